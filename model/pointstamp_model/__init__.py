@@ -1,0 +1,6 @@
+"""A small-step interpreter of the specification's rules, which runs users' real vertex code."""
+
+from pointstamp_model.interpreter import ContractError, Model, Step
+from pointstamp_model.state import State
+
+__all__ = ["ContractError", "Model", "State", "Step"]

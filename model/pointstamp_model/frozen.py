@@ -1,0 +1,43 @@
+"""Immutable, hashable stand-ins for users' values, which are neither."""
+
+import copy
+from collections.abc import Hashable
+from functools import cached_property
+from typing import Any
+
+from pointstamp_model.fingerprint import fingerprint, is_arrow
+
+
+class Frozen:
+    """A private deep copy of a value. Two are equal when the values have the same structure.
+
+    >>> original = {"seen": [1]}
+    >>> frozen = Frozen(original)
+    >>> original["seen"].append(2)
+    >>> frozen == Frozen({"seen": [1]}), frozen.thaw()
+    (True, {'seen': [1]})
+    """
+
+    def __init__(self, value: Any) -> None:
+        self._value = _copy(value)
+
+    def thaw(self) -> Any:
+        """A copy that the caller may change."""
+        return _copy(self._value)
+
+    @cached_property
+    def fingerprint(self) -> Hashable:
+        return fingerprint(self._value)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Frozen) and self.fingerprint == other.fingerprint
+
+    def __hash__(self) -> int:
+        return hash(self.fingerprint)
+
+    def __repr__(self) -> str:
+        return f"Frozen({self._value!r})"
+
+
+def _copy(value: Any) -> Any:
+    return value if is_arrow(value) else copy.deepcopy(value)

@@ -1,0 +1,1 @@
+"""The small language in which the rules are written. It is a means: read `rules` first."""

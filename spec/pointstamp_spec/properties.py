@@ -1,0 +1,41 @@
+"""What every run must satisfy."""
+
+from typing import NamedTuple
+
+
+class Property(NamedTuple):
+    name: str
+    meaning: str
+    premise: str
+    """What a run must reach before it says anything about the property."""
+
+
+NOTIFICATION_SAFETY = Property(
+    "notification-safety",
+    meaning="After on_notify(t), that vertex never receives a record at a time at or before t.",
+    premise="a notification is delivered",
+)
+EXACTLY_ONCE = Property(
+    "exactly-once",
+    meaning="Each record sent is received once, and each output record is published once.",
+    premise="a record is sent",
+)
+TERMINATION = Property(
+    "termination",
+    meaning="Under a fair schedule, closed inputs end in every notification delivered "
+    "and every worker done.",
+    premise="a run is taken to its end",
+)
+DETERMINISM = Property(
+    "determinism",
+    meaning="Each epoch's output is the same multiset under every schedule.",
+    premise="two different schedules end with some output",
+)
+CONFORMANCE = Property(
+    "conformance",
+    meaning="Model and runtime have the same enabled actions, frontiers, callbacks and outputs "
+    "after every step.",
+    premise="a step is taken",
+)
+
+PROPERTIES = (NOTIFICATION_SAFETY, EXACTLY_ONCE, TERMINATION, DETERMINISM, CONFORMANCE)
