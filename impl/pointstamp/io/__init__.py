@@ -1,0 +1,1 @@
+"""Sources and sinks: the interfaces that users implement, and the file formats."""
