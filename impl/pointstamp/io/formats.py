@@ -1,0 +1,72 @@
+"""The file formats, and the endings that name them."""
+
+import re
+from dataclasses import dataclass
+from enum import Enum, auto
+from pathlib import Path
+
+
+class Syntax(Enum):
+    TEXT = auto()
+    CSV = auto()
+    TSV = auto()
+    JSON_LINES = auto()
+    PARQUET = auto()
+    CONSOLE = auto()
+    """Only written: a string is a line, and any other record is a line of JSON."""
+
+
+DELIMITERS = {Syntax.CSV: ",", Syntax.TSV: "\t"}
+
+_SYNTAXES = {
+    ".txt": Syntax.TEXT,
+    ".log": Syntax.TEXT,
+    ".csv": Syntax.CSV,
+    ".tsv": Syntax.TSV,
+    ".jsonl": Syntax.JSON_LINES,
+    ".parquet": Syntax.PARQUET,
+}
+
+
+@dataclass(frozen=True)
+class Format:
+    syntax: Syntax
+    ending: str = ""
+
+    @property
+    def gzipped(self) -> bool:
+        return self.ending.endswith(".gz")
+
+
+_FORMATS = {
+    ending + compression: Format(syntax, ending + compression)
+    for ending, syntax in _SYNTAXES.items()
+    for compression in (("",) if syntax is Syntax.PARQUET else ("", ".gz"))
+}
+
+_PART = re.compile(r"part-([0-9]{8,})(\..+)")
+
+
+def format_of(name: str) -> Format | None:
+    """The format that a file's name ends in, whatever the letter case.
+
+    >>> format_of("Edges.CSV.gz").ending
+    '.csv.gz'
+    """
+    lowered = name.lower()
+    return next((form for ending, form in _FORMATS.items() if lowered.endswith(ending)), None)
+
+
+def part_name(epoch: int, form: Format) -> str:
+    """The name of the file that holds an epoch in a folder of parts."""
+    return f"part-{epoch:08d}{form.ending}"
+
+
+def parts_in(folder: Path) -> list[Path]:
+    """The files of a folder that `part_name` could have named, in order of epoch."""
+    numbered = [
+        (int(match[1]), path)
+        for path in folder.iterdir()
+        if (match := _PART.fullmatch(path.name)) and match[2] in _FORMATS and path.is_file()
+    ]
+    return [path for _, path in sorted(numbered)]

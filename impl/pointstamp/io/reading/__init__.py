@@ -1,0 +1,1 @@
+"""Sources for files: how they are shared among readers, and how each format is parsed."""

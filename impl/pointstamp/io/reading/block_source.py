@@ -1,0 +1,121 @@
+"""Reads plain files on every worker, in blocks that do not depend on how many there are."""
+
+import io
+from collections.abc import Iterator, Sequence
+from itertools import repeat
+from typing import BinaryIO
+
+from pointstamp.errors import InputError
+from pointstamp.io.formats import DELIMITERS
+from pointstamp.io.reading.epochs import Epochs
+from pointstamp.io.reading.input_file import LONGEST_LINE, TOO_LONG, InputFile
+from pointstamp.io.reading.parser import MalformedError
+from pointstamp.io.reading.parsers import block_size, parser_for
+from pointstamp.io.source import Advance, Source, SourceContext
+from pointstamp_spec.vertex import Batch
+
+_SCAN_SIZE = 256 << 10
+
+
+def can_be_cut(file: InputFile) -> bool:
+    """Whether a reader can start anywhere in the file, and take any line end for a record's."""
+    if file.size is None or file.format.gzipped:
+        return False
+    if file.format.syntax not in DELIMITERS:
+        return True
+    with file.opened() as raw:
+        return not any(b'"' in chunk for chunk in iter(lambda: raw.read(_SCAN_SIZE), b""))
+
+
+class BlockSource(Source):
+    """Reader i takes blocks i, i + readers, and so on, numbered through all the files."""
+
+    parallel = True
+    bounded = True
+
+    def __init__(self, files: Sequence[InputFile]) -> None:
+        self._files = files
+
+    def read(self, context: SourceContext) -> Iterator[Batch | Advance]:
+        batches = self._one_batch_a_round(context)
+        if context.epoch_size is None:
+            yield from filter(len, batches)
+            return
+        epochs = Epochs(context.epoch_size)
+        records_before = 0
+        for batch in batches:
+            counts = context.all_gather(len(batch))
+            yield from epochs.cut(batch, records_before + sum(counts[: context.reader]))
+            records_before += sum(counts)
+            yield from epochs.skip_to(records_before)
+
+    def _one_batch_a_round(self, context: SourceContext) -> Iterator[Batch]:
+        """This reader's blocks, and an empty one if the last round has none for it."""
+        blocks_before = taken = 0
+        for file in self._files:
+            size = block_size(file.format, context)
+            starts = range(0, file.size or 0, size)
+            mine = starts[(context.reader - blocks_before) % context.readers :: context.readers]
+            blocks_before += len(starts)
+            taken += len(mine)
+            if mine:
+                with file.opened() as raw, io.BufferedReader(raw) as stream:
+                    blocks = _Blocks(file, stream, context)
+                    yield from (blocks.parse(start, start + size) for start in mine)
+        rounds = len(range(0, blocks_before, context.readers))
+        yield from repeat([], rounds - taken)
+
+
+class _Blocks:
+    """The blocks of one open file. A line belongs to the block that holds its first byte."""
+
+    def __init__(self, file: InputFile, stream: BinaryIO, context: SourceContext) -> None:
+        self._file = file
+        self._size = file.size or 0
+        self._stream = stream
+        self._parser = parser_for(file.format, context)
+        self._body = file.text_start(stream.read(4))
+        while self._parser.wants_header and self._body < self._size:
+            line = self._lines(self._body, self._body + 1)
+            try:
+                self._parser.take_header(line)
+            except MalformedError as error:
+                raise self._error(self._body, error) from None
+            self._body += len(line)
+
+    def parse(self, start: int, stop: int) -> Batch:
+        stop = min(stop, self._size)
+        if start <= self._body:
+            start = self._body
+        else:
+            self._stream.seek(start - 1)
+            start += len(self._stream.readline(stop - start + 1)) - 1
+        if start >= stop:
+            return []
+        try:
+            return self._parser.parse(self._lines(start, stop))
+        except MalformedError as error:
+            raise self._error(start, error) from None
+
+    def _lines(self, start: int, stop: int) -> bytes:
+        """The lines that begin between two offsets, of which the first is a line's start."""
+        self._stream.seek(start)
+        data = self._stream.read(stop - start)
+        if len(data) < stop - start:
+            raise InputError(f"{self._file.name} became shorter while it was read")
+        if data.endswith(b"\n"):
+            return data
+        last_line = data.rfind(b"\n") + 1
+        data += self._stream.readline(min(LONGEST_LINE, self._size - stop))
+        if len(data) - last_line > LONGEST_LINE:
+            raise self._error(start + last_line, MalformedError(TOO_LONG))
+        return data if data.endswith(b"\n") else data + b"\n"
+
+    def _error(self, offset: int, error: MalformedError) -> InputError:
+        """Lines are counted only now, since no reader has seen all those before `offset`."""
+        self._stream.seek(0)
+        lines_before = sum(
+            self._stream.read(min(_SCAN_SIZE, offset - start)).count(b"\n")
+            for start in range(0, offset, _SCAN_SIZE)
+        )
+        return self._file.error(lines_before + error.lines_before + 1, error.cause)

@@ -1,0 +1,121 @@
+"""Reads Parquet on every worker, a row group at a time."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from pointstamp.errors import InputError
+from pointstamp.io.reading.columns import conform, plain, positions_of
+from pointstamp.io.reading.epochs import Epochs
+from pointstamp.io.reading.input_file import InputFile
+from pointstamp.io.reading.parser import MalformedError
+from pointstamp.io.search import first_failure
+from pointstamp.io.source import Advance, Source, SourceContext
+from pointstamp.io.wording import first_line
+from pointstamp_spec.vertex import Batch
+
+_MOST_ROWS = 65_536
+_MOST_DICTIONARIES = 8_192
+_BATCH_BYTES = 4 << 20
+_READ_BUFFER = 1 << 20
+
+
+class ParquetSource(Source):
+    """Reader i takes row groups i, i + readers, and so on, numbered through all the files.
+
+    The footers give every group's row count, so the readers have nothing to tell each other.
+    """
+
+    parallel = True
+    bounded = True
+
+    def __init__(self, files: Sequence[InputFile]) -> None:
+        # A file of no bytes is an empty table, as it is in the other formats.
+        self._files = [file for file in files if file.size != 0]
+        for file in self._files:
+            if file.size is None:
+                raise InputError(f"{file.name} is not a regular file, as Parquet must be")
+            with _opened(file):
+                pass
+
+    def read(self, context: SourceContext) -> Iterator[Batch | Advance]:
+        epochs = Epochs(context.epoch_size)
+        groups_before = rows_before = 0
+        for file in self._files:
+            with _opened(file) as parquet:
+                first_of_file = rows_before
+                for group in range(parquet.num_row_groups):
+                    rows = parquet.metadata.row_group(group).num_rows
+                    if rows and groups_before % context.readers == context.reader:
+                        yield from epochs.skip_to(rows_before)
+                        row = rows_before
+                        for stored in _stored_batches(parquet, group, context):
+                            batch = _converted(stored, context, file, row - first_of_file)
+                            yield from epochs.cut(batch, row)
+                            row += len(stored)
+                        if row != rows_before + rows:
+                            raise pa.ArrowInvalid("a row group does not match its footer")
+                    groups_before += 1
+                    rows_before += rows
+
+
+@contextmanager
+def _opened(file: InputFile) -> Iterator[pq.ParquetFile]:
+    try:
+        with (
+            pa.OSFile(str(file.path)) as raw,
+            pq.ParquetFile(
+                raw, buffer_size=_READ_BUFFER, pre_buffer=False, page_checksum_verification=True
+            ) as parquet,
+        ):
+            yield parquet
+    except MalformedError as error:
+        raise InputError(f"{file.name}: {error.cause}") from None
+    except (pa.ArrowException, OSError, UnicodeError) as error:
+        raise InputError(f"{file.name} is damaged, or not Parquet: {first_line(error)}") from None
+
+
+def _stored_batches(
+    parquet: pq.ParquetFile, group: int, context: SourceContext
+) -> Iterator[pa.RecordBatch]:
+    names = parquet.schema_arrow.names
+    wanted = names if context.schema is None else context.schema.names
+    positions_of(wanted, names)
+    metadata = parquet.metadata.row_group(group)
+    most = _MOST_DICTIONARIES if _wants_dictionaries(context) else _MOST_ROWS
+    fitting = metadata.num_rows * _BATCH_BYTES // max(1, metadata.total_byte_size)
+    columns = None if context.schema is None else wanted
+    yield from parquet.iter_batches(max(1, min(most, fitting)), [group], columns, use_threads=False)
+
+
+def _converted(
+    stored: pa.RecordBatch, context: SourceContext, file: InputFile, rows_before: int
+) -> Batch:
+    try:
+        return _convert(stored, context)
+    except MalformedError as error:
+        index, own = first_failure(
+            len(stored), lambda start, stop: _convert(stored[start:stop], context), error
+        )
+        raise InputError(f"{file.name}, row {rows_before + index + 1}: {own.cause}") from None
+
+
+def _convert(stored: pa.RecordBatch, context: SourceContext) -> Batch:
+    try:
+        # Parquet's reader does not check that strings are UTF-8.
+        stored.validate(full=True)
+        if context.schema is not None:
+            columns = [conform(stored.column(field.name), field) for field in context.schema]
+            return pa.RecordBatch.from_arrays(columns, schema=context.schema)
+        if context.prefers_arrow:
+            columns = list(map(plain, stored.columns))
+            return pa.RecordBatch.from_arrays(columns, names=stored.schema.names)
+        return stored.to_pylist()
+    except (ValueError, OverflowError) as error:  # Also a time that Python cannot hold.
+        raise MalformedError(first_line(error)) from None
+
+
+def _wants_dictionaries(context: SourceContext) -> bool:
+    return context.schema is None and not context.prefers_arrow

@@ -1,0 +1,28 @@
+"""Picks the parser, and the size of block, that suit a file and the input that reads it."""
+
+from pointstamp.io.formats import DELIMITERS, Format, Syntax
+from pointstamp.io.reading.delimited import DelimitedParser
+from pointstamp.io.reading.json_lines import JsonLinesParser
+from pointstamp.io.reading.parser import Parser
+from pointstamp.io.reading.text import FieldParser, LineColumnParser, LineListParser
+from pointstamp.io.source import SourceContext
+
+# Arrow's kernels like large batches, while Python's objects should still be in the cache when
+# the operators reach them.
+ARROW_BLOCK = 1 << 20
+LIST_BLOCK = 256 << 10
+
+
+def parser_for(form: Format, context: SourceContext) -> Parser:
+    if form.syntax in DELIMITERS:
+        return DelimitedParser(DELIMITERS[form.syntax], context.schema, context.prefers_arrow)
+    if form.syntax is Syntax.JSON_LINES:
+        return JsonLinesParser(context.schema)
+    if context.schema is not None:
+        return FieldParser(context.schema)
+    return LineColumnParser() if context.prefers_arrow else LineListParser()
+
+
+def block_size(form: Format, context: SourceContext) -> int:
+    wants_arrow = context.schema is not None or context.prefers_arrow
+    return ARROW_BLOCK if wants_arrow and form.syntax is not Syntax.JSON_LINES else LIST_BLOCK

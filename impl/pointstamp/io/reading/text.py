@@ -1,0 +1,71 @@
+"""Plain text: a record is a line, or the fields that white space divides it into."""
+
+import re
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from pointstamp.io.reading.columns import conform
+from pointstamp.io.reading.parser import LONE_CR, MalformedError, Parser, check_utf8, decoded
+from pointstamp.io.wording import listed
+
+_CR_WITHIN_LINE = re.compile(rb"\r[^\r\n]")
+
+
+class LineListParser(Parser):
+    def convert(self, data: bytes) -> list[str]:
+        return line_list(data)
+
+
+class LineColumnParser(Parser):
+    def convert(self, data: bytes) -> pa.RecordBatch:
+        return pa.RecordBatch.from_arrays([line_array(data)], names=["line"])
+
+
+class FieldParser(Parser):
+    """Fills the declared columns from the first fields of each line."""
+
+    def __init__(self, schema: pa.Schema) -> None:
+        self._schema = schema
+
+    def convert(self, data: bytes) -> pa.RecordBatch:
+        # As white space, such line ends would turn all later rows into ignored fields.
+        if b"\r" in data and _CR_WITHIN_LINE.search(data):
+            raise MalformedError(LONE_CR)
+        lines = line_array(data)
+        if b"#" in data:
+            lines = pc.replace_substring_regex(lines, r"(^|\s)#.*", "")
+        lines = pc.ascii_trim_whitespace(lines)
+        rows = pc.ascii_split_whitespace(lines.filter(pc.binary_length(lines).cast(pa.bool_())))
+        fewest = pc.min(pc.list_value_length(rows)).as_py()
+        if fewest is not None and fewest < len(self._schema):
+            names = listed(self._schema.names)
+            raise MalformedError(f"expected {len(self._schema)} fields ({names}), found {fewest}")
+        starts = rows.offsets.to_numpy()[:-1]
+        columns = [
+            conform(rows.values.take(starts + position), field)
+            for position, field in enumerate(self._schema)
+        ]
+        return pa.RecordBatch.from_arrays(columns, schema=self._schema)
+
+
+def line_list(data: bytes) -> list[str]:
+    lines = decoded(_with_plain_ends(data)).split("\n")
+    lines.pop()
+    return lines
+
+
+def line_array(data: bytes) -> pa.Array:
+    """The lines as Arrow strings: all their bytes in a row, and where each one ends."""
+    check_utf8(data)
+    data = _with_plain_ends(data)
+    ends = np.flatnonzero(np.frombuffer(data, np.uint8) == ord("\n"))
+    offsets = np.zeros(len(ends) + 1, np.int32)
+    offsets[1:] = ends - np.arange(len(ends))
+    characters = pa.py_buffer(data.replace(b"\n", b""))
+    return pa.StringArray.from_buffers(len(ends), pa.py_buffer(offsets), characters)
+
+
+def _with_plain_ends(data: bytes) -> bytes:
+    return data.replace(b"\r\n", b"\n") if b"\r" in data else data

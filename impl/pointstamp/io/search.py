@@ -1,0 +1,30 @@
+"""Finds the record to blame when a whole batch fails, so that fast paths need not keep track."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+Failure = TypeVar("Failure", bound=Exception)
+
+
+def first_failure(
+    count: int, attempt: Callable[[int, int], object], error: Failure
+) -> tuple[int, Failure]:
+    """The first of `count` records that fails, and its own error.
+
+    `attempt(start, stop)` processes those records, and raised `error` for all of them together.
+    Halving costs about as much as one more attempt at the whole.
+    """
+    start, stop = 0, count
+    while stop - start > 1:
+        middle = (start + stop) // 2
+        try:
+            attempt(start, middle)
+        except type(error):
+            stop = middle
+        else:
+            start = middle
+    try:
+        attempt(start, stop)
+    except type(error) as own:
+        return start, own
+    return start, error

@@ -1,0 +1,1 @@
+"""Sinks for files: how each format is encoded, and how a file is replaced safely."""

@@ -1,0 +1,117 @@
+"""Turns batches into the lines of each text format. The workers run this."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from pointstamp.batches import as_rows
+from pointstamp.io.formats import DELIMITERS, Syntax
+from pointstamp.io.writing.tables import Names, columns_of, named, shown_record
+from pointstamp.io.writing.values import UnfitError, json_of, text_of
+from pointstamp_spec.vertex import Batch
+
+_ONE_FIELD = re.compile(r"\S+", re.ASCII)
+_LINE_BREAK = "it holds a line break; .jsonl and .csv can hold those"
+
+
+@dataclass(frozen=True)
+class Lines:
+    """An encoded batch."""
+
+    data: bytes
+    names: Names | None = None
+    """A table's columns, to be checked against its header."""
+    example: str = ""
+    """A record to name if they do not agree."""
+
+
+def encode(syntax: Syntax, declared: Names | None, batch: Batch) -> Lines:
+    if not len(batch):
+        return Lines(b"")
+    if syntax in DELIMITERS:
+        names, columns = columns_of(batch, declared)
+        return Lines(_rows(columns, DELIMITERS[syntax]), names, shown_record(batch, 0))
+    if not isinstance(batch, list):
+        batch = named(batch, declared)
+        if all(pa.types.is_integer(c.type) and not c.null_count for c in batch.columns):
+            return Lines(_integer_lines(batch.columns, syntax))
+    line_of = {Syntax.TEXT: _text_line, Syntax.JSON_LINES: json_of}.get(syntax, _console_line)
+    text = "\n".join(map(line_of, as_rows(batch))) + "\n"
+    if text.count("\n") != len(batch):
+        raise UnfitError(_LINE_BREAK)
+    return Lines(text.encode())
+
+
+def header(names: Names, delimiter: str) -> bytes:
+    # A lone name that holds some other separator is quoted, or it would read as a mistake.
+    special = delimiter if len(names) > 1 else ",\t;|"
+    columns = [_quoted(pa.array([name]), special, alone=len(names) == 1) for name in names]
+    return _joined(columns, delimiter)
+
+
+def _console_line(record: Any) -> str:
+    return record if isinstance(record, str) else json_of(record)
+
+
+def _text_line(record: Any) -> str:
+    if isinstance(record, dict):
+        raise UnfitError("plain text has no names for its fields; use .jsonl or .csv")
+    if not isinstance(record, tuple | list):
+        return text_of(record)
+    fields = list(map(text_of, record))
+    if len(fields) > 1 and not all(map(_ONE_FIELD.fullmatch, fields)):
+        raise UnfitError("a field is empty or holds white space; use .tsv, .csv or .jsonl")
+    return " ".join(fields)
+
+
+def _integer_lines(columns: list[pa.Array], syntax: Syntax) -> bytes:
+    texts = list(map(_texts, columns))
+    if syntax is Syntax.TEXT:
+        return _joined(texts, " ")
+    return _joined(texts, ", ", before="[", after="]\n")
+
+
+def _rows(columns: list[Any], delimiter: str) -> bytes:
+    """Arrow's CSV writer quotes every string and spells floats its own way, so kernels do this."""
+    fields = []
+    for column in columns:
+        texts = _texts(column)
+        is_bare = isinstance(column, pa.Array) and pa.types.is_integer(column.type)
+        if not is_bare or len(columns) == 1:
+            texts = _quoted(texts, delimiter, alone=len(columns) == 1)
+        fields.append(texts)
+    return _joined(fields, delimiter)
+
+
+def _texts(values: pa.Array | Sequence[Any]) -> pa.Array:
+    """`text_of` each value. Arrow spells strings, integers and truth values the same way."""
+    if isinstance(values, pa.Array):
+        if pa.types.is_integer(values.type) or values.type in (pa.string(), pa.bool_()):
+            return values.cast(pa.string()).fill_null("")
+        values = values.to_pylist()
+    kinds = set(map(type, values))
+    if kinds != {str}:
+        values = list(map(repr if kinds <= {int, float} else text_of, values))
+    return pa.array(values, pa.string())
+
+
+def _quoted(texts: pa.Array, special: str, alone: bool) -> pa.Array:
+    """The texts, in quotes where they need them. An empty field alone would be a blank line."""
+    blank = r"|^[\s\v]*$" if alone else ""
+    needs_quotes = pc.match_substring_regex(texts, f'["\r\n{special}]{blank}')
+    if not pc.any(needs_quotes).as_py():
+        return texts
+    quoted = pc.binary_join_element_wise('"', pc.replace_substring(texts, '"', '""'), '"', "")
+    return pc.if_else(needs_quotes, quoted, texts)
+
+
+def _joined(fields: list[pa.Array], separator: str, before: str = "", after: str = "\n") -> bytes:
+    pieces = [piece for field in fields for piece in (separator, field)][1:]
+    lines = pc.binary_join_element_wise(before, *pieces, after, "")
+    # A fresh array of strings holds their bytes in a row, from the start of its last buffer.
+    size = pc.sum(pc.binary_length(lines)).as_py()
+    return bytes(lines.buffers()[2][:size])

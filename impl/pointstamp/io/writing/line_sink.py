@@ -1,0 +1,93 @@
+"""Writes one file of text, CSV, TSV or JSON Lines, with or without gzip."""
+
+import zlib
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+
+from pointstamp.errors import JobError
+from pointstamp.io.formats import DELIMITERS, Format
+from pointstamp.io.reading.quoting import Quoting
+from pointstamp.io.sink import Sink, SinkContext
+from pointstamp.io.wording import listed
+from pointstamp.io.writing.encoders import Lines, encode, header
+from pointstamp.io.writing.tables import Names, encode_or_blame, unfit_record
+from pointstamp.io.writing.targets import Target
+from pointstamp_spec.vertex import Batch
+
+_GZIP_CONTAINER = 16 + zlib.MAX_WBITS
+
+
+class LineSink(Sink):
+    def __init__(self, target: Target, form: Format) -> None:
+        self._target = target
+        self._syntax = form.syntax
+        self._delimiter = DELIMITERS.get(form.syntax)
+        self._gzip = zlib.compressobj(wbits=_GZIP_CONTAINER) if form.gzipped else None
+        self._declared: Names | None = None
+        self._header: Names | None = None
+        self._has_written = False
+
+    def open(self, context: SinkContext) -> None:
+        self._declared = context.columns
+        self._target.open(context.bounded)
+
+    def encoder(self) -> Callable[[Batch], Lines]:
+        return partial(
+            encode_or_blame, partial(encode, self._syntax, self._declared), self._target.name
+        )
+
+    def write(self, epoch: int, records: Lines) -> None:
+        if not records.data:
+            return
+        self._write_header(records.names)
+        self._write(records.data if records.names == self._header else self._rearranged(records))
+
+    def complete(self, epoch: int) -> None:
+        if self._gzip is not None:
+            self._target.write(self._gzip.flush(zlib.Z_SYNC_FLUSH))
+
+    def close(self) -> None:
+        try:
+            self._write_header(self._declared)
+            self._end_gzip()
+            self._target.close()
+        except BaseException:
+            self._target.abort()
+            raise
+
+    def abort(self) -> None:
+        if self._has_written:
+            with suppress(JobError):
+                self._end_gzip()
+        self._target.abort()
+
+    def _write_header(self, names: Names | None) -> None:
+        if self._header is None and self._delimiter and names:
+            self._header = names
+            self._write(header(names, self._delimiter))
+
+    def _write(self, data: bytes) -> None:
+        self._has_written = True
+        self._target.write(data if self._gzip is None else self._gzip.compress(data))
+
+    def _end_gzip(self) -> None:
+        gzip, self._gzip = self._gzip, None
+        if gzip is not None:
+            self._target.write(gzip.flush())
+
+    def _rearranged(self, lines: Lines) -> bytes:
+        """Rows in the header's order. A worker cannot know which batch will set the header."""
+        assert self._header and self._delimiter and lines.names
+        if not set(lines.names) <= set(self._header):
+            cause = (
+                f"its batch has the columns {listed(lines.names)}, but the header has "
+                f"{listed(self._header)}; declare them all with output(name, columns=[...])"
+            )
+            raise unfit_record(lines.example, self._target.name, cause)
+        quoting, delimiter = Quoting(self._delimiter), self._delimiter.encode()
+        rows = []
+        for record in quoting.records(lines.data):
+            fields = dict(zip(lines.names, quoting.raw_fields(record), strict=True))
+            rows.append(delimiter.join(fields.get(name, b"") for name in self._header) + b"\n")
+        return b"".join(rows)

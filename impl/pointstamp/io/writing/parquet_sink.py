@@ -1,0 +1,181 @@
+"""Writes one Parquet file.
+
+The file's types must suit every batch, and a later batch may widen them. So batches wait on disk,
+in a file without a name, until the last has come.
+"""
+
+import datetime
+import io
+import pickle
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from pointstamp.errors import InputError, JobError
+from pointstamp.io.sink import Sink, SinkContext
+from pointstamp.io.wording import first_line, shown
+from pointstamp.io.writing.tables import (
+    Names,
+    columns_of,
+    encode_or_blame,
+    shown_record,
+    unfit_record,
+)
+from pointstamp.io.writing.targets import OutputFile, reported
+from pointstamp.io.writing.values import UnfitError
+from pointstamp_spec.vertex import Batch
+
+_GROUP_ROWS = 131_072
+_GROUP_BYTES = 32 << 20
+
+
+@dataclass(frozen=True)
+class Columns:
+    """An encoded batch."""
+
+    schema: pa.Schema
+    data: bytes
+    """In Arrow's stream format."""
+
+
+class ParquetSink(Sink):
+    def __init__(self, target: OutputFile) -> None:
+        self._target = target
+        self._declared: Names | None = None
+        self._schema: pa.Schema | None = None
+        self._batches = 0
+
+    def open(self, context: SinkContext) -> None:
+        self._declared = context.columns
+        self._target.open(context.bounded, hidden=True)
+        with reported(self._target.name, InputError):
+            self._waiting = tempfile.TemporaryFile(dir=self._target.folder)  # noqa: SIM115
+
+    def encoder(self) -> Callable[[Batch], Columns | None]:
+        return partial(encode_or_blame, partial(_encode, self._declared), self._target.name)
+
+    def write(self, epoch: int, records: Columns | None) -> None:
+        if records is None:
+            return
+        try:
+            schemas = [self._schema or records.schema, records.schema]
+            self._schema = pa.unify_schemas(schemas, promote_options="permissive")
+        except pa.ArrowException as error:
+            record = shown_record(_decode(records.data), 0)
+            cause = f"its batch does not agree with earlier ones: {first_line(error)}"
+            raise unfit_record(record, self._target.name, cause) from None
+        with reported(self._target.name):
+            pickle.dump(records.data, self._waiting)
+        self._batches += 1
+
+    def close(self) -> None:
+        try:
+            with reported(self._target.name), self._waiting:
+                self._write_file()
+            self._target.close()
+        except BaseException:
+            self._target.abort()
+            raise
+
+    def abort(self) -> None:
+        with suppress(OSError, AttributeError):
+            self._waiting.close()
+        self._target.abort()
+
+    def _write_file(self) -> None:
+        untyped = [(name, pa.null()) for name in self._declared or ("value",)]
+        schema = self._schema or pa.schema(untyped)
+        written = io.BytesIO()
+
+        def pass_on() -> None:
+            self._target.write(written.getvalue())
+            written.seek(0)
+            written.truncate()
+
+        try:
+            with pq.ParquetWriter(written, schema, write_page_checksum=True) as writer:
+                for group in self._row_groups(schema):
+                    writer.write_table(group)
+                    pass_on()
+        except pa.ArrowException as error:
+            raise JobError(f"cannot write {self._target.name}: {first_line(error)}") from None
+        pass_on()
+
+    def _row_groups(self, schema: pa.Schema) -> Iterator[pa.Table]:
+        self._waiting.seek(0)
+        widen = partial(encode_or_blame, partial(_widened, schema), self._target.name)
+        group: list[pa.RecordBatch] = []
+        rows = size = 0
+        for _ in range(self._batches):
+            data = pickle.load(self._waiting)
+            group.append(widen(_decode(data)))
+            rows += len(group[-1])
+            size += len(data)
+            if rows >= _GROUP_ROWS or size >= _GROUP_BYTES:
+                yield pa.Table.from_batches(group)
+                group, rows, size = [], 0, 0
+        if group:
+            yield pa.Table.from_batches(group)
+
+
+def _encode(declared: Names | None, records: Batch) -> Columns | None:
+    if not len(records):
+        return None
+    names, columns = columns_of(records, declared)
+    batch = pa.RecordBatch.from_arrays(list(map(_array, names, columns)), names=list(names))
+    data = pa.BufferOutputStream()
+    with pa.ipc.new_stream(data, batch.schema) as writer:
+        writer.write_batch(batch)
+    return Columns(batch.schema, data.getvalue().to_pybytes())
+
+
+def _decode(data: bytes) -> pa.RecordBatch:
+    return pa.ipc.open_stream(data).read_next_batch()
+
+
+def _array(name: str, values: pa.Array | Sequence[Any]) -> pa.Array:
+    if isinstance(values, pa.Array):
+        return values.dictionary_decode() if pa.types.is_dictionary(values.type) else values
+    _check_alike(name, values)
+    try:
+        return pa.array(values)
+    except (pa.ArrowException, OverflowError, TypeError) as error:
+        raise UnfitError(f"column {shown(name)} cannot hold it: {first_line(error)}") from None
+
+
+def _check_alike(name: str, values: Sequence[Any]) -> None:
+    """Refuse the mixtures that Arrow would settle by changing a value."""
+    kinds = set(map(type, values))
+    if bool in kinds and any(issubclass(kind, float) for kind in kinds):
+        raise UnfitError(f"column {shown(name)} mixes numbers and truth values")
+    if {datetime.date, datetime.datetime} <= kinds:
+        raise UnfitError(f"column {shown(name)} mixes dates and times")
+    if kinds & {tuple, list}:
+        inner = [part for value in values if isinstance(value, tuple | list) for part in value]
+        _check_alike(name, inner)
+    if dict in kinds:
+        members: dict[Any, list[Any]] = {}
+        for value in values:
+            for key, member in value.items() if isinstance(value, dict) else ():
+                members.setdefault(key, []).append(member)
+        for inner in members.values():
+            _check_alike(name, inner)
+
+
+def _widened(schema: pa.Schema, batch: pa.RecordBatch) -> pa.RecordBatch:
+    if batch.schema.equals(schema):
+        return batch
+    present = set(batch.schema.names)
+    columns = [
+        batch.column(field.name).cast(field.type)
+        if field.name in present
+        else pa.nulls(len(batch), field.type)
+        for field in schema
+    ]
+    return pa.RecordBatch.from_arrays(columns, schema=schema)
