@@ -1,0 +1,33 @@
+"""Timely dataflow in Python, formally specified."""
+
+from pyarrow.compute import field as column
+
+from pointstamp.dataflow.column_stream import ColumnStream
+from pointstamp.dataflow.flow import Dataflow
+from pointstamp.dataflow.loop import Loop
+from pointstamp.dataflow.stream import Stream
+from pointstamp.errors import FlowError, InputError, JobError, PointstampError
+from pointstamp.io.sink import Sink, SinkContext
+from pointstamp.io.source import Advance, Source, SourceContext
+from pointstamp_spec.time import Time
+from pointstamp_spec.vertex import Context, Vertex
+
+__all__ = [
+    "Advance",
+    "ColumnStream",
+    "Context",
+    "Dataflow",
+    "FlowError",
+    "InputError",
+    "JobError",
+    "Loop",
+    "PointstampError",
+    "Sink",
+    "SinkContext",
+    "Source",
+    "SourceContext",
+    "Stream",
+    "Time",
+    "Vertex",
+    "column",
+]

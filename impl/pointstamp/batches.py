@@ -1,6 +1,8 @@
 """The two forms of a batch, a list of records and Arrow columns, and the way between them."""
 
+import copy
 import datetime
+import pickle
 import sys
 from collections.abc import Mapping, Sequence
 from typing import Any, TypeAlias
@@ -16,6 +18,7 @@ Columns: TypeAlias = Mapping[str, Any]
 Layout: TypeAlias = Any
 """What is known of a stream's columns: a ``pyarrow.Schema``, a sequence of names, or None."""
 
+_IMMUTABLE = {int, float, str, bytes, bool, type(None)}
 _ARROW_TYPES = {
     int: pa.int64(),
     float: pa.float64(),
@@ -60,6 +63,23 @@ def as_arrow(batch: Batch, layout: Layout = None) -> pa.RecordBatch:
     types = schema.types if schema is not None else [None] * len(columns)
     arrays = [_array(name, columns[name], kind) for name, kind in zip(columns, types, strict=True)]
     return pa.RecordBatch.from_arrays(arrays, names=list(columns))
+
+
+def require_columns(schema: pa.Schema, names: Sequence[str]) -> None:
+    for name in names:
+        if name not in schema.names:
+            raise JobError(f"there is no column {name!r}; there are: {', '.join(schema.names)}")
+
+
+def isolated(records: list[Any]) -> list[Any]:
+    """A copy of the records that shares nothing changeable with them."""
+    if set(map(type, records)) <= _IMMUTABLE:
+        return list(records)
+    try:
+        copies: list[Any] = pickle.loads(pickle.dumps(records, pickle.HIGHEST_PROTOCOL))
+    except Exception:
+        return copy.deepcopy(records)
+    return copies
 
 
 def one_batch(table: pa.Table) -> list[pa.RecordBatch]:
@@ -123,12 +143,10 @@ def _transpose(records: list[Any], names: Sequence[str] | None) -> dict[str, Seq
 
 def _pick(batch: pa.RecordBatch, names: Sequence[str]) -> dict[str, Any]:
     """The named columns or, failing that, all of them under the new names."""
-    if set(names) <= set(batch.schema.names):
-        return {name: batch.column(name) for name in names}
     if len(names) == batch.num_columns and not set(names) & set(batch.schema.names):
         return dict(zip(names, batch.columns, strict=True))
-    missing = next(name for name in names if name not in batch.schema.names)
-    raise JobError(f"there is no column {missing!r}; there are: {', '.join(batch.schema.names)}")
+    require_columns(batch.schema, names)
+    return {name: batch.column(name) for name in names}
 
 
 def _array(name: str, values: Any, kind: pa.DataType | None) -> pa.Array:

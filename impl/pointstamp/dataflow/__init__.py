@@ -1,0 +1,1 @@
+"""Building a dataflow, and planning it."""

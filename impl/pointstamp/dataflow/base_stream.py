@@ -1,0 +1,151 @@
+"""What streams of records and streams of columns have in common: their place in the graph."""
+
+import copy
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, Self
+
+from pointstamp.batches import Layout
+from pointstamp.dataflow.builder import Builder, Endpoint, Stateful, Stateless, Tap
+from pointstamp.dataflow.pacts import Broadcast, chain
+from pointstamp.dataflow.planner import vertex_class
+from pointstamp.errors import FlowError
+from pointstamp.operators import steps
+from pointstamp_spec.graph import Node, Port, Role, Scope, describe
+from pointstamp_spec.plan import Pact
+from pointstamp_spec.vertex import Vertex
+
+if TYPE_CHECKING:
+    from pointstamp.dataflow.loop import Loop
+
+
+class BaseStream:
+    """A stream never changes. Each operator adds to the flow and returns a new stream."""
+
+    def __init__(
+        self, builder: Builder, scope: Scope, taps: Sequence[Tap], layout: Layout = None
+    ) -> None:
+        self._builder = builder
+        self._scope = scope
+        self._taps = tuple(taps)
+        self._layout = layout
+
+    def concat(self, *others: Self, name: str | None = None) -> Self:
+        """The records of this stream and of the others."""
+        self._check_alongside(others, self._builder.name(name, "concat"))
+        taps = [tap for stream in (self, *others) for tap in stream._taps]
+        same_layout = all(other._layout == self._layout for other in others)
+        return self._like(taps, self._layout if same_layout else None)
+
+    def broadcast(self, *, name: str | None = None) -> Self:
+        """Give every record to every worker's copy of the next operator."""
+        self._builder.name(name, "broadcast")
+        return self._routed(Broadcast())
+
+    def output(
+        self, name: str, columns: Sequence[str] | None = None, *, order_dependent: bool = False
+    ) -> None:
+        """Make this stream an output of the flow, to be bound when it runs.
+
+        `columns` names a tuple's fields. Declare an output `order_dependent` if its records may
+        rightly differ between schedules; the checker then does not compare them.
+        """
+        if isinstance(columns, str):
+            raise FlowError(f"columns must be a list of names, not {columns!r}")
+        if columns is None and self._layout is not None:
+            columns = self._layout.names
+        self._end(Endpoint(name, tuple(columns) if columns else None, order_dependent))
+
+    def probe(self, name: str) -> None:
+        """Let a running job ask, by ``job.probe(name)``, which epochs have passed this point."""
+        silent = self._step(self._builder.name(None, "probe"), Stateless(steps.nothing))
+        silent._end(Endpoint(name, is_probe=True))
+
+    def loop(self, name: str | None = None) -> "Loop":
+        """A new loop at this stream's depth, for shapes that `iterate` cannot make."""
+        from pointstamp.dataflow.loop import Loop  # Loops are made of streams.
+
+        return Loop(self._builder, (*self._scope, self._builder.name(name, "loop")))
+
+    def _like(self, taps: Sequence[Tap], layout: Layout = None, scope: Scope | None = None) -> Self:
+        stream = copy.copy(self)
+        stream._taps, stream._layout = tuple(taps), layout
+        stream._scope = self._scope if scope is None else scope
+        return stream
+
+    def _routed(self, pact: Pact) -> Self:
+        taps = [Tap(tap.source, chain(tap.pact, pact)) for tap in self._taps]
+        return self._like(taps, self._layout)
+
+    def _step(self, name: str, behaviour: Stateless, layout: Layout = None) -> Self:
+        self._builder.add(Node(name, Role.VERTEX, self._scope), behaviour, [self._taps])
+        return self._like([Tap(Port(name))], layout)
+
+    def _vertex(
+        self,
+        name: str,
+        factory: Callable[[], Vertex],
+        others: Sequence["BaseStream"] = (),
+        outputs: int = 1,
+    ) -> tuple[Self, ...]:
+        self._check_alongside(others, name)
+        streams: list[BaseStream] = [self, *others]
+        node = Node(name, Role.VERTEX, self._scope, len(streams), outputs)
+        behaviour = Stateful(factory, tuple(stream._layout for stream in streams))
+        self._builder.add(node, behaviour, [stream._taps for stream in streams])
+        return tuple(self._like([Tap(Port(name, port))]) for port in range(outputs))
+
+    def _apply(
+        self,
+        factory: Callable[[], Vertex],
+        others: Sequence["BaseStream"],
+        outputs: int,
+        name: str | None,
+    ) -> Any:
+        if not callable(factory):
+            raise FlowError(
+                f"apply takes a Vertex class, or a function that makes a vertex, not {factory!r}"
+            )
+        if not isinstance(outputs, int) or outputs < 0:
+            raise FlowError(f"outputs must be a number of ports, not {outputs!r}")
+        built = vertex_class(factory)
+        name = self._builder.name(name, built.__name__ if built else "apply")
+        streams = self._vertex(name, factory, others, outputs)
+        return streams[0] if outputs == 1 else streams
+
+    def _iterate(
+        self, body: Callable[..., Any], others: Sequence["BaseStream"], name: str | None
+    ) -> Any:
+        loop = self.loop(name)
+        first = loop.enter(self)
+        feedback = loop.feedback(first)
+        result = body(first.concat(feedback.stream), *map(loop.enter, others))
+        if not isinstance(result, tuple) or len(result) != 2:
+            raise FlowError(f"the body of {loop.name!r} must return two streams: (again, done)")
+        again, done = result
+        feedback.connect(again)
+        return loop.leave(done)
+
+    def _end(self, endpoint: Endpoint) -> None:
+        name = f"output({endpoint.binding})"
+        if self._scope:
+            raise FlowError(f"{name} is {describe(self._scope)}; the stream must leave it first")
+        node = Node(self._builder.name(name, ""), Role.OUTPUT, outputs=0)
+        self._builder.add(node, endpoint, [self._taps])
+
+    def _check_alongside(self, others: Sequence["BaseStream"], user: str) -> None:
+        for other in others:
+            check_stream(other, self._builder, self._scope, user)
+
+
+def check_stream(stream: object, builder: Builder, scope: Scope, user: str) -> None:
+    """Refuse anything but a stream of this flow that is directly inside `scope`."""
+    if not isinstance(stream, BaseStream):
+        raise FlowError(f"{user!r} needs a stream, not {stream!r}")
+    if stream._builder is not builder:
+        raise FlowError(f"{user!r} was given a stream of another flow")
+    if stream._scope != scope:
+        raise FlowError(
+            f"{user!r} needs a stream {describe(scope)}, and was given one "
+            f"{describe(stream._scope)}. A stream crosses a loop's boundary only by entering or "
+            "leaving it: pass it to iterate after the body, or return it as done"
+        )

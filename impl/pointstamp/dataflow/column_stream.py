@@ -1,0 +1,155 @@
+"""Streams of Arrow columns."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any, Literal, overload
+
+import pyarrow as pa
+
+from pointstamp.dataflow.base_stream import BaseStream
+from pointstamp.dataflow.builder import Stateless
+from pointstamp.dataflow.pacts import ColumnExchange
+from pointstamp.dataflow.stream import Factory, Stream
+from pointstamp.errors import FlowError
+from pointstamp.operators import column_steps
+from pointstamp.operators.aggregates import (
+    Aggregate,
+    AggregateCombiner,
+    Aggregation,
+    GroupAggregate,
+)
+from pointstamp.operators.column_join import ColumnJoin
+from pointstamp.operators.column_steps import Formula
+
+
+class ColumnStream(BaseStream):
+    """Rows that travel as Arrow batches, from `Stream.to_columns`. No Python runs for each row.
+
+    A *formula* is an expression such as ``ps.column("price") * 2``, or a function that takes a
+    ``pyarrow.RecordBatch`` and returns an array.
+    """
+
+    def select(self, *columns: str, name: str | None = None, **renamed: str) -> "ColumnStream":
+        """Only these columns. ``new="old"`` selects one under a new name."""
+        sources = {column: column for column in columns} | renamed
+        if not sources:
+            raise FlowError("select needs at least one column")
+        return self._transform("select", name, partial(column_steps.select, sources=sources))
+
+    def filter(self, condition: Formula, *, name: str | None = None) -> "ColumnStream":
+        """The rows for which the formula is true."""
+        keep = partial(column_steps.keep_rows, condition=condition)
+        return self._transform("filter_rows", name, keep, self._layout)
+
+    def derive(self, *, name: str | None = None, **formulas: Formula) -> "ColumnStream":
+        """Add or replace columns. A formula may use the columns derived before it."""
+        return self._transform("derive", name, partial(column_steps.derive, formulas=formulas))
+
+    def split_words(self, column: str, into: str, *, name: str | None = None) -> "ColumnStream":
+        """One row for each word of a text column, split as by `str.split`, in place of it."""
+        split = partial(column_steps.split_words, column=column, into=into)
+        return self._transform("split_words", name, split)
+
+    def map_batches(
+        self, function: Callable[[pa.RecordBatch], Any], *, name: str | None = None
+    ) -> "ColumnStream":
+        """The function's result for each ``pyarrow.RecordBatch``.
+
+        It may return an Arrow batch or table, a dictionary of NumPy or Arrow arrays, or anything
+        that exports an Arrow stream, as Polars frames and DuckDB relations do. Where batches
+        begin and end is up to the runtime, so the result for a row should not depend on others.
+        """
+        return self._transform(
+            "map_batches", name, lambda batch: column_steps.as_record_batch(function(batch))
+        )
+
+    def exchange(self, *keys: str, name: str | None = None) -> "ColumnStream":
+        """Bring rows that agree in these columns to the same worker's copy of the next operator."""
+        return self._routed(ColumnExchange(self._builder.name(name, "exchange"), keys))
+
+    def group_by(self, *keys: str) -> "Groups":
+        """The rows that agree in these columns, to be aggregated. With none, all rows."""
+        return Groups(self, keys)
+
+    def join(
+        self,
+        other: "ColumnStream",
+        on: str | Sequence[str],
+        *,
+        suffix: str = "_right",
+        name: str | None = None,
+    ) -> "ColumnStream":
+        """The inner join, per time. As in SQL, a null key matches nothing.
+
+        The result has this stream's columns, then the other's. A name in both gets `suffix`.
+        """
+        keys = (on,) if isinstance(on, str) else tuple(on)
+        name = self._builder.name(name, "join_columns")
+        if not keys or not isinstance(other, ColumnStream):
+            raise FlowError(f"{name!r} needs another stream of columns, and at least one key")
+        left, right = (side._routed(ColumnExchange(name, keys)) for side in (self, other))
+        return left._vertex(name, partial(ColumnJoin, keys, suffix), [right])[0]
+
+    def rows(self) -> Stream[tuple[Any, ...]]:
+        """The rows as tuples."""
+        return Stream(self._builder, self._scope, self._taps, self._layout)
+
+    @overload
+    def apply(
+        self,
+        factory: Factory,
+        *others: BaseStream,
+        outputs: Literal[1] = 1,
+        name: str | None = None,
+    ) -> "ColumnStream": ...
+
+    @overload
+    def apply(
+        self, factory: Factory, *others: BaseStream, outputs: int, name: str | None = None
+    ) -> Any: ...
+
+    def apply(
+        self, factory: Factory, *others: BaseStream, outputs: int = 1, name: str | None = None
+    ) -> Any:
+        """As `Stream.apply`, for a vertex that sends Arrow batches."""
+        return self._apply(factory, others, outputs, name)
+
+    def iterate(
+        self,
+        body: "Callable[..., tuple[ColumnStream, ColumnStream]]",
+        *others: BaseStream,
+        name: str | None = None,
+    ) -> "ColumnStream":
+        """As `Stream.iterate`."""
+        result: ColumnStream = self._iterate(body, others, name)
+        return result
+
+    def _transform(
+        self, kind: str, name: str | None, function: Callable[[Any], Any], layout: Any = None
+    ) -> "ColumnStream":
+        behaviour = Stateless(column_steps.on_columns(function))
+        return self._step(self._builder.name(name, kind), behaviour, layout)
+
+
+class Groups:
+    """The result of `ColumnStream.group_by`."""
+
+    def __init__(self, stream: ColumnStream, keys: tuple[str, ...]) -> None:
+        self._stream = stream
+        self._keys = keys
+
+    def aggregate(self, *, name: str | None = None, **aggregates: Aggregate) -> ColumnStream:
+        """One row for each group, per time: its keys, then the aggregates.
+
+        ``n="count"`` counts rows. ``total=("price", "sum")`` applies ``count``, ``sum``, ``min``,
+        ``max`` or ``mean`` to a column's values that are not null.
+        """
+        if not self._keys and not aggregates:
+            raise FlowError("aggregate needs a key or an aggregate")
+        builder = self._stream._builder
+        name = builder.name(name, "aggregate")
+        aggregation = Aggregation(self._keys, aggregates)
+        prepare = Stateless(aggregation.partial, partial(AggregateCombiner, aggregation))
+        partials = self._stream._step(builder.name(f"{name}/prepare", ""), prepare)
+        exchanged = partials._routed(ColumnExchange(name, self._keys))
+        return exchanged._vertex(name, partial(GroupAggregate, aggregation))[0]

@@ -1,0 +1,132 @@
+"""Dataflows."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any, TypeVar, overload
+
+import pyarrow as pa
+
+from pointstamp.batches import Columns, as_arrow, as_rows, schema_of
+from pointstamp.dataflow.builder import Builder, Endpoint, Stateless, Tap
+from pointstamp.dataflow.pacts import Pipeline
+from pointstamp.dataflow.planner import make_plan
+from pointstamp.dataflow.stream import Stream
+from pointstamp.errors import FlowError, InputError, JobError
+from pointstamp_spec.graph import Node, Port, Role
+from pointstamp_spec.plan import Plan
+from pointstamp_spec.vertex import Batch
+
+Record = TypeVar("Record")
+
+
+@dataclass(frozen=True)
+class InputDeclaration:
+    name: str
+    schema: pa.Schema | None
+    prefers_arrow: bool
+    """Whether everything that reads the input turns it into columns."""
+
+    def conform(self, batch: Batch) -> Batch:
+        """A batch from outside, in the form that the input's readers expect."""
+        if not isinstance(batch, list | pa.RecordBatch):
+            raise InputError(
+                f"input {self.name!r}: a batch must be a list or a pyarrow.RecordBatch, "
+                f"not a {type(batch).__name__}"
+            )
+        if self.schema is None:
+            return batch if isinstance(batch, list) or self.prefers_arrow else batch.to_pylist()
+        try:
+            return as_arrow(batch, self.schema) if len(batch) else []
+        except JobError as error:
+            raise InputError(f"input {self.name!r}: {error}") from None
+
+
+class Dataflow:
+    """A graph of operators, with named inputs and outputs that are bound when it runs."""
+
+    def __init__(self) -> None:
+        self._builder = Builder()
+        self._schemas: dict[str, pa.Schema | None] = {}
+        self._samples: dict[str, list[list[Any]]] = {}
+
+    @overload
+    def input(
+        self, name: str, columns: None = None, *, sample: Iterable[Iterable[Record]]
+    ) -> Stream[Record]: ...
+
+    @overload
+    def input(
+        self,
+        name: str,
+        columns: Columns | None = None,
+        *,
+        sample: Iterable[Iterable[Any]] | None = None,
+    ) -> Stream[Any]: ...
+
+    def input(
+        self,
+        name: str,
+        columns: Columns | None = None,
+        *,
+        sample: Iterable[Iterable[Any]] | None = None,
+    ) -> Stream[Any]:
+        """Declare an input. With `columns`, such as ``{"id": int}``, its records are tuples.
+
+        `sample` lists the epochs that the checker feeds it.
+        """
+        schema = None if columns is None else schema_of(columns)
+        node = Node(self._builder.name(f"input({name})", ""), Role.INPUT, inputs=0)
+        self._builder.add(node, Endpoint(name))
+        self._schemas[name] = schema
+        if sample is not None:
+            self._samples[name] = self._epochs(name, sample)
+        return Stream(self._builder, (), [Tap(Port(node.name))], schema)
+
+    def plan(self, optimise: bool = True) -> Plan:
+        """What the workers, and the model, execute. A malformed flow is refused here."""
+        if not self._schemas:
+            raise FlowError("the flow has no input")
+        return make_plan(self._builder, optimise)
+
+    @property
+    def samples(self) -> Mapping[str, list[list[Any]]]:
+        """The sample epochs of the inputs that have some."""
+        return dict(self._samples)
+
+    def _epochs(self, name: str, epochs: Iterable[Iterable[Any]]) -> list[list[Any]]:
+        """Listed epochs as lists of the records that the input would yield."""
+        declaration = self._input(name)
+        return [as_rows(declaration.conform(listed_epoch(name, epoch))) for epoch in epochs]
+
+    def _input(self, name: str) -> InputDeclaration:
+        if name not in self._schemas:
+            raise InputError(f"the flow has no input {name!r}; it has: {', '.join(self._schemas)}")
+        wants_arrow = []
+        for link, pact in self._builder.links:
+            if link.source.node == f"input({name})":
+                reader = self._builder.behaviours.get(link.target.node)
+                is_direct = isinstance(pact, Pipeline)
+                wants_arrow.append(
+                    is_direct and isinstance(reader, Stateless) and reader.wants_arrow
+                )
+        prefers_arrow = bool(wants_arrow) and all(wants_arrow)
+        return InputDeclaration(name, self._schemas[name], prefers_arrow)
+
+    def _output(self, name: str) -> Endpoint:
+        endpoint = self._builder.behaviours[f"output({name})"]
+        assert isinstance(endpoint, Endpoint)
+        return endpoint
+
+
+def listed_epoch(name: str, epoch: Any) -> Batch:
+    """One of an input's listed epochs, as a batch."""
+    if isinstance(epoch, list | pa.RecordBatch):
+        return epoch
+    if isinstance(epoch, pa.Table):
+        return pa.concat_batches(epoch.to_batches()) if len(epoch) else []
+    if isinstance(epoch, str | bytes | Mapping) or not isinstance(epoch, Iterable):
+        raise InputError(
+            f"input {name!r} takes a list of epochs, each a list of records, like [[1, 2], [3]]; "
+            f"but one epoch is {epoch!r}"
+        )
+    return list(epoch)

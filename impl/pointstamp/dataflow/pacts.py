@@ -1,0 +1,129 @@
+"""Pacts: the ways in which an edge spreads records over workers."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import compress
+from typing import Any
+
+import pyarrow as pa
+
+from pointstamp.batches import as_arrow, as_rows, require_columns
+from pointstamp.errors import failure
+from pointstamp.keys import key_group, key_groups, owner, row_groups
+from pointstamp.operators.steps import apply_to_each
+from pointstamp_spec.plan import Pact
+from pointstamp_spec.vertex import Batch
+
+Routes = list[tuple[int, Batch]]
+
+# Below this many records, calling NumPy costs more than it saves.
+_FEW = 24
+
+
+class Pipeline:
+    """Records stay on their worker."""
+
+    def route(self, batch: Batch, sender: int, workers: int) -> Routes:
+        return [(sender, batch)]
+
+    def copies(self, workers: int) -> int:
+        return 1
+
+
+PIPELINE = Pipeline()
+
+
+class Broadcast:
+    """Every worker gets every record."""
+
+    def route(self, batch: Batch, sender: int, workers: int) -> Routes:
+        return [(receiver, batch) for receiver in range(workers)]
+
+    def copies(self, workers: int) -> int:
+        return workers
+
+
+@dataclass(frozen=True)
+class Exchange:
+    """Records with equal keys meet on one worker."""
+
+    name: str
+    key: Callable[[Any], Any]
+
+    def route(self, batch: Batch, sender: int, workers: int) -> Routes:
+        records = as_rows(batch)
+        try:
+            # One worker hashes too, so that a bad key is refused whatever the worker count.
+            keys = apply_to_each(self.key, records)
+            if len(records) <= _FEW:
+                return _route_few(records, keys, workers)
+            owners = owner(key_groups(keys), workers)
+        except Exception as error:
+            raise failure(f"operator {self.name!r}", error) from error
+        if workers == 1:
+            return [(0, records)]
+        if workers > 4:
+            return _distribute(records, owners.tolist())
+        parts = [list(compress(records, (owners == worker).tolist())) for worker in range(workers)]
+        return [(receiver, part) for receiver, part in enumerate(parts) if part]
+
+    def copies(self, workers: int) -> int:
+        return 1
+
+
+def _route_few(records: list[Any], keys: list[Any], workers: int) -> Routes:
+    return _distribute(records, [owner(key_group(key), workers) for key in keys])
+
+
+def _distribute(records: list[Any], owners: list[int]) -> Routes:
+    parts: dict[int, list[Any]] = {receiver: [] for receiver in sorted(set(owners))}
+    for receiver, record in zip(owners, records, strict=True):
+        parts[receiver].append(record)
+    return list(parts.items())
+
+
+@dataclass(frozen=True)
+class ColumnExchange:
+    """Rows that agree in the columns `keys` meet on one worker."""
+
+    name: str
+    keys: tuple[str, ...]
+
+    def route(self, batch: Batch, sender: int, workers: int) -> Routes:
+        try:
+            batch = as_arrow(batch)
+            require_columns(batch.schema, self.keys)
+            if workers == 1:
+                return [(0, batch)]
+            owners = owner(row_groups(batch, self.keys), workers)
+        except Exception as error:
+            raise failure(f"operator {self.name!r}", error) from error
+        parts = [batch.filter(pa.array(owners == worker)) for worker in range(workers)]
+        return [(receiver, part) for receiver, part in enumerate(parts) if len(part)]
+
+    def copies(self, workers: int) -> int:
+        return 1
+
+
+@dataclass(frozen=True)
+class Chained:
+    """One pact after another, with no step in between."""
+
+    first: Pact
+    second: Pact
+
+    def route(self, batch: Batch, sender: int, workers: int) -> Routes:
+        return [
+            route
+            for middle, part in self.first.route(batch, sender, workers)
+            for route in self.second.route(part, middle, workers)
+        ]
+
+    def copies(self, workers: int) -> int:
+        return self.first.copies(workers) * self.second.copies(workers)
+
+
+def chain(first: Pact, second: Pact) -> Pact:
+    if isinstance(first, Pipeline):
+        return second
+    return first if isinstance(second, Pipeline) else Chained(first, second)

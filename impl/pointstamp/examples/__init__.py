@@ -1,0 +1,10 @@
+"""The bundled examples. `pointstamp run NAME` runs one, and bare `pointstamp check` checks all."""
+
+EXAMPLES = {
+    "wordcount": "pointstamp.examples.wordcount",
+    "wordcount-rows": "pointstamp.examples.wordcount_rows",
+    "distinct-count": "pointstamp.examples.distinct_count",
+    "even-min": "pointstamp.examples.even_min",
+    "components": "pointstamp.examples.components",
+    "happy-numbers": "pointstamp.examples.happy_numbers",
+}

@@ -1,0 +1,165 @@
+"""How keys are spread over workers: key to hash, hash to key group, key group to worker.
+
+Python's own `hash` differs between processes. This one is the same everywhere, for a Python value
+and for an Arrow cell, and equal keys hash alike. It is part of the stored format: never change it.
+"""
+
+import dataclasses
+import datetime
+import enum
+import math
+import numbers
+import struct
+import uuid
+from collections.abc import Iterable, Sequence
+from decimal import Decimal
+from typing import Any
+from zlib import crc32
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from pointstamp.errors import JobError
+
+KEY_GROUPS = 1024
+
+_MASK = 2**64 - 1
+_GOLDEN = 0x9E3779B97F4A7C15
+_GROUP_SHIFT = 64 - 10
+_TEXT, _BYTES, _NONE, _NAN, _TUPLE = (tag << 32 for tag in range(1, 6))
+_UNIX_EPOCH = datetime.datetime(1970, 1, 1)
+_MICROSECOND = datetime.timedelta(microseconds=1)
+
+Hashes = NDArray[np.uint64]
+Indices = NDArray[np.int64]
+
+
+def key_hash(key: Any) -> int:
+    """A key's 64-bit hash.
+
+    >>> key_hash(1) == key_hash(1.0) == key_hash(True)
+    True
+    """
+    if isinstance(key, str):
+        return _TEXT + crc32(key.encode("utf-8", "surrogatepass"))
+    if isinstance(key, int):
+        return int(key) & _MASK
+    if isinstance(key, tuple):
+        return _hash_sequence(map(key_hash, key))
+    if key is None:
+        return _NONE
+    if isinstance(key, float | Decimal | numbers.Real | np.bool_):
+        return _hash_number(key)
+    if isinstance(key, bytes):
+        return _BYTES + crc32(key)
+    if isinstance(key, frozenset):
+        return sum(_mix(key_hash(member)) for member in key) & _MASK
+    return key_hash(_stand_in(key))
+
+
+def key_group(key: Any) -> int:
+    return (key_hash(key) * _GOLDEN & _MASK) >> _GROUP_SHIFT
+
+
+def key_groups(keys: Sequence[Any]) -> Indices:
+    """`key_group` of each key."""
+    return _groups(_hash_values(keys))
+
+
+def row_groups(batch: pa.RecordBatch, columns: Sequence[str]) -> Indices:
+    """The key group of each row. One column is a key by itself; several form a tuple."""
+    hashes = [_hash_cells(batch.column(name)) for name in columns]
+    if len(hashes) == 1:
+        return _groups(hashes[0])
+    combined = np.full(len(batch), _TUPLE, np.uint64)
+    for part in hashes:
+        product = (combined + part) * np.uint64(_GOLDEN)
+        combined = product ^ (product >> np.uint64(32))
+    return _groups(combined)
+
+
+def owner(group: Any, workers: int) -> Any:
+    """The worker that holds a key group, or each of an array of them."""
+    return group * workers // KEY_GROUPS
+
+
+def _groups(hashes: Hashes) -> Indices:
+    return ((hashes * np.uint64(_GOLDEN)) >> np.uint64(_GROUP_SHIFT)).view(np.int64)
+
+
+def _mix(value: int) -> int:
+    product = value * _GOLDEN & _MASK
+    return product ^ (product >> 32)
+
+
+def _hash_sequence(parts: Iterable[int]) -> int:
+    combined = _TUPLE
+    for part in parts:
+        combined = _mix(combined + part)
+    return combined
+
+
+def _hash_number(number: Any) -> int:
+    if number != number:
+        return _NAN
+    if abs(number) != math.inf and number == int(number):
+        return int(number) & _MASK
+    bits: int = struct.unpack("<Q", struct.pack("<d", float(number)))[0]
+    return bits
+
+
+def _stand_in(key: Any) -> Any:
+    """A simpler key that is equal whenever two keys of this type are."""
+    if isinstance(key, datetime.datetime):
+        in_utc = key.replace(tzinfo=None) - _UNIX_EPOCH - (key.utcoffset() or datetime.timedelta())
+        return in_utc // _MICROSECOND
+    if isinstance(key, datetime.date):
+        return (key - _UNIX_EPOCH.date()).days
+    if isinstance(key, datetime.time):
+        return datetime.datetime.combine(_UNIX_EPOCH, key)
+    if isinstance(key, datetime.timedelta):
+        return key // _MICROSECOND
+    if isinstance(key, uuid.UUID):
+        return key.bytes
+    if isinstance(key, enum.Enum):
+        return key.name
+    if dataclasses.is_dataclass(key) and type(key).__hash__ not in (None, object.__hash__):
+        return tuple(getattr(key, field.name) for field in dataclasses.fields(key) if field.compare)
+    raise JobError(
+        f"a key of type {type(key).__qualname__} has no hash that is the same in every process; "
+        "use text, numbers, None, dates, or tuples and frozen dataclasses of those"
+    )
+
+
+def _hash_values(keys: Sequence[Any]) -> Hashes:
+    kinds = set(map(type, keys))
+    try:
+        if kinds == {int}:
+            return np.array(keys, np.int64).view(np.uint64)
+        if kinds == {str}:
+            checksums = np.fromiter(map(crc32, map(str.encode, keys)), np.uint64, len(keys))
+            return checksums + np.uint64(_TEXT)
+    except (OverflowError, UnicodeEncodeError):
+        pass  # Huge integers and lone surrogates take the general way.
+    return np.fromiter(map(key_hash, keys), np.uint64, len(keys))
+
+
+def _hash_cells(column: pa.Array) -> Hashes:
+    if pa.types.is_dictionary(column.type):
+        column = column.dictionary_decode()
+    if pa.types.is_nested(column.type):
+        raise JobError(f"a column of type {column.type} cannot be a key")
+    if pa.types.is_integer(column.type) and not column.null_count:
+        integers: Hashes = column.to_numpy().astype(np.uint64)
+        return integers
+    if pa.types.is_timestamp(column.type):
+        column = column.cast(pa.timestamp("us"), safe=False)
+    encoded = column.dictionary_encode(null_encoding="encode")
+    distinct = encoded.dictionary
+    if pa.types.is_string(distinct.type):
+        values = distinct.to_numpy(zero_copy_only=False).tolist()  # Faster than `to_pylist`.
+    else:
+        values = distinct.to_pylist()
+    hashes: Hashes = _hash_values(values)[encoded.indices.to_numpy()]
+    return hashes

@@ -1,0 +1,137 @@
+"""Finding the dataflow that a FLOW argument names."""
+
+import importlib
+import importlib.util
+import inspect
+import sys
+import traceback
+import types
+import typing
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+import click
+import cloudpickle
+
+from pointstamp.dataflow.flow import Dataflow
+from pointstamp.errors import InputError, PointstampError, user_traceback
+from pointstamp.examples import EXAMPLES
+
+
+def load_flow(reference: str, params: Mapping[str, str] | None = None) -> Dataflow:
+    """Load an example's name, ``file.py``, ``file.py:name`` or ``module:name``.
+
+    Without a name, a module must define `flow` or `build`. A function is called with `params`,
+    which its annotations convert.
+    """
+    location, name = _split(EXAMPLES.get(reference, reference))
+    try:
+        module = _load_file(Path(location)) if location.endswith(".py") else _import(location)
+        found = _find(module, name, reference, prefer_build=bool(params))
+        if callable(found):
+            found = found(**_convert(found, params or {}, reference))
+        elif params:
+            raise InputError(f"{reference} takes no parameters, but was given {', '.join(params)}")
+    except PointstampError as error:
+        raise InputError(f"{error}{_where_raised(error, location)}") from None
+    except Exception as error:
+        raise InputError(f"{reference} could not be loaded:\n{user_traceback(error)}") from None
+    if not isinstance(found, Dataflow):
+        raise InputError(f"{reference} gives a {type(found).__name__}, not a Dataflow")
+    return found
+
+
+def _split(reference: str) -> tuple[str, str | None]:
+    location, colon, name = reference.rpartition(":")
+    if colon and name.isidentifier():
+        return location, name
+    if reference.endswith(".py") or reference in EXAMPLES.values():
+        return reference, None
+    raise InputError(
+        f"there is no flow {reference!r}; give file.py, file.py:name, module:name, "
+        f"or one of the examples: {', '.join(EXAMPLES)}"
+    )
+
+
+def _load_file(path: Path) -> types.ModuleType:
+    if not path.is_file():
+        raise InputError(f"there is no file {path}")
+    # As for a script, the modules beside the file can be imported.
+    _add_to_path(path.resolve().parent)
+    name = "_flow_" + "".join(c if c.isalnum() else "_" for c in path.stem)
+    specification = importlib.util.spec_from_file_location(name, path)
+    assert specification is not None and specification.loader is not None
+    module = sys.modules[name] = importlib.util.module_from_spec(specification)
+    # Workers are sent its functions, so that the file's top level runs only once.
+    cloudpickle.register_pickle_by_value(module)
+    specification.loader.exec_module(module)
+    return module
+
+
+def _import(name: str) -> types.ModuleType:
+    if not name.startswith("pointstamp"):
+        _add_to_path(Path.cwd())
+    try:
+        return importlib.import_module(name)
+    except ModuleNotFoundError as error:
+        if f"{name}.".startswith(f"{error.name}."):
+            raise InputError(f"there is no module {name!r}") from None
+        raise
+
+
+def _add_to_path(folder: Path) -> None:
+    # Last, so that a file called `random.py` or `select.py` does not shadow the real one.
+    if str(folder) not in sys.path:
+        sys.path.append(str(folder))
+
+
+def _find(module: types.ModuleType, name: str | None, reference: str, prefer_build: bool) -> Any:
+    defaults = ["build", "flow"] if prefer_build else ["flow", "build"]
+    candidates = [name] if name else defaults
+    for candidate in candidates:
+        if hasattr(module, candidate):
+            return getattr(module, candidate)
+    raise InputError(f"{reference} defines no {' or '.join(map(repr, candidates))}")
+
+
+def _convert(
+    build: Callable[..., Any], params: Mapping[str, str], reference: str
+) -> dict[str, Any]:
+    signature = inspect.signature(build, eval_str=True)
+    try:
+        signature.bind(**params)
+    except TypeError as error:
+        takes = ", ".join(signature.parameters) or "none"
+        raise InputError(f"{reference}: {error} (its parameters: {takes})") from None
+    catch_all = [p for p in signature.parameters.values() if p.kind is p.VAR_KEYWORD]
+    converted = {}
+    for key, text in params.items():
+        parameter = signature.parameters.get(key) or catch_all[0]
+        try:
+            converted[key] = _parameter_type(parameter).convert(text, None, None)
+        except click.BadParameter as error:
+            raise InputError(f"parameter {key}: {error.message}") from None
+    return converted
+
+
+def _parameter_type(parameter: inspect.Parameter) -> Any:
+    kind = parameter.annotation
+    if kind is parameter.empty:
+        has_default = parameter.default not in (parameter.empty, None)
+        kind = type(parameter.default) if has_default else str
+    if typing.get_origin(kind) in (typing.Union, types.UnionType):
+        kind = typing.get_args(kind)[0]
+    if typing.get_origin(kind) is typing.Literal:
+        return click.Choice(typing.get_args(kind))
+    return click.types.convert_type(str if kind is Any else kind)
+
+
+def _where_raised(error: BaseException, location: str) -> str:
+    """The last line of the user's file that the error passed through."""
+    lines = [
+        frame.lineno
+        for frame in traceback.extract_tb(error.__traceback__)
+        if Path(frame.filename).resolve() == Path(location).resolve()
+    ]
+    return f" ({location}, line {lines[-1]})" if lines else ""

@@ -1,0 +1,1 @@
+"""The vertices and steps behind the built-in operators."""

@@ -1,0 +1,106 @@
+"""The stateless operators on Arrow columns."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, TypeAlias
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import acero
+
+from pointstamp.batches import as_arrow, require_columns
+from pointstamp.errors import JobError
+from pointstamp.operators.steps import Transform
+
+Formula: TypeAlias = Any
+"""A ``pyarrow.compute.Expression``, or a function from a batch to one value for each row."""
+
+
+def on_columns(function: Callable[[pa.RecordBatch], pa.RecordBatch]) -> Transform:
+    return lambda batch: function(as_arrow(batch))
+
+
+def select(batch: pa.RecordBatch, sources: Mapping[str, str]) -> pa.RecordBatch:
+    require_columns(batch.schema, list(sources.values()))
+    return batch.select(list(sources.values())).rename_columns(list(sources))
+
+
+def keep_rows(batch: pa.RecordBatch, condition: Formula) -> pa.RecordBatch:
+    return batch.filter(_evaluate(batch, condition))
+
+
+def derive(batch: pa.RecordBatch, formulas: Mapping[str, Formula]) -> pa.RecordBatch:
+    for name, formula in formulas.items():
+        columns = dict(zip(batch.schema.names, batch.columns, strict=True))
+        batch = pa.record_batch(columns | {name: _evaluate(batch, formula)})
+    return batch
+
+
+def split_words(batch: pa.RecordBatch, column: str, into: str) -> pa.RecordBatch:
+    require_columns(batch.schema, [column])
+    text = batch.column(column)
+    split = pc.ascii_split_whitespace if _has_only_ascii_spaces(text) else pc.utf8_split_whitespace
+    pieces = split(text)
+    others = batch.drop_columns([column])
+    repeated = others.take(pc.list_parent_indices(pieces)).columns if others.num_columns else []
+    words = pieces.flatten()
+    rows = pa.record_batch([*repeated, words], names=[*others.schema.names, into])
+    # Unlike `str.split`, Arrow gives an empty word for white space at either end.
+    lengths = pc.binary_length(words)
+    return rows if pc.min(lengths).as_py() else rows.filter(pc.greater(lengths, 0))
+
+
+def as_record_batch(result: Any) -> pa.RecordBatch | list[Any]:
+    """What a user's function returned, as one batch."""
+    if isinstance(result, pa.RecordBatch):
+        return result
+    if isinstance(result, Mapping):
+        return pa.record_batch({name: _as_array(values) for name, values in result.items()})
+    if not hasattr(result, "__arrow_c_stream__"):
+        raise JobError(
+            f"its function returned a {type(result).__name__}; return an Arrow batch or table, "
+            "a Polars or DuckDB result, or a dictionary of arrays"
+        )
+    table = pa.table(result)
+    # Polars and DuckDB have string types of their own, which Arrow's kernels mostly lack.
+    plain = [field.with_type(_plain_type(field.type)) for field in table.schema]
+    batches = table.cast(pa.schema(plain)).to_batches()
+    return pa.concat_batches(batches) if batches else []
+
+
+def _plain_type(kind: pa.DataType) -> pa.DataType:
+    if pa.types.is_string_view(kind) or pa.types.is_large_string(kind):
+        return pa.string()
+    return pa.binary() if pa.types.is_binary_view(kind) else kind
+
+
+def _evaluate(batch: pa.RecordBatch, formula: Formula) -> pa.Array:
+    if not isinstance(formula, pc.Expression):
+        return _as_array(formula(batch))
+    source = acero.TableSourceNodeOptions(pa.Table.from_batches([batch]))
+    project = acero.ProjectNodeOptions([formula])
+    query = [acero.Declaration("table_source", source), acero.Declaration("project", project)]
+    try:
+        result = acero.Declaration.from_sequence(query).to_table(use_threads=False)
+    except pa.ArrowException as error:
+        cause = str(error).splitlines()[0]
+        raise JobError(
+            f"cannot compute {formula} from the columns {', '.join(batch.schema.names)}: {cause}"
+        ) from None
+    return _as_array(result.column(0))
+
+
+def _as_array(values: Any) -> pa.Array:
+    array = values if isinstance(values, pa.Array | pa.ChunkedArray) else pa.array(values)
+    return array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
+
+
+def _has_only_ascii_spaces(text: pa.Array) -> bool:
+    """Whether Arrow's ASCII splitter, which is three times as fast, agrees with `str.split`."""
+    if not pa.types.is_string(text.type) or not text.buffers()[2]:
+        return False
+    _, offsets, characters = text.buffers()
+    start, end = np.frombuffer(offsets, np.int32)[[text.offset, text.offset + len(text)]]
+    codes = np.frombuffer(characters, np.uint8)[start:end]
+    is_separator_control = (codes >> 2) == (0x1C >> 2)  # Python splits at 0x1C to 0x1F too.
+    return bool(codes.max(initial=0) < 0x80 and not is_separator_control.any())

@@ -1,0 +1,74 @@
+"""Combiners, which shrink a stream on its own worker before it is exchanged."""
+
+from abc import ABC, abstractmethod
+from collections import Counter
+from typing import Any
+
+from pointstamp.keys import key_hash
+from pointstamp.operators.keyed import Reducer, reduce_into
+from pointstamp_spec.time import Time
+from pointstamp_spec.vertex import Batch, Vertex
+
+# A combiner that holds more keys than this for one time sends them on, which bounds its memory.
+MOST_KEYS = 250_000
+
+
+class Combiner(Vertex, ABC):
+    """Merges each time's batches into a partial result, and sends that once the time is over.
+
+    The first batch of a time goes on at once, so that a small epoch waits for no notification.
+    """
+
+    def __init__(self) -> None:
+        self.partials: dict[Time, Any] = {}
+        self.latest: Time | None = None
+
+    @abstractmethod
+    def merge(self, partial: Any, batch: Batch) -> Any:
+        """Add a batch to a partial result, which is None at first."""
+
+    def size(self, partial: Any) -> int:
+        return len(partial)
+
+    def batches(self, partial: Any) -> list[Batch]:
+        return [list(partial.items())]
+
+    def on_batch(self, port: int, batch: Batch, time: Time) -> None:
+        is_first = time != self.latest and time not in self.partials
+        self.latest = time
+        self.partials[time] = self.merge(self.partials.get(time), batch)
+        if is_first or self.size(self.partials[time]) > MOST_KEYS:
+            self._release(time)
+        else:
+            self.notify_at(time)
+
+    def on_notify(self, time: Time) -> None:
+        if time in self.partials:
+            self._release(time)
+
+    def _release(self, time: Time) -> None:
+        for batch in self.batches(self.partials.pop(time)):
+            self.send_batch(0, batch, time)
+
+
+class CountCombiner(Combiner):
+    def merge(self, partial: Counter[Any] | None, batch: Batch) -> Counter[Any]:
+        counts: Counter[Any] = Counter() if partial is None else partial
+        try:
+            counts.update(batch)
+        except TypeError:
+            for record in batch:
+                key_hash(record)  # Refuses the record's type by name, as the exchange would.
+            raise
+        return counts
+
+
+class ReduceCombiner(Combiner):
+    def __init__(self, reducer: Reducer) -> None:
+        super().__init__()
+        self.reducer = reducer
+
+    def merge(self, partial: dict[Any, Any] | None, batch: Batch) -> dict[Any, Any]:
+        values = {} if partial is None else partial
+        reduce_into(values, batch, self.reducer)
+        return values

@@ -1,0 +1,1 @@
+"""Incremental progress tracking. It shares no logic with the specification that it must match."""
