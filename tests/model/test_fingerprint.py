@@ -1,0 +1,90 @@
+import copy
+from collections import Counter, defaultdict, deque
+from dataclasses import dataclass
+from decimal import Decimal
+from itertools import combinations
+
+import numpy
+import pyarrow
+from hypothesis import given
+from hypothesis import strategies as st
+
+from pointstamp_model.fingerprint import fingerprint
+from pointstamp_model.frozen import Frozen
+from tests.spec.plans import seeded
+
+values = st.recursive(
+    st.sampled_from([None, False, True, 0, 1, 0.0, -0.0, 1.0, float("nan"), "", "1", b"1"]),
+    lambda inner: (
+        st.lists(inner, max_size=2)
+        | st.tuples(inner)
+        | st.dictionaries(st.sampled_from("ab"), inner)
+    ),
+    max_leaves=4,
+)
+
+
+@dataclass
+class Plain:
+    field: object
+
+
+@dataclass(slots=True)
+class Slotted:
+    field: object
+
+
+def assorted(n):
+    return [
+        {n},
+        frozenset([n]),
+        deque([n]),
+        Counter(a=n),
+        defaultdict(list, a=n),
+        Decimal(n),
+        bytearray([n]),
+        Plain(n),
+        Slotted(n),
+        numpy.array([n]),
+        numpy.array([n], dtype="float32"),
+        pyarrow.record_batch({"a": [n]}),
+        pyarrow.record_batch({"b": [n]}),
+    ]
+
+
+@seeded
+@given(st.lists(values, min_size=2, max_size=8))
+def test_plain_values_have_one_fingerprint_exactly_when_they_print_alike(examples):
+    for one, other in combinations([*examples, copy.deepcopy(examples[0])], 2):
+        assert (fingerprint(one) == fingerprint(other)) == (repr(one) == repr(other))
+
+
+def test_objects_are_told_apart_by_type_and_contents():
+    prints = [fingerprint(value) for value in assorted(1) + assorted(2)]
+    assert len(set(prints)) == len(prints)
+    assert prints == [fingerprint(value) for value in assorted(1) + assorted(2)]
+
+
+def test_the_order_of_a_dictionary_counts_and_that_of_a_set_does_not():
+    assert fingerprint({"a": 1, "b": 2}) != fingerprint({"b": 2, "a": 1})
+    one, other = (set(members) for members in ([0, 8], [8, 0]))
+    assert list(one) != list(other)
+    assert fingerprint(one) == fingerprint(other)
+
+
+def test_sharing_does_not_count():
+    shared = [1]
+    assert fingerprint([shared, shared]) == fingerprint([[1], [1]])
+
+
+def test_a_value_may_contain_itself():
+    ring = Plain(None)
+    ring.field = [ring]
+    assert fingerprint(ring) == fingerprint(copy.deepcopy(ring)) != fingerprint(Plain([None]))
+
+
+def test_changing_a_thawed_copy_changes_nothing_else():
+    frozen = Frozen(Plain([1]))
+    frozen.thaw().field.append(2)
+    assert frozen.thaw() == Plain([1])
+    assert {frozen} == {Frozen(Plain([1]))}
