@@ -99,14 +99,14 @@ class _Blocks:
 
     def _lines(self, start: int, stop: int) -> bytes:
         """The lines that begin between two offsets, of which the first is a line's start."""
+        # Finding the end first saves a copy of the block.
+        self._stream.seek(stop - 1)
+        end = stop - 1 + len(self._stream.readline(min(LONGEST_LINE, self._size - stop) + 1))
         self._stream.seek(start)
-        data = self._stream.read(stop - start)
-        if len(data) < stop - start:
+        data = self._stream.read(end - start)
+        if end < stop or len(data) < end - start:
             raise InputError(f"{self._file.name} became shorter while it was read")
-        if data.endswith(b"\n"):
-            return data
-        last_line = data.rfind(b"\n") + 1
-        data += self._stream.readline(min(LONGEST_LINE, self._size - stop))
+        last_line = data.rfind(b"\n", 0, -1) + 1
         if len(data) - last_line > LONGEST_LINE:
             raise self._error(start + last_line, MalformedError(TOO_LONG))
         return data if data.endswith(b"\n") else data + b"\n"

@@ -25,13 +25,19 @@ class JsonLinesParser(Parser):
         if self._schema is None or not values:
             return [tuple(value) if type(value) is list else value for value in values]
         names = self._schema.names
-        columns = zip(*[_row(value, names) for value in values], strict=True)
+        rows = [_row(value, names) for value in values]
+        columns = [[row[position] for row in rows] for position in range(len(names))]
         return pa.RecordBatch.from_arrays(
             list(map(_column, columns, self._schema)), schema=self._schema
         )
 
     def _value(self, line: str) -> Any:
         try:
+            # This is `decode` without its two searches for white space.
+            if line[0] in '[{"':
+                value, end = self._decoder.raw_decode(line)
+                if end == len(line):
+                    return value
             return self._decoder.decode(line)
         except json.JSONDecodeError as error:
             if "\r" in line.strip():

@@ -57,14 +57,16 @@ def line_list(data: bytes) -> list[str]:
 
 
 def line_array(data: bytes) -> pa.Array:
-    """The lines as Arrow strings: all their bytes in a row, and where each one ends."""
+    """The lines as Arrow strings, which need only the bytes and where each line starts."""
     check_utf8(data)
     data = _with_plain_ends(data)
-    ends = np.flatnonzero(np.frombuffer(data, np.uint8) == ord("\n"))
+    # Arrow's pool keeps its memory, where malloc would give this back and fault it in again.
+    is_end = np.frombuffer(pa.allocate_buffer(len(data)), np.bool_)
+    ends = np.flatnonzero(np.equal(np.frombuffer(data, np.uint8), ord("\n"), out=is_end))
     offsets = np.zeros(len(ends) + 1, np.int32)
-    offsets[1:] = ends - np.arange(len(ends))
-    characters = pa.py_buffer(data.replace(b"\n", b""))
-    return pa.StringArray.from_buffers(len(ends), pa.py_buffer(offsets), characters)
+    offsets[1:] = ends + 1
+    with_ends = pa.StringArray.from_buffers(len(ends), pa.py_buffer(offsets), pa.py_buffer(data))
+    return pc.ascii_rtrim(with_ends, "\n")
 
 
 def _with_plain_ends(data: bytes) -> bytes:

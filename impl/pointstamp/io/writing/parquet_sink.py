@@ -33,6 +33,7 @@ from pointstamp_spec.vertex import Batch
 
 _GROUP_ROWS = 131_072
 _GROUP_BYTES = 32 << 20
+_GROUP_BATCHES = 8_192  # A batch of one row takes far more memory than its bytes.
 
 
 @dataclass(frozen=True)
@@ -117,7 +118,7 @@ class ParquetSink(Sink):
             group.append(widen(_decode(data)))
             rows += len(group[-1])
             size += len(data)
-            if rows >= _GROUP_ROWS or size >= _GROUP_BYTES:
+            if rows >= _GROUP_ROWS or size >= _GROUP_BYTES or len(group) >= _GROUP_BATCHES:
                 yield pa.Table.from_batches(group)
                 group, rows, size = [], 0, 0
         if group:
