@@ -9,6 +9,9 @@ from pointstamp.dataflow.stream import Stream
 from pointstamp.errors import FlowError, InputError, JobError, PointstampError
 from pointstamp.io.sink import Sink, SinkContext
 from pointstamp.io.source import Advance, Source, SourceContext
+from pointstamp.runtime.inputs import InputHandle
+from pointstamp.runtime.job import Job, Probe, Result
+from pointstamp.runtime.launch import run, start
 from pointstamp_spec.time import Time
 from pointstamp_spec.vertex import Context, Vertex
 
@@ -19,9 +22,13 @@ __all__ = [
     "Dataflow",
     "FlowError",
     "InputError",
+    "InputHandle",
+    "Job",
     "JobError",
     "Loop",
     "PointstampError",
+    "Probe",
+    "Result",
     "Sink",
     "SinkContext",
     "Source",
@@ -30,4 +37,6 @@ __all__ = [
     "Time",
     "Vertex",
     "column",
+    "run",
+    "start",
 ]

@@ -23,7 +23,7 @@ class OperatorError(JobError):
     """A failure whose text already says where it happened."""
 
 
-def failure(where: str, error: Exception) -> PointstampError:
+def failure(where: str, error: BaseException) -> PointstampError:
     """The error to report when `error` was raised in the operator, source or sink `where`."""
     if isinstance(error, OperatorError | InputError):
         return error

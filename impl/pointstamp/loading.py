@@ -19,7 +19,7 @@ from pointstamp.errors import InputError, PointstampError, user_traceback
 from pointstamp.examples import EXAMPLES
 
 
-def load_flow(reference: str, params: Mapping[str, str] | None = None) -> Dataflow:
+def load_flow(reference: str, params: Mapping[str, Any] | None = None) -> Dataflow:
     """Load an example's name, ``file.py``, ``file.py:name`` or ``module:name``.
 
     Without a name, a module must define `flow` or `build`. A function is called with `params`,
@@ -96,7 +96,7 @@ def _find(module: types.ModuleType, name: str | None, reference: str, prefer_bui
 
 
 def _convert(
-    build: Callable[..., Any], params: Mapping[str, str], reference: str
+    build: Callable[..., Any], params: Mapping[str, Any], reference: str
 ) -> dict[str, Any]:
     signature = inspect.signature(build, eval_str=True)
     try:
@@ -109,7 +109,10 @@ def _convert(
     for key, text in params.items():
         parameter = signature.parameters.get(key) or catch_all[0]
         try:
-            converted[key] = _parameter_type(parameter).convert(text, None, None)
+            is_text = isinstance(text, str)
+            converted[key] = (
+                _parameter_type(parameter).convert(text, None, None) if is_text else text
+            )
         except click.BadParameter as error:
             raise InputError(f"parameter {key}: {error.message}") from None
     return converted

@@ -1,0 +1,3 @@
+from pointstamp.cli.main import main
+
+main(prog_name="pointstamp")

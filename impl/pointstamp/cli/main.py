@@ -1,0 +1,65 @@
+"""The command group: it finds the commands, and turns errors and signals into exit statuses."""
+
+import os
+import signal
+import sys
+from importlib.metadata import entry_points
+from typing import Any, NoReturn
+
+import click
+
+from pointstamp.cli.run import run
+from pointstamp.errors import JobError, PointstampError
+
+FAILED, BAD_INPUT = 1, 2
+
+
+class _Terminated(BaseException):
+    """SIGTERM, raised so that a job is cleaned up as it is after Ctrl-C."""
+
+
+class _Commands(click.Group):
+    """Other packages add commands by entry points, each imported only when it is needed."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return sorted({*self.commands, *entry_points(group="pointstamp.commands").names})
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name in self.commands:
+            return self.commands[cmd_name]
+        for entry in entry_points(group="pointstamp.commands", name=cmd_name):
+            command: click.Command = entry.load()
+            return command
+        return None
+
+    def invoke(self, ctx: click.Context) -> Any:
+        before = signal.signal(signal.SIGTERM, _terminate)
+        try:
+            return super().invoke(ctx)
+        except PointstampError as error:
+            click.echo(f"pointstamp: {error}", err=True)
+            ctx.exit(FAILED if isinstance(error, JobError) else BAD_INPUT)
+        except KeyboardInterrupt:
+            _exit_as_if_killed(signal.SIGINT)
+        except _Terminated:
+            _exit_as_if_killed(signal.SIGTERM)
+        except BrokenPipeError:
+            _exit_as_if_killed(signal.SIGPIPE)
+        finally:
+            signal.signal(signal.SIGTERM, before)
+
+
+def _terminate(number: int, frame: object) -> None:
+    raise _Terminated
+
+
+def _exit_as_if_killed(number: signal.Signals) -> NoReturn:
+    # A normal exit would flush standard output, and its reader may be the one that is stuck.
+    sys.stderr.flush()
+    os._exit(128 + number)
+
+
+@click.group(cls=_Commands, commands=[run])
+@click.version_option(package_name="pointstamp")
+def main() -> None:
+    """Timely dataflow in Python, formally specified."""

@@ -1,0 +1,110 @@
+"""`pointstamp run`."""
+
+import json
+import sys
+
+import click
+
+from pointstamp.cli.options import named_values
+from pointstamp.errors import InputError
+from pointstamp.loading import load_flow
+from pointstamp.runtime import launch
+from pointstamp.runtime.binding import OutputBinding
+from pointstamp.runtime.cluster import MOST_WORKERS
+from pointstamp.runtime.job import Result
+from pointstamp.runtime.outputs import Discard
+
+
+@click.command()
+@click.argument("reference", metavar="FLOW")
+@click.option(
+    "--input",
+    "inputs",
+    metavar="NAME=PATH",
+    multiple=True,
+    callback=named_values,
+    help="Read an input from a file, or from standard input with -.",
+)
+@click.option(
+    "--output",
+    "outputs",
+    metavar="NAME=PATH",
+    multiple=True,
+    callback=named_values,
+    help="Write an output to a file, a folder/ of parts, or standard output with -.",
+)
+@click.option(
+    "--param",
+    "params",
+    metavar="KEY=VALUE",
+    multiple=True,
+    callback=named_values,
+    help="An argument of the flow's build function.",
+)
+@click.option(
+    "--workers",
+    type=click.IntRange(1, MOST_WORKERS),
+    default=1,
+    show_default=True,
+    help="How many worker processes to run.",
+)
+@click.option(
+    "--epoch-size",
+    metavar="RECORDS",
+    type=click.IntRange(min=1),
+    help="Cut each input into epochs of this many records. By default a file is one epoch.",
+)
+@click.option(
+    "--budget",
+    metavar="BYTES",
+    type=click.IntRange(min=1),
+    default=launch.DEFAULT_BUDGET,
+    show_default=True,
+    help="Pause the sources while a worker has more than this waiting.",
+)
+@click.option("--json", "as_json", is_flag=True, help="Print the run's figures as JSON.")
+def run(
+    reference: str,
+    inputs: dict[str, str],
+    outputs: dict[str, str],
+    params: dict[str, str],
+    workers: int,
+    epoch_size: int | None,
+    budget: int,
+    as_json: bool,
+) -> None:
+    """Run a dataflow.
+
+    FLOW is a bundled example's name, file.py, file.py:name or module:name.
+    """
+    flow = load_flow(reference, params)
+    plan = flow.plan()
+    for name in inputs:
+        flow._input(name)
+    for name in plan.inputs.keys() - inputs.keys():
+        raise InputError(f"input {name!r} is not bound; add --input {name}=PATH")
+    sinks: dict[str, OutputBinding] = {name: Discard() for name in plan.outputs}
+    sinks.update(outputs)
+    results_on_terminal = "-" in outputs.values() and sys.stdout.isatty()
+    result = launch.run(
+        flow,
+        inputs,
+        sinks,
+        workers=workers,
+        epoch_size=epoch_size,
+        budget=budget,
+        progress=sys.stderr.isatty() and not results_on_terminal,
+    )
+    _report(result, outputs, as_json)
+
+
+def _report(result: Result, bound: dict[str, str], as_json: bool) -> None:
+    for name, records in result.records_by_output.items():
+        if name not in bound:
+            click.echo(f"{name}: {records} records (keep them with --output {name}=PATH)", err=True)
+    if as_json:
+        fields = "seconds", "records_in", "records_out", "restarts"
+        click.echo(json.dumps({field: getattr(result, field) for field in fields}))
+    elif sys.stderr.isatty():
+        summary = f"{result.records_in:,} records in, {result.records_out:,} out"
+        click.echo(f"{summary}, in {result.seconds:.2f} s", err=True)

@@ -1,0 +1,1 @@
+"""The shell around the worker core: processes, sockets, shared memory, threads and clocks."""

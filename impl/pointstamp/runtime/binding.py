@@ -1,0 +1,95 @@
+"""Binding a flow's inputs and outputs to sources and sinks."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import pyarrow as pa
+
+from pointstamp.dataflow.flow import Dataflow
+from pointstamp.errors import InputError, PointstampError
+from pointstamp.io.paths import sink_for, source_for
+from pointstamp.io.sink import Sink, SinkContext
+from pointstamp.io.source import Source
+from pointstamp.runtime.inputs import ListedEpochs
+from pointstamp.runtime.outputs import Collector, Output
+from pointstamp_spec.plan import Plan
+
+PathName: TypeAlias = str | os.PathLike[str]
+InputBinding: TypeAlias = PathName | Source | Iterable[Any]
+OutputBinding: TypeAlias = PathName | Sink
+
+
+def bind_inputs(flow: Dataflow, bindings: Mapping[str, InputBinding]) -> dict[str, Source]:
+    if not isinstance(bindings, Mapping):
+        raise InputError('inputs must be given by name, like {"numbers": [[1, 2], [3]]}')
+    for name in bindings:
+        flow._input(name)
+    _refuse_sharing(
+        "inputs", {n: b for n, b in bindings.items() if isinstance(b, str) and b == "-"}
+    )
+    return {name: _source(name, binding) for name, binding in bindings.items()}
+
+
+def bind_outputs(plan: Plan, bindings: Mapping[str, OutputBinding]) -> dict[str, Sink]:
+    for name in bindings:
+        check_output_name(plan, name)
+    _refuse_sharing("outputs", {n: b for n, b in bindings.items() if b != "-"})
+    return {n: _sink(n, bindings[n]) if n in bindings else Collector() for n in plan.outputs}
+
+
+def check_output_name(plan: Plan, name: str) -> None:
+    if name not in plan.outputs:
+        known = ", ".join(plan.outputs) or "none"
+        raise InputError(f"the flow has no output {name!r}; it has: {known}")
+
+
+@contextmanager
+def opened_outputs(
+    flow: Dataflow, sinks: Mapping[str, Sink], workers: int, bounded: bool
+) -> Iterator[dict[str, Output]]:
+    """Open every sink, and abort them again if the job does not get started."""
+    outputs: dict[str, Output] = {}
+    try:
+        for name, sink in sinks.items():
+            output = Output(name, sink, workers)
+            with output.blamed():
+                sink.open(SinkContext(name, flow._output(name).columns, bounded))
+            outputs[name] = output
+        yield outputs
+    except BaseException:
+        for output in outputs.values():
+            with suppress(PointstampError, OSError):
+                output.end(succeeded=False)
+        raise
+
+
+def _source(name: str, binding: InputBinding) -> Source:
+    if isinstance(binding, Source):
+        return binding
+    if isinstance(binding, str | os.PathLike):
+        return source_for(binding)
+    if isinstance(binding, pa.Table | pa.RecordBatch):
+        return ListedEpochs([binding])
+    if isinstance(binding, Iterable) and not isinstance(binding, Mapping):
+        return ListedEpochs(binding)
+    raise InputError(f"input {name!r} needs a path, a Source or a list of epochs, not {binding!r}")
+
+
+def _sink(name: str, binding: OutputBinding) -> Sink:
+    if isinstance(binding, Sink):
+        return binding
+    if isinstance(binding, str | os.PathLike):
+        return sink_for(binding)
+    raise InputError(f"output {name!r} needs a path or a Sink, not {binding!r}")
+
+
+def _refuse_sharing(kind: str, bindings: Mapping[str, Any]) -> None:
+    users: dict[Path, str] = {}
+    for name, binding in bindings.items():
+        if isinstance(binding, str | os.PathLike):
+            first = users.setdefault(Path(binding).resolve(), name)
+            if first != name:
+                raise InputError(f"the {kind} {first!r} and {name!r} are both bound to {binding}")

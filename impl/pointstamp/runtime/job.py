@@ -1,0 +1,143 @@
+"""A running job, as the program that started it sees it."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from types import TracebackType
+from typing import Any, Self
+
+from pointstamp.errors import InputError, JobError
+from pointstamp.runtime.inputs import InputHandle
+from pointstamp.runtime.outputs import Collector, Output, Subscriber
+from pointstamp.runtime.supervisor import JobEndedError, Supervisor
+
+Epochs = dict[int, list[Any]]
+
+
+@dataclass(frozen=True, eq=False)
+class Result(Mapping[str, Epochs]):
+    """The records of each unbound output, by epoch. Epochs without any are left out."""
+
+    _epochs: Mapping[str, Epochs]
+    seconds: float
+    """From when the workers were ready until the last output was written."""
+    records_in: int
+    records_by_output: Mapping[str, int]
+    restarts: int = 0
+
+    @property
+    def records_out(self) -> int:
+        return sum(self.records_by_output.values())
+
+    def __getitem__(self, output: str) -> Epochs:
+        return self._epochs[output]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._epochs)
+
+    def __len__(self) -> int:
+        return len(self._epochs)
+
+    def __repr__(self) -> str:
+        return f"Result({self._epochs})"
+
+
+class Probe:
+    """Tells which epochs are complete at an output, or at a stream's `probe`."""
+
+    def __init__(self, supervisor: Supervisor, output: Output) -> None:
+        self._supervisor = supervisor
+        self._output = output
+
+    def passed(self, epoch: int) -> bool:
+        """Whether `epoch` is complete here, and the sink or subscribers have had all of it."""
+        return self._output.frontier > epoch
+
+    def wait(self, epoch: int, timeout: float | None = None) -> bool:
+        """Wait until `epoch` has passed. Returns False after `timeout` seconds, or a stop."""
+        return self._supervisor.wait_until(lambda: self.passed(epoch), timeout)
+
+
+class Job:
+    """Made by `start`. Leaving its ``with`` block closes it or, on an exception, aborts it."""
+
+    def __init__(
+        self, supervisor: Supervisor, handles: Mapping[str, InputHandle], probes: set[str]
+    ) -> None:
+        self._supervisor = supervisor
+        self._handles = handles
+        self._probes = probes
+
+    def input(self, name: str) -> InputHandle:
+        """The handle of an input that is not bound to a source."""
+        if name not in self._handles:
+            known = ", ".join(self._handles) or "none"
+            raise InputError(f"the job has no unbound input {name!r}; it has: {known}")
+        return self._handles[name]
+
+    def subscribe(self, output: str, subscriber: Subscriber) -> None:
+        """Call ``subscriber(epoch, records)`` for each complete epoch that has records, in order.
+
+        The job's own thread makes the calls. Epochs that are complete already are handed over at
+        once, and none is kept for the `Result`.
+        """
+        sink = self._output(output).sink
+        if not isinstance(sink, Collector):
+            raise InputError(f"output {output!r} is bound to a sink, so it has no subscribers")
+        sink.subscribe(subscriber)
+
+    def probe(self, name: str) -> Probe:
+        return Probe(self._supervisor, self._output(name))
+
+    def wait(self, timeout: float | None = None) -> Result:
+        """Wait for the job to end, which it does once its inputs are closed and its work is done.
+
+        Raises what it failed with, or `TimeoutError` if it is still running after `timeout`.
+        """
+        if not self._supervisor.wait_until(lambda: self._supervisor.has_ended, timeout):
+            raise TimeoutError(f"the job is still running after {timeout} s")
+        return self._result()
+
+    def close(self) -> Result:
+        """Close every unbound input, and wait for the job to end."""
+        with suppress(JobEndedError):
+            for handle in self._handles.values():
+                handle.close()
+        return self.wait()
+
+    def stop(self) -> None:
+        """End the job now, without waiting for its sources. Any thread or subscriber may call it.
+
+        Complete epochs stay delivered and the sinks are closed. Other work is dropped.
+        """
+        self._supervisor.end()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(
+        self,
+        kind: type[BaseException] | None,
+        error: BaseException | None,
+        traceback: TracebackType | None,
+    ) -> None:
+        try:
+            if error is None:
+                self.close()
+        finally:
+            self._supervisor.abort(JobError("the job was aborted"))
+
+    def _output(self, name: str) -> Output:
+        if name not in self._supervisor.outputs:
+            known = ", ".join(self._supervisor.outputs) or "none"
+            raise InputError(f"the flow has no output or probe {name!r}; it has: {known}")
+        return self._supervisor.outputs[name]
+
+    def _result(self) -> Result:
+        outputs = [o for name, o in self._supervisor.outputs.items() if name not in self._probes]
+        return Result(
+            {o.name: o.sink.epochs for o in outputs if isinstance(o.sink, Collector)},
+            self._supervisor.seconds,
+            self._supervisor.records_in,
+            {o.name: o.records for o in outputs},
+        )

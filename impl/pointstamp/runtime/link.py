@@ -1,0 +1,122 @@
+"""A connection between two processes that carries frames in order, and never blocks."""
+
+import pickle
+import select
+import socket
+import struct
+from collections import deque
+from itertools import islice
+
+from pointstamp.runtime.codec import Body, Frame, Header
+from pointstamp.runtime.ring import Rings
+
+# The lengths of a frame's header and body, and the body's position in shared memory, if any.
+_PREFIX = struct.Struct("<IQq")
+_ON_SOCKET = -1
+_RELEASE = "release"
+
+_SHARED_FROM_BYTES = 32 << 10
+_READ_BYTES = 256 << 10
+_PARTS_PER_WRITE = 64
+
+
+class Link:
+    """What the socket cannot take at once is kept, and counted in `backlog`, until `write`."""
+
+    def __init__(self, connection: socket.socket, rings: Rings) -> None:
+        connection.setblocking(False)
+        self.backlog = 0
+        self.is_closed = False
+        """Whether the other end has gone. What is sent to it then is dropped."""
+        self._socket = connection
+        self._rings = rings
+        self._unwritten: deque[Body] = deque()
+        self._unparsed = bytearray()
+        self._scratch = memoryview(bytearray(_READ_BYTES))
+
+    def fileno(self) -> int:
+        return self._socket.fileno()
+
+    def send(self, header: Header, body: Body = b"") -> None:
+        # Only `write` shrinks a backlog, so that its caller is sure to see it happen.
+        was_clear = not self.backlog
+        self.queue(header, body)
+        if was_clear:
+            self.write()
+
+    def queue(self, header: Header, body: Body = b"") -> None:
+        """Add a frame to the backlog, so that one `write` can carry several."""
+        pickled = pickle.dumps(header, pickle.HIGHEST_PROTOCOL)
+        parts: list[Body]
+        if len(body) < _SHARED_FROM_BYTES:
+            parts = [_PREFIX.pack(len(pickled), len(body), _ON_SOCKET) + pickled + body]
+        elif (position := self._rings.put(body)) is not None:
+            parts = [_PREFIX.pack(len(pickled), len(body), position) + pickled]
+        else:
+            parts = [_PREFIX.pack(len(pickled), len(body), _ON_SOCKET) + pickled, body]
+        self._unwritten += parts
+        self.backlog += sum(map(len, parts))
+
+    def write(self) -> None:
+        """Write as much of the backlog as the socket will take."""
+        while self._unwritten:
+            try:
+                written = self._socket.sendmsg(islice(self._unwritten, _PARTS_PER_WRITE))
+            except BlockingIOError:
+                return
+            except ConnectionError:
+                written = self.backlog  # The other end has gone, which `read` will report.
+            self.backlog -= written
+            while self._unwritten and written >= len(self._unwritten[0]):
+                written -= len(self._unwritten.popleft())
+            if written:
+                self._unwritten[0] = memoryview(self._unwritten[0])[written:]
+
+    def read(self) -> list[Frame]:
+        """The frames that have arrived whole."""
+        try:
+            received = self._socket.recv_into(self._scratch)
+        except BlockingIOError:
+            return []
+        except ConnectionError:
+            received = 0
+        self.is_closed = not received
+        self._unparsed += self._scratch[:received]
+        return self._parse()
+
+    def receive(self) -> list[Frame]:
+        """Wait for some frames, writing meanwhile. Returns none if the other end has gone."""
+        frames: list[Frame] = []
+        while not frames and not self.is_closed:
+            poller = select.poll()
+            poller.register(self, select.POLLIN | (select.POLLOUT if self.backlog else 0))
+            poller.poll()
+            self.write()
+            frames = self.read()
+        return frames
+
+    def close(self) -> None:
+        self._socket.close()
+        self._rings.close()
+
+    def _parse(self) -> list[Frame]:
+        frames: list[Frame] = []
+        data, start = self._unparsed, 0
+        while len(data) - start >= _PREFIX.size:
+            header_length, body_length, position = _PREFIX.unpack_from(data, start)
+            header_start = start + _PREFIX.size
+            body_start = header_start + header_length
+            end = body_start + (body_length if position == _ON_SOCKET else 0)
+            if end > len(data):
+                break
+            header = pickle.loads(data[header_start:body_start])
+            if header[0] == _RELEASE:
+                self._rings.release(header[1])
+            elif position == _ON_SOCKET:
+                frames.append((header, data[body_start:end]))
+            else:
+                frames.append((header, self._rings.get(position, body_length)))
+                self.send((_RELEASE, position + body_length))
+            start = end
+        del data[:start]
+        return frames

@@ -1,0 +1,167 @@
+"""Putting what the workers publish in order of epoch, for a sink."""
+
+import heapq
+import io
+import math
+import tempfile
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import IO, Any
+
+from pointstamp.errors import failure
+from pointstamp.io.sink import Sink
+from pointstamp.runtime.codec import Body, decode_batch
+from pointstamp_spec.vertex import Batch
+
+Subscriber = Callable[[int, list[Any]], object]
+
+_HELD_IN_MEMORY_BYTES = 8 << 20
+
+
+class Output:
+    """Writes the earliest open epoch as it comes, and holds later ones until their turn."""
+
+    def __init__(self, name: str, sink: Sink, workers: int) -> None:
+        self.name = name
+        self.sink = sink
+        self.records = 0
+        self.frontier: float = 0
+        """Every epoch before this one is complete, and the sink has been told."""
+        self._where = f"output {name!r}"
+        self._reported: list[float] = [0] * workers
+        self._has_written = False
+        self._held = _HeldEpochs()
+
+    def publish(self, epoch: int, records: int, body: Body) -> None:
+        self.records += records
+        if epoch == self.frontier:
+            self._write(epoch, body)
+        else:
+            self._held.add(epoch, body)
+
+    def complete(self, worker: int, epoch: int | None) -> bool:
+        """A worker has published all that it has before `epoch`. Returns whether all now have."""
+        self._reported[worker] = math.inf if epoch is None else epoch
+        frontier = min(self._reported)
+        if frontier == self.frontier:
+            return False
+        current = int(self.frontier)
+        for held_epoch, body in self._held.take_through(frontier):
+            if held_epoch != current:
+                self._finish(current)
+                current = held_epoch
+            self._write(held_epoch, body)
+        if current < frontier:
+            self._finish(current)
+        self.frontier = frontier
+        return True
+
+    def end(self, succeeded: bool) -> None:
+        self._held.close()
+        with self.blamed():
+            if succeeded:
+                self.sink.close()
+            else:
+                self.sink.abort()
+
+    @contextmanager
+    def blamed(self) -> Iterator[None]:
+        """Report an exception as this output's."""
+        try:
+            yield
+        except BrokenPipeError:
+            raise
+        except Exception as error:
+            raise failure(self._where, error) from error
+
+    def _write(self, epoch: int, body: Body) -> None:
+        self._has_written = True
+        records = decode_batch(body, self._where)
+        with self.blamed():
+            self.sink.write(epoch, records)
+
+    def _finish(self, epoch: int) -> None:
+        if self._has_written:
+            self._has_written = False
+            with self.blamed():
+                self.sink.complete(epoch)
+
+
+class _HeldEpochs:
+    """One input may run far ahead of another, so what is held goes to disk once it is large."""
+
+    def __init__(self) -> None:
+        self._file: IO[bytes] = tempfile.SpooledTemporaryFile(_HELD_IN_MEMORY_BYTES)  # noqa: SIM115
+        self._pieces: list[tuple[int, int, int]] = []
+        self._live_bytes = 0
+
+    def add(self, epoch: int, body: Body) -> None:
+        offset = self._file.seek(0, io.SEEK_END)
+        self._file.write(body)
+        heapq.heappush(self._pieces, (epoch, offset, len(body)))
+        self._live_bytes += len(body)
+
+    def take_through(self, last_epoch: float) -> Iterator[tuple[int, bytes]]:
+        if not self._pieces:
+            return
+        while self._pieces and self._pieces[0][0] <= last_epoch:
+            epoch, offset, length = heapq.heappop(self._pieces)
+            self._live_bytes -= length
+            self._file.seek(offset)
+            yield epoch, self._file.read(length)
+        if self._file.seek(0, io.SEEK_END) > 2 * self._live_bytes + _HELD_IN_MEMORY_BYTES // 2:
+            self._compact()
+
+    def close(self) -> None:
+        self._file.close()
+
+    def _compact(self) -> None:
+        old, pieces = self._file, self._pieces
+        self._file = tempfile.SpooledTemporaryFile(_HELD_IN_MEMORY_BYTES)  # noqa: SIM115
+        self._pieces, self._live_bytes = [], 0
+        with old:
+            for epoch, offset, length in sorted(pieces):
+                old.seek(offset)
+                self.add(epoch, old.read(length))
+
+
+class Collector(Sink):
+    """The sink of an unbound output. It keeps each epoch, or else hands it to the subscribers."""
+
+    def __init__(self) -> None:
+        self.epochs: dict[int, list[Any]] = {}
+        self._open: list[Any] = []
+        self._subscribers: list[Subscriber] = []
+        self._lock = threading.RLock()
+
+    def subscribe(self, subscriber: Subscriber) -> None:
+        with self._lock:
+            self._subscribers.append(subscriber)
+            for epoch in list(self.epochs):
+                subscriber(epoch, self.epochs.pop(epoch))
+
+    def write(self, epoch: int, records: list[Any]) -> None:
+        self._open += records
+
+    def complete(self, epoch: int) -> None:
+        records, self._open = self._open, []
+        with self._lock:
+            for subscriber in self._subscribers:
+                subscriber(epoch, list(records))
+            if not self._subscribers:
+                self.epochs[epoch] = records
+
+
+class Discard(Sink):
+    """A sink whose records are counted, and never leave their workers."""
+
+    def encoder(self) -> Callable[[Batch], Any]:
+        return _nothing
+
+    def write(self, epoch: int, records: None) -> None:
+        pass
+
+
+def _nothing(batch: Batch) -> None:
+    return None

@@ -1,0 +1,90 @@
+"""Sending code to workers, and records whose classes they cannot import.
+
+A script, a notebook or a function may define classes that exist in no module. Those travel by
+value, under a token by which every process finds its one copy of the class again.
+"""
+
+import io
+import pickle
+import sys
+import uuid
+from operator import attrgetter
+from typing import Any
+
+import cloudpickle
+
+_classes: dict[str, type] = {}
+_tokens: dict[type, str] = {}
+_definitions: dict[type, bytes] = {}
+
+
+def ship(code: Any) -> bytes:
+    """Pickle anything that holds functions, lambdas and classes."""
+    file = io.BytesIO()
+    pickler = _CodePickler(file)
+    pickler.dump(code)
+    pickler.dump({_token(shipped): shipped for shipped in pickler.classes})
+    return file.getvalue()
+
+
+def unship(shipped: bytes) -> Any:
+    unpickler = pickle.Unpickler(io.BytesIO(shipped))
+    code = unpickler.load()
+    for token, shipped_class in unpickler.load().items():
+        _register(token, shipped_class)
+    return code
+
+
+def pickle_records(records: Any) -> bytes:
+    """Pickle data at the speed of plain pickle. ``pickle.loads`` reads the result."""
+    file = io.BytesIO()
+    _RecordPickler(file, pickle.HIGHEST_PROTOCOL).dump(records)
+    return file.getvalue()
+
+
+class _CodePickler(cloudpickle.Pickler):  # type: ignore[misc]
+    def __init__(self, file: io.BytesIO) -> None:
+        super().__init__(file)
+        self.classes: list[type] = []
+
+    def reducer_override(self, value: Any) -> Any:
+        if isinstance(value, type) and _travels_by_value(value):
+            self.classes.append(value)
+        return super().reducer_override(value)
+
+
+class _RecordPickler(pickle.Pickler):
+    def reducer_override(self, value: Any) -> Any:
+        if not isinstance(value, type) or not _travels_by_value(value):
+            return NotImplemented
+        if value not in _definitions:
+            _definitions[value] = ship(value)
+        return _find_class, (_token(value), _definitions[value])
+
+
+def _travels_by_value(kind: type) -> bool:
+    if kind.__module__ == "builtins":
+        return False
+    if kind.__module__ in ("__main__", *cloudpickle.list_registry_pickle_by_value()):
+        return True
+    try:
+        return attrgetter(kind.__qualname__)(sys.modules[kind.__module__]) is not kind
+    except (KeyError, AttributeError):
+        return True
+
+
+def _token(kind: type) -> str:
+    if kind not in _tokens:
+        _register(uuid.uuid4().hex, kind)
+    return _tokens[kind]
+
+
+def _register(token: str, kind: type) -> None:
+    _classes[token] = kind
+    _tokens.setdefault(kind, token)
+
+
+def _find_class(token: str, definition: bytes) -> type:
+    if token not in _classes:
+        _register(token, unship(definition))
+    return _classes[token]

@@ -1,0 +1,54 @@
+"""Sleeping until a link is ready, or another thread has something to say."""
+
+import select
+import socket
+from collections.abc import Sequence
+from contextlib import suppress
+
+from pointstamp.runtime.link import Link
+
+
+class Waiter:
+    def __init__(self, links: Sequence[Link]) -> None:
+        self._links = {link.fileno(): link for link in links}
+        self._interests = dict.fromkeys(self._links, 0)
+        self._alarm, self._bell = socket.socketpair()
+        self._bell.setblocking(False)
+        self._poller = select.poll()
+        self._poller.register(self._alarm, select.POLLIN)
+
+    def wake(self) -> None:
+        """End the current wait, or the next one. Any thread may call this."""
+        with suppress(OSError):  # The bell is already ringing, or nobody waits any more.
+            self._bell.send(b"!")
+
+    def wait(self, seconds: float | None, ignoring: Link | None = None) -> list[Link]:
+        """The links that can be read, or can write some of a backlog.
+
+        Frames that arrive on the link `ignoring` do not count.
+        """
+        for descriptor, link in self._links.items():
+            interest = 0 if link is ignoring else select.POLLIN
+            if link.backlog:
+                interest |= select.POLLOUT
+            self._watch(descriptor, 0 if link.is_closed else interest)
+        ready = []
+        for descriptor, _ in self._poller.poll(None if seconds is None else seconds * 1000):
+            if descriptor in self._links:
+                ready.append(self._links[descriptor])
+            else:
+                self._alarm.recv(4096)
+        return ready
+
+    def close(self) -> None:
+        self._alarm.close()
+        self._bell.close()
+
+    def _watch(self, descriptor: int, interest: int) -> None:
+        if interest == self._interests[descriptor]:
+            return
+        self._interests[descriptor] = interest
+        if interest:
+            self._poller.register(descriptor, interest)
+        else:
+            self._poller.unregister(descriptor)
