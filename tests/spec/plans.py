@@ -40,7 +40,7 @@ def times(depth):
 @st.composite
 def plans(draw):
     """Stages in nested and neighbouring loops. Only an edge with a feedback goes backwards."""
-    loops = [(), ("a",), ("a", "a"), ("a", "a"), ("a", "a", "a"), ("a", "b"), ("b",)]
+    loops = [("a", "a"), ("a",), ("a", "a", "a"), ("a", "b"), ("b",), ()]
     scopes = sorted(draw(st.lists(st.sampled_from(loops), min_size=2, max_size=4)))
     stages = [Stage(f"s{i}", Role.VERTEX, len(scope), 2, 2) for i, scope in enumerate(scopes)]
     indices, ports = st.integers(0, len(scopes) - 1), st.integers(0, 1)
