@@ -76,7 +76,8 @@ class Graph:
         linked = {link.target for link in self.links}
         for node in self.nodes:
             _check_node(node, linked)
-        for scope in {node.scope for node in self.nodes}:
+        scopes = {node.scope[:depth] for node in self.nodes for depth in range(len(node.scope) + 1)}
+        for scope in sorted(scopes):
             _check_cycles(scope, nodes, self.links)
 
 
@@ -119,7 +120,7 @@ def _check_cycles(scope: Scope, nodes: dict[str, Node], links: tuple[Link, ...])
     import networkx
 
     def as_seen_from_scope(node: Node) -> str:
-        return node.name if node.scope == scope else node.scope[len(scope)]
+        return node.name if node.scope == scope else f"loop {node.scope[len(scope)]!r}"
 
     forward: networkx.DiGraph[str] = networkx.DiGraph()
     for link in links:

@@ -89,3 +89,15 @@ def test_a_link_across_a_loop_boundary_is_refused(walk, message):
 def test_a_malformed_graph_is_refused_by_name(node, links, message):
     with pytest.raises(FlowError, match=message):
         Graph((SOURCE, node), tuple(links))
+
+
+def test_a_cycle_is_refused_in_a_scope_that_has_no_node_of_its_own():
+    nodes = (Node("enter", INGRESS, ("loop",)), Node("leave", EGRESS, ("loop",)))
+    links = (Link(Port("enter"), Port("leave")), Link(Port("leave"), Port("enter")))
+    with pytest.raises(FlowError, match="passes no feedback"):
+        Graph(nodes, links)
+
+
+def test_a_node_may_share_its_name_with_a_loop():
+    nodes = (Node("loop", Role.INPUT, inputs=0), Node("enter", INGRESS, ("loop",)))
+    assert Graph(nodes, (Link(Port("loop"), Port("enter")),)).nodes == nodes

@@ -5,10 +5,12 @@ value, under a token by which every process finds its one copy of the class agai
 """
 
 import io
+import marshal
 import pickle
 import sys
 import uuid
 from operator import attrgetter
+from types import CodeType
 from typing import Any
 
 import cloudpickle
@@ -48,6 +50,9 @@ class _CodePickler(cloudpickle.Pickler):  # type: ignore[misc]
         self.classes: list[type] = []
 
     def reducer_override(self, value: Any) -> Any:
+        if isinstance(value, CodeType):
+            # cloudpickle drops the file's name, which a traceback needs.
+            return marshal.loads, (marshal.dumps(value),)
         if isinstance(value, type) and _travels_by_value(value):
             self.classes.append(value)
         return super().reducer_override(value)

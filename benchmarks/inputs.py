@@ -1,0 +1,38 @@
+"""The seeded benchmark inputs."""
+
+from pathlib import Path
+
+import numpy as np
+
+VOCABULARY = 50_000
+LINES = 500_000
+NODES = 200_000
+EDGES = 1_000_000
+
+
+def write_words(path: Path, lines: int) -> None:
+    """Ten words a line, drawn by Zipf's law."""
+    rng = np.random.default_rng(1)
+    letters = np.array(list("abcdefghijklmnopqrstuvwxyz"))
+    words: dict[str, None] = {}
+    while len(words) < VOCABULARY:
+        words["".join(rng.choice(letters, rng.integers(3, 10)))] = None
+    vocabulary = np.array(list(words), dtype=object)
+    weights = 1 / np.arange(1, VOCABULARY + 1)
+    with path.open("w") as file:
+        for start in range(0, lines, LINES):
+            shape = min(LINES, lines - start), 10
+            rows = vocabulary[rng.choice(VOCABULARY, shape, p=weights / weights.sum())]
+            file.writelines(" ".join(row) + "\n" for row in rows.tolist())
+
+
+def write_edges(path: Path, nodes: int, edges: int) -> None:
+    pairs = np.random.default_rng(3).integers(0, nodes, (edges, 2))
+    path.write_text("src,dst\n" + "".join(f"{s},{d}\n" for s, d in pairs.tolist()))
+
+
+def write_all(folder: Path, shrink: int) -> None:
+    (folder / "tenfold").mkdir(parents=True)
+    write_words(folder / "words.txt", LINES // shrink)
+    write_words(folder / "tenfold" / "words.txt", 10 * LINES // shrink)
+    write_edges(folder / "edges.csv", NODES // shrink, EDGES // shrink)

@@ -1,0 +1,62 @@
+"""Batch tools: DuckDB and SciPy, in one process (-w sets DuckDB's threads)."""
+
+import duckdb
+import harness
+import numpy as np
+from harness import Context
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import connected_components
+
+Ints = NDArray[np.int64]
+
+
+def _export(ctx: Context, query: str, source: str) -> None:
+    db = duckdb.connect(config={"threads": ctx.threads, "autoinstall_known_extensions": False})
+    db.execute("set enable_progress_bar = false")
+    result = db.sql(query, params=[str(ctx.inputs / source)])
+    result.write_csv(str(ctx.scratch / "part_0"), header=False)
+
+
+def wordcount(ctx: Context) -> None:
+    query = """select word, count(*) from (
+        select unnest(string_split(line, ' ')) as word
+        from read_csv(?, columns = {line: 'varchar'}, header = false, auto_detect = false)
+    ) group by word"""
+    _export(ctx, query, "words.txt")
+
+
+def _edges(ctx: Context) -> Ints:
+    return np.loadtxt(ctx.inputs / "edges.csv", dtype=np.int64, delimiter=",", skiprows=1)
+
+
+def _adjacency(edges: Ints) -> tuple[Ints, csr_array]:
+    """The nodes that have an edge, and a matrix of edge counts indexed [dst, src]."""
+    degree = np.bincount(edges.ravel())
+    src, dst = (np.cumsum(degree > 0) - 1)[edges.T]
+    nodes = np.flatnonzero(degree)
+    return nodes, csr_array((np.ones(len(edges), np.int64), (dst, src)), (len(nodes),) * 2)
+
+
+def _labels(edges: Ints) -> tuple[Ints, Ints]:
+    nodes, matrix = _adjacency(edges)
+    _, component = connected_components(matrix, directed=False)
+    _, smallest = np.unique(component, return_index=True)
+    return nodes, nodes[smallest][component]
+
+
+def _write_pairs(ctx: Context, nodes: Ints, values: Ints) -> None:
+    ctx.write(f"{n},{v}" for n, v in zip(nodes.tolist(), values.tolist(), strict=True))
+
+
+def components(ctx: Context) -> None:
+    _write_pairs(ctx, *_labels(_edges(ctx)))
+
+
+JOBS: dict[str, harness.Job] = {
+    "wordcount": wordcount,
+    "components": components,
+}
+
+if __name__ == "__main__":
+    harness.main("batch", JOBS)

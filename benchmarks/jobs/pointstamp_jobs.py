@@ -1,0 +1,49 @@
+"""Our own workloads: the bundled examples, and a closed loop through the public API."""
+
+import resource
+import time
+from functools import partial
+
+import harness
+from harness import Context, Figures
+
+import pointstamp as ps
+
+
+def _example(flow: str, source: str, file: str, output: str, ctx: Context) -> Figures:
+    result_file = ctx.scratch / "result.csv"
+    inputs = {source: ctx.inputs / file}
+    result = ps.run(flow, inputs, {output: result_file}, workers=ctx.threads)
+    ctx.write(result_file.read_text().splitlines()[1:])
+    # As for the peers, the time leaves out starting interpreters and importing.
+    return {"seconds": result.seconds, "peak_mb": harness.peak_mb(resource.RUSAGE_CHILDREN)}
+
+
+def latency(ctx: Context) -> Figures:
+    """One record an epoch, counted by key behind an exchange, and timed by the driving program."""
+    flow = ps.Dataflow()
+    flow.input("pings").count().output("counts")
+    seconds = []
+    with ps.start(flow, workers=ctx.threads) as job:
+        pings, counts = job.input("pings"), job.probe("counts")
+        for epoch in range(harness.WARM_UP + harness.PINGS):
+            start = time.perf_counter()
+            pings.send(epoch % 64)
+            pings.advance()
+            counts.wait(epoch)
+            seconds.append(time.perf_counter() - start)
+        result = job.close()
+    ctx.write(str(epoch) for epoch in result["counts"])
+    peak = harness.peak_mb(resource.RUSAGE_CHILDREN)
+    return harness.percentiles(seconds[harness.WARM_UP :]) | {"peak_mb": peak}
+
+
+JOBS: dict[str, harness.Job] = {
+    "wordcount": partial(_example, "wordcount", "lines", "words.txt", "counts"),
+    "wordcount-rows": partial(_example, "wordcount-rows", "lines", "words.txt", "counts"),
+    "components": partial(_example, "components", "edges", "edges.csv", "labels"),
+    "latency": latency,
+}
+
+if __name__ == "__main__":
+    harness.main("pointstamp", JOBS)

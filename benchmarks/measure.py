@@ -1,0 +1,48 @@
+"""Running one job script in one configuration."""
+
+import json
+import subprocess
+import sys
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+JOBS = Path(__file__).parent / "jobs"
+
+# The peers need only loopback, so where it is possible they get nothing else.
+_LOOPBACK_ONLY = ["unshare", "-rn", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
+
+
+class Case(NamedTuple):
+    engine: str
+    workload: str
+    threads: int = 1
+    """Threads in a process; for pointstamp, worker processes."""
+    processes: int = 1
+    folder: str = "."
+
+    @property
+    def shape(self) -> str:
+        if self.engine == "pointstamp":
+            return f"{self.threads} worker" + "s" * (self.threads > 1)
+        return f"{self.processes} proc. x {self.threads} thr."
+
+
+def measure(case: Case, inputs: Path, peers_python: Path) -> dict[str, Any]:
+    python = sys.executable if case.engine == "pointstamp" else peers_python
+    command = [python, JOBS / f"{case.engine}_jobs.py", case.workload, inputs / case.folder]
+    command += ["-w", str(case.threads), "-p", str(case.processes)]
+    if _can_isolate():
+        command = _LOOPBACK_ONLY + command
+    finished = subprocess.run(command, capture_output=True, text=True)
+    if finished.returncode:
+        raise SystemExit(f"{case} failed:\n{finished.stderr}")
+    return json.loads(finished.stdout.splitlines()[-1])
+
+
+@cache
+def _can_isolate() -> bool:
+    try:
+        return not subprocess.run([*_LOOPBACK_ONLY, "true"], capture_output=True).returncode
+    except FileNotFoundError:
+        return False
