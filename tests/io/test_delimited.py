@@ -48,12 +48,26 @@ def test_what_python_writes_reads_back(seed, tmp_path, set_block_size):
         '\ufeff"src","dst"\r\n"1","2"\r\n\r\n"3","4"',
         "\n\nsrc,dst\n\n1,2\n  \n3,4\n\n\n",
         "src,dst\r\r\n1,2\r\r\n3,4\r\r\n",
+        ",\nsrc,dst\n1,2\n,\n3,4\n , \r\n,,\n",
         "src, dst\n1, 2\n+3 ,4\n",
         "dst,,note,note,src\n2,,a,5' 6\",1\n4,,0x,,3\n",
     ],
 )
 def test_untidy_files_give_the_clean_result(text, tmp_path):
     assert read(saved(tmp_path, "a.csv", text), EDGES) == [(1, 2), (3, 4)]
+
+
+@pytest.mark.usefixtures("any_block_size")
+def test_a_blank_row_is_a_record_only_with_quotes(tmp_path):
+    path = saved(tmp_path, "a.tsv", 'a\tb\n\t\n""\t\n"\n\t\n"\t1\n \t \n\t2\n')
+    assert read(path, {"a": str}) == [("",), ("\n\t\n",), ("",)]
+
+
+def test_a_space_after_the_separator_is_padding_if_the_header_has_it_too(tmp_path):
+    columns = {"a": str, "b": str, "c": str}
+    assert read(saved(tmp_path, "a.csv", "a, b,c\n1, 2, 3\n"), columns) == [("1", "2", " 3")]
+    path = saved(tmp_path, "a.csv", 'a, b,c\n1, "2",3\n')
+    assert "line 2: a space comes before an opening quote" in refusal(path, columns)
 
 
 def test_text_is_never_reinterpreted(tmp_path):
@@ -71,7 +85,7 @@ def test_declared_types_are_parsed(tmp_path):
 -1,1e3,TRUE,2024-01-31,2024-01-01T01:00:00+01:00
 2,.5,0,2024-01-31,2024-01-01 00:00:00
 3,2,false,2024-01-31,2024-01-01T00:00:00Z
-,,,,
+"",,,,
 """
     day, instant = datetime.date(2024, 1, 31), datetime.datetime(2024, 1, 1, tzinfo=datetime.UTC)
     assert read(saved(tmp_path, "a.csv", text), columns) == [
@@ -86,7 +100,7 @@ def test_declared_types_are_parsed(tmp_path):
 @pytest.mark.parametrize(
     ("row", "cause"),
     [
-        (b"5", "the header has 2 fields, but this row has 1: '5'"),
+        (b"5", "this row has 1 field, but the header has 2: '5'"),
         (b"5,6,7", "this row has 3"),
         (b"5,1.5", "column 'dst' holds '1.5', which is not an integer"),
         (b"NA,6", "column 'src' holds 'NA'"),

@@ -23,6 +23,10 @@ def listed(names: Sequence[str]) -> str:
     return first if len(names) <= _MOST_NAMES else f"{first} and {len(names) - _MOST_NAMES} more"
 
 
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}" if number == 1 else f"{number} {noun}s"
+
+
 def first_line(error: Exception) -> str:
     """The start of a library's message."""
     return str(error).strip().partition("\n")[0][:200]

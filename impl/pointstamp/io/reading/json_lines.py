@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from pointstamp.io.reading.columns import conform, misfit
 from pointstamp.io.reading.parser import LONE_CR, MalformedError, Parser
 from pointstamp.io.reading.text import line_list
-from pointstamp.io.wording import listed, shown
+from pointstamp.io.wording import counted, listed, shown
 from pointstamp_spec.vertex import Batch
 
 
@@ -67,7 +67,8 @@ def _row(value: Any, names: list[str]) -> list[Any]:
             raise MalformedError(f"there is no key {missing}; there are: {keys}") from None
     row = value if isinstance(value, list) else [value]
     if len(row) != len(names):
-        raise MalformedError(f"expected {len(names)} values ({listed(names)}), found {len(row)}")
+        expected = counted(len(names), "value")
+        raise MalformedError(f"expected {expected} ({listed(names)}), found {len(row)}")
     return row
 
 

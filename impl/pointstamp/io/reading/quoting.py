@@ -7,6 +7,9 @@ not tell where records end. A quote opens a field only at its start; elsewhere i
 import re
 from collections.abc import Iterator
 
+import pyarrow as pa
+import pyarrow.compute as pc
+
 from pointstamp.io.reading.parser import MalformedError
 
 
@@ -46,6 +49,11 @@ class Quoting:
     def outside_quotes(self, data: bytes) -> bytes:
         """The data with each quoted field emptied."""
         return self._quoted.sub(b'""', data)
+
+
+def is_blank(fields: pa.Array) -> pa.Array:
+    """Which fields hold only white space. A row of such fields, all unquoted, is no record."""
+    return pc.or_(pc.equal(fields, ""), pc.ascii_is_space(fields))
 
 
 def unquoted(field: bytes) -> bytes:

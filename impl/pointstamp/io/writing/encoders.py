@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import reduce
 from typing import Any
 
 import pyarrow as pa
@@ -10,6 +11,7 @@ import pyarrow.compute as pc
 
 from pointstamp.batches import as_rows
 from pointstamp.io.formats import DELIMITERS, Syntax
+from pointstamp.io.reading.quoting import is_blank
 from pointstamp.io.writing.tables import Names, columns_of, named, shown_record
 from pointstamp.io.writing.values import UnfitError, json_of, text_of
 from pointstamp_spec.vertex import Batch
@@ -34,7 +36,8 @@ def encode(syntax: Syntax, declared: Names | None, batch: Batch) -> Lines:
         return Lines(b"")
     if syntax in DELIMITERS:
         names, columns = columns_of(batch, declared)
-        return Lines(_rows(columns, DELIMITERS[syntax]), names, shown_record(batch, 0))
+        delimiter = DELIMITERS[syntax]
+        return Lines(_rows(columns, delimiter, special=delimiter), names, shown_record(batch, 0))
     if not isinstance(batch, list):
         batch = named(batch, declared)
         if all(pa.types.is_integer(c.type) and not c.null_count for c in batch.columns):
@@ -49,8 +52,7 @@ def encode(syntax: Syntax, declared: Names | None, batch: Batch) -> Lines:
 def header(names: Names, delimiter: str) -> bytes:
     # A lone name that holds some other separator is quoted, or it would read as a mistake.
     special = delimiter if len(names) > 1 else ",\t;|"
-    columns = [_quoted(pa.array([name]), special, alone=len(names) == 1) for name in names]
-    return _joined(columns, delimiter)
+    return _rows([[name] for name in names], delimiter, special)
 
 
 def _console_line(record: Any) -> str:
@@ -75,15 +77,16 @@ def _integer_lines(columns: list[pa.Array], syntax: Syntax) -> bytes:
     return _joined(texts, ", ", before="[", after="]\n")
 
 
-def _rows(columns: list[Any], delimiter: str) -> bytes:
+def _rows(columns: list[Any], delimiter: str, special: str) -> bytes:
     """Arrow's CSV writer quotes every string and spells floats its own way, so kernels do this."""
-    fields = []
-    for column in columns:
-        texts = _texts(column)
-        is_bare = isinstance(column, pa.Array) and pa.types.is_integer(column.type)
-        if not is_bare or len(columns) == 1:
-            texts = _quoted(texts, delimiter, alone=len(columns) == 1)
-        fields.append(texts)
+    fields = list(map(_texts, columns))
+    for position, column in enumerate(columns):
+        if not (isinstance(column, pa.Array) and pa.types.is_integer(column.type)):
+            needs_quotes = pc.match_substring_regex(fields[position], f'["\r\n{special}]')
+            fields[position] = _quoted(fields[position], needs_quotes)
+    # Without a pair of quotes, a reader would skip a row of blank fields.
+    if pc.any(is_blank(fields[0])).as_py():
+        fields[0] = _quoted(fields[0], reduce(pc.and_, map(is_blank, fields)))
     return _joined(fields, delimiter)
 
 
@@ -99,14 +102,11 @@ def _texts(values: pa.Array | Sequence[Any]) -> pa.Array:
     return pa.array(values, pa.string())
 
 
-def _quoted(texts: pa.Array, special: str, alone: bool) -> pa.Array:
-    """The texts, in quotes where they need them. An empty field alone would be a blank line."""
-    blank = r"|^[\s\v]*$" if alone else ""
-    needs_quotes = pc.match_substring_regex(texts, f'["\r\n{special}]{blank}')
-    if not pc.any(needs_quotes).as_py():
+def _quoted(texts: pa.Array, which: pa.Array) -> pa.Array:
+    if not pc.any(which).as_py():
         return texts
     quoted = pc.binary_join_element_wise('"', pc.replace_substring(texts, '"', '""'), '"', "")
-    return pc.if_else(needs_quotes, quoted, texts)
+    return pc.if_else(which, quoted, texts)
 
 
 def _joined(fields: list[pa.Array], separator: str, before: str = "", after: str = "\n") -> bytes:

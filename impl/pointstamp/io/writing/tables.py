@@ -10,7 +10,7 @@ import pyarrow as pa
 from pointstamp.batches import as_rows
 from pointstamp.errors import JobError
 from pointstamp.io.search import first_failure
-from pointstamp.io.wording import first_line, listed, shown
+from pointstamp.io.wording import counted, first_line, listed, shown
 from pointstamp.io.writing.values import UnfitError, fields_of
 from pointstamp_spec.vertex import Batch
 
@@ -112,4 +112,5 @@ def _check_keys(records: list[dict[str, Any]], names: Names) -> None:
 
 def _check_width(width: int, names: Names) -> None:
     if width != len(names):
-        raise UnfitError(f"expected {len(names)} fields ({listed(names)}), found {width}")
+        expected = counted(len(names), "field")
+        raise UnfitError(f"expected {expected} ({listed(names)}), found {width}")
