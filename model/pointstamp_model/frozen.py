@@ -6,6 +6,11 @@ from functools import cached_property
 from typing import Any
 
 from pointstamp_model.fingerprint import fingerprint, is_arrow
+from pointstamp_spec.errors import FlowError
+
+
+class CopyError(FlowError):
+    """A vertex's state, or a record, cannot be deep-copied, so the model cannot hold it."""
 
 
 class Frozen:
@@ -40,4 +45,8 @@ class Frozen:
 
 
 def _copy(value: Any) -> Any:
-    return value if is_arrow(value) else copy.deepcopy(value)
+    try:
+        return value if is_arrow(value) else copy.deepcopy(value)
+    except Exception as error:
+        what = "a batch" if isinstance(value, list) else f"the state of {type(value).__name__}"
+        raise CopyError(f"{what} cannot be deep-copied ({error})") from None
