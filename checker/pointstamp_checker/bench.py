@@ -1,0 +1,166 @@
+"""The bench, on which one scenario is run under one schedule after another."""
+
+import math
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+from typing import TypeVar
+
+from pointstamp_checker.choosers import Chooser, Fair
+from pointstamp_checker.history import Event, Sent, Step
+from pointstamp_checker.monitors import termination
+from pointstamp_checker.monitors.conformance import Conformance
+from pointstamp_checker.monitors.determinism import Baseline, Determinism
+from pointstamp_checker.monitors.exactly_once import ExactlyOnce
+from pointstamp_checker.monitors.monitor import BreachError, Monitor
+from pointstamp_checker.monitors.notification_safety import NotificationSafety
+from pointstamp_checker.moves import Move
+from pointstamp_checker.mutants.mutant import StaleMutantError
+from pointstamp_checker.scenario import Scenario, Schedule, Setting
+from pointstamp_checker.systems.cluster import Cluster, SimulatedCluster
+from pointstamp_checker.systems.policy import PolicySystem
+from pointstamp_checker.systems.system import System
+from pointstamp_model import CopyError, Model
+from pointstamp_spec.program import Program
+from pointstamp_spec.properties import CONFORMANCE, DETERMINISM, TERMINATION
+
+Result = TypeVar("Result")
+
+LEAST_STEP_BOUND = 10_000
+STEPS_PER_RECORD = 100
+RECORDS_PER_STEP = 50
+
+
+class OutOfTimeError(Exception):
+    """The deadline passed in the middle of a run."""
+
+
+@dataclass(frozen=True)
+class Conditions:
+    """What is the same for every run of a check."""
+
+    properties: frozenset[str]
+    make_cluster: Callable[[Program], Cluster] = SimulatedCluster
+    max_steps: int | None = None
+    deadline: float = math.inf
+    """On the clock of `time.monotonic`."""
+
+
+@dataclass
+class Run:
+    setting: Setting
+    steps: list[Step] = field(default_factory=list)
+    breach: BreachError | None = None
+    reached: set[str] = field(default_factory=set)
+    """The properties whose premise it reached."""
+
+    @property
+    def schedule(self) -> Schedule:
+        return Schedule(self.setting, tuple(step.move for step in self.steps))
+
+
+class Bench:
+    def __init__(self, scenario: Scenario, conditions: Conditions) -> None:
+        self.scenario = scenario
+        self.conditions = conditions
+        self.baseline: Baseline | None = None
+        """The first run that ended well."""
+        self.model_obstacle: str | None = None
+        """Why the model cannot run this flow, once that has been found."""
+        self.step_bound = conditions.max_steps or (
+            LEAST_STEP_BOUND + STEPS_PER_RECORD * scenario.records * scenario.workers
+        )
+        self._models: dict[Setting, Model] = {}
+
+    def model(self, setting: Setting) -> Model:
+        if setting not in self._models:
+            self._models[setting] = Model(self.scenario.program(setting))
+        return self._models[setting]
+
+    def run(
+        self, setting: Setting, choose: Chooser, lock_step: bool = True, cut: int | None = None
+    ) -> Run:
+        """Run to the end or the first breach; or give up, with no verdict, after `cut` steps."""
+        program = self.scenario.program(setting)
+        determinism = Determinism(self.scenario, self.baseline)
+        monitors: list[Monitor] = [
+            NotificationSafety(),
+            ExactlyOnce(program.plan, program.workers),
+            termination.Termination(program.plan, program.workers),
+            determinism,
+        ]
+        system: System
+        if setting.budget is not None:
+            system = PolicySystem(program, setting.budget)
+        else:
+            system = cluster = self.conditions.make_cluster(program)
+            wanted = lock_step and CONFORMANCE.name in self.conditions.properties
+            if wanted and not self.model_obstacle:
+                monitors.append(Conformance(self.model(setting), cluster))
+        monitors = [each for each in monitors if each.judges.name in self.conditions.properties]
+
+        run = Run(setting)
+        try:
+            if self._drive(system, choose, monitors, run, cut):
+                # Work that is stuck also looks lost, and being stuck is the better explanation.
+                for monitor in sorted(monitors, key=lambda each: each.judges is not TERMINATION):
+                    monitor.finish()
+                self._compare_with_baseline(run, determinism)
+        except BreachError as breach:
+            run.breach = breach
+        run.reached |= {monitor.judges.name for monitor in monitors if monitor.reached}
+        return run
+
+    def _drive(
+        self, system: System, choose: Chooser, monitors: list[Monitor], run: Run, cut: int | None
+    ) -> bool:
+        """Returns whether the run came to its end."""
+        self._judge(monitors, None, _guarded(system.start))
+        records = 0
+        while enabled := _guarded(system.enabled):
+            if len(run.steps) == cut:
+                return False
+            self._check_bounds(run, records)
+            move = choose(enabled)
+            if move is None:
+                choose = fair = Fair()
+                move = fair(enabled)
+            step = Step(move, [])
+            run.steps.append(step)
+            step.events.extend(_guarded(partial(system.take, move)))
+            records += sum(len(event.records) for event in step.events if isinstance(event, Sent))
+            self._judge(monitors, move, step.events)
+        return True
+
+    def _judge(self, monitors: list[Monitor], move: Move | None, events: list[Event]) -> None:
+        for monitor in list(monitors):
+            try:
+                monitor.step(move, events)
+            except CopyError as error:
+                self.model_obstacle = str(error)
+                monitors.remove(monitor)
+
+    def _check_bounds(self, run: Run, records: int) -> None:
+        if len(run.steps) >= self.step_bound:
+            raise termination.endless(run.steps, f"{self.step_bound:,} steps")
+        if records > self.step_bound * RECORDS_PER_STEP:
+            raise termination.endless(run.steps, f"sending {records:,} records")
+        if time.monotonic() > self.conditions.deadline:
+            raise OutOfTimeError
+
+    def _compare_with_baseline(self, run: Run, determinism: Determinism) -> None:
+        if self.baseline is None:
+            self.baseline = Baseline(run.schedule, determinism.results)
+        elif determinism.results and run.schedule != self.baseline.schedule:
+            run.reached.add(DETERMINISM.name)
+
+
+def _guarded(call: Callable[[], Result]) -> Result:
+    """Call into the runtime. Whatever it raises is a finding, and not a fault of the checker."""
+    try:
+        return call()
+    except (BreachError, StaleMutantError):
+        raise
+    except Exception as error:
+        raise termination.failed(error) from None

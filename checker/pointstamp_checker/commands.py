@@ -1,0 +1,128 @@
+"""The `pointstamp check`, `replay` and `mutants` commands."""
+
+import json
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, redirect_stdout
+from pathlib import Path
+from typing import Any
+
+import click
+from rich.console import Console
+
+from pointstamp.cli.options import named_values
+from pointstamp.runtime.cluster import check_worker_count
+from pointstamp_checker import replaying, suite
+from pointstamp_checker.api import scenario_of
+from pointstamp_checker.campaign import Suite, run_campaign
+from pointstamp_checker.mutants import MUTANTS
+from pointstamp_checker.options import STRATEGY_NAMES, Options, selection
+from pointstamp_checker.storage import schedule_file
+from pointstamp_checker.tally import PROPERTY_NAMES, Tally
+
+_EXIT_STATUSES = {"holds": 0, "violated": 1, "inconclusive": 3}
+_DEFAULT_WORKERS = 2
+
+
+@click.command()
+@click.argument("flows", metavar="[FLOW]...", nargs=-1)
+@click.option(
+    "--strategy",
+    "strategies",
+    type=click.Choice(STRATEGY_NAMES),
+    multiple=True,
+    help="Where schedules come from. The default is all.",
+)
+@click.option(
+    "--property",
+    "properties",
+    type=click.Choice(PROPERTY_NAMES),
+    multiple=True,
+    help="A property to judge. The default is all.",
+)
+@click.option("--seed", type=int, help="With --schedules, this fixes the report.")
+@click.option("--seconds", type=float, help="Stop searching after this long.")
+@click.option("--schedules", type=int, help="Stop after this many schedules.")
+@click.option("--max-steps", type=int, help="After how many steps a run counts as endless.")
+@click.option("--processes", is_flag=True, help="Take the steps on real worker processes.")
+@click.option(
+    "--param",
+    "params",
+    metavar="KEY=VALUE",
+    multiple=True,
+    callback=named_values,
+    help="An argument of the flow's build function.",
+)
+@click.option("--workers", type=int, help="How many workers run the flow. The default is 2.")
+@click.option("--mutant", metavar="NAME", help="Plant one of `pointstamp mutants` in the runtime.")
+@click.option("--json", "as_json", is_flag=True, help="Print the report as one JSON object.")
+def check(
+    flows: tuple[str, ...],
+    strategies: tuple[str, ...],
+    properties: tuple[str, ...],
+    params: dict[str, str],
+    workers: int | None,
+    as_json: bool,
+    **others: Any,
+) -> None:
+    """Run flows under many schedules, in the runtime and the model, and judge every run.
+
+    With no FLOW, checks the bundled suite for 25 seconds. Exits with 0 if every property holds,
+    1 if one is violated, and 3 if that is not known.
+    """
+    options = Options(
+        selection("property", properties, PROPERTY_NAMES),
+        selection("strategy", strategies, STRATEGY_NAMES),
+        **others,
+    )
+    count = _DEFAULT_WORKERS if workers is None else workers
+    check_worker_count(count)
+    bundled = None
+    if flows:
+        with redirect_stdout(sys.stderr):
+            scenarios = [scenario_of(flow, count, params) for flow in dict.fromkeys(flows)]
+    elif params:
+        raise click.UsageError("--param needs a FLOW")
+    else:
+        scenarios = suite.bundled(count)
+        bundled = Suite([count] if workers or options.processes else [2, 3, 1])
+    with _progress(len(scenarios)) as on_progress:
+        report = run_campaign(scenarios, options, bundled, on_progress)
+    click.echo(json.dumps(report.as_json()) if as_json else report)
+    sys.exit(_EXIT_STATUSES[report.verdict])
+
+
+@click.command()
+@click.argument("file", metavar="SCHEDULE_FILE", type=click.Path(path_type=Path))
+@click.option("--flow", metavar="FLOW", help="The flow to run, in place of the file's own.")
+def replay(file: Path, flow: str | None) -> None:
+    """Run a saved schedule again. Exits with 1 if its violation recurs, and 0 if not."""
+    with redirect_stdout(sys.stderr):
+        saved = schedule_file.load(file, flow)
+    outcome = replaying.replay(saved)
+    click.echo(outcome.text)
+    sys.exit(1 if outcome.is_violated else 0)
+
+
+@click.command()
+@click.option("--json", "as_json", is_flag=True, help="Print a list of names and descriptions.")
+def mutants(as_json: bool) -> None:
+    """List the faults that `check --mutant` can plant in the runtime."""
+    listed = [{"name": each.name, "description": each.description} for each in MUTANTS.values()]
+    lines = [f"{each['name']:<26}{each['description']}" for each in listed]
+    click.echo(json.dumps(listed) if as_json else "\n".join(lines))
+
+
+@contextmanager
+def _progress(flows: int) -> Iterator[Callable[[Tally], None]]:
+    """A live line on a terminal. Anywhere else, one line at the start."""
+    title = f"Checking {flows} flow{'s' * (flows > 1)}"
+    console = Console(stderr=True)
+    if not console.is_terminal:
+        click.echo(f"{title}...", err=True)
+        yield lambda tally: None
+        return
+    with console.status(title) as status:
+        yield lambda tally: status.update(
+            f"{title}: {tally.schedules:,} schedules, {tally.steps:,} steps"
+        )

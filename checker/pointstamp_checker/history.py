@@ -1,0 +1,113 @@
+"""The history of a run: what the runtime was seen to do, from outside."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from pointstamp_checker.moves import Move
+from pointstamp_checker.snapshots import Records, show
+from pointstamp_spec.time import Time
+
+
+@dataclass(frozen=True, slots=True)
+class Started:
+    worker: int
+    stage: str
+    time: Time
+
+    def __str__(self) -> str:
+        return f"{self.stage} starts"
+
+
+@dataclass(frozen=True, slots=True)
+class Received:
+    worker: int
+    stage: str
+    port: int
+    time: Time
+    records: Records
+
+    def __str__(self) -> str:
+        return f"{_port(self.stage, self.port)} gets {show(self.records)} at {self.time}"
+
+
+@dataclass(frozen=True, slots=True)
+class Notified:
+    worker: int
+    stage: str
+    time: Time
+
+    def __str__(self) -> str:
+        return f"{self.stage} is notified at {self.time}"
+
+
+@dataclass(frozen=True, slots=True)
+class Sent:
+    worker: int
+    stage: str
+    port: int
+    time: Time
+    records: Records
+    as_columns: Records | None = None
+    """The same records as rows of a table, if an edge from this port makes them into one."""
+
+    def __str__(self) -> str:
+        return f"{_port(self.stage, self.port)} sends {show(self.records)} at {self.time}"
+
+
+@dataclass(frozen=True, slots=True)
+class Requested:
+    worker: int
+    stage: str
+    guarantee: Time
+    capability: Time | None
+
+    def __str__(self) -> str:
+        return f"{self.stage} asks for {self.guarantee}"
+
+
+@dataclass(frozen=True, slots=True)
+class Published:
+    worker: int
+    output: str
+    epoch: int
+    records: Records
+
+    def __str__(self) -> str:
+        return f"output {self.output!r} gets {show(self.records)} in epoch {self.epoch}"
+
+
+@dataclass(frozen=True, slots=True)
+class Completed:
+    """The worker promised to publish nothing before `epoch`; or, with None, nothing at all."""
+
+    worker: int
+    output: str
+    epoch: int | None
+
+    def __str__(self) -> str:
+        extent = "" if self.epoch is None else f" before epoch {self.epoch}"
+        return f"output {self.output!r} is complete{extent}"
+
+
+@dataclass(frozen=True, slots=True)
+class Finished:
+    worker: int
+
+    def __str__(self) -> str:
+        return f"worker {self.worker} is done"
+
+
+Event = Started | Received | Notified | Sent | Requested | Published | Completed | Finished
+
+
+class Step(NamedTuple):
+    move: Move
+    events: list[Event]
+
+    def __str__(self) -> str:
+        happenings = "; ".join(map(str, self.events))
+        return f"{self.move}: {happenings}" if happenings else str(self.move)
+
+
+def _port(stage: str, port: int) -> str:
+    return f"{stage}[{port}]" if port else stage

@@ -1,0 +1,1 @@
+"""One monitor for each property. All but conformance judge the runtime's history alone."""

@@ -1,0 +1,81 @@
+"""Each epoch's output is the same multiset under every schedule."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Mapping
+from typing import NamedTuple
+
+from pointstamp_checker.history import Event, Published
+from pointstamp_checker.monitors.monitor import Monitor
+from pointstamp_checker.scenario import Outputs, Scenario, Schedule
+from pointstamp_checker.snapshots import difference, records_of, show
+from pointstamp_spec.properties import DETERMINISM
+
+Results = Mapping[tuple[str, int], Iterable[Hashable]]
+"""What was published, by output and epoch."""
+
+UNEXPECTED = "unexpected output"
+DIFFERENT = "different output"
+
+
+class Baseline(NamedTuple):
+    """A run that ended, with which the others are compared."""
+
+    schedule: Schedule
+    results: Results
+
+
+class Determinism(Monitor):
+    """One run cannot reach the premise, which is about two."""
+
+    judges = DETERMINISM
+
+    def __init__(self, scenario: Scenario, baseline: Baseline | None) -> None:
+        self.results: defaultdict[tuple[str, int], list[Hashable]] = defaultdict(list)
+        self._expected = scenario.expected or {}
+        self._compared = compared_outputs(scenario)
+        self._baseline = baseline
+
+    def observe(self, event: Event) -> None:
+        if isinstance(event, Published) and event.output in self._compared:
+            self.results[event.output, event.epoch] += event.records
+
+    def finish(self) -> None:
+        if found := self._first_difference(_as_results(self._expected), self._expected):
+            raise self.breach(UNEXPECTED, f"{found} was expected.")
+        if self._baseline is None:
+            return
+        if found := self._first_difference(self._baseline.results, self._compared):
+            raise self.breach(
+                DIFFERENT,
+                f"{found} came out under another schedule ({self._baseline.schedule.setting}). "
+                "If that is as it should be, declare the output with order_dependent=True.",
+            )
+
+    def _first_difference(self, others: Results, outputs: Iterable[str]) -> str | None:
+        for key in sorted({*self.results, *others}):
+            output, epoch = key
+            ours, theirs = list(self.results.get(key, ())), list(others.get(key, ()))
+            only_ours, only_theirs = difference(ours, theirs)
+            if output in outputs and (only_ours or only_theirs):
+                shared = len(ours) - len(only_ours)
+                besides = f", besides {shared} in common," if shared else ""
+                return (
+                    f"In epoch {epoch}, output {output!r} has{besides} {show(only_ours)} "
+                    f"where {show(only_theirs)}"
+                )
+        return None
+
+
+def compared_outputs(scenario: Scenario) -> set[str]:
+    """The outputs that must not depend on the schedule. With none, the property does not apply."""
+    endpoints = map(scenario.flow._output, scenario.plan().outputs)
+    fixed = {end.binding for end in endpoints if not end.order_dependent and not end.is_probe}
+    return fixed | set(scenario.expected or ())
+
+
+def _as_results(outputs: Outputs) -> Results:
+    return {
+        (output, epoch): records_of(records)
+        for output, epochs in outputs.items()
+        for epoch, records in epochs.items()
+    }

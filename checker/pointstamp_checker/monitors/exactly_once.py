@@ -1,0 +1,76 @@
+"""Each record sent is received once, and each output record is published once."""
+
+from collections import Counter, defaultdict
+from collections.abc import Hashable
+
+from pointstamp_checker.history import Completed, Event, Published, Received, Sent
+from pointstamp_checker.monitors.monitor import Monitor
+from pointstamp_checker.snapshots import Records, show
+from pointstamp_checker.systems.spy import makes_columns
+from pointstamp_spec.graph import Port
+from pointstamp_spec.plan import Plan
+from pointstamp_spec.properties import EXACTLY_ONCE
+from pointstamp_spec.summary import Summary
+from pointstamp_spec.time import Time
+
+
+class ExactlyOnce(Monitor):
+    """Keeps a ledger of the records that are owed to each input port at each time."""
+
+    judges = EXACTLY_ONCE
+
+    def __init__(self, plan: Plan, workers: int) -> None:
+        self._plan = plan
+        self._workers = workers
+        self._owed: defaultdict[tuple[Port, Time], Counter[Hashable]] = defaultdict(Counter)
+        self._complete_before: dict[tuple[int, str], int | None] = {}
+
+    def observe(self, event: Event) -> None:
+        match event:
+            case Sent():
+                self._owe(event)
+            case Received(worker, stage, port, time, records):
+                self._settle(worker, Port(stage, port), time, records)
+            case Published(worker, output, epoch, records):
+                self._check_open(event)
+                self._settle(worker, Port(self._plan.outputs[output].name), Time(epoch), records)
+            case Completed(worker, output, epoch):
+                self._complete_before[worker, output] = epoch
+
+    def finish(self) -> None:
+        for (target, time), owed in self._owed.items():
+            if lost := list(owed.elements()):
+                raise self.breach(
+                    "lost record",
+                    f"{show(lost)} was sent to {target.node!r} for {time}, and never arrived.",
+                )
+
+    def _owe(self, sent: Sent) -> None:
+        self.reached = True
+        depth = self._plan.stages[sent.stage].depth
+        for edge in self._plan.edges_from(Port(sent.stage, sent.port)):
+            arrival = Summary(depth).through(edge.crossings).apply(sent.time)
+            records = (sent.as_columns if makes_columns(edge.pact) else None) or sent.records
+            self._owed[edge.target, arrival].update(records * edge.pact.copies(self._workers))
+
+    def _settle(self, worker: int, target: Port, time: Time, records: Records) -> None:
+        owed, arrived = self._owed[target, time], Counter(records)
+        surplus = [record for record in arrived if arrived[record] > owed[record]]
+        if surplus:
+            waiting = list((owed - arrived).elements())
+            hint = f" Still on its way is {show(waiting)}: was a record changed after it was sent?"
+            raise self.breach(
+                "surplus record",
+                f"{target.node!r} on worker {worker} received {show(surplus)} at {time} more "
+                f"often than it was sent.{hint if waiting else ''}",
+            )
+        owed.subtract(arrived)
+
+    def _check_open(self, event: Published) -> None:
+        first_open = self._complete_before.get((event.worker, event.output), 0)
+        if first_open is None or event.epoch < first_open:
+            raise self.breach(
+                "published after completion",
+                f"Worker {event.worker} said that epoch {event.epoch} of output {event.output!r} "
+                f"was complete, and then published {show(event.records)} in it.",
+            )

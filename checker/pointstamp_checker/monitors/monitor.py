@@ -1,0 +1,40 @@
+"""What all monitors have in common."""
+
+from typing import ClassVar
+
+from pointstamp_checker.history import Event
+from pointstamp_checker.moves import Move
+from pointstamp_spec.properties import Property
+
+
+class BreachError(Exception):
+    """A run broke a property. Shrinking keeps the `fault`, while the `explanation` may change."""
+
+    def __init__(self, broken: Property, fault: str, explanation: str) -> None:
+        super().__init__(broken, fault, explanation)
+        self.property = broken.name
+        self.fault = fault
+        self.explanation = explanation
+
+
+class Monitor:
+    """Watches one run, and raises `BreachError` as soon as it breaks the property."""
+
+    judges: ClassVar[Property]
+
+    reached = False
+    """Whether the run has reached the property's premise."""
+
+    def step(self, move: Move | None, events: list[Event]) -> None:
+        """Judge a move, or with None the start of the run."""
+        for event in events:
+            self.observe(event)
+
+    def observe(self, event: Event) -> None:
+        """Judge one event."""
+
+    def finish(self) -> None:
+        """Judge a run in which no move is left."""
+
+    def breach(self, fault: str, explanation: str) -> BreachError:
+        return BreachError(self.judges, fault, explanation)

@@ -1,0 +1,42 @@
+"""Running a saved schedule again."""
+
+from typing import NamedTuple
+
+from pointstamp_checker.bench import Bench
+from pointstamp_checker.campaign import prepared
+from pointstamp_checker.choosers import Following
+from pointstamp_checker.counterexample import Counterexample
+from pointstamp_checker.storage.schedule_file import Saved
+from pointstamp_spec.properties import CONFORMANCE
+
+
+class Replay(NamedTuple):
+    is_violated: bool
+    text: str
+
+
+def replay(saved: Saved) -> Replay:
+    scenario, options, violated, schedule, baseline = saved
+    following = Following(schedule.moves)
+    with prepared(options) as conditions:
+        bench = Bench(scenario, conditions)
+        # The model is left out unless it is at issue, so that it cannot hide what is.
+        lock_step = violated == CONFORMANCE.name
+        run = bench.run(baseline.setting, Following(baseline.moves), False) if baseline else None
+        if run is None or run.breach is None:
+            run = bench.run(schedule.setting, following, lock_step)
+
+    lines = []
+    taken = following.followed
+    if taken < len(schedule.moves) and (run.breach is None or taken < len(run.steps)):
+        lines.append(
+            f"Step {taken + 1} is no longer enabled: {schedule.moves[taken]}. "
+            "The run was finished fairly from there."
+        )
+    if run.breach is None:
+        lines.append(f"The violation of {violated} did not recur in {len(run.steps):,} steps.")
+    else:
+        if run.breach.property != violated:
+            lines.append(f"The saved violation was of {violated}. This is another.")
+        lines.append(Counterexample(scenario, run, run.breach, run.schedule).explain())
+    return Replay(run.breach is not None, "\n".join(lines))

@@ -1,0 +1,128 @@
+"""Shrinking a counterexample: a simpler flow, fewer records, and then fewer steps.
+
+A candidate is kept if it shows the same fault. The work is bounded in steps and not in seconds,
+so that a seed fixes the result.
+"""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+from random import Random
+
+from pointstamp_checker.bench import Bench, Conditions
+from pointstamp_checker.choosers import UNFAIR_STEPS, Chooser, Following, Skipping
+from pointstamp_checker.counterexample import Counterexample
+from pointstamp_checker.monitors.termination import ENDLESS
+from pointstamp_checker.scenario import Scenario
+from pointstamp_checker.strategies.seeded import Biased
+from pointstamp_checker.suite import generated
+from pointstamp_spec.properties import CONFORMANCE
+
+_WORK = 30_000
+_COST_OF_A_SLOW_STEP = 5
+_COST_OF_A_RUN = 10
+_FRESH_SCHEDULES = 5
+_SHORT_PREFIX = 20
+
+
+def shrink(found: Counterexample, conditions: Conditions, is_slow: bool) -> Counterexample:
+    """`is_slow` says that steps are taken in other processes."""
+    shrinker = _Shrinker(found, replace(conditions, deadline=math.inf), is_slow)
+    if found.breach.fault == ENDLESS:
+        return shrinker.prefix_of_endless_run()
+    shrinker.drop_moves(smallest=4)
+    while shrinker.simplify_scenario():
+        pass
+    while shrinker.drop_moves(smallest=1):
+        pass
+    return shrinker.best
+
+
+class _Shrinker:
+    def __init__(self, found: Counterexample, conditions: Conditions, is_slow: bool) -> None:
+        self.best = found
+        self._conditions = conditions
+        self._lock_step = found.breach.property == CONFORMANCE.name
+        self._step_cost = _COST_OF_A_SLOW_STEP if is_slow or self._lock_step else 1
+        self._work_left = _WORK
+        self._random = Random(0)
+
+    def prefix_of_endless_run(self) -> Counterexample:
+        """The first few moves, if the fair finish is endless from there too."""
+        schedule = self.best.schedule
+        bench = Bench(self.best.scenario, self._conditions)
+        short = schedule._replace(moves=schedule.moves[:_SHORT_PREFIX])
+        if len(schedule.moves) > _SHORT_PREFIX and self._attempt(bench, Following(short.moves)):
+            return replace(self.best, schedule=short)
+        return replace(self.best, schedule=schedule._replace(moves=schedule.moves[:UNFAIR_STEPS]))
+
+    def simplify_scenario(self) -> bool:
+        """Records move to other workers as some go, so fresh schedules are tried too."""
+        moves = self.best.schedule.moves
+        for scenario in _simpler_scenarios(self.best.scenario):
+            if self._work_left < _WORK // 2:
+                break
+            bench = self._bench(scenario)
+            choosers: list[Chooser] = [Skipping(moves)]
+            choosers += [Biased(self._random) for _ in range(_FRESH_SCHEDULES)]
+            if bench and any(self._attempt(bench, each, len(moves) * 3 // 2) for each in choosers):
+                return True
+        return False
+
+    def drop_moves(self, smallest: int) -> bool:
+        """Leave out runs of moves, from long ones down to those of length `smallest`."""
+        before = len(self.best.schedule.moves)
+        bench = self._bench(self.best.scenario)
+        length = before
+        while bench and length >= smallest:
+            start = 0
+            while start < len(moves := self.best.schedule.moves) and self._work_left > 0:
+                rest = moves[:start] + moves[start + length :]
+                if not self._attempt(bench, Skipping(rest), cut=len(moves) - 1):
+                    start += length
+            length //= 2
+        return len(self.best.schedule.moves) < before
+
+    def _bench(self, scenario: Scenario) -> Bench | None:
+        """A bench on which the baseline has run, if there is one; None if that went wrong."""
+        bench = Bench(scenario, self._conditions)
+        if baseline := self.best.baseline:
+            run = bench.run(baseline.setting, Skipping(baseline.moves), lock_step=False)
+            self._charge(len(run.steps))
+            return None if run.breach else bench
+        return bench
+
+    def _attempt(self, bench: Bench, choose: Chooser, cut: int | None = None) -> bool:
+        baseline = bench.baseline if self.best.baseline else None
+        bench.baseline = baseline
+        run = bench.run(self.best.schedule.setting, choose, self._lock_step, cut)
+        self._charge(len(run.steps))
+        breach, wanted = run.breach, self.best.breach
+        if breach is None or (breach.property, breach.fault) != (wanted.property, wanted.fault):
+            return False
+        other = baseline.schedule if baseline else None
+        self.best = Counterexample(bench.scenario, run, breach, run.schedule, other)
+        return True
+
+    def _charge(self, steps: int) -> None:
+        self._work_left -= (steps + _COST_OF_A_RUN) * self._step_cost
+
+
+def _simpler_scenarios(scenario: Scenario) -> Iterator[Scenario]:
+    yield from generated.simpler(scenario)
+    for name, epochs in scenario.inputs.items():
+        for fewer in _fewer_records(epochs):
+            yield scenario.with_inputs({**scenario.inputs, name: fewer})
+
+
+def _fewer_records(epochs: list[list[object]]) -> Iterator[list[list[object]]]:
+    if len(epochs) > 1:
+        yield epochs[: len(epochs) // 2]
+        yield from (epochs[:e] + epochs[e + 1 :] for e in reversed(range(len(epochs))))
+    for e, records in enumerate(epochs):
+        length = len(records)
+        while length:
+            for start in reversed(range(0, len(records), length)):
+                rest = records[:start] + records[start + length :]
+                yield [*epochs[:e], rest, *epochs[e + 1 :]]
+            length //= 2

@@ -1,0 +1,1 @@
+"""Schedule files, which are plain JSON."""

@@ -1,0 +1,85 @@
+"""Schedules as JSON. The names here are part of the stored format."""
+
+from dataclasses import fields
+from typing import Any
+
+from pointstamp_checker.moves import Arrive, Drain, Move, Read, Turn
+from pointstamp_checker.scenario import Schedule, Setting
+from pointstamp_spec.actions import Feed, Flush, Learn, Notify, Receive
+from pointstamp_spec.time import Time
+
+_KINDS: dict[str, type[Move]] = {
+    "feed": Feed,
+    "receive": Receive,
+    "notify": Notify,
+    "flush": Flush,
+    "learn": Learn,
+    "turn": Turn,
+    "read": Read,
+    "arrive": Arrive,
+    "drain": Drain,
+}
+_NAMES = {kind: name for name, kind in _KINDS.items()}
+
+
+def encode(schedule: Schedule) -> dict[str, Any]:
+    return {**schedule.setting._asdict(), "actions": list(map(_encode_move, schedule.moves))}
+
+
+def decode(stored: Any) -> Schedule:
+    setting = Setting(
+        entry(stored, "optimise", bool),
+        count(stored, "batch_size", optional=True),
+        count(stored, "budget", optional=True),
+    )
+    moves = []
+    for number, action in enumerate(entry(stored, "actions", list), 1):
+        try:
+            moves.append(_decode_move(action))
+        except ValueError as error:
+            raise ValueError(f"step {number}: {error}") from None
+    return Schedule(setting, tuple(moves))
+
+
+def entry(stored: Any, key: str, kind: Any) -> Any:
+    """An object's value for a key, which must be of this kind."""
+    if not isinstance(stored, dict):
+        raise ValueError(f"{stored!r:.60} is not an object")
+    if not isinstance(stored.get(key), kind):
+        problem = f"cannot be {stored[key]!r:.60}" if key in stored else "is missing"
+        raise ValueError(f"{key!r} {problem}")
+    return stored.get(key)
+
+
+def count(stored: Any, key: str, optional: bool = False) -> Any:
+    number = entry(stored, key, int | None if optional else int)
+    if number is not None and number < 1:
+        raise ValueError(f"{key!r} cannot be {number}")
+    return number
+
+
+def _encode_move(move: Move) -> dict[str, Any]:
+    stored = {"action": _NAMES[type(move)]} | {f.name: getattr(move, f.name) for f in fields(move)}
+    if isinstance(move, Notify):
+        return stored | {"time": [move.time.epoch, *move.time.counters]}
+    return stored
+
+
+def _decode_move(stored: Any) -> Move:
+    name = entry(stored, "action", str)
+    if name not in _KINDS:
+        raise ValueError(f"there is no action {name!r}; there are: {', '.join(_KINDS)}")
+    arguments: dict[str, Any] = {
+        field.name: _decode_time(stored)
+        if field.type is Time
+        else entry(stored, field.name, field.type)
+        for field in fields(_KINDS[name])
+    }
+    return _KINDS[name](**arguments)
+
+
+def _decode_time(stored: Any) -> Time:
+    parts = entry(stored, "time", list)
+    if not parts or not all(isinstance(part, int) for part in parts):
+        raise ValueError(f"'time' cannot be {parts!r:.60}")
+    return Time(parts[0], tuple(parts[1:]))

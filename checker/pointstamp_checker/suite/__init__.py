@@ -1,0 +1,18 @@
+"""The bundled suite: the examples, and flows that each corner one part of progress tracking."""
+
+from pointstamp.examples import EXAMPLES
+from pointstamp.loading import load_flow
+from pointstamp_checker.scenario import Scenario
+from pointstamp_checker.suite import corners, oracles
+
+
+def bundled(workers: int) -> list[Scenario]:
+    references = {name: name for name in EXAMPLES}
+    for build in corners.CORNERS:
+        references[build.__name__.replace("_", "-")] = f"{corners.__name__}:{build.__name__}"
+    scenarios = []
+    for name, reference in references.items():
+        flow = load_flow(reference)
+        scenario = Scenario(name, flow, {}, workers, reference, oracle=oracles.ORACLES.get(name))
+        scenarios.append(scenario.with_inputs(flow.samples))
+    return scenarios

@@ -1,0 +1,98 @@
+"""What each bundled flow must publish, worked out without a dataflow."""
+
+from collections import Counter
+from collections.abc import Callable
+from functools import partial
+from itertools import zip_longest
+from typing import Any
+
+import networkx
+
+from pointstamp_checker.scenario import Inputs, Outputs
+
+Epoch = list[Any]
+EpochOutputs = dict[str, list[Any]]
+
+
+def _by_epoch(outputs_of: Callable[[Epoch], EpochOutputs], inputs: Inputs) -> Outputs:
+    """For a flow with one input, whose epochs have nothing to do with each other."""
+    (epochs,) = inputs.values()
+    results = [outputs_of(records) for records in epochs]
+    return {name: {e: result[name] for e, result in enumerate(results)} for name in results[0]}
+
+
+def _word_counts(lines: Epoch) -> EpochOutputs:
+    return {"counts": list(Counter(" ".join(lines).split()).items())}
+
+
+def _distinct_counts(words: Epoch) -> EpochOutputs:
+    return {"distinct": sorted(set(words)), "counts": list(Counter(words).items())}
+
+
+def _even_min(rows: Epoch) -> EpochOutputs:
+    evens = [number for (number,) in rows if number % 2 == 0]
+    return {"realtime": evens, "batched": sorted(evens)[:1]}
+
+
+def _components(edges: Epoch) -> EpochOutputs:
+    components = networkx.connected_components(networkx.Graph(edges))
+    return {"labels": [(node, min(nodes)) for nodes in components for node in nodes]}
+
+
+def _happy_numbers(rows: Epoch) -> EpochOutputs:
+    return {"verdicts": [(number, _is_happy(abs(number))) for (number,) in sorted(set(rows))]}
+
+
+def _is_happy(number: int) -> bool:
+    seen = set()
+    while number not in seen:
+        seen.add(number)
+        number = sum(int(digit) ** 2 for digit in str(number))
+    return number == 1
+
+
+def _sum(numbers: Epoch) -> Epoch:
+    return [sum(numbers)] if numbers else []
+
+
+def _long_epoch(numbers: Epoch) -> EpochOutputs:
+    return {"outside": _sum(numbers), "inside": _sum(numbers)}
+
+
+def _cancelling_changes(keys: Epoch) -> EpochOutputs:
+    return {"net": [(lower, n) for key, n in Counter(keys).items() for lower in range(key + 1)]}
+
+
+def _drained_loop(numbers: Epoch) -> EpochOutputs:
+    return {"sums": _sum([number * (number + 1) // 2 for number in numbers])}
+
+
+def _shared_record(numbers: Epoch) -> EpochOutputs:
+    return {"taken": numbers, "sizes": [1] * len(numbers)}
+
+
+def _early_request(inputs: Inputs) -> Outputs:
+    first, *later = inputs["numbers"]
+    return {"sums": dict(enumerate([[sum(first)], *map(_sum, later)]))}
+
+
+def _two_ports(inputs: Inputs) -> Outputs:
+    epochs = zip_longest(inputs["prompt"], [[], *inputs["late"]], fillvalue=list[int]())
+    return {"sums": {epoch: _sum(prompt + late) for epoch, (prompt, late) in enumerate(epochs)}}
+
+
+ORACLES: dict[str, Callable[[Inputs], Outputs]] = {
+    "wordcount": partial(_by_epoch, _word_counts),
+    "wordcount-rows": partial(_by_epoch, _word_counts),
+    "distinct-count": partial(_by_epoch, _distinct_counts),
+    "even-min": partial(_by_epoch, _even_min),
+    "components": partial(_by_epoch, _components),
+    "happy-numbers": partial(_by_epoch, _happy_numbers),
+    "last-word": partial(_by_epoch, lambda numbers: {"numbers": numbers}),
+    "long-epoch": partial(_by_epoch, _long_epoch),
+    "cancelling-changes": partial(_by_epoch, _cancelling_changes),
+    "drained-loop": partial(_by_epoch, _drained_loop),
+    "shared-record": partial(_by_epoch, _shared_record),
+    "early-request": _early_request,
+    "two-ports": _two_ports,
+}

@@ -1,0 +1,1 @@
+"""The production runtime, in surroundings where a schedule decides everything that happens."""

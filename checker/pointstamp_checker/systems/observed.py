@@ -1,0 +1,78 @@
+"""The production worker core, under observation."""
+
+from collections import deque
+from typing import NamedTuple
+
+from pointstamp.worker.core import WorkerCore
+from pointstamp.worker.effects import Complete, Effect, Publish
+from pointstamp_checker.history import Completed, Event, Finished, Published, Sent
+from pointstamp_checker.snapshots import records_of
+from pointstamp_checker.systems.spy import sent, with_spies
+from pointstamp_spec.actions import Action, Feed
+from pointstamp_spec.graph import Port
+from pointstamp_spec.plan import Plan
+from pointstamp_spec.pointstamps import Location
+from pointstamp_spec.program import Feeding, Program
+from pointstamp_spec.time import Time
+
+Frontiers = dict[Location, frozenset[Time]]
+
+
+class Status(NamedTuple):
+    """What a worker says of itself. Only the conformance monitor looks at the frontiers."""
+
+    enabled: list[Action]
+    frontiers: Frontiers
+
+
+class ObservedCore(WorkerCore):
+    """Behaves as its base class does, and keeps a history."""
+
+    def __init__(self, plan: Plan, worker: int, workers: int) -> None:
+        self._events: list[Event] = []
+        self._offered: dict[str, deque[Sent]] = {s.name: deque() for s in plan.inputs.values()}
+        self._offered_epochs: dict[str, int | None] = dict.fromkeys(self._offered, 0)
+        self._has_finished = False
+        super().__init__(with_spies(plan, self._events), worker, workers)
+
+    def offer_scripts(self, program: Program) -> None:
+        for name, stage in program.plan.inputs.items():
+            for feeding in program.scripts[self.worker, name]:
+                self.offer(stage.name, feeding)
+
+    def offer(self, stage: str, feeding: Feeding) -> None:
+        epoch = self._offered_epochs[stage]
+        assert epoch is not None
+        sending = sent(self.plan, self.worker, Port(stage), Time(epoch), feeding.batch)
+        self._offered[stage].append(sending)
+        self._offered_epochs[stage] = feeding.next_epoch
+        super().offer(stage, feeding)
+
+    def take(self, action: Action) -> list[Effect]:
+        if isinstance(action, Feed) and (sending := self._offered[action.stage].popleft()).records:
+            self._events.append(sending)
+        effects = super().take(action)
+        for effect in effects:
+            if isinstance(effect, Publish):
+                records = records_of(effect.batch)
+                self._events.append(Published(self.worker, effect.output, effect.epoch, records))
+            elif isinstance(effect, Complete):
+                self._events.append(Completed(self.worker, effect.output, effect.epoch))
+        if not self._has_finished and self.is_done:
+            self._has_finished = True
+            self._events.append(Finished(self.worker))
+        return effects
+
+    def take_events(self) -> list[Event]:
+        """What has happened since the last call."""
+        events = list(self._events)
+        self._events.clear()
+        return events
+
+    def status(self) -> Status:
+        frontiers = {
+            Location(stage.name, "in", port): self.frontier(stage.name, port)
+            for stage in self.plan.stages.values()
+            for port in range(stage.inputs)
+        }
+        return Status(self.enabled(), frontiers)
