@@ -28,8 +28,7 @@ def latency(ctx: Context) -> Figures:
         pings, counts = job.input("pings"), job.probe("counts")
         for epoch in range(harness.WARM_UP + harness.PINGS):
             start = time.perf_counter()
-            pings.send(epoch % 64)
-            pings.advance()
+            pings.send_epoch([epoch % 64])
             counts.wait(epoch)
             seconds.append(time.perf_counter() - start)
         result = job.close()

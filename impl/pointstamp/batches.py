@@ -107,9 +107,9 @@ def approximate_size(batch: Batch) -> int:
 
 def _record_size(record: Any, depth: int = 3) -> int:
     size = sys.getsizeof(record)
-    if depth == 0 or isinstance(record, str | int | float | bytes):
+    if depth == 0 or type(record) in _IMMUTABLE:
         return size
-    if isinstance(record, tuple | list):
+    if isinstance(record, (tuple, list)):
         parts: Any = record
     else:
         fields = record if isinstance(record, dict) else getattr(record, "__dict__", {})

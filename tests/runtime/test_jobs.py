@@ -61,15 +61,13 @@ def test_a_subscriber_can_feed_the_next_epoch():
 
         def again(epoch, records):
             seen.extend(records)
-            numbers.send_batch(records if epoch < 4 else [])
-            numbers.advance()
+            if epoch < 4:
+                numbers.send_epoch(records)
 
         job.subscribe("out", again)
-        starter = threading.Thread(target=again, args=(-1, [0]))
-        starter.start()
-        starter.join()
-        job.probe("out").wait(5)
-    assert seen == [0, 1, 2, 3, 4, 5]
+        numbers.send_epoch([0])
+        job.probe("out").wait(4)
+    assert seen == [1, 2, 3, 4, 5]
 
 
 def test_stop_ends_an_endless_source_and_keeps_whole_epochs():

@@ -28,11 +28,6 @@ class InputDeclaration:
 
     def conform(self, batch: Batch) -> Batch:
         """A batch from outside, in the form that the input's readers expect."""
-        if not isinstance(batch, list | pa.RecordBatch):
-            raise InputError(
-                f"input {self.name!r}: a batch must be a list or a pyarrow.RecordBatch, "
-                f"not a {type(batch).__name__}"
-            )
         if self.schema is None:
             return batch if isinstance(batch, list) or self.prefers_arrow else batch.to_pylist()
         try:
@@ -96,7 +91,7 @@ class Dataflow:
     def _epochs(self, name: str, epochs: Iterable[Iterable[Any]]) -> list[list[Any]]:
         """Listed epochs as lists of the records that the input would yield."""
         declaration = self._input(name)
-        return [as_rows(declaration.conform(listed_epoch(name, epoch))) for epoch in epochs]
+        return [as_rows(declaration.conform(as_batch(name, epoch))) for epoch in epochs]
 
     def _input(self, name: str) -> InputDeclaration:
         if name not in self._schemas:
@@ -118,15 +113,15 @@ class Dataflow:
         return endpoint
 
 
-def listed_epoch(name: str, epoch: Any) -> Batch:
-    """One of an input's listed epochs, as a batch."""
-    if isinstance(epoch, list | pa.RecordBatch):
-        return epoch
-    if isinstance(epoch, pa.Table):
-        return pa.concat_batches(epoch.to_batches()) if len(epoch) else []
-    if isinstance(epoch, str | bytes | Mapping) or not isinstance(epoch, Iterable):
+def as_batch(name: str, records: Any) -> Batch:
+    """Some records for an input, such as one of its listed epochs, as a batch."""
+    if isinstance(records, (list, pa.RecordBatch)):
+        return records
+    if isinstance(records, pa.Table):
+        return pa.concat_batches(records.to_batches()) if len(records) else []
+    if isinstance(records, str | bytes | Mapping) or not isinstance(records, Iterable):
         raise InputError(
-            f"input {name!r} takes a list of epochs, each a list of records, like [[1, 2], [3]]; "
-            f"but one epoch is {epoch!r}"
+            f"input {name!r}: {records!r} is not a list of records "
+            "(a list of epochs looks like [[1, 2], [3]])"
         )
-    return list(epoch)
+    return list(records)

@@ -17,7 +17,7 @@ _ABSENT = object()
 
 
 def key_of(record: Any) -> Any:
-    if not isinstance(record, tuple | list) or len(record) != 2:
+    if not isinstance(record, (tuple, list)) or len(record) != 2:
         raise JobError("it takes (key, value) pairs")
     return record[0]
 

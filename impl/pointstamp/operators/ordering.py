@@ -19,9 +19,9 @@ def total_order(value: Any) -> tuple[Any, ...]:
     """
     if isinstance(value, str):
         return _TEXT, value
-    if isinstance(value, int | float | Decimal | numbers.Real):
+    if isinstance(value, (int, float, Decimal, numbers.Real)):
         return (_NUMBER, value) if value == value else (_NAN,)
-    if isinstance(value, tuple | list):
+    if isinstance(value, (tuple, list)):
         return _SEQUENCE, [total_order(part) for part in value]
     if value is None:
         return (_NONE,)

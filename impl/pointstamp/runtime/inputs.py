@@ -1,11 +1,9 @@
 """Driving an input: by a program, or from a source."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-import pyarrow as pa
-
-from pointstamp.dataflow.flow import InputDeclaration, listed_epoch
+from pointstamp.dataflow.flow import InputDeclaration, as_batch
 from pointstamp.errors import InputError, failure
 from pointstamp.io.source import Advance, Source, SourceContext
 from pointstamp_spec.program import Feeding
@@ -13,8 +11,6 @@ from pointstamp_spec.vertex import Batch
 
 # A long batch is cut, so that work can begin before all of it has been sent.
 _MOST_RECORDS = 131_072
-
-_BATCHES = (list, pa.RecordBatch, pa.Table, Iterable)
 
 
 class InputHandle:
@@ -24,7 +20,10 @@ class InputHandle:
     """
 
     def __init__(
-        self, declaration: InputDeclaration, workers: int, feed: Callable[[int, Feeding], None]
+        self,
+        declaration: InputDeclaration,
+        workers: int,
+        feed: Callable[[dict[int, Feeding]], None],
     ) -> None:
         self._declaration = declaration
         self._workers = workers
@@ -44,50 +43,61 @@ class InputHandle:
 
     def send_batch(self, records: Iterable[Any] | Batch) -> None:
         """Send many records, or an Arrow batch. This is far faster than `send` for each."""
-        self._check_open()
-        if isinstance(records, str | bytes | Mapping) or not isinstance(records, _BATCHES):
-            raise InputError(f"input {self._declaration.name!r}: {records!r} is not a batch")
-        batch = self._declaration.conform(listed_epoch(self._declaration.name, records))
-        step = _MOST_RECORDS * self._workers
-        for start in range(0, len(batch), step):
-            self._deal(batch[start : start + step])
+        self._send(records, self._epoch)
+
+    def send_epoch(self, records: Iterable[Any] | Batch) -> None:
+        """`send_batch` and then `advance`, as one message to each worker."""
+        self._send(records, self._epoch + 1)
 
     def advance(self, epoch: int | None = None) -> None:
         """End the current epoch, and move to `epoch`: by default, the next one."""
-        self._check_open()
         epoch = self._epoch + 1 if epoch is None else epoch
         if not isinstance(epoch, int) or epoch < self._epoch:
             raise InputError(
                 f"input {self._declaration.name!r} is at epoch {self._epoch}, "
                 f"and cannot go to {epoch!r}"
             )
-        if epoch > self._epoch:
-            self._epoch, self._turn = epoch, 0
-            for worker in range(self._workers):
-                self._feed(worker, Feeding([], epoch))
+        self._send([], epoch)
 
     def close(self) -> None:
         """End the current epoch and the input."""
         if not self._is_closed:
             self._is_closed = True
-            for worker in range(self._workers):
-                self._feed(worker, Feeding([], None))
+            self._deal([], None)
 
-    def _check_open(self) -> None:
+    def _send(self, records: Iterable[Any] | Batch, next_epoch: int) -> None:
+        name = self._declaration.name
         if self._is_closed:
-            raise InputError(f"input {self._declaration.name!r} is closed")
+            raise InputError(f"input {name!r} is closed")
+        batch = self._declaration.conform(as_batch(name, records))
+        most = _MOST_RECORDS * self._workers
+        starts = range(0, len(batch), most)
+        for start in starts[:-1]:
+            self._deal(batch[start : start + most], self._epoch)
+        self._deal(batch[starts[-1] :] if len(starts) > 1 else batch, next_epoch)
 
-    def _deal(self, batch: Batch) -> None:
-        workers = self._workers
-        parts = min(workers, len(batch))
-        shares = [_share(batch, turn, parts) for turn in range(parts)]
-        for turn, share in enumerate(shares):
-            self._feed((self._turn + turn) % workers, Feeding(share, self._epoch))
-        self._turn = (self._turn + len(batch)) % workers
+    def _deal(self, batch: Batch, next_epoch: int | None) -> None:
+        workers, moves_on = self._workers, next_epoch != self._epoch
+        turns = range(workers if moves_on else min(workers, len(batch)))
+        feedings = {
+            (self._turn + turn) % workers: Feeding(_share(batch, turn, workers), next_epoch)
+            for turn in turns
+        }
+        # The feedings may cause a subscriber to use this handle before `_feed` has returned.
+        before = self._epoch, self._turn
+        self._epoch = self._epoch if next_epoch is None else next_epoch
+        self._turn = 0 if moves_on else (self._turn + len(batch)) % workers
+        try:
+            self._feed(feedings)
+        except InputError:
+            self._epoch, self._turn = before  # Nothing was sent.
+            raise
 
 
-def _share(batch: Batch, turn: int, parts: int) -> Batch:
-    return batch if parts == 1 and not isinstance(batch, list) else batch[turn::parts]
+def _share(batch: Batch, turn: int, workers: int) -> Batch:
+    if turn >= len(batch):
+        return []
+    return batch if workers == 1 and not isinstance(batch, list) else batch[turn::workers]
 
 
 class ListedEpochs(Source):
@@ -99,7 +109,7 @@ class ListedEpochs(Source):
 
     def read(self, context: SourceContext) -> Iterator[Batch | Advance]:
         for epoch in self._epochs:
-            yield listed_epoch(context.input, epoch)
+            yield as_batch(context.input, epoch)
             yield Advance()
 
 

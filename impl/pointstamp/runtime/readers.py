@@ -39,7 +39,7 @@ class Readers:
         self._gathered[name] = [SimpleQueue() for _ in range(self._workers)]
         gather = partial(self._all_gather, name)
         context = replace(context, reader=self._worker, readers=self._workers, all_gather=gather)
-        handle = InputHandle(declaration, 1, lambda _, feeding: self._put(name, feeding))
+        handle = InputHandle(declaration, 1, partial(self._put, name))
         arguments = source, context, handle
         threading.Thread(target=self._read, args=arguments, name=name, daemon=True).start()
 
@@ -62,7 +62,10 @@ class Readers:
             self.error = error
             self._wake()
 
-    def _put(self, name: str, feeding: Feeding) -> None:
+    def _put(self, name: str, feedings: dict[int, Feeding]) -> None:
+        if not feedings:
+            return
+        (feeding,) = feedings.values()
         size = approximate_size(feeding.batch) + _FEEDING_OVERHEAD_BYTES
         with self._room:
             self.feedings.append((name, feeding))

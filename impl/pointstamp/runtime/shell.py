@@ -61,6 +61,14 @@ def run_worker(worker: int, supervisor: Link, peers: dict[int, Link]) -> None:
             pass
 
 
+def _tune_memory_for_batches() -> None:
+    # A batch of tuples would otherwise set off the cycle collector hundreds of times.
+    gc.freeze()
+    gc.set_threshold(100_000)
+    # Once glibc has freed a block this large, it reuses smaller ones in place of mapping them anew.
+    bytes(31 << 20)
+
+
 class Shell:
     """The scheduler's `Transport`, and the loop that sleeps whenever the scheduler may."""
 
@@ -78,9 +86,7 @@ class Shell:
         self._has_reported_done = False
 
     def run(self) -> None:
-        # Batches of tuples would otherwise set off the cycle collector hundreds of times each.
-        gc.freeze()
-        gc.set_threshold(100_000)
+        _tune_memory_for_batches()
         self._supervisor.send(("ready",))
         early_frames = self._supervisor.receive()
         self._scheduler.start()
@@ -102,7 +108,8 @@ class Shell:
             if isinstance(effect, Publish):
                 self._publish(effect)
             elif isinstance(effect, Complete):
-                self._supervisor.send(("complete", *effect))
+                self._supervisor.queue(("complete", *effect))
+                self._supervisor.write()
             elif isinstance(effect, Data):
                 self._peers[effect.receiver].send(*encode_envelope(effect))
             else:
@@ -168,4 +175,5 @@ class Shell:
         except Exception as error:
             raise failure(where, error) from error
         header = "publish", publish.output, publish.epoch, len(publish.batch)
-        self._supervisor.send(header, encode_batch(encoded, where))
+        # Written with the epoch's completion, or else when the turn ends.
+        self._supervisor.queue(header, encode_batch(encoded, where))

@@ -7,7 +7,8 @@ from time import monotonic
 
 from pointstamp.errors import InputError, JobError, PointstampError
 from pointstamp.runtime.cluster import Cluster
-from pointstamp.runtime.codec import Body, Header, encode_batch
+from pointstamp.runtime.codec import Body, Frame, Header, encode_batch
+from pointstamp.runtime.link import Link
 from pointstamp.runtime.outputs import Output
 from pointstamp.runtime.shell import run_worker
 from pointstamp.runtime.waiting import Waiter
@@ -52,25 +53,23 @@ class Supervisor:
         """From when the workers were ready until now, or until the last output was written."""
         return (self._ended_at or monotonic()) - self._started_at
 
-    def feed(self, name: str, worker: int, feeding: Feeding) -> None:
+    def feed(self, name: str, feedings: dict[int, Feeding]) -> None:
+        """Send each worker its feeding. If one cannot be pickled, none is sent."""
         try:
-            body = encode_batch(feeding.batch, f"input {name!r}") if len(feeding.batch) else b""
+            frames = {self._links[w]: _encode(name, feeding) for w, feeding in feedings.items()}
         except JobError as error:
             raise InputError(str(error)) from None
-        link = self._links[worker]
         with self._changed:
-            # A sink or a subscriber must not wait: its thread is the one that would make room.
-            while link.backlog > _FEED_BACKLOG_BYTES and not (
-                self._must_end or self._in_callback()
-            ):
-                self._changed.wait()
+            for link in frames:
+                self._wait_for_room(link)
             if self._must_end:
                 raise self._error or JobEndedError("the job has ended")
-            had_backlog = bool(link.backlog)
-            link.send(("feed", name, feeding.next_epoch), body)
-            self.records_in += len(feeding.batch)
-            if link.backlog and not had_backlog:
-                self._waiter.wake()
+            for link, frame in frames.items():
+                had_backlog = bool(link.backlog)
+                link.send(*frame)
+                if link.backlog and not had_backlog:
+                    self._waiter.wake()
+            self.records_in += sum([len(feeding.batch) for feeding in feedings.values()])
 
     def wait_until(self, condition: Callable[[], bool], timeout: float | None) -> bool:
         """Wait until the condition holds or the job ends. Raises what the job failed with."""
@@ -97,6 +96,11 @@ class Supervisor:
         self._thread.join(_ABORT_SECONDS)
         if self._thread.is_alive():
             self._cluster.kill()
+
+    def _wait_for_room(self, link: Link) -> None:
+        # A sink or a subscriber must not wait: its thread is the one that would make room.
+        while link.backlog > _FEED_BACKLOG_BYTES and not (self._must_end or self._in_callback()):
+            self._changed.wait()
 
     def _in_callback(self) -> bool:
         return threading.current_thread() is self._thread
@@ -171,3 +175,8 @@ class Supervisor:
             # The first error is the one to report.
             with suppress(PointstampError, OSError):
                 output.end(succeeded=False)
+
+
+def _encode(name: str, feeding: Feeding) -> Frame:
+    body = encode_batch(feeding.batch, f"input {name!r}") if len(feeding.batch) else b""
+    return ("feed", name, feeding.next_epoch), body
