@@ -31,12 +31,14 @@ from pointstamp_checker.tally import Tally
 DEFAULT_SECONDS = 25.0
 DEFAULT_SCHEDULES_PER_FLOW = 200
 
-_STRATEGIES: dict[str, list[Strategy]] = {
-    "random": [seeded.lock_step_trials, seeded.policy_trials],
-    "hypothesis": [drawn.schedule_trials],
-    "z3": [solved.solver_trials],
-}
-_GENERATED_PER_ROUND = 12
+# How many turns each strategy has on each flow in one round. The cheap ones have more.
+_ROUND: list[tuple[str, Strategy, int]] = [
+    ("random", seeded.lock_step_trials, 1),
+    ("random", seeded.policy_trials, 2),
+    ("hypothesis", drawn.schedule_trials, 1),
+    ("z3", solved.solver_trials, 1),
+]
+_GENERATED_PER_ROUND = 24
 
 
 @dataclass(frozen=True)
@@ -104,13 +106,13 @@ def _trials(
     # Without the model, an endless loop reaches its bound ten times sooner.
     for bench in list(running):
         yield Trial("fair", bench, bench.run(Setting(), no_preference, lock_step=False))
-    streams: list[tuple[Bench | None, Iterator[Trial]]] = [
-        (bench, strategy(bench, Random(f"{seed} {bench.scenario.name} {strategy.__name__}")))
-        for name, strategies in _STRATEGIES.items()
-        if name in options.strategies
-        for strategy in strategies
-        for bench in running
-    ]
+    streams: list[tuple[Bench | None, Iterator[Trial]]] = []
+    for name, strategy, turns in _ROUND:
+        if name in options.strategies:
+            label = f"{seed} {strategy.__name__}"
+            streams += [
+                (b, strategy(b, Random(f"{label} {n}"))) for n, b in enumerate(running)
+            ] * turns
     if suite and "hypothesis" in options.strategies:
         flows = drawn.flow_trials(running[0].conditions, suite.generated_workers, Random(seed))
         streams += [(None, flows)] * _GENERATED_PER_ROUND
@@ -132,4 +134,7 @@ def _conclude(found: Counterexample, conditions: Conditions, options: Options) -
     small = shrink(found, conditions, is_slow=options.processes)
     file = schedule_file.save(small, options)
     steps = len(small.schedule.moves)
-    return Violation(small.breach.property, steps, str(file), small.scenario.name, small.explain())
+    explanation = small.explain()
+    if small.scenario.reference is None:
+        explanation += "\n  The flow is no module's global, so a replay needs --flow FLOW."
+    return Violation(small.breach.property, steps, str(file), small.scenario.name, explanation)

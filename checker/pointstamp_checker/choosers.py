@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from pointstamp_checker.moves import Move
+from pointstamp_spec.actions import Flush
 
 Chooser = Callable[[Sequence[Move]], Move | None]
 
@@ -12,6 +13,11 @@ UNFAIR_STEPS = 2_000
 
 def no_preference(enabled: Sequence[Move]) -> None:
     """Leaves the whole run to the fair finish."""
+
+
+def flush_late(enabled: Sequence[Move]) -> Move:
+    """Announces progress only when nothing else can be done, which makes for a short run."""
+    return min(enabled, key=lambda move: isinstance(move, Flush))
 
 
 class Fair:

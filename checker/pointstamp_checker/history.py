@@ -5,7 +5,10 @@ from typing import NamedTuple
 
 from pointstamp_checker.moves import Move
 from pointstamp_checker.snapshots import Records, show
+from pointstamp_spec.actions import Notify, Receive
 from pointstamp_spec.time import Time
+
+_EVENTS_SHOWN = 4
 
 
 @dataclass(frozen=True, slots=True)
@@ -105,8 +108,15 @@ class Step(NamedTuple):
     events: list[Event]
 
     def __str__(self) -> str:
-        happenings = "; ".join(map(str, self.events))
-        return f"{self.move}: {happenings}" if happenings else str(self.move)
+        happenings = [str(event) for event in self.events]
+        if len(happenings) > _EVENTS_SHOWN:
+            happenings = ["...", *happenings[-_EVENTS_SHOWN:]]
+        if not happenings:
+            return str(self.move)
+        # The first event of a callback says all that the action would, and more.
+        is_callback = isinstance(self.move, Receive | Notify)
+        subject = f"worker {self.move.worker}" if is_callback else self.move
+        return f"{subject}: {'; '.join(happenings)}"
 
 
 def _port(stage: str, port: int) -> str:

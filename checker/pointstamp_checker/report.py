@@ -77,8 +77,9 @@ class Report:
         if self.schedules:
             parts.append(self._covered())
         parts += [textwrap.fill(note, 100) for note in self.notes]
+        schedules = f"{self.schedules:,} schedule{'s' * (self.schedules != 1)}"
         parts.append(
-            f"{self.verdict}: {self.schedules:,} schedules and {self.steps:,} steps "
+            f"{self.verdict}: {schedules} and {self.steps:,} steps "
             f"in {self.seconds:.1f} s, with seed {self.seed}"
         )
         return "\n\n".join(parts)

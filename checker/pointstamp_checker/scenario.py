@@ -30,7 +30,7 @@ class Setting(NamedTuple):
         parts = ["optimised plan" if self.optimise else "plain plan"]
         parts.append(f"batches of {self.batch_size}" if self.batch_size else "whole batches")
         if self.budget is not None:
-            parts.append(f"production scheduler with a budget of {self.budget} bytes")
+            parts.append(f"production scheduler with a {self.budget}-byte budget")
         return ", ".join(parts)
 
 

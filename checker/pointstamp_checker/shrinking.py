@@ -10,7 +10,7 @@ from dataclasses import replace
 from random import Random
 
 from pointstamp_checker.bench import Bench, Conditions
-from pointstamp_checker.choosers import UNFAIR_STEPS, Chooser, Following, Skipping
+from pointstamp_checker.choosers import UNFAIR_STEPS, Chooser, Following, Skipping, flush_late
 from pointstamp_checker.counterexample import Counterexample
 from pointstamp_checker.monitors.termination import ENDLESS
 from pointstamp_checker.scenario import Scenario
@@ -63,7 +63,7 @@ class _Shrinker:
             if self._work_left < _WORK // 2:
                 break
             bench = self._bench(scenario)
-            choosers: list[Chooser] = [Skipping(moves)]
+            choosers: list[Chooser] = [flush_late, Skipping(moves)]
             choosers += [Biased(self._random) for _ in range(_FRESH_SCHEDULES)]
             if bench and any(self._attempt(bench, each, len(moves) * 3 // 2) for each in choosers):
                 return True
@@ -73,6 +73,8 @@ class _Shrinker:
         """Leave out runs of moves, from long ones down to those of length `smallest`."""
         before = len(self.best.schedule.moves)
         bench = self._bench(self.best.scenario)
+        if bench and before:
+            self._attempt(bench, flush_late, cut=before - 1)
         length = before
         while bench and length >= smallest:
             start = 0

@@ -58,9 +58,9 @@ class Determinism(Monitor):
             only_ours, only_theirs = difference(ours, theirs)
             if output in outputs and (only_ours or only_theirs):
                 shared = len(ours) - len(only_ours)
-                besides = f", besides {shared} in common," if shared else ""
+                besides = f" (leaving out {shared} in common)" if shared else ""
                 return (
-                    f"In epoch {epoch}, output {output!r} has{besides} {show(only_ours)} "
+                    f"In epoch {epoch}{besides}, output {output!r} has {show(only_ours)} "
                     f"where {show(only_theirs)}"
                 )
         return None

@@ -3,19 +3,24 @@
 from collections import Counter, defaultdict
 from collections.abc import Hashable
 
+from pointstamp.dataflow.pacts import Broadcast, Chained
 from pointstamp_checker.history import Completed, Event, Published, Received, Sent
 from pointstamp_checker.monitors.monitor import Monitor
 from pointstamp_checker.snapshots import Records, show
 from pointstamp_checker.systems.spy import makes_columns
 from pointstamp_spec.graph import Port
-from pointstamp_spec.plan import Plan
+from pointstamp_spec.plan import Pact, Plan
 from pointstamp_spec.properties import EXACTLY_ONCE
 from pointstamp_spec.summary import Summary
 from pointstamp_spec.time import Time
 
 
 class ExactlyOnce(Monitor):
-    """Keeps a ledger of the records that are owed to each input port at each time."""
+    """Keeps a ledger of the records that are owed to each input port at each time.
+
+    It does not know which worker a key belongs to, but it does know that a broadcast is not
+    delivered by giving one worker all the copies.
+    """
 
     judges = EXACTLY_ONCE
 
@@ -23,6 +28,8 @@ class ExactlyOnce(Monitor):
         self._plan = plan
         self._workers = workers
         self._owed: defaultdict[tuple[Port, Time], Counter[Hashable]] = defaultdict(Counter)
+        self._room: defaultdict[tuple[Port, Time, int], Counter[Hashable]] = defaultdict(Counter)
+        """The most that one worker may still receive."""
         self._complete_before: dict[tuple[int, str], int | None] = {}
 
     def observe(self, event: Event) -> None:
@@ -51,11 +58,16 @@ class ExactlyOnce(Monitor):
         for edge in self._plan.edges_from(Port(sent.stage, sent.port)):
             arrival = Summary(depth).through(edge.crossings).apply(sent.time)
             records = (sent.as_columns if makes_columns(edge.pact) else None) or sent.records
-            self._owed[edge.target, arrival].update(records * edge.pact.copies(self._workers))
+            copies = edge.pact.copies(self._workers)
+            self._owed[edge.target, arrival].update(records * copies)
+            share = copies // self._workers if _ends_in_broadcast(edge.pact) else copies
+            for worker in range(self._workers):
+                self._room[edge.target, arrival, worker].update(records * share)
 
     def _settle(self, worker: int, target: Port, time: Time, records: Records) -> None:
-        owed, arrived = self._owed[target, time], Counter(records)
-        surplus = [record for record in arrived if arrived[record] > owed[record]]
+        owed, room = self._owed[target, time], self._room[target, time, worker]
+        arrived = Counter(records)
+        surplus = [record for record, n in arrived.items() if n > min(owed[record], room[record])]
         if surplus:
             waiting = list((owed - arrived).elements())
             hint = f" Still on its way is {show(waiting)}: was a record changed after it was sent?"
@@ -65,6 +77,7 @@ class ExactlyOnce(Monitor):
                 f"often than it was sent.{hint if waiting else ''}",
             )
         owed.subtract(arrived)
+        room.subtract(arrived)
 
     def _check_open(self, event: Published) -> None:
         first_open = self._complete_before.get((event.worker, event.output), 0)
@@ -74,3 +87,9 @@ class ExactlyOnce(Monitor):
                 f"Worker {event.worker} said that epoch {event.epoch} of output {event.output!r} "
                 f"was complete, and then published {show(event.records)} in it.",
             )
+
+
+def _ends_in_broadcast(pact: Pact) -> bool:
+    if isinstance(pact, Chained):
+        return _ends_in_broadcast(pact.second)
+    return isinstance(pact, Broadcast)

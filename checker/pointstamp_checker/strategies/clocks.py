@@ -23,23 +23,29 @@ from pointstamp_spec.pointstamps import Pointstamp
 
 # Z3's own measure of work. Unlike a time-out, it gives the same answers on every machine.
 _RESOURCE_LIMIT = 3_000_000
-_WISHES = 12
+_WISHES = 8
 
 Terms = list[tuple[int, str]]
 """A sum of numbers, each of which counts if its condition holds."""
 
 
 class Reorderings:
-    def __init__(self, recording: Recording) -> None:
+    def __init__(self, recording: Recording, fixed: int = 0) -> None:
+        """The first `fixed` events stay where they are."""
         self._actions = recording.actions
+        self._fixed = fixed
         self._by_worker: defaultdict[int, list[int]] = defaultdict(list)
         for event, action in enumerate(recording.actions):
             self._by_worker[action.worker].append(event)
         self._context = z3.Context()
         self._solver = z3.SimpleSolver(ctx=self._context)
-        self._solver.set(rlimit=_RESOURCE_LIMIT)
+        # The simplex solver without relevancy was the quickest of Z3's ways with these problems.
+        self._solver.set("rlimit", _RESOURCE_LIMIT, "arith.solver", 2, "relevancy", 0)
+        self._solver.set(ctrl_c=False)  # Z3 would take it for itself, and the check would go on.
         self._solver.from_string("\n".join(_Encoding(recording).commands()))
         self._clocks = [z3.Int(f"clock_{e}", self._context) for e in range(len(self._actions))]
+        for event, clock in enumerate(self._clocks):
+            self._solver.add(clock == event if event < fixed else clock >= fixed)
         self._block(range(len(self._actions)))
 
     def another(self, random: Random) -> list[Action] | None:
@@ -67,6 +73,7 @@ class Reorderings:
             for events in self._by_worker.values()
             for position, earlier in enumerate(events)
             for later in events[position + 1 : position + 9]
+            if earlier >= self._fixed
         ]
         return [self._before(*pair) for pair in random.sample(pairs, min(_WISHES, len(pairs)))]
 

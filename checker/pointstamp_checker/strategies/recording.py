@@ -72,7 +72,7 @@ class Recording:
             for message in step.sent:
                 self._follow(("send", message.channel), event)
                 self._in_flight[message.channel].append(event)
-            for claim in step.requested:
+            for claim in sorted(step.requested, key=str):
                 self._note_request(event, action.worker, claim)
             self._note_counts(event, action.worker, before, step)
         return step.state

@@ -11,8 +11,10 @@ from pointstamp_checker.strategies.recording import Recording
 from pointstamp_checker.strategies.seeded import Biased
 from pointstamp_checker.strategies.trial import Trial, random_setting
 
-MOST_EVENTS = 100
-"""Of a longer run, only this many first steps are reordered."""
+WINDOW = 60
+"""Of a longer run, this many consecutive steps are reordered, and the rest is finished fairly."""
+
+LATEST_WINDOW = 140
 
 _ANSWERS_PER_RUN = 8
 
@@ -25,8 +27,9 @@ def solver_trials(bench: Bench, random: Random) -> Iterator[Trial]:
 
 
 def _reorder(bench: Bench, run: Run, random: Random) -> Iterator[Trial]:
-    tried = {run.schedule.moves[:MOST_EVENTS]}
-    reorderings = _encode(bench, run)
+    fixed = random.randint(0, min(max(len(run.steps) - WINDOW, 0), LATEST_WINDOW))
+    tried = {run.schedule.moves[: fixed + WINDOW]}
+    reorderings = _encode(bench, run, fixed)
     for _ in range(_ANSWERS_PER_RUN):
         actions = reorderings.another(random) if reorderings else None
         if actions is None:
@@ -39,13 +42,13 @@ def _reorder(bench: Bench, run: Run, random: Random) -> Iterator[Trial]:
         yield Trial("z3", bench, run, following.followed)
         if following.followed < len(actions):
             # Vertex code did something else in the new order, so these are other events.
-            reorderings = _encode(bench, run)
+            reorderings = _encode(bench, run, fixed)
 
 
-def _encode(bench: Bench, run: Run) -> Reorderings | None:
+def _encode(bench: Bench, run: Run, fixed: int) -> Reorderings | None:
     actions = [move for move in run.schedule.moves if not isinstance(move, PolicyMove)]
     try:
-        recording = Recording(bench.model(run.setting), actions[:MOST_EVENTS])
+        recording = Recording(bench.model(run.setting), actions[: fixed + WINDOW])
     except Exception:
         return None  # The model cannot run this flow. Saying why is for the conformance monitor.
-    return Reorderings(recording)
+    return Reorderings(recording, fixed)

@@ -7,9 +7,10 @@ from pointstamp_checker.suite import corners, oracles
 
 
 def bundled(workers: int) -> list[Scenario]:
-    references = {name: name for name in EXAMPLES}
-    for build in corners.CORNERS:
-        references[build.__name__.replace("_", "-")] = f"{corners.__name__}:{build.__name__}"
+    """The smallest come first, since they give the shortest counterexamples."""
+    names = [build.__name__ for build in corners.CORNERS]
+    references = {name.replace("_", "-"): f"{corners.__name__}:{name}" for name in names}
+    references |= {name: name for name in EXAMPLES}
     scenarios = []
     for name, reference in references.items():
         flow = load_flow(reference)

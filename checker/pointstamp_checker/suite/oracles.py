@@ -67,6 +67,10 @@ def _drained_loop(numbers: Epoch) -> EpochOutputs:
     return {"sums": _sum([number * (number + 1) // 2 for number in numbers])}
 
 
+def _held_back(numbers: Epoch) -> EpochOutputs:
+    return {"counts": list(Counter(numbers * 2).items())}
+
+
 def _shared_record(numbers: Epoch) -> EpochOutputs:
     return {"taken": numbers, "sizes": [1] * len(numbers)}
 
@@ -93,6 +97,7 @@ ORACLES: dict[str, Callable[[Inputs], Outputs]] = {
     "cancelling-changes": partial(_by_epoch, _cancelling_changes),
     "drained-loop": partial(_by_epoch, _drained_loop),
     "shared-record": partial(_by_epoch, _shared_record),
+    "held-back": partial(_by_epoch, _held_back),
     "early-request": _early_request,
     "two-ports": _two_ports,
 }

@@ -1,0 +1,113 @@
+import json
+from itertools import islice
+from random import Random
+
+import pytest
+
+from pointstamp.worker.core import WorkerCore
+from pointstamp_checker import check
+from pointstamp_checker.bench import Conditions
+from pointstamp_checker.choosers import no_preference
+from pointstamp_checker.mutants import MUTANTS
+from pointstamp_checker.mutants.mutant import Mutant, StaleMutantError
+from pointstamp_checker.scenario import Setting
+from pointstamp_checker.strategies import drawn, seeded, solved
+from tests.checker import flows
+
+CORE = "pointstamp.worker.core:WorkerCore"
+
+# The property that each mutant breaks, whether or not the model notices first.
+BROKEN = {
+    "notify-early": "notification-safety",
+    "first-port-only": "notification-safety",
+    "request-holds-nothing": "exactly-once",
+    "retire-before-produce": "notification-safety",
+    "clamp-negative-counts": "termination",
+    "done-before-clean-up": "termination",
+    "complete-early": "exactly-once",
+    "drop-last-record": "exactly-once",
+    "deliver-twice": "exactly-once",
+    "share-records": "determinism",
+    "route-by-sender": "determinism",
+    "combiner-keeps-rest": "determinism",
+    "pressure-never-lifts": "termination",
+    "input-waits-for-frontier": "termination",
+    "sleep-without-flush": "termination",
+    "sleep-when-time-is-up": "termination",
+}
+
+
+def caught(cli, mutant, *options):
+    result = cli("check", "--mutant", mutant, "--seed", 0, "--schedules", 300, "--json", *options)
+    assert result.exit_code == 1
+    (violation,) = json.loads(result.stdout)["violations"]
+    assert "raised" not in violation["explanation"]
+    replayed = cli("replay", violation["file"])
+    assert replayed.exit_code == 1
+    assert replayed.stdout.startswith(f"{violation['property']} is violated")
+    return violation
+
+
+@pytest.mark.parametrize("mutant", MUTANTS)
+def test_a_bare_check_catches_shrinks_and_replays(cli, mutant):
+    assert caught(cli, mutant)["steps"] <= 25
+
+
+@pytest.mark.parametrize("mutant", MUTANTS)
+def test_a_monitor_catches_it_without_the_model(cli, mutant):
+    options = "--property", BROKEN[mutant], "--strategy", "random"
+    assert caught(cli, mutant, *options)["property"] == BROKEN[mutant]
+
+
+@pytest.mark.parametrize(
+    ("mutant", "explanation"),
+    [
+        ("notify-early", "allows what the rules forbid"),
+        ("clamp-negative-counts", "the frontier at port"),
+        ("drop-last-record", "but in the model"),
+        ("complete-early", "but its frontier there is"),
+    ],
+)
+def test_conformance_compares_actions_frontiers_callbacks_and_outputs(cli, mutant, explanation):
+    violation = caught(cli, mutant, "--property", "conformance")
+    assert violation["property"] == "conformance"
+    assert explanation in violation["explanation"]
+
+
+@pytest.mark.parametrize(
+    ("source", "strategy"),
+    [
+        ("random", seeded.lock_step_trials),
+        ("policy", seeded.policy_trials),
+        ("hypothesis", drawn.schedule_trials),
+        ("z3", solved.solver_trials),
+    ],
+)
+def test_each_strategy_finds_a_race_that_the_fair_run_misses(source, strategy):
+    conditions = Conditions(frozenset(["notification-safety"]))
+    bench = flows.bench_of("pointstamp_checker.suite.corners:two_ports", 2, conditions)
+    with MUTANTS["first-port-only"].planted():
+        assert bench.run(Setting(), no_preference).breach is None
+        trials = islice(strategy(bench, Random(0)), 200)
+        assert any(trial.run.breach for trial in trials if trial.source == source)
+
+
+def test_the_runtime_is_restored():
+    before = dict(vars(WorkerCore))
+    assert not check(flows.least, seed=0, mutant="deliver-twice")
+    assert dict(vars(WorkerCore)) == before
+
+
+@pytest.mark.parametrize(
+    ("owner", "attribute", "fault"),
+    [
+        ("pointstamp.gone:Core", "take", lambda original, core, action: []),
+        (CORE, "gone", lambda original, core: []),
+        (CORE, "take", lambda original, core: []),
+        (CORE, "take", lambda original, core, action: core.gone),
+    ],
+)
+def test_a_mutant_that_no_longer_fits_is_an_error(monkeypatch, owner, attribute, fault):
+    monkeypatch.setitem(MUTANTS, "stale", Mutant("stale", "", owner, attribute, fault))
+    with pytest.raises(StaleMutantError, match="no longer fits"):
+        check(flows.least, mutant="stale")
