@@ -65,8 +65,9 @@ def test_propagation_gives_the_declarative_frontier(sequence, data):
         for point, change in changes:
             view[point] += change
         active = [Pointstamp(order.locations[n], ps.Time(*stamp)) for stamp, n in +view]
-        for location, frontier in zip(order.locations, tracker.frontiers, strict=True):
-            assert set(frontier.least) == order.frontier(active, location)
+        for number, location in enumerate(order.locations):
+            if location.side == "in":
+                assert set(tracker.frontiers[number].least) == order.frontier(active, location)
 
 
 def test_a_change_visits_only_the_locations_whose_frontier_moves():
@@ -76,4 +77,4 @@ def test_a_change_visits_only_the_locations_whose_frontier_moves():
         stream = stream.apply(ps.Vertex)
     tracker = Tracker(Locations(flow.plan()))
     tracker.apply([(((0, ()), 0), 1), (((0, ()), 3), 1)])
-    assert tracker.apply([(((0, ()), 0), -1)]) == {0, 1, 2}
+    assert tracker.apply([(((0, ()), 0), -1)]) == {1}

@@ -4,6 +4,7 @@ import dataclasses
 import itertools
 import operator
 import os
+import sqlite3
 import threading
 import time
 
@@ -269,3 +270,21 @@ def test_code_that_cannot_be_shipped_names_its_operator():
     lock = threading.Lock()
     with pytest.raises(ps.FlowError, match="operator 'guarded' cannot be sent"):
         ps.run(flow_of(lambda s: s.map(lambda n: lock, name="guarded")), {"in": []})
+
+
+def test_a_sink_is_called_from_one_thread():
+    class Table(ps.Sink):
+        def open(self, context):
+            self.database = sqlite3.connect(":memory:")
+            self.database.execute("create table t (n)")
+
+        def write(self, epoch, records):
+            self.database.executemany("insert into t values (?)", zip(records))
+
+        def close(self):
+            (self.total,) = self.database.execute("select sum(n) from t").fetchone()
+            self.database.close()
+
+    sink = Table()
+    ps.run(flow_of(lambda s: s), {"in": [[1, 2], [3]]}, {"out": sink})
+    assert sink.total == 6

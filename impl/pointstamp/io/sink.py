@@ -22,7 +22,7 @@ class SinkContext:
 
 
 class Sink(ABC):
-    """Takes an output's records, in the calling process and in order of epoch.
+    """Takes an output's records, in order of epoch, from one thread of the calling process.
 
     A sink may block: the job then holds back its sources.
     """

@@ -42,13 +42,12 @@ class Locations:
             self.outputs[stage.name] = self._allocate(stage.name, stage.outputs)
 
         self.successors: list[list[tuple[int, tuple[Crossing, ...]]]] = [[] for _ in self.stage_of]
-        for name, inputs in self.inputs.items():
-            for location in inputs:
-                self.successors[location] += [(output, ()) for output in self.outputs[name]]
+        """For each port, the next input ports downstream, and what is crossed on the way."""
         for edge in plan.edges.values():
-            source = self.outputs[edge.source.node][edge.source.number]
+            stage, port = edge.source
             target = self.inputs[edge.target.node][edge.target.number]
-            self.successors[source].append((target, edge.crossings))
+            for source in (self.outputs[stage][port], *self.inputs[stage]):
+                self.successors[source].append((target, edge.crossings))
 
     def _allocate(self, stage: str, ports: int) -> range:
         first = len(self.stage_of)

@@ -7,16 +7,17 @@ from pointstamp.progress.stamps import Changes, Locations, Point, along
 
 
 class Tracker:
-    """Keeps every location's frontier by propagating only what changes.
+    """Keeps every input port's frontier by propagating only what changes.
 
-    Each location counts the reasons why a time could still appear there: a positive count of
-    its own, or that time in the frontier of a location one step upstream.
+    Each input port counts the reasons why a time could still appear there: a positive count of
+    its own, a capability that leads to it, or the frontier of an input port one stage upstream.
     """
 
     def __init__(self, locations: Locations) -> None:
         self._successors = locations.successors
         self._view: dict[Point, int] = {}
-        self.frontiers = [CountedAntichain() for _ in locations.successors]
+        inputs = [port for ports in locations.inputs.values() for port in ports]
+        self.frontiers = {port: CountedAntichain() for port in inputs}
 
     @property
     def is_empty(self) -> bool:
@@ -24,7 +25,7 @@ class Tracker:
         return not self._view
 
     def apply(self, changes: Changes) -> set[int]:
-        """Add changes to the view. Returns the locations whose frontier may have moved."""
+        """Add changes to the view. Returns the input ports whose frontier may have moved."""
         reasons: dict[Point, int] = {}
         for point, change in changes:
             before = self._view.pop(point, 0)
@@ -32,8 +33,16 @@ class Tracker:
             if after:
                 self._view[point] = after
             # A negative count must not cancel a positive one elsewhere, so only signs propagate.
-            if (before > 0) != (after > 0):
-                reasons[point] = reasons.get(point, 0) + (1 if after > 0 else -1)
+            sign = (after > 0) - (before > 0)
+            if not sign:
+                continue
+            stamp, location = point
+            if location in self.frontiers:
+                reasons[point] = reasons.get(point, 0) + sign
+                continue
+            for successor, crossings in self._successors[location]:
+                point = (along(crossings, stamp) if crossings else stamp, successor)
+                reasons[point] = reasons.get(point, 0) + sign
         return self._propagate(reasons)
 
     def _propagate(self, pending: dict[Point, int]) -> set[int]:

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -13,6 +14,7 @@ from pointstamp.errors import InputError, PointstampError
 from pointstamp.io.paths import sink_for, source_for
 from pointstamp.io.sink import Sink, SinkContext
 from pointstamp.io.source import Source
+from pointstamp.runtime.home_thread import ABORT_SECONDS, HomeThread
 from pointstamp.runtime.inputs import ListedEpochs
 from pointstamp.runtime.outputs import Collector, Output
 from pointstamp_spec.plan import Plan
@@ -48,22 +50,26 @@ def check_output_name(plan: Plan, name: str) -> None:
 
 @contextmanager
 def opened_outputs(
-    flow: Dataflow, sinks: Mapping[str, Sink], workers: int, bounded: bool
+    flow: Dataflow, sinks: Mapping[str, Sink], workers: int, bounded: bool, home: HomeThread
 ) -> Iterator[dict[str, Output]]:
     """Open every sink, and abort them again if the job does not get started."""
     outputs: dict[str, Output] = {}
     try:
         for name, sink in sinks.items():
             output = Output(name, sink, workers)
-            with output.blamed():
-                sink.open(SinkContext(name, flow._output(name).columns, bounded))
+            home.call(partial(output.open, SinkContext(name, flow._output(name).columns, bounded)))
             outputs[name] = output
         yield outputs
     except BaseException:
-        for output in outputs.values():
-            with suppress(PointstampError, OSError):
-                output.end(succeeded=False)
+        home.finish_with(partial(_abort, outputs.values()))
+        home.join(ABORT_SECONDS)
         raise
+
+
+def _abort(outputs: Iterable[Output]) -> None:
+    for output in outputs:
+        with suppress(PointstampError, OSError):
+            output.end(succeeded=False)
 
 
 def _source(name: str, binding: InputBinding) -> Source:

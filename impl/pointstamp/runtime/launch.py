@@ -19,6 +19,7 @@ from pointstamp.runtime.binding import (
 )
 from pointstamp.runtime.cluster import check_worker_count
 from pointstamp.runtime.display import progress_display
+from pointstamp.runtime.home_thread import HomeThread
 from pointstamp.runtime.inputs import InputHandle, drain
 from pointstamp.runtime.job import Job, Result
 from pointstamp.runtime.shell import Assignment
@@ -99,10 +100,11 @@ def start(
     parallel = [(declarations[n], s, contexts[n]) for n, s in sources.items() if s.parallel]
     bounded = all(name in sources and sources[name].bounded for name in plan.inputs)
 
-    with opened_outputs(flow, sinks, workers, bounded) as opened:
+    home = HomeThread()
+    with opened_outputs(flow, sinks, workers, bounded, home) as opened:
         encoders = {name: sink.encoder() for name, sink in sinks.items()}
         assignment = _pack(Assignment(plan, parallel, encoders, budget))
-        supervisor = Supervisor(assignment, workers, opened)
+        supervisor = Supervisor(assignment, workers, opened, home)
 
     handles = {}
     for name, declaration in declarations.items():

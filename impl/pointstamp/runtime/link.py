@@ -4,8 +4,6 @@ import pickle
 import select
 import socket
 import struct
-from collections import deque
-from itertools import islice
 
 from pointstamp.runtime.codec import Body, Frame, Header
 from pointstamp.runtime.ring import Rings
@@ -17,7 +15,6 @@ _RELEASE = "release"
 
 _SHARED_FROM_BYTES = 32 << 10
 _READ_BYTES = 256 << 10
-_PARTS_PER_WRITE = 64
 
 
 class Link:
@@ -30,7 +27,7 @@ class Link:
         """Whether the other end has gone. What is sent to it then is dropped."""
         self._socket = connection
         self._rings = rings
-        self._unwritten: deque[Body] = deque()
+        self._unwritten = bytearray()
         self._unparsed = bytearray()
         self._scratch = memoryview(bytearray(_READ_BYTES))
 
@@ -47,30 +44,24 @@ class Link:
     def queue(self, header: Header, body: Body = b"") -> None:
         """Add a frame to the backlog, so that one `write` can carry several."""
         pickled = pickle.dumps(header, pickle.HIGHEST_PROTOCOL)
-        parts: list[Body]
-        if len(body) < _SHARED_FROM_BYTES:
-            parts = [_PREFIX.pack(len(pickled), len(body), _ON_SOCKET) + pickled + body]
-        elif (position := self._rings.put(body)) is not None:
-            parts = [_PREFIX.pack(len(pickled), len(body), position) + pickled]
-        else:
-            parts = [_PREFIX.pack(len(pickled), len(body), _ON_SOCKET) + pickled, body]
-        self._unwritten += parts
-        self.backlog += sum(map(len, parts))
+        position = self._rings.put(body) if len(body) >= _SHARED_FROM_BYTES else None
+        self._unwritten += _PREFIX.pack(
+            len(pickled), len(body), _ON_SOCKET if position is None else position
+        )
+        self._unwritten += pickled
+        if position is None:
+            self._unwritten += body
+        self.backlog = len(self._unwritten)
 
     def write(self) -> None:
         """Write as much of the backlog as the socket will take."""
-        while self._unwritten:
-            try:
-                written = self._socket.sendmsg(islice(self._unwritten, _PARTS_PER_WRITE))
-            except BlockingIOError:
-                return
-            except ConnectionError:
-                written = self.backlog  # The other end has gone, which `read` will report.
-            self.backlog -= written
-            while self._unwritten and written >= len(self._unwritten[0]):
-                written -= len(self._unwritten.popleft())
-            if written:
-                self._unwritten[0] = memoryview(self._unwritten[0])[written:]
+        try:
+            del self._unwritten[: self._socket.send(self._unwritten)]
+        except BlockingIOError:
+            pass
+        except ConnectionError:
+            self._unwritten.clear()  # The other end has gone, which `read` will report.
+        self.backlog = len(self._unwritten)
 
     def read(self) -> list[Frame]:
         """The frames that have arrived whole."""
@@ -91,7 +82,8 @@ class Link:
             poller = select.poll()
             poller.register(self, select.POLLIN | (select.POLLOUT if self.backlog else 0))
             poller.poll()
-            self.write()
+            if self.backlog:
+                self.write()
             frames = self.read()
         return frames
 

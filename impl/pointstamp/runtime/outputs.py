@@ -6,11 +6,10 @@ import math
 import tempfile
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from typing import IO, Any
 
 from pointstamp.errors import failure
-from pointstamp.io.sink import Sink
+from pointstamp.io.sink import Sink, SinkContext
 from pointstamp.runtime.codec import Body, decode_batch
 from pointstamp_spec.vertex import Batch
 
@@ -57,35 +56,29 @@ class Output:
         self.frontier = frontier
         return True
 
+    def open(self, context: SinkContext) -> None:
+        self._call(self.sink.open, context)
+
     def end(self, succeeded: bool) -> None:
         self._held.close()
-        with self.blamed():
-            if succeeded:
-                self.sink.close()
-            else:
-                self.sink.abort()
-
-    @contextmanager
-    def blamed(self) -> Iterator[None]:
-        """Report an exception as this output's."""
-        try:
-            yield
-        except BrokenPipeError:
-            raise
-        except Exception as error:
-            raise failure(self._where, error) from error
+        self._call(self.sink.close if succeeded else self.sink.abort)
 
     def _write(self, epoch: int, body: Body) -> None:
         self._has_written = True
-        records = decode_batch(body, self._where)
-        with self.blamed():
-            self.sink.write(epoch, records)
+        self._call(self.sink.write, epoch, decode_batch(body, self._where))
 
     def _finish(self, epoch: int) -> None:
         if self._has_written:
             self._has_written = False
-            with self.blamed():
-                self.sink.complete(epoch)
+            self._call(self.sink.complete, epoch)
+
+    def _call(self, method: Callable[..., None], *arguments: Any) -> None:
+        try:
+            method(*arguments)
+        except BrokenPipeError:
+            raise  # As with any filter in a pipeline, this is the reader's doing.
+        except Exception as error:
+            raise failure(self._where, error) from error
 
 
 class _HeldEpochs:

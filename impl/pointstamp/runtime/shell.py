@@ -130,7 +130,7 @@ class Shell:
         accepts_input = self._scheduler.accepts_input()
         ignored = None if accepts_input or self._has_reported_done else self._supervisor
         has_work = is_busy or (accepts_input and self._readers.feedings)
-        for link in self._waiter.wait(0 if has_work else None, ignored):
+        for link in self._waiter.wait(not has_work, ignored):
             if link.backlog:
                 link.write()
             if link is not ignored:

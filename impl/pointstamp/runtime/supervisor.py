@@ -8,6 +8,7 @@ from time import monotonic
 from pointstamp.errors import InputError, JobError, PointstampError
 from pointstamp.runtime.cluster import Cluster
 from pointstamp.runtime.codec import Body, Frame, Header, encode_batch
+from pointstamp.runtime.home_thread import ABORT_SECONDS, HomeThread
 from pointstamp.runtime.link import Link
 from pointstamp.runtime.outputs import Output
 from pointstamp.runtime.shell import run_worker
@@ -15,7 +16,6 @@ from pointstamp.runtime.waiting import Waiter
 from pointstamp_spec.program import Feeding
 
 _FEED_BACKLOG_BYTES = 1 << 20
-_ABORT_SECONDS = 0.5
 
 
 class JobEndedError(JobError):
@@ -25,7 +25,9 @@ class JobEndedError(JobError):
 class Supervisor:
     """Runs a job in a thread of its own, which also calls the sinks."""
 
-    def __init__(self, assignment: bytes, workers: int, outputs: Mapping[str, Output]) -> None:
+    def __init__(
+        self, assignment: bytes, workers: int, outputs: Mapping[str, Output], home: HomeThread
+    ) -> None:
         self.outputs = outputs
         self.records_in = 0
         self.has_ended = False
@@ -36,7 +38,7 @@ class Supervisor:
         self._ended_at: float | None = None
         # Guards the links, and is notified of whatever a caller may be waiting for.
         self._changed = threading.Condition(threading.Lock())
-        self._thread = threading.Thread(target=self._supervise, name="pointstamp", daemon=True)
+        self._thread = home
         self._cluster = Cluster(run_worker, workers)
         self._links = self._cluster.links
         self._waiter = Waiter(self._links)
@@ -46,7 +48,7 @@ class Supervisor:
             self._cluster.close(patience=0)
             self._waiter.close()
             raise
-        self._thread.start()
+        home.finish_with(self._supervise)
 
     @property
     def seconds(self) -> float:
@@ -93,7 +95,7 @@ class Supervisor:
     def abort(self, error: BaseException) -> None:
         """End the job promptly, even if a sink is blocked."""
         self.end(error)
-        self._thread.join(_ABORT_SECONDS)
+        self._thread.join(ABORT_SECONDS)
         if self._thread.is_alive():
             self._cluster.kill()
 
@@ -135,7 +137,7 @@ class Supervisor:
             self._changed.notify_all()
 
     def _serve(self) -> None:
-        for link in self._waiter.wait(None):
+        for link in self._waiter.wait():
             with self._changed:
                 if link.backlog:
                     link.write()

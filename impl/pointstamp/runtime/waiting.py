@@ -22,7 +22,7 @@ class Waiter:
         with suppress(OSError):  # The bell is already ringing, or nobody waits any more.
             self._bell.send(b"!")
 
-    def wait(self, seconds: float | None, ignoring: Link | None = None) -> list[Link]:
+    def wait(self, may_sleep: bool = True, ignoring: Link | None = None) -> list[Link]:
         """The links that can be read, or can write some of a backlog.
 
         Frames that arrive on the link `ignoring` do not count.
@@ -33,7 +33,7 @@ class Waiter:
                 interest |= select.POLLOUT
             self._watch(descriptor, 0 if link.is_closed else interest)
         ready = []
-        for descriptor, _ in self._poller.poll(None if seconds is None else seconds * 1000):
+        for descriptor, _ in self._poller.poll(None if may_sleep else 0):
             if descriptor in self._links:
                 ready.append(self._links[descriptor])
             else:

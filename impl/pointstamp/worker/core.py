@@ -233,7 +233,7 @@ class WorkerCore:
             stage = self._locations.stage_of[location]
             if stage in self._output_epochs:
                 effects += self._report_completion(stage, location)
-            elif self._requests.get(stage) and location in self._locations.inputs[stage]:
+            elif self._requests[stage]:
                 self._find_due(stage)
         return effects
 

@@ -41,7 +41,6 @@ class Scheduler:
         self._budget = budget
         self._congested: set[int] = set()
         self._steps = 0
-        self._by_urgency = (self._receive, self._notify, self._feed)
 
     def start(self) -> None:
         for action in self.core.starts():
@@ -84,11 +83,14 @@ class Scheduler:
         # A sink drains whatever the workers do, so it is safe to wait for one.
         if self._transport.output_backlog() <= self._budget:
             self._steps += 1
-            first = 0 if self._steps % _PATIENCE else self._steps // _PATIENCE % 3
-            for find in self._by_urgency[first:] + self._by_urgency[:first]:
-                if action := find():
-                    return action
+            if self._steps % _PATIENCE == 0 and (action := self._overdue()):
+                return action
+            if action := self._receive() or self._notify() or self._feed():
+                return action
         return Flush(core.worker) if core.unsent else None
+
+    def _overdue(self) -> Action | None:
+        return self._notify() if self._steps // _PATIENCE % 2 else self._feed()
 
     def _receive(self) -> Action | None:
         if not self.core.messages.size:
