@@ -44,9 +44,9 @@ class Locations:
         self.successors: list[list[tuple[int, tuple[Crossing, ...]]]] = [[] for _ in self.stage_of]
         """For each port, the next input ports downstream, and what is crossed on the way."""
         for edge in plan.edges.values():
-            stage, port = edge.source
+            name, port = edge.source
             target = self.inputs[edge.target.node][edge.target.number]
-            for source in (self.outputs[stage][port], *self.inputs[stage]):
+            for source in (self.outputs[name][port], *self.inputs[name]):
                 self.successors[source].append((target, edge.crossings))
 
     def _allocate(self, stage: str, ports: int) -> range:
