@@ -12,7 +12,7 @@ from pointstamp_checker.campaign import run_campaign
 from pointstamp_checker.options import DEFAULT_FOLDER, STRATEGY_NAMES, Options, selection
 from pointstamp_checker.report import Report
 from pointstamp_checker.scenario import Scenario, inputs_for, outputs_for
-from pointstamp_checker.storage.references import find_reference
+from pointstamp_checker.storage.references import find_reference, stop_if_sought
 from pointstamp_checker.tally import PROPERTY_NAMES
 
 
@@ -84,6 +84,7 @@ def scenario_of(
         raise InputError("params are for a flow given by reference; this one is already built")
     else:
         reference = find_reference(flow)
+        stop_if_sought(flow, reference)
     outputs = None if expected is None else outputs_for(flow, expected)
     name = reference or "the flow"
     return Scenario(name, flow, inputs_for(flow, inputs), workers, reference, params or {}, outputs)

@@ -21,7 +21,7 @@ from pointstamp_spec.properties import CONFORMANCE
 _WORK = 30_000
 _COST_OF_A_SLOW_STEP = 5
 _COST_OF_A_RUN = 10
-_FRESH_SCHEDULES = 5
+_FRESH_SCHEDULES = 12
 _SHORT_PREFIX = 20
 
 
@@ -63,18 +63,18 @@ class _Shrinker:
             if self._work_left < _WORK // 2:
                 break
             bench = self._bench(scenario)
-            choosers: list[Chooser] = [flush_late, Skipping(moves)]
-            choosers += [Biased(self._random) for _ in range(_FRESH_SCHEDULES)]
+            choosers: list[Chooser] = [Skipping(moves), *self._fresh_choosers()]
             if bench and any(self._attempt(bench, each, len(moves) * 3 // 2) for each in choosers):
                 return True
         return False
 
     def drop_moves(self, smallest: int) -> bool:
-        """Leave out runs of moves, from long ones down to those of length `smallest`."""
+        """Try fresh schedules, then leave out runs of moves, down to length `smallest`."""
         before = len(self.best.schedule.moves)
         bench = self._bench(self.best.scenario)
-        if bench and before:
-            self._attempt(bench, flush_late, cut=before - 1)
+        for choose in self._fresh_choosers():
+            if bench and self.best.schedule.moves and self._work_left > 0:
+                self._attempt(bench, choose, cut=len(self.best.schedule.moves) - 1)
         length = before
         while bench and length >= smallest:
             start = 0
@@ -84,6 +84,9 @@ class _Shrinker:
                     start += length
             length //= 2
         return len(self.best.schedule.moves) < before
+
+    def _fresh_choosers(self) -> list[Chooser]:
+        return [flush_late, *(Biased(self._random) for _ in range(_FRESH_SCHEDULES))]
 
     def _bench(self, scenario: Scenario) -> Bench | None:
         """A bench on which the baseline has run, if there is one; None if that went wrong."""

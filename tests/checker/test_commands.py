@@ -91,6 +91,17 @@ def test_a_check_from_python_finds_the_reference_of_a_global(cli):
     assert cli("replay", violation.file).exit_code == 1
 
 
+def test_a_script_that_asserts_its_own_check_replays(cli):
+    script = "\nfrom pointstamp_checker import check\nflow = build()\nassert check(flow, seed=0)\n"
+    Path("script.py").write_text(FLOW_FILE.replace("PICK", "list") + script)
+    failed = subprocess.run([sys.executable, "script.py"], capture_output=True, text=True)
+    assert "AssertionError" in failed.stderr
+    (file,) = Path(".pointstamp").iterdir()
+    replayed = cli("replay", file)
+    assert replayed.exit_code == 1
+    assert "determinism is violated in script.py:flow" in replayed.stdout
+
+
 def test_a_flow_without_a_reference_replays_once_it_is_named(cli):
     (violation,) = check(flows.flow_of(flows.gathered(flows.FirstPerEpoch)), seed=0).violations
     assert "--flow" in violation.explanation

@@ -3,12 +3,28 @@
 import sys
 from collections.abc import Mapping
 from contextlib import chdir
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
 from pointstamp import Dataflow
 from pointstamp.examples import EXAMPLES
 from pointstamp.loading import load_flow
+
+_sought: ContextVar[str | None] = ContextVar("sought", default=None)
+
+
+class _Found(BaseException):
+    """Stops a script that is being loaded for a replay, at its own check of the flow."""
+
+    def __init__(self, flow: Dataflow) -> None:
+        self.flow = flow
+
+
+def stop_if_sought(flow: Dataflow, reference: str | None) -> None:
+    """A script would otherwise check the flow again, and then fail or exit on the verdict."""
+    if reference is not None and reference == _sought.get():
+        raise _Found(flow)
 
 
 def find_reference(flow: Dataflow) -> str | None:
@@ -25,7 +41,7 @@ def find_reference(flow: Dataflow) -> str | None:
             return examples[module_name]
         is_in_package = variables.get("__package__") and module_name != "__main__"
         location = module_name if is_in_package else _short(Path(file))
-        # Loading the script that called the checker would call it again, so that comes last.
+        # A script may do much else when it is loaded, so it comes last.
         references.append((module_name == "__main__", f"{location}:{names[0]}"))
     return min(references, key=lambda found: found[0])[1] if references else None
 
@@ -35,8 +51,14 @@ def load_stored(reference: str, params: Mapping[str, Any], folder: Path) -> Data
     location = reference if reference.endswith(".py") else reference.rpartition(":")[0]
     first = location if location.endswith(".py") else location.partition(".")[0]
     is_here = any(Path(path).exists() for path in (first, f"{first}.py"))
-    with chdir(folder if folder.is_dir() and not is_here else Path.cwd()):
-        return load_flow(reference, params)
+    token = _sought.set(reference)
+    try:
+        with chdir(folder if folder.is_dir() and not is_here else Path.cwd()):
+            return load_flow(reference, params)
+    except _Found as found:
+        return found.flow
+    finally:
+        _sought.reset(token)
 
 
 def _short(file: Path) -> Path:

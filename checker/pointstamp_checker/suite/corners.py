@@ -140,16 +140,16 @@ def shared_record() -> ps.Dataflow:
 def held_back() -> ps.Dataflow:
     """Two batches of one time reach a combiner, which holds the second until the time is over."""
     flow = ps.Dataflow()
-    numbers = flow.input("numbers", sample=[[1, 2, 1], [2]])
+    numbers = flow.input("numbers", sample=[[1, 1, 2], [2]])
     numbers.concat(numbers).count().output("counts")
     return flow
 
 
 CORNERS = (
     last_word,
+    held_back,
     two_ports,
     long_epoch,
-    held_back,
     early_request,
     drained_loop,
     cancelling_changes,

@@ -89,7 +89,7 @@ class Puppet:
         while len(self._unread[link]) < count:
             if link.is_closed:
                 return []
-            for ready in self._waiter.wait(None):
+            for ready in self._waiter.wait():
                 ready.write()
                 self._unread[ready] += ready.read()
         return [self._unread[link].popleft() for _ in range(count)]
