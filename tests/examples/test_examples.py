@@ -15,7 +15,7 @@ from tests.simulation import in_order, simulate
 
 
 def labels_by_networkx(edges):
-    parts = networkx.connected_components(networkx.Graph(edges))
+    parts = networkx.connected_components(networkx.from_edgelist(edges))
     return [(node, least) for part in parts for least in [min(part)] for node in part]
 
 
