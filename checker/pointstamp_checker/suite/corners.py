@@ -76,6 +76,15 @@ def last_word() -> ps.Dataflow:
     return flow
 
 
+def equal_keys() -> ps.Dataflow:
+    """Equal keys, which need not be of one type, start on different workers and must meet."""
+    flow = ps.Dataflow()
+    flow.input("keys", sample=[[1, 1.0, None, None], [("a", 2), ("a", 2)]]).distinct().output(
+        "keys"
+    )
+    return flow
+
+
 def long_epoch() -> ps.Dataflow:
     """An epoch that is larger than the room in flight, summed outside a loop and inside one."""
 
@@ -147,6 +156,7 @@ def held_back() -> ps.Dataflow:
 
 CORNERS = (
     last_word,
+    equal_keys,
     held_back,
     two_ports,
     long_epoch,

@@ -93,6 +93,7 @@ ORACLES: dict[str, Callable[[Inputs], Outputs]] = {
     "components": partial(_by_epoch, _components),
     "happy-numbers": partial(_by_epoch, _happy_numbers),
     "last-word": partial(_by_epoch, lambda numbers: {"numbers": numbers}),
+    "equal-keys": partial(_by_epoch, lambda keys: {"keys": list(set(keys))}),
     "long-epoch": partial(_by_epoch, _long_epoch),
     "cancelling-changes": partial(_by_epoch, _cancelling_changes),
     "drained-loop": partial(_by_epoch, _drained_loop),
