@@ -5,6 +5,7 @@ import datetime
 import pickle
 import sys
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any, TypeAlias
 
 import pyarrow as pa
@@ -43,6 +44,12 @@ def schema_of(columns: Columns) -> pa.Schema:
     return pa.schema(fields)
 
 
+def names_of(layout: Layout) -> list[str] | None:
+    if layout is None:
+        return None
+    return list(layout.names if isinstance(layout, pa.Schema) else layout)
+
+
 def as_rows(batch: Batch) -> list[Any]:
     """The batch as a list. A row of an Arrow batch becomes a tuple."""
     if isinstance(batch, list):
@@ -53,7 +60,7 @@ def as_rows(batch: Batch) -> list[Any]:
 def as_arrow(batch: Batch, layout: Layout = None) -> pa.RecordBatch:
     """The batch as Arrow columns. Records are dictionaries, tuples or, for one column, values."""
     schema = layout if isinstance(layout, pa.Schema) else None
-    names = layout if schema is None else schema.names
+    names = names_of(layout)
     if isinstance(batch, list):
         columns = _transpose(batch, names)
     elif names is None or (schema is not None and batch.schema.equals(schema)):
@@ -82,6 +89,12 @@ def isolated(records: list[Any]) -> list[Any]:
     return copies
 
 
+def is_immutable(value: Any) -> bool:
+    if type(value) in _IMMUTABLE:
+        return True
+    return isinstance(value, (tuple, frozenset)) and all(map(is_immutable, value))
+
+
 def one_batch(table: pa.Table) -> list[pa.RecordBatch]:
     """A table's rows in as few batches as Arrow allows: one, unless it is empty or huge."""
     return [batch for batch in table.combine_chunks().to_batches() if len(batch)]
@@ -93,6 +106,16 @@ def table_of(batches: Sequence[pa.RecordBatch]) -> pa.Table:
         return pa.Table.from_batches(batches)
     tables = [pa.Table.from_batches([batch]) for batch in batches]
     return pa.concat_tables(tables, promote_options="permissive")
+
+
+def with_plain_types(table: pa.Table) -> pa.Table:
+    """Polars and DuckDB have string types of their own, which Arrow's kernels mostly lack."""
+    plain = {
+        pa.string_view(): pa.string(),
+        pa.large_string(): pa.string(),
+        pa.binary_view(): pa.binary(),
+    }
+    return table.cast(pa.schema(f.with_type(plain.get(f.type, f.type)) for f in table.schema))
 
 
 def approximate_size(batch: Batch) -> int:
@@ -124,7 +147,12 @@ def _transpose(records: list[Any], names: Sequence[str] | None) -> dict[str, Seq
     if all(issubclass(kind, dict) for kind in kinds):
         if names is None:
             names = list(dict.fromkeys(name for record in records for name in record))
-        return {name: [record.get(name) for record in records] for name in names}
+            return {name: [record.get(name) for record in records] for name in names}
+        for name in names:
+            for record in records:
+                if name not in record:
+                    raise JobError(f"the record {record!r} has no {name!r}")
+        return {name: [record[name] for record in records] for name in names}
     if names is None:
         names = getattr(records[0], "_fields", None)
     if names is None:
@@ -142,9 +170,8 @@ def _transpose(records: list[Any], names: Sequence[str] | None) -> dict[str, Seq
 
 
 def _pick(batch: pa.RecordBatch, names: Sequence[str]) -> dict[str, Any]:
-    """The named columns or, failing that, all of them under the new names."""
-    if len(names) == batch.num_columns and not set(names) & set(batch.schema.names):
-        return dict(zip(names, batch.columns, strict=True))
+    if len(names) == 1 and batch.schema.names == ["line"]:
+        return {names[0]: batch.column(0)}  # Lines of text are plain values, and take any name.
     require_columns(batch.schema, names)
     return {name: batch.column(name) for name in names}
 
@@ -152,9 +179,15 @@ def _pick(batch: pa.RecordBatch, names: Sequence[str]) -> dict[str, Any]:
 def _array(name: str, values: Any, kind: pa.DataType | None) -> pa.Array:
     try:
         if not isinstance(values, pa.Array):
-            # Inferring first makes the cast refuse 1.5 as an integer, where Arrow would cut it.
-            narrows = kind is not None and pa.types.is_signed_integer(kind)
-            values = pa.array(values, None if narrows else kind)
+            values = _from_python(values, kind)
         return values if kind is None or values.type == kind else values.cast(kind)
     except (pa.ArrowException, OverflowError) as error:
         raise JobError(f"column {name!r} cannot hold its values: {error}") from None
+
+
+def _from_python(values: Sequence[Any], kind: pa.DataType | None) -> pa.Array:
+    """Leaves it to a cast to parse text, and to refuse 1.5 as an integer, which Arrow would cut."""
+    if kind is not None and not pa.types.is_signed_integer(kind):
+        with suppress(pa.ArrowInvalid, pa.ArrowTypeError):
+            return pa.array(values, kind)
+    return pa.array(values)

@@ -47,6 +47,8 @@ def _is_ours(filename: str) -> bool:
     path = Path(filename)
     if path.is_relative_to(_OWN_FOLDERS[0] / "examples"):
         return False
-    return filename.startswith(("<frozen ", "pyarrow/")) or any(
-        path.is_relative_to(folder) for folder in _OWN_FOLDERS
+    return (
+        filename.startswith("<frozen ")
+        or "pyarrow" in path.parts
+        or any(path.is_relative_to(folder) for folder in _OWN_FOLDERS)
     )

@@ -18,6 +18,7 @@ from zlib import crc32
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from pointstamp.errors import JobError
@@ -27,7 +28,7 @@ KEY_GROUPS = 1024
 _MASK = 2**64 - 1
 _GOLDEN = 0x9E3779B97F4A7C15
 _GROUP_SHIFT = 64 - 10
-_TEXT, _BYTES, _NONE, _NAN, _TUPLE = (tag << 32 for tag in range(1, 6))
+_TEXT, _BYTES, _NONE, _TUPLE = (tag << 32 for tag in range(1, 5))
 _UNIX_EPOCH = datetime.datetime(1970, 1, 1)
 _MICROSECOND = datetime.timedelta(microseconds=1)
 
@@ -102,7 +103,7 @@ def _hash_sequence(parts: Iterable[int]) -> int:
 
 def _hash_number(number: Any) -> int:
     if number != number:
-        return _NAN
+        raise JobError("NaN cannot be a key, because it does not equal itself")
     if abs(number) != math.inf and number == int(number):
         return int(number) & _MASK
     bits: int = struct.unpack("<Q", struct.pack("<d", float(number)))[0]
@@ -153,6 +154,9 @@ def _hash_cells(column: pa.Array) -> Hashes:
     if pa.types.is_integer(column.type) and not column.null_count:
         integers: Hashes = column.to_numpy().astype(np.uint64)
         return integers
+    if pa.types.is_floating(column.type):
+        # Among columns, as in SQL, all NaNs are one group. It goes where the nulls go.
+        column = pc.if_else(pc.is_nan(column), None, column)
     if pa.types.is_timestamp(column.type):
         column = column.cast(pa.timestamp("us"), safe=False)
     encoded = column.dictionary_encode(null_encoding="encode")

@@ -35,6 +35,8 @@ def behave(line):
     Path("started").touch()
     if line == "busy":
         sum(range(10**12))
+    if line == "calling":
+        __import__("subprocess").run(["sleep", "60"])
     if line == "blocked":
         return ["x" * 1000] * 100_000
     return [1 / (line != "raise")]
@@ -131,6 +133,7 @@ def is_alive(process):
         ("idle", signal.SIGINT, 130),
         ("busy", signal.SIGINT, 130),
         ("blocked", signal.SIGINT, 130),
+        ("calling", signal.SIGINT, 130),
         ("starting", signal.SIGINT, 130),
         ("idle", signal.SIGTERM, 143),
         ("idle", signal.SIGKILL, -9),
@@ -148,8 +151,8 @@ def test_a_signal_leaves_no_process_behind(state, sent, status):
         parent = psutil.Process(job.pid)
         while len(parent.children()) < 3 or not (state == "starting" or Path("started").exists()):
             time.sleep(0.01)
-        time.sleep(0.5 if state == "blocked" else 0.05)
-        children = parent.children()
+        time.sleep(0.5 if state in ("blocked", "calling") else 0.05)
+        children = parent.children(recursive=True)
         # A terminal sends Ctrl-C to the whole group.
         (os.killpg if sent == signal.SIGINT else os.kill)(job.pid, sent)
         assert job.wait(10) == status
@@ -186,3 +189,22 @@ def test_run_never_imports_the_solver():
     imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr
     assert "pointstamp.runtime.shell" in imports
     assert not any(name in imports for name in (" z3", " hypothesis", "pointstamp_checker"))
+
+
+def test_a_failure_ends_the_command_while_nobody_reads_its_output():
+    arguments = [
+        "flows.py:unruly",
+        "--input",
+        "in=-",
+        "--output",
+        "out=-",
+        "--budget",
+        "1000000000",
+    ]
+    pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+    with subprocess.Popen(COMMAND + arguments, bufsize=0, **pipes) as job:
+        job.stdin.write(b"blocked\n")
+        job.stdout.read(1)
+        job.stdin.write(b"raise\n")
+        assert job.wait(20) == 1
+        assert b"ZeroDivisionError" in job.stderr.read()

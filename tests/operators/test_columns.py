@@ -36,7 +36,7 @@ def every_aggregate(groups):
 
 AGGREGATES = "count(*), count(v), sum(v), min(v), max(v), avg(v)"
 QUERIES = {
-    "select v, k from t": lambda s: s.select("v", key="k"),
+    "select v, k from t": lambda s: s.select("v", {"name": "k"}),
     "select * from t where v > j": lambda s: s.filter(ps.column("v") > ps.column("j")),
     "select * from t where v < 0": lambda s: s.filter(lambda batch: pc.less(batch["v"], 0)),
     "select k, j, v * 2, v * 2 + j from t": lambda s: s.derive(
@@ -99,7 +99,7 @@ def test_map_batches_takes_other_libraries_results(function):
 
 def test_records_become_columns_and_records_again(run):
     flow = ps.Dataflow()
-    rows = flow.input("in").to_columns()
+    rows = flow.input("in").to_columns({"k": int, "v": float})
     rows.group_by("k").aggregate(v=("v", "sum")).rows().map(list).output("out")
     records = [{"k": 1, "v": None}, {"k": 1, "v": 2}, {"k": 1, "v": 0.5}]
     assert run(flow, {"in": [records]}, batch_size=1)["out"] == {0: [[1, 2.5]]}
@@ -112,6 +112,7 @@ def test_records_become_columns_and_records_again(run):
         (lambda s: s.filter(ps.column("x") > 1), "cannot compute"),
         (lambda s: s.group_by("x").aggregate(), "no column 'x'"),
         (lambda s: s.join(s, on="x"), "no column 'x'"),
+        (lambda s: s.group_by().aggregate(n=("k", "sum")), "sum of 'k', which is text"),
         (lambda s: s.map_batches(len), "returned a int"),
         (lambda s: s.group_by("k").aggregate(total=("v", "sum")), "does not fit"),
         (lambda s: s.rows().map(lambda row: 1.5).to_columns({"n": int}), "column 'n' cannot hold"),
@@ -121,3 +122,35 @@ def test_records_become_columns_and_records_again(run):
 def test_errors_name_the_cause(build, message):
     with pytest.raises(ps.JobError, match=message):
         through(simulate, build, [("a", 0, 2**62)] * 3)
+
+
+@pytest.mark.parametrize("prepare", [lambda s: s, lambda s: s.filter(bool)], ids=["arrow", "list"])
+@pytest.mark.parametrize(
+    ("columns", "expected"),
+    [({"v": float, "j": int}, (2.0, 1)), ({"a": float, "b": str, "c": int}, (0.5, "1", 2))],
+)
+def test_columns_are_matched_alike_in_both_forms_of_batch(prepare, columns, expected):
+    flow = ps.Dataflow()
+    source = flow.input("in", columns=COLUMNS).to_columns().rows()
+    prepare(source).to_columns(columns).output("out")
+    assert simulate(flow, {"in": [[("0.5", 1, 2)]]})["out"] == {0: [expected]}
+
+
+@pytest.mark.parametrize(
+    ("columns", "message"), [(None, "give their types"), ({"id": int}, "no 'id'")]
+)
+def test_columns_are_never_guessed_from_records(columns, message):
+    flow = ps.Dataflow()
+    flow.input("in").to_columns(columns).output("out")
+    with pytest.raises(ps.JobError, match=message):
+        simulate(flow, {"in": [[{"ID": 1}]]})
+
+
+def test_zeros_are_one_key_and_so_are_nans(run):
+    flow = ps.Dataflow()
+    values = flow.input("in", columns={"x": float}).to_columns()
+    values.group_by("x").aggregate({"name": "count"}).select("name").output("sizes")
+    values.join(values, on="x").filter(ps.column("x") == 0).output("pairs")
+    result = run(flow, {"in": [[0.0, -0.0, 0.0, float("nan"), -float("nan"), None]]})
+    assert result["sizes"] == {0: [(1,), (2,), (3,)]}
+    assert len(result["pairs"][0]) == 9

@@ -131,6 +131,8 @@ def test_a_branch_does_not_see_another_change_a_record(run):
         (lambda s: s.flat_map(lambda n: n), r"(?s)flat_map.*not iterable"),
         (lambda s: s.map(lambda n: next(iter(()))), "StopIteration"),
         (lambda s: s.exchange(lambda n: 1 / n, name="route"), r"(?s)'route'.*was 0"),
+        (lambda s: s.map(lambda n: "ab").reduce_by_key(max), r"\(key, value\) pairs"),
+        (lambda s: s.map(lambda n: (1, float("nan"))).count(), "NaN cannot be a key"),
         (lambda s: s.join(s), r"(?s)'join'.*\(key, value\) pairs"),
         (lambda s: s.map(lambda n: [n]).count(), "type list has no hash"),
         (lambda s: s.map(lambda n: object()).distinct(), "type object has no hash"),
@@ -141,3 +143,16 @@ def test_an_error_names_the_operator_and_the_record(run, build, message):
     with pytest.raises(ps.JobError, match=message) as caught:
         through(run, build, [[3, 0]])
     assert "impl/pointstamp" not in str(caught.value)
+
+
+def test_the_results_of_a_join_share_nothing(run):
+    def visit(record):
+        _, (visits, _) = record
+        visits.append("visit")
+        return len(visits)
+
+    def build(stream):
+        lists = stream.filter(lambda n: n == 0).map(lambda n: (0, []))
+        return lists.join(stream.map(lambda n: (0, n))).map(visit)
+
+    assert through(run, build, [[0, 1, 2]]) == {0: [1, 1, 1]}

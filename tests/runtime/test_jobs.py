@@ -5,9 +5,11 @@ import itertools
 import operator
 import os
 import sqlite3
+import sys
 import threading
 import time
 
+import polars
 import psutil
 import pyarrow as pa
 import pytest
@@ -228,6 +230,7 @@ class Failing(ps.Source):
         (lambda s: s.map(explode), [[2, 3]], r"(?s)map\(explode\).*in explode.*right out.*was 3"),
         (lambda s: s.map(lambda n: threading.Lock()), [[1]], r"output 'out'.*lock.*be pickled"),
         (lambda s: s.map(lambda n: lambda: n).broadcast(), [[1]], r"lambda.*cannot be pickled"),
+        (lambda s: s.map(lambda n: sys.exit("bad row")), [[1]], r"(?s)in <lambda>.*bad row"),
         (lambda s: s.map(os._exit), [[7]], "worker 0 exited unexpectedly, with status 7"),
         (lambda s: s.map(lambda n: os.kill(os.getpid(), 9)), [[1]], "killed by SIGKILL"),
         (lambda s: s.apply(lambda: 1 / 0), [[1]], r"(?s)operator 'apply'.*ZeroDivisionError"),
@@ -257,6 +260,7 @@ def test_a_failing_subscriber_fails_the_job():
         ({"inputs": {"in": [1, 2]}}, "a list of epochs"),
         ({"inputs": {"in": [["x"]]}}, "column 'n' cannot hold"),
         ({"inputs": {"in": []}, "outputs": {"o": "o.csv"}}, "no output 'o'; it has: out"),
+        ({"inputs": {"in": []}, "outputs": ["out"]}, "given by name"),
         ({"inputs": {"in": []}, "workers": 0}, "from 1 to 64"),
         ({"inputs": {"in": []}, "epoch_size": 0}, "epoch_size"),
     ],
@@ -288,3 +292,35 @@ def test_a_sink_is_called_from_one_thread():
     sink = Table()
     ps.run(flow_of(lambda s: s), {"in": [[1, 2], [3]]}, {"out": sink})
     assert sink.total == 6
+
+
+def test_a_blocked_sink_does_not_hide_a_failure():
+    class Stuck(ps.Sink):
+        entered, release = threading.Event(), threading.Event()
+
+        def write(self, epoch, records):
+            self.entered.set()
+            self.release.wait()
+
+    job = ps.start(flow_of(lambda s: s.map(lambda n: 1 / n)), outputs={"out": Stuck()}, workers=2)
+    job.input("in").send_epoch([1])
+    Stuck.entered.wait()
+    job.input("in").send(0)
+    with pytest.raises(ps.JobError, match="ZeroDivisionError"):
+        job.wait()
+    assert not worker_processes()
+    Stuck.release.set()
+
+
+def test_stopping_before_any_epoch_is_complete_keeps_the_old_file(tmp_path):
+    path = tmp_path / "out.txt"
+    path.write_text("old")
+    with ps.start(flow_of(lambda s: s.map(time.sleep)), {"in": [[60]]}, {"out": path}) as job:
+        job.stop()
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
+
+
+def test_a_table_is_cut_into_epochs_like_a_file():
+    frame = polars.DataFrame({"k": ["a", "b", "c"]})
+    result = ps.run(flow_of(lambda s: s, {"k": str}), {"in": frame}, epoch_size=2)
+    assert result["out"] == {0: [("a",), ("b",)], 1: [("c",)]}

@@ -143,3 +143,12 @@ def test_using_the_context_too_early_says_where_to_do_it():
 
     with pytest.raises(ps.JobError, match="on_start"):
         simulate(applied(Eager), {"in": []})
+
+
+def test_a_callback_that_yields_is_refused():
+    class Yielding(ps.Vertex):
+        def on_recv(self, port, record, time):
+            yield record
+
+    with pytest.raises(ps.JobError, match="on_recv would never run"):
+        simulate(applied(Yielding), {"in": []})

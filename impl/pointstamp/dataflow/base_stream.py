@@ -4,7 +4,7 @@ import copy
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, Self
 
-from pointstamp.batches import Layout
+from pointstamp.batches import Layout, names_of
 from pointstamp.dataflow.builder import Builder, Endpoint, Stateful, Stateless, Tap
 from pointstamp.dataflow.pacts import Broadcast, chain
 from pointstamp.dataflow.planner import vertex_class
@@ -32,9 +32,14 @@ class BaseStream:
     def concat(self, *others: Self, name: str | None = None) -> Self:
         """The records of this stream and of the others."""
         self._check_alongside(others, self._builder.name(name, "concat"))
+        known = [names for s in (self, *others) if (names := names_of(s._layout))]
+        for names in known:
+            if names != known[0] and set(names) == set(known[0]):
+                raise FlowError(f"concat was given columns in two orders: {known[0]} and {names}")
         taps = [tap for stream in (self, *others) for tap in stream._taps]
-        same_layout = all(other._layout == self._layout for other in others)
-        return self._like(taps, self._layout if same_layout else None)
+        layouts = [other._layout for other in others]
+        is_same = all(type(each) is type(self._layout) and each == self._layout for each in layouts)
+        return self._like(taps, self._layout if is_same else None)
 
     def broadcast(self, *, name: str | None = None) -> Self:
         """Give every record to every worker's copy of the next operator."""
@@ -51,8 +56,7 @@ class BaseStream:
         """
         if isinstance(columns, str):
             raise FlowError(f"columns must be a list of names, not {columns!r}")
-        if columns is None and self._layout is not None:
-            columns = self._layout.names
+        columns = columns or names_of(self._layout)
         self._end(Endpoint(name, tuple(columns) if columns else None, order_dependent))
 
     def probe(self, name: str) -> None:

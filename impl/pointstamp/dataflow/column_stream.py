@@ -1,11 +1,12 @@
 """Streams of Arrow columns."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any, Literal, overload
 
 import pyarrow as pa
 
+from pointstamp.batches import names_of
 from pointstamp.dataflow.base_stream import BaseStream
 from pointstamp.dataflow.builder import Stateless
 from pointstamp.dataflow.pacts import ColumnExchange
@@ -21,6 +22,8 @@ from pointstamp.operators.aggregates import (
 from pointstamp.operators.column_join import ColumnJoin
 from pointstamp.operators.column_steps import Formula
 
+_NAME_IS_TAKEN = 'name= names the operator; for a column, write {operator}({{"name": ...}})'
+
 
 class ColumnStream(BaseStream):
     """Rows that travel as Arrow batches, from `Stream.to_columns`. No Python runs for each row.
@@ -29,21 +32,40 @@ class ColumnStream(BaseStream):
     ``pyarrow.RecordBatch`` and returns an array.
     """
 
-    def select(self, *columns: str, name: str | None = None, **renamed: str) -> "ColumnStream":
-        """Only these columns. ``new="old"`` selects one under a new name."""
-        sources = {column: column for column in columns} | renamed
+    def select(self, *columns: str | Mapping[str, str], name: str | None = None) -> "ColumnStream":
+        """Only these columns. ``{"new": "old"}`` selects one under a new name."""
+        sources: dict[str, str] = {}
+        for column in columns:
+            sources |= {column: column} if isinstance(column, str) else dict(column)
         if not sources:
             raise FlowError("select needs at least one column")
-        return self._transform("select", name, partial(column_steps.select, sources=sources))
+        select = partial(column_steps.select, sources=sources)
+        return self._transform("select", name, select, list(sources))
 
     def filter(self, condition: Formula, *, name: str | None = None) -> "ColumnStream":
         """The rows for which the formula is true."""
         keep = partial(column_steps.keep_rows, condition=condition)
         return self._transform("filter_rows", name, keep, self._layout)
 
-    def derive(self, *, name: str | None = None, **formulas: Formula) -> "ColumnStream":
-        """Add or replace columns. A formula may use the columns derived before it."""
-        return self._transform("derive", name, partial(column_steps.derive, formulas=formulas))
+    def derive(
+        self,
+        formulas: Mapping[str, Formula] | None = None,
+        /,
+        *,
+        name: str | None = None,
+        **more: Formula,
+    ) -> "ColumnStream":
+        """Add or replace columns, given as keywords or as a dictionary.
+
+        A formula may use the columns derived before it.
+        """
+        if not isinstance(name, str | None):
+            raise FlowError(_NAME_IS_TAKEN.format(operator="derive"))
+        formulas = {**(formulas or {}), **more}
+        known = names_of(self._layout)
+        layout = None if known is None else list(dict.fromkeys([*known, *formulas]))
+        derive = partial(column_steps.derive, formulas=formulas)
+        return self._transform("derive", name, derive, layout)
 
     def split_words(self, column: str, into: str, *, name: str | None = None) -> "ColumnStream":
         """One row for each word of a text column, split as by `str.split`, in place of it."""
@@ -138,12 +160,22 @@ class Groups:
         self._stream = stream
         self._keys = keys
 
-    def aggregate(self, *, name: str | None = None, **aggregates: Aggregate) -> ColumnStream:
+    def aggregate(
+        self,
+        aggregates: Mapping[str, Aggregate] | None = None,
+        /,
+        *,
+        name: str | None = None,
+        **more: Aggregate,
+    ) -> ColumnStream:
         """One row for each group, per time: its keys, then the aggregates.
 
         ``n="count"`` counts rows. ``total=("price", "sum")`` applies ``count``, ``sum``, ``min``,
-        ``max`` or ``mean`` to a column's values that are not null.
+        ``max`` or ``mean`` to a column's values that are not null. A dictionary of them serves too.
         """
+        if name == "count" or not isinstance(name, str | None):
+            raise FlowError(_NAME_IS_TAKEN.format(operator="aggregate"))
+        aggregates = {**(aggregates or {}), **more}
         if not self._keys and not aggregates:
             raise FlowError("aggregate needs a key or an aggregate")
         builder = self._stream._builder
@@ -152,4 +184,5 @@ class Groups:
         prepare = Stateless(aggregation.partial, partial(AggregateCombiner, aggregation))
         partials = self._stream._step(builder.name(f"{name}/prepare", ""), prepare)
         exchanged = partials._routed(ColumnExchange(name, self._keys))
-        return exchanged._vertex(name, partial(GroupAggregate, aggregation))[0]
+        (result,) = exchanged._vertex(name, partial(GroupAggregate, aggregation))
+        return result._like(result._taps, [*self._keys, *aggregates])

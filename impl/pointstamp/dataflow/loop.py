@@ -35,7 +35,7 @@ class Loop:
     def feedback(self, like: AnyStream) -> "Feedback[AnyStream]":
         """A way round the loop, for records of the same kind as those of `like`."""
         port = self._add(Crossing.FEEDBACK)
-        return Feedback(like._like([Tap(port)], like._layout, self._scope), port)
+        return Feedback(like._like([Tap(port)], None, self._scope), port)
 
     def _add(self, crossing: Crossing) -> Port:
         name = self._builder.name(None, f"{self.name}/{crossing.value}")

@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar, cast, overload
 
-from pointstamp.batches import Columns, as_arrow, as_rows, schema_of
+from pointstamp.batches import Columns, as_rows, schema_of
 from pointstamp.dataflow.base_stream import BaseStream
 from pointstamp.dataflow.builder import Stateless
 from pointstamp.dataflow.pacts import Exchange
 from pointstamp.errors import FlowError
-from pointstamp.operators import combiners, keyed, steps
+from pointstamp.operators import column_steps, combiners, keyed, steps
 from pointstamp_spec.vertex import Vertex
 
 if TYPE_CHECKING:
@@ -198,11 +198,17 @@ class Stream(BaseStream, Generic[Record]):
     def to_columns(
         self, columns: Columns | None = None, *, name: str | None = None
     ) -> "ColumnStream":
-        """The records as Arrow columns. Tuples need `columns`, unless their input declared some."""
+        """The records as Arrow columns.
+
+        `columns` may be left out if the input declared some, or is a table that is read only here.
+        Dictionaries and declared columns are matched by name, and other tuples by position.
+        """
         from pointstamp.dataflow.column_stream import ColumnStream  # Each converts to the other.
 
         layout = self._layout if columns is None else schema_of(columns)
-        convert = Stateless(partial(as_arrow, layout=layout), wants_arrow=True)
+        convert = Stateless(
+            partial(column_steps.to_columns, known=self._layout, wanted=layout), wants_arrow=True
+        )
         converted = self._step(self._builder.name(name, "to_columns"), convert)
         return ColumnStream(self._builder, self._scope, converted._taps, layout)
 

@@ -43,7 +43,7 @@ class Sink(ABC):
         """Called once for each epoch that had records, after the last of them."""
 
     def close(self) -> None:  # noqa: B027
-        """Called last, when the job has finished or was stopped."""
+        """Called last, when the job has finished, or was stopped after a complete epoch."""
 
     def abort(self) -> None:  # noqa: B027
-        """Called in place of `close` when the job failed or was interrupted."""
+        """Called in place of `close` when the job has ended in any other way."""

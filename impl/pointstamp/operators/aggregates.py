@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 
 from pointstamp.batches import as_arrow, one_batch, require_columns, table_of
 from pointstamp.errors import FlowError, JobError
+from pointstamp.operators.column_steps import canonical_keys
 from pointstamp.operators.combiners import MOST_KEYS, Combiner
 from pointstamp_spec.time import Time
 from pointstamp_spec.vertex import Batch, Vertex
@@ -44,7 +45,10 @@ class Aggregation:
         batch = as_arrow(batch)
         read = [column for column, _ in self.parts.values() if column is not None]
         require_columns(batch.schema, [*self.keys, *read])
-        columns = {key: batch.column(key) for key in self.keys}
+        for column, function in self.aggregates.values():
+            if function in ("sum", "mean") and pa.types.is_string(batch.column(column).type):
+                raise JobError(f"cannot take the {function} of {column!r}, which is text")
+        columns = {key: canonical_keys(batch.column(key)) for key in self.keys}
         functions = {}
         for name, (column, part) in self.parts.items():
             if column is None:

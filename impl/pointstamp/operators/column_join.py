@@ -4,6 +4,7 @@ import numpy as np
 import pyarrow as pa
 
 from pointstamp.batches import one_batch, table_of
+from pointstamp.operators.column_steps import canonical_keys
 from pointstamp_spec.time import Time
 from pointstamp_spec.vertex import Batch, Vertex
 
@@ -31,7 +32,7 @@ class ColumnJoin(Vertex):
         key_types = [side.select(self.keys).schema for side in (left, right)]
         common = pa.unify_schemas(key_types, promote_options="permissive")
         numbered = [
-            side.select(self.keys).cast(common).append_column(label, pa.array(np.arange(len(side))))
+            self._keys_of(side, common).append_column(label, pa.array(np.arange(len(side))))
             for side, label in ((left, "left row"), (right, "right row"))
         ]
         pairs = numbered[0].join(numbered[1], list(self.keys), join_type="inner", use_threads=False)
@@ -41,3 +42,7 @@ class ColumnJoin(Vertex):
             clashes = name in left.column_names
             joined = joined.append_column(name + self.suffix if clashes else name, column)
         return joined
+
+    def _keys_of(self, side: pa.Table, schema: pa.Schema) -> pa.Table:
+        keys = side.select(self.keys).cast(schema)
+        return pa.table({name: canonical_keys(keys[name]) for name in self.keys})

@@ -1,5 +1,6 @@
 """The stateless operators on Arrow columns."""
 
+import math
 from collections.abc import Callable, Mapping
 from typing import Any, TypeAlias
 
@@ -8,9 +9,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import acero
 
-from pointstamp.batches import as_arrow, require_columns
+from pointstamp.batches import Layout, as_arrow, names_of, require_columns, with_plain_types
 from pointstamp.errors import JobError
 from pointstamp.operators.steps import Transform
+from pointstamp_spec.vertex import Batch
 
 Formula: TypeAlias = Any
 """A ``pyarrow.compute.Expression``, or a function from a batch to one value for each row."""
@@ -18,6 +20,31 @@ Formula: TypeAlias = Any
 
 def on_columns(function: Callable[[pa.RecordBatch], pa.RecordBatch]) -> Transform:
     return lambda batch: function(as_arrow(batch))
+
+
+def to_columns(batch: Batch, known: Layout, wanted: Layout) -> pa.RecordBatch:
+    """Columns that the stream is known to have are taken by name, whatever the batch's form."""
+    known_names, wanted_names = names_of(known), names_of(wanted)
+    if isinstance(batch, list) and not isinstance(wanted, pa.Schema):
+        # Types that were guessed from each batch would depend on where batches are cut.
+        raise JobError(f"to make columns of records like {batch[0]!r}, give their types")
+    if wanted_names is None:
+        return batch
+    if known_names is None:
+        return as_arrow(batch, wanted)
+    if set(wanted_names) <= set(known_names):
+        return as_arrow(as_arrow(batch, known), wanted)
+    if len(wanted_names) != len(known_names):
+        raise JobError(f"the columns {known_names} cannot become {wanted_names}")
+    return as_arrow(as_arrow(batch, known).rename_columns(wanted_names), wanted)
+
+
+def canonical_keys(column: Any) -> Any:
+    """Arrow compares keys by their bits, which differ for 0.0 and -0.0, and among NaNs."""
+    if not pa.types.is_floating(column.type):
+        return column
+    unsigned_zeros = pc.add(column, pa.scalar(0.0, column.type))
+    return pc.if_else(pc.is_nan(column), pa.scalar(math.nan, column.type), unsigned_zeros)
 
 
 def select(batch: pa.RecordBatch, sources: Mapping[str, str]) -> pa.RecordBatch:
@@ -61,17 +88,8 @@ def as_record_batch(result: Any) -> pa.RecordBatch | list[Any]:
             f"its function returned a {type(result).__name__}; return an Arrow batch or table, "
             "a Polars or DuckDB result, or a dictionary of arrays"
         )
-    table = pa.table(result)
-    # Polars and DuckDB have string types of their own, which Arrow's kernels mostly lack.
-    plain = [field.with_type(_plain_type(field.type)) for field in table.schema]
-    batches = table.cast(pa.schema(plain)).to_batches()
+    batches = with_plain_types(pa.table(result)).to_batches()
     return pa.concat_batches(batches) if batches else []
-
-
-def _plain_type(kind: pa.DataType) -> pa.DataType:
-    if pa.types.is_string_view(kind) or pa.types.is_large_string(kind):
-        return pa.string()
-    return pa.binary() if pa.types.is_binary_view(kind) else kind
 
 
 def _evaluate(batch: pa.RecordBatch, formula: Formula) -> pa.Array:

@@ -5,7 +5,8 @@ from collections import Counter
 from typing import Any
 
 from pointstamp.keys import key_hash
-from pointstamp.operators.keyed import Reducer, reduce_into
+from pointstamp.operators.keyed import Reducer, key_of, reduce_into
+from pointstamp.operators.steps import apply_to_each
 from pointstamp_spec.time import Time
 from pointstamp_spec.vertex import Batch, Vertex
 
@@ -69,6 +70,8 @@ class ReduceCombiner(Combiner):
         self.reducer = reducer
 
     def merge(self, partial: dict[Any, Any] | None, batch: Batch) -> dict[Any, Any]:
+        if set(map(type, batch)) != {tuple}:
+            apply_to_each(key_of, batch)  # Refuses what is no pair, as the exchange would.
         values = {} if partial is None else partial
         reduce_into(values, batch, self.reducer)
         return values

@@ -4,7 +4,7 @@ import heapq
 from collections.abc import Callable
 from typing import Any
 
-from pointstamp.batches import isolated
+from pointstamp.batches import is_immutable, isolated
 from pointstamp.errors import JobError
 from pointstamp.operators.ordering import in_total_order, total_order
 from pointstamp.operators.steps import apply_to_each
@@ -82,12 +82,15 @@ class Grouping(Vertex):
 class Join(Grouping):
     def results(self, time: Time) -> list[Any]:
         rights = self.groups(1, time)
-        return [
-            (key, (left, right))
-            for key, lefts in self.groups(0, time).items()
-            for right in rights.get(key, ())
-            for left in lefts
-        ]
+        results: list[Any] = []
+        for key, lefts in self.groups(0, time).items():
+            matches = rights.get(key, ())
+            pairs = [(left, right) for right in matches for left in lefts]
+            # A value that is in several results must not change in all when one is changed.
+            if len(pairs) > 1 and not is_immutable((*lefts, *matches)):
+                pairs = [isolated([pair])[0] for pair in pairs]
+            results += [(key, pair) for pair in pairs]
+        return results
 
 
 class GroupBy(Grouping):

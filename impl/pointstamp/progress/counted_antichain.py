@@ -1,16 +1,20 @@
 """Counts of times, with the least of those that are present kept up to date."""
 
-from bisect import bisect_left, insort
+import math
+from bisect import bisect_left, bisect_right, insort
 from collections.abc import Sequence
+from operator import itemgetter
 
 from pointstamp.progress.stamps import Counters, Stamp
+
+_counters_of = itemgetter(1)
 
 
 class CountedAntichain:
     """A time is present while its count is positive.
 
-    An update costs in proportion to the number of different loop counters that are present,
-    however many epochs are.
+    The least times form a staircase: in order of counters, their epochs fall. So a time's place
+    on it is found by bisection, and a change repairs only the steps next to it.
 
     >>> times = CountedAntichain()
     >>> times.update((1, (0,)), +1), times.update((0, (3,)), +1), times.update((2, (3,)), +1)
@@ -19,20 +23,19 @@ class CountedAntichain:
     [(1, (0,)), (0, (3,))]
     """
 
-    __slots__ = ("_counts", "_epochs", "least")
+    __slots__ = ("_counters", "_counts", "_epochs", "least")
 
     def __init__(self) -> None:
         self.least: list[Stamp] = []
         self._counts: dict[Stamp, int] = {}
+        # The present times: their different counters in order, and for each its epochs in order.
+        self._counters: list[Counters] = []
         self._epochs: dict[Counters, list[int]] = {}
 
     def covers(self, stamp: Stamp) -> bool:
         """Whether a time at or before `stamp` is present."""
-        epoch, counters = stamp
-        for least_epoch, least_counters in self.least:
-            if least_epoch <= epoch and least_counters <= counters:
-                return True
-        return False
+        steps = bisect_right(self.least, stamp[1], key=_counters_of)
+        return steps > 0 and self.least[steps - 1][0] <= stamp[0]
 
     def update(self, stamp: Stamp, change: int) -> Sequence[tuple[Stamp, int]]:
         """Change a count. Returns the times that joined (+1) and left (-1) the least ones."""
@@ -48,14 +51,21 @@ class CountedAntichain:
 
     def _add(self, stamp: Stamp) -> Sequence[tuple[Stamp, int]]:
         epoch, counters = stamp
-        insort(self._epochs.setdefault(counters, []), epoch)
-        if not self.least:
-            self.least = [stamp]
-            return [(stamp, +1)]
-        if self.covers(stamp):
+        if counters in self._epochs:
+            insort(self._epochs[counters], epoch)
+        else:
+            self._epochs[counters] = [epoch]
+            insort(self._counters, counters)
+        least = self.least
+        if least and self.covers(stamp):
             return ()
-        before, self.least = self.least, self._find_least()
-        return [(stamp, +1)] + [(other, -1) for other in before if other not in self.least]
+        changes = [(stamp, +1)]
+        start = end = bisect_left(least, counters, key=_counters_of)
+        while end < len(least) and least[end][0] >= epoch:
+            changes.append((least[end], -1))
+            end += 1
+        least[start:end] = [stamp]
+        return changes
 
     def _remove(self, stamp: Stamp) -> Sequence[tuple[Stamp, int]]:
         epoch, counters = stamp
@@ -63,19 +73,28 @@ class CountedAntichain:
         del epochs[bisect_left(epochs, epoch)]
         if not epochs:
             del self._epochs[counters]
+            del self._counters[bisect_left(self._counters, counters)]
         if not self._epochs:
-            self.least = []
+            self.least.clear()
             return [(stamp, -1)]
-        if stamp not in self.least:
+        step = bisect_left(self.least, counters, key=_counters_of)
+        if self.least[step : step + 1] != [stamp]:
             return ()
-        before, self.least = self.least, self._find_least()
-        return [(stamp, -1)] + [(other, +1) for other in self.least if other not in before]
+        self.least[step : step + 1] = uncovered = self._uncovered_by(step)
+        return [(stamp, -1)] + [(other, +1) for other in uncovered]
 
-    def _find_least(self) -> list[Stamp]:
-        """Going up through the counters, a time is least if its epoch is the lowest so far."""
-        least: list[Stamp] = []
-        for counters in sorted(self._epochs):
-            epoch = self._epochs[counters][0]
-            if not least or epoch < least[-1][0]:
-                least.append((epoch, counters))
-        return least
+    def _uncovered_by(self, step: int) -> list[Stamp]:
+        """The times that become least when this step of the staircase goes."""
+        least, counters = self.least, self._counters
+        lowest_epoch = least[step - 1][0] if step else math.inf
+        start = bisect_left(counters, least[step][1])
+        end = bisect_left(counters, least[step + 1][1]) if step + 1 < len(least) else len(counters)
+        uncovered = []
+        for index in range(start, end):
+            epoch = self._epochs[counters[index]][0]
+            if epoch < lowest_epoch:
+                lowest_epoch = epoch
+                uncovered.append((epoch, counters[index]))
+                if epoch == least[step][0]:
+                    break  # Any earlier epoch would have been a step already.
+        return uncovered

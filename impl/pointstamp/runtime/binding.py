@@ -15,7 +15,7 @@ from pointstamp.io.paths import sink_for, source_for
 from pointstamp.io.sink import Sink, SinkContext
 from pointstamp.io.source import Source
 from pointstamp.runtime.home_thread import ABORT_SECONDS, HomeThread
-from pointstamp.runtime.inputs import ListedEpochs
+from pointstamp.runtime.inputs import ListedEpochs, TableSource
 from pointstamp.runtime.outputs import Collector, Output
 from pointstamp_spec.plan import Plan
 
@@ -36,6 +36,8 @@ def bind_inputs(flow: Dataflow, bindings: Mapping[str, InputBinding]) -> dict[st
 
 
 def bind_outputs(plan: Plan, bindings: Mapping[str, OutputBinding]) -> dict[str, Sink]:
+    if not isinstance(bindings, Mapping):
+        raise InputError('outputs must be given by name, like {"counts": "counts.csv"}')
     for name in bindings:
         check_output_name(plan, name)
     _refuse_sharing("outputs", {n: b for n, b in bindings.items() if b != "-"})
@@ -77,8 +79,8 @@ def _source(name: str, binding: InputBinding) -> Source:
         return binding
     if isinstance(binding, str | os.PathLike):
         return source_for(binding)
-    if isinstance(binding, pa.Table | pa.RecordBatch):
-        return ListedEpochs([binding])
+    if hasattr(binding, "__arrow_c_stream__"):
+        return TableSource(pa.table(binding))
     if isinstance(binding, Iterable) and not isinstance(binding, Mapping):
         return ListedEpochs(binding)
     raise InputError(f"input {name!r} needs a path, a Source or a list of epochs, not {binding!r}")

@@ -1,21 +1,22 @@
 """Worker processes on this machine, each linked to every other and to their parent."""
 
-import fcntl
 import os
 import signal
 import socket
 import sys
 import threading
 import types
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import combinations
 from typing import Any
 
 import multiprocess
+import multiprocess.connection
 from multiprocess import resource_tracker
 
-from pointstamp.errors import InputError, JobError
+from pointstamp.errors import InputError, JobError, PointstampError
+from pointstamp.runtime.bootstrap import Main, bootstrap
 from pointstamp.runtime.link import Link
 from pointstamp.runtime.ring import Rings, anonymous_file
 
@@ -23,9 +24,6 @@ MOST_WORKERS = 64
 
 # Each process shares this much with all the others together, half of it in each direction.
 _SHARED_BYTES = 64 << 20
-
-Main = Callable[[int, Link, dict[int, Link]], None]
-"""What a worker runs, given its index, its link to the parent and its links to the others."""
 
 _starting = threading.Lock()
 
@@ -41,6 +39,9 @@ class Cluster:
         check_worker_count(workers)
         self.links: list[Link] = []
         self._processes: list[Any] = []
+        self._last_words: list[Any] = []
+        self._reaping = threading.Lock()
+        self._listening = threading.Lock()
         sockets: list[socket.socket] = []
         try:
             for worker in range(workers):
@@ -57,36 +58,59 @@ class Cluster:
                 raise JobError(f"{workers} workers could not be started: {error}") from None
             raise
 
+    def await_failure(self) -> PointstampError:
+        """Wait until some worker ends, and say why.
+
+        Each has a pipe for this alone, so that a failure never queues behind its output.
+        """
+        with self._listening:
+            if not self._last_words:
+                return JobError("the workers have been closed")
+            pipe = multiprocess.connection.wait(self._last_words)[0]
+            try:
+                is_bad_input, message = pipe.recv()
+            except (EOFError, OSError):
+                return JobError(self.describe_end(self._last_words.index(pipe)))
+            return InputError(message) if is_bad_input else JobError(message)
+
     def describe_end(self, worker: int) -> str:
-        """Why a worker's link has closed."""
-        process = self._processes[worker]
-        process.join(1)
-        if process.exitcode is not None and process.exitcode < 0:
-            return f"worker {worker} was killed by {signal.Signals(-process.exitcode).name}"
-        return f"worker {worker} exited unexpectedly, with status {process.exitcode}"
+        """How a worker that is gone has ended."""
+        with self._reaping:
+            self._processes[worker].join(1)
+            status = self._processes[worker].exitcode
+        if status is not None and status < 0:
+            return f"worker {worker} was killed by {signal.Signals(-status).name}"
+        return f"worker {worker} exited unexpectedly, with status {status}"
 
     def kill(self) -> None:
-        for process in self._processes:
-            process.kill()
-        for process in self._processes:
-            process.join()
+        with self._reaping:
+            for process in self._processes:
+                process.kill()
+            for process in self._processes:
+                process.join()
 
     def close(self, patience: float = 0.5) -> None:
         """Close the links, which tells the workers to exit, and kill those that do not."""
         for link in self.links:
             link.close()
-        for process in self._processes:
-            process.join(patience)
+        with self._reaping:
+            for process in self._processes:
+                process.join(patience)
         self.kill()
+        with self._listening:
+            while self._last_words:
+                self._last_words.pop().close()
 
     def _spawn(self, main: Main, worker: int, workers: int, parent: socket.socket) -> None:
+        reader, writer = multiprocess.Pipe(duplex=False)
+        self._last_words.append(reader)
         process = multiprocess.get_context("spawn").Process(
-            target=_bootstrap,
-            args=(main, worker, workers, parent),
+            target=bootstrap,
+            args=(main, worker, workers, parent, writer),
             name=f"pointstamp-worker-{worker}",
             daemon=True,
         )
-        with _starting, _main_module_hidden(), _interrupts_blocked():
+        with writer, _starting, _main_module_hidden(), _interrupts_blocked():
             process.start()
             self._processes.append(process)
 
@@ -116,48 +140,6 @@ def _hand_over(connection: socket.socket, descriptors: list[int]) -> None:
     socket.send_fds(connection, [b"+"], descriptors)
     if not connection.recv(1):
         raise ConnectionError("a worker exited while it was starting")
-
-
-def _take_over(parent: socket.socket) -> list[int]:
-    _, descriptors, _, _ = socket.recv_fds(parent, 1, 2)
-    if not descriptors:
-        sys.exit(1)
-    for descriptor in descriptors:
-        os.set_inheritable(descriptor, False)
-    parent.sendall(b"+")
-    return descriptors
-
-
-def _bootstrap(main: Main, worker: int, workers: int, parent: socket.socket) -> None:
-    # Ctrl-C reaches the whole process group. It is for the parent to act on.
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGINT])
-    _end_with_parent()
-    parent.set_inheritable(False)
-    (memory,) = _take_over(parent)
-    parent_rings = Rings(memory, 1)
-    os.close(memory)
-    peers = {}
-    for peer in range(workers):
-        if peer != worker:
-            memory, connection = _take_over(parent)
-            peers[peer] = Link(socket.socket(fileno=connection), Rings(memory, int(worker > peer)))
-            os.close(memory)
-    main(worker, Link(parent, parent_rings), peers)
-
-
-def _end_with_parent() -> None:
-    lifeline = multiprocess.parent_process().sentinel
-
-    def watch() -> None:
-        multiprocess.parent_process().join()
-        os._exit(1)
-
-    threading.Thread(target=watch, name="lifeline", daemon=True).start()
-    if sys.platform == "linux":
-        # That thread cannot run while a long call holds the interpreter's lock. SIGIO can kill.
-        fcntl.fcntl(lifeline, fcntl.F_SETOWN, os.getpid())
-        fcntl.fcntl(lifeline, fcntl.F_SETFL, os.O_ASYNC)
 
 
 @contextmanager

@@ -3,6 +3,9 @@
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
+import pyarrow as pa
+
+from pointstamp.batches import with_plain_types
 from pointstamp.dataflow.flow import InputDeclaration, as_batch
 from pointstamp.errors import InputError, failure
 from pointstamp.io.source import Advance, Source, SourceContext
@@ -110,6 +113,21 @@ class ListedEpochs(Source):
     def read(self, context: SourceContext) -> Iterator[Batch | Advance]:
         for epoch in self._epochs:
             yield as_batch(context.input, epoch)
+            yield Advance()
+
+
+class TableSource(Source):
+    """A table in memory. Like a file, it is one epoch unless the run cuts it."""
+
+    bounded = True
+
+    def __init__(self, table: pa.Table) -> None:
+        self._table = with_plain_types(table)
+
+    def read(self, context: SourceContext) -> Iterator[Batch | Advance]:
+        size = context.epoch_size or max(len(self._table), 1)
+        for start in range(0, len(self._table), size):
+            yield from self._table.slice(start, size).to_batches()
             yield Advance()
 
 

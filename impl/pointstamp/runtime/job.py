@@ -108,7 +108,8 @@ class Job:
     def stop(self) -> None:
         """End the job now, without waiting for its sources. Any thread or subscriber may call it.
 
-        Complete epochs stay delivered and the sinks are closed. Other work is dropped.
+        Complete epochs stay delivered, and a sink may also have had part of the next one. Other
+        work is dropped. `wait` returns once the sinks are closed.
         """
         self._supervisor.end()
 

@@ -9,7 +9,7 @@ from time import monotonic
 from typing import Any
 
 from pointstamp.dataflow.flow import InputDeclaration
-from pointstamp.errors import InputError, PointstampError, failure
+from pointstamp.errors import failure
 from pointstamp.io.source import Source, SourceContext
 from pointstamp.runtime.codec import (
     Body,
@@ -48,17 +48,9 @@ class Assignment:
 def run_worker(worker: int, supervisor: Link, peers: dict[int, Link]) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(line_buffering=True)  # So that a killed worker loses no prints.
-    frames = supervisor.receive()
-    try:
-        if frames:
-            assignment = unship(bytes(frames[0][1]))
-            Shell(assignment, worker, supervisor, peers).run()
-    except Exception as error:
-        if not isinstance(error, PointstampError):
-            error = failure(f"worker {worker}", error)
-        supervisor.send(("failed", isinstance(error, InputError), str(error)))
-        while supervisor.receive():
-            pass
+    if frames := supervisor.receive():
+        ((_, assignment),) = frames
+        Shell(unship(bytes(assignment)), worker, supervisor, peers).run()
 
 
 def _tune_memory_for_batches() -> None:

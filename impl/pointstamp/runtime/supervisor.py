@@ -1,5 +1,6 @@
 """The calling process's side of a job: it feeds the workers, hears them, and ends them."""
 
+import os
 import threading
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -16,6 +17,7 @@ from pointstamp.runtime.waiting import Waiter
 from pointstamp_spec.program import Feeding
 
 _FEED_BACKLOG_BYTES = 1 << 20
+_CLOSE_SECONDS = 0.001
 
 
 class JobEndedError(JobError):
@@ -26,7 +28,12 @@ class Supervisor:
     """Runs a job in a thread of its own, which also calls the sinks."""
 
     def __init__(
-        self, assignment: bytes, workers: int, outputs: Mapping[str, Output], home: HomeThread
+        self,
+        assignment: bytes,
+        workers: int,
+        outputs: Mapping[str, Output],
+        home: HomeThread,
+        is_driven: bool,
     ) -> None:
         self.outputs = outputs
         self.records_in = 0
@@ -34,7 +41,8 @@ class Supervisor:
         self._error: BaseException | None = None
         self._must_end = False
         self._unfinished = workers
-        self._started_at = 0.0
+        self._is_driven = is_driven
+        self._started_at = self._completed_at = self._awake_until = 0.0
         self._ended_at: float | None = None
         # Guards the links, and is notified of whatever a caller may be waiting for.
         self._changed = threading.Condition(threading.Lock())
@@ -49,6 +57,8 @@ class Supervisor:
             self._waiter.close()
             raise
         home.finish_with(self._supervise)
+        # Apart from the home thread, which a sink may block.
+        threading.Thread(target=self._watch_workers, name="pointstamp-watch", daemon=True).start()
 
     @property
     def seconds(self) -> float:
@@ -78,8 +88,9 @@ class Supervisor:
         if self._in_callback():
             raise JobError("a sink or a subscriber cannot wait for the job that is calling it")
         with self._changed:
-            self._changed.wait_for(lambda: condition() or self.has_ended, timeout)
-        if self._error and self.has_ended:
+            self._changed.wait_for(lambda: condition() or self.has_ended or self._error, timeout)
+        if self._error:
+            self.abort(self._error)
             raise self._error
         return condition()
 
@@ -110,14 +121,15 @@ class Supervisor:
     def _brief(self, assignment: bytes) -> None:
         for link in self._links:
             link.send(("assignment",), assignment)
-        for worker, link in enumerate(self._links):
-            for header, body in link.receive():
-                self._hear(worker, header, body)
-            if link.is_closed:
-                raise JobError(self._cluster.describe_end(worker))
+        for link in self._links:
+            if not link.receive():
+                raise self._cluster.await_failure()
         self._started_at = monotonic()
         for link in self._links:
             link.send(("go",))
+
+    def _watch_workers(self) -> None:
+        self.end(self._cluster.await_failure())
 
     def _supervise(self) -> None:
         try:
@@ -126,9 +138,10 @@ class Supervisor:
             self.end()
         except BaseException as error:
             self.end(error)
+        # Sinks go first, so that one which must clean up is not kept waiting.
+        self._end_outputs()
         if self._unfinished:
             self._cluster.kill()
-        self._end_outputs()
         self._ended_at = monotonic()
         with self._changed:
             self._cluster.close()
@@ -137,7 +150,10 @@ class Supervisor:
             self._changed.notify_all()
 
     def _serve(self) -> None:
-        for link in self._waiter.wait():
+        stays_awake = monotonic() < self._awake_until
+        if stays_awake:
+            os.sched_yield()
+        for link in self._waiter.wait(may_sleep=not stays_awake):
             with self._changed:
                 if link.backlog:
                     link.write()
@@ -147,8 +163,6 @@ class Supervisor:
             for header, body in frames:
                 if not self._must_end:
                     self._hear(worker, header, body)
-            if link.is_closed:
-                raise JobError(self._cluster.describe_end(worker))
 
     def _hear(self, worker: int, header: Header, body: Body) -> None:
         match header:
@@ -156,19 +170,29 @@ class Supervisor:
                 self.outputs[output].publish(epoch, records, body)
             case "complete", output, epoch:
                 if self.outputs[output].complete(worker, epoch):
-                    with self._changed:
-                        self._changed.notify_all()
+                    self._announce_completion()
             case "read", records:
                 with self._changed:
                     self.records_in += records
             case ("done",):
                 self._unfinished -= 1
-            case "failed", is_bad_input, message:
-                raise InputError(message) if is_bad_input else JobError(message)
+
+    def _announce_completion(self) -> None:
+        """While a program's epochs follow each other closely, poll for the next one.
+
+        Waking from sleep would cost about as much as the epoch itself.
+        """
+        now = monotonic()
+        if self._is_driven and now - self._completed_at < _CLOSE_SECONDS:
+            self._awake_until = now + _CLOSE_SECONDS
+        self._completed_at = now
+        with self._changed:
+            self._changed.notify_all()
 
     def _end_outputs(self) -> None:
         for output in self.outputs.values():
-            if self._error is None:
+            # A job that was stopped before an epoch was complete has no result to put in place.
+            if self._error is None and output.frontier > 0:
                 try:
                     output.end(succeeded=True)
                     continue

@@ -5,6 +5,7 @@ gives it real sockets and the checker gives it simulated ones, so what is checke
 """
 
 from collections.abc import Sequence
+from inspect import iscoroutinefunction, isgeneratorfunction
 
 from pointstamp.batches import approximate_size, isolated
 from pointstamp.errors import JobError, failure
@@ -154,6 +155,10 @@ class WorkerCore:
             vertex = stage.factory()
             if not isinstance(vertex, Vertex):
                 raise JobError(f"its factory returned {vertex!r}, which is not a Vertex")
+            for name in ("on_start", "on_recv", "on_batch", "on_notify"):
+                callback = getattr(vertex, name)
+                if isgeneratorfunction(callback) or iscoroutinefunction(callback):
+                    raise JobError(f"{name} would never run: use send_by, not yield or async")
         except Exception as error:
             raise failure(f"operator {stage.name!r}", error) from error
         context = RuntimeContext(stage, self.worker, self.workers)

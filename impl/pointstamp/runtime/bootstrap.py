@@ -1,0 +1,73 @@
+"""How a worker process begins and ends."""
+
+import fcntl
+import os
+import signal
+import socket
+import sys
+import threading
+from collections.abc import Callable
+from typing import Any
+
+import multiprocess
+
+from pointstamp.errors import InputError, PointstampError, failure
+from pointstamp.runtime.link import Link
+from pointstamp.runtime.ring import Rings
+
+Main = Callable[[int, Link, dict[int, Link]], None]
+"""What a worker runs, given its index, its link to the parent and its links to the others."""
+
+
+def bootstrap(
+    main: Main, worker: int, workers: int, parent: socket.socket, last_words: Any
+) -> None:
+    # Ctrl-C is for the parent to act on. SIG_IGN would also pass to programs that users start.
+    signal.signal(signal.SIGINT, lambda number, frame: None)
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGINT])
+    _end_with_parent()
+    for descriptor in (parent.fileno(), last_words.fileno()):
+        os.set_inheritable(descriptor, False)
+    try:
+        main(worker, *_connect(worker, workers, parent))
+    except (Exception, SystemExit) as error:
+        if not isinstance(error, PointstampError):
+            error = failure(f"worker {worker}", error)
+        last_words.send((isinstance(error, InputError), str(error)))
+
+
+def _connect(worker: int, workers: int, parent: socket.socket) -> tuple[Link, dict[int, Link]]:
+    (memory,) = _take_over(parent)
+    parent_rings = Rings(memory, 1)
+    os.close(memory)
+    peers = {}
+    for peer in range(workers):
+        if peer != worker:
+            memory, connection = _take_over(parent)
+            peers[peer] = Link(socket.socket(fileno=connection), Rings(memory, int(worker > peer)))
+            os.close(memory)
+    return Link(parent, parent_rings), peers
+
+
+def _take_over(parent: socket.socket) -> list[int]:
+    _, descriptors, _, _ = socket.recv_fds(parent, 1, 2)
+    if not descriptors:
+        os._exit(1)  # The parent has given up.
+    for descriptor in descriptors:
+        os.set_inheritable(descriptor, False)
+    parent.sendall(b"+")
+    return descriptors
+
+
+def _end_with_parent() -> None:
+    parent = multiprocess.parent_process()
+
+    def watch() -> None:
+        parent.join()
+        os._exit(1)
+
+    threading.Thread(target=watch, name="lifeline", daemon=True).start()
+    if sys.platform == "linux":
+        # That thread cannot run while a long call holds the interpreter's lock. SIGIO can kill.
+        fcntl.fcntl(parent.sentinel, fcntl.F_SETOWN, os.getpid())
+        fcntl.fcntl(parent.sentinel, fcntl.F_SETFL, os.O_ASYNC)
