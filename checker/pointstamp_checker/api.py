@@ -51,11 +51,10 @@ def check(
     :param max_steps: after how many steps a run counts as endless.
     :param folder: where the schedule of a violation is saved.
     """
-    if crashes != 0:
-        raise InputError(f"crashes must be 0, not {crashes!r}: the runtime has no recovery")
     options = Options(
         properties=selection("property", properties, PROPERTY_NAMES),
         strategies=selection("strategy", strategy, STRATEGY_NAMES),
+        crashes=crashes,
         seed=seed,
         schedules=schedules,
         seconds=seconds,

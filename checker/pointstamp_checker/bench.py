@@ -151,7 +151,7 @@ class Bench:
 
     def _compare_with_baseline(self, run: Run, determinism: Determinism) -> None:
         if self.baseline is None:
-            self.baseline = Baseline(run.schedule, determinism.results)
+            self.baseline = Baseline(run.schedule, determinism.results, run.steps)
         elif determinism.results and run.schedule != self.baseline.schedule:
             run.reached.add(DETERMINISM.name)
 

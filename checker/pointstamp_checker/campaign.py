@@ -16,8 +16,8 @@ from random import Random
 from pointstamp_checker.bench import Bench, Conditions, OutOfTimeError
 from pointstamp_checker.choosers import no_preference
 from pointstamp_checker.counterexample import Counterexample
-from pointstamp_checker.monitors.determinism import DIFFERENT
 from pointstamp_checker.mutants import planted
+from pointstamp_checker.one_worker import notes_on_worker_count
 from pointstamp_checker.options import Options
 from pointstamp_checker.report import Report, Violation
 from pointstamp_checker.scenario import Scenario, Setting
@@ -83,7 +83,11 @@ def run_campaign(
                     break
         found = found or list(failures.values())[: 1 if suite else None]
         violations = [_conclude(each, conditions, options) for each in found]
-        return tally.report(options.properties, violations, seed, time.monotonic() - began)
+        # The suite has expected outputs, which say more. Coming last, this disturbs no schedule.
+        sound = [] if suite else [bench for bench in running if bench not in failures]
+        notes = [note for bench in sound for note in notes_on_worker_count(bench)]
+        report = tally.report(options.properties, violations, seed, time.monotonic() - began)
+        return replace(report, notes=report.notes + notes)
 
 
 @contextmanager
@@ -126,8 +130,7 @@ def _counterexample(trial: Trial) -> Counterexample | None:
     run, baseline = trial.run, trial.bench.baseline
     if run.breach is None:
         return None
-    other = baseline.schedule if baseline and run.breach.fault == DIFFERENT else None
-    return Counterexample(trial.bench.scenario, run, run.breach, run.schedule, other)
+    return Counterexample(trial.bench.scenario, run, run.breach, run.schedule, baseline)
 
 
 def _conclude(found: Counterexample, conditions: Conditions, options: Options) -> Violation:

@@ -54,6 +54,7 @@ _DEFAULT_WORKERS = 2
     help="An argument of the flow's build function.",
 )
 @click.option("--workers", type=int, help="How many workers run the flow. The default is 2.")
+@click.option("--crashes", type=int, default=0, help="Must be 0: the runtime has no recovery.")
 @click.option("--mutant", metavar="NAME", help="Plant one of `pointstamp mutants` in the runtime.")
 @click.option("--json", "as_json", is_flag=True, help="Print the report as one JSON object.")
 def check(

@@ -4,7 +4,9 @@ import textwrap
 from dataclasses import dataclass
 
 from pointstamp_checker.bench import Run
+from pointstamp_checker.divergence import History, contrast
 from pointstamp_checker.history import Completed, Finished, Step
+from pointstamp_checker.monitors.determinism import DIFFERENT, Baseline, compared_outputs
 from pointstamp_checker.monitors.monitor import BreachError
 from pointstamp_checker.scenario import Scenario, Schedule
 from pointstamp_checker.snapshots import records_of, show
@@ -19,8 +21,13 @@ class Counterexample:
     breach: BreachError
     schedule: Schedule
     """The run's moves. Of an endless run, only the first few."""
-    baseline: Schedule | None = None
-    """The schedule that gave another output, if that is the breach."""
+    other: Baseline | None = None
+    """The run with which this one's output was compared."""
+
+    @property
+    def baseline(self) -> Schedule | None:
+        """The schedule that gave another output, if that is the breach."""
+        return self.other.schedule if self.other and self.breach.fault == DIFFERENT else None
 
     def explain(self) -> str:
         scenario, steps = self.scenario, self.run.steps
@@ -30,6 +37,7 @@ class Counterexample:
         for binding, epochs in scenario.inputs.items():
             shown = ", ".join(show(records_of(epoch)) for epoch in epochs[:4])
             lines.append(f"Input {binding!r}, by epoch: {shown}{', ...' * (len(epochs) > 4)}")
+        lines += self._contrast()
         shown_steps = list(enumerate(steps, 1))
         if len(steps) > _STEPS_SHOWN:
             lines.append(f"Of its {len(steps):,} steps, the last that ran a vertex or an output:")
@@ -38,6 +46,15 @@ class Counterexample:
         lines += [f"{number:>4}. {step}" for number, step in shown_steps]
         heading = f"{self.breach.property} is violated in {name} ({workers}, {self.run.setting})."
         return heading + "\n" + textwrap.indent("\n".join(lines), "  ")
+
+    def _contrast(self) -> list[str]:
+        if self.other is None or self.baseline is None:
+            return []
+        scenario = self.scenario
+        ours = History(scenario.plan(self.run.setting.optimise), self.run.steps)
+        theirs = History(scenario.plan(self.baseline.setting.optimise), self.other.steps)
+        lines = contrast(ours, theirs, compared_outputs(scenario), scenario.workers)
+        return [*lines, "This run as a whole:"] if lines else []
 
 
 def _tells(step: Step) -> bool:

@@ -8,7 +8,9 @@ from pointstamp_checker.snapshots import Records, show
 from pointstamp_spec.actions import Notify, Receive
 from pointstamp_spec.time import Time
 
-_EVENTS_SHOWN = 4
+_EVENTS_ON_ONE_LINE = 4
+_EVENTS_SHOWN = 24
+_NEXT_LINE = "\n" + " " * 8
 
 
 @dataclass(frozen=True, slots=True)
@@ -110,12 +112,15 @@ class Step(NamedTuple):
     def __str__(self) -> str:
         happenings = [str(event) for event in self.events]
         if len(happenings) > _EVENTS_SHOWN:
-            happenings = ["...", *happenings[-_EVENTS_SHOWN:]]
+            half = _EVENTS_SHOWN // 2
+            happenings[half:-half] = [f"({len(happenings) - _EVENTS_SHOWN:,} more)"]
         if not happenings:
             return str(self.move)
         # The first event of a callback says all that the action would, and more.
         is_callback = isinstance(self.move, Receive | Notify)
         subject = f"worker {self.move.worker}" if is_callback else self.move
+        if len(happenings) > _EVENTS_ON_ONE_LINE:
+            return _NEXT_LINE.join([f"{subject}:", *happenings])
         return f"{subject}: {'; '.join(happenings)}"
 
 

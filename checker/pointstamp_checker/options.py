@@ -22,8 +22,13 @@ class Options:
     processes: bool = False
     mutant: str | None = None
     folder: Path = DEFAULT_FOLDER
+    crashes: int = 0
 
     def __post_init__(self) -> None:
+        if self.crashes != 0:
+            raise InputError(
+                f"crashes must be 0, not {self.crashes!r}: the runtime has no recovery"
+            )
         if not isinstance(self.seed, int | None):
             raise InputError(f"seed must be a whole number, not {self.seed!r}")
         for name, count in (("schedules", self.schedules), ("max_steps", self.max_steps)):

@@ -38,5 +38,6 @@ def replay(saved: Saved) -> Replay:
     else:
         if run.breach.property != violated:
             lines.append(f"The saved violation was of {violated}. This is another.")
-        lines.append(Counterexample(scenario, run, run.breach, run.schedule).explain())
+        found = Counterexample(scenario, run, run.breach, run.schedule, bench.baseline)
+        lines.append(found.explain())
     return Replay(run.breach is not None, "\n".join(lines))

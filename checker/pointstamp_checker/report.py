@@ -59,7 +59,7 @@ class Report:
     violations: list[Violation]
     coverage: Coverage
     notes: list[str]
-    """Why the verdict is inconclusive, and what to do about it."""
+    """Why the verdict is inconclusive, and which outputs depend on the number of workers."""
 
     def __bool__(self) -> bool:
         return self.verdict == "holds"

@@ -105,8 +105,7 @@ class _Shrinker:
         breach, wanted = run.breach, self.best.breach
         if breach is None or (breach.property, breach.fault) != (wanted.property, wanted.fault):
             return False
-        other = baseline.schedule if baseline else None
-        self.best = Counterexample(bench.scenario, run, breach, run.schedule, other)
+        self.best = Counterexample(bench.scenario, run, breach, run.schedule, baseline)
         return True
 
     def _charge(self, steps: int) -> None:

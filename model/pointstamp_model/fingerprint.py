@@ -19,7 +19,8 @@ def is_arrow(value: object) -> bool:
 def fingerprint(value: Any) -> Hashable:
     """A hashable value that is equal for two values exactly when code cannot tell them apart.
 
-    Types count, and so does the order of a dictionary. Identity and the order of a set do not.
+    Types count, and so does the order of a dictionary. Identity and the order of a set do not,
+    except that a bare `object()` has only its identity.
 
     >>> fingerprint([1, {2}]) == fingerprint([1, {2}]), fingerprint(1) == fingerprint(1.0)
     (True, False)
@@ -29,7 +30,7 @@ def fingerprint(value: Any) -> Hashable:
 
 def _fingerprint(value: Any, enclosing: tuple[int, ...]) -> Hashable:
     kind: Any = type(value)
-    if kind in _PLAIN or isinstance(value, _KNOWN_BY_IDENTITY):
+    if kind in _PLAIN or kind is object or isinstance(value, _KNOWN_BY_IDENTITY):
         return kind, value
     if kind is float:
         return kind, repr(value)  # So that NaN equals itself.

@@ -46,7 +46,16 @@ class Frozen:
 
 def _copy(value: Any) -> Any:
     try:
-        return value if is_arrow(value) else copy.deepcopy(value)
+        return value if is_arrow(value) else _copy_keeping_sentinels(value)
     except Exception as error:
         what = "a batch" if isinstance(value, list) else f"the state of {type(value).__name__}"
         raise CopyError(f"{what} cannot be deep-copied ({error})") from None
+
+
+def _copy_keeping_sentinels(value: Any) -> Any:
+    """A bare `object()` is nothing but its identity, so a clone of it would be another value."""
+    memo: dict[int, Any] = {}
+    copied = copy.deepcopy(value, memo)
+    # Under the memo's own id, `deepcopy` lists all the originals that it cloned.
+    sentinels = {id(each): each for each in memo.get(id(memo), ()) if type(each) is object}
+    return copy.deepcopy(value, sentinels) if sentinels else copied

@@ -37,6 +37,22 @@ def test_a_right_flow_holds_and_leaves_no_file():
     assert list(Path().iterdir()) == []
 
 
+def test_a_vertex_may_keep_a_sentinel():
+    nothing = object()
+
+    class Changes(flows.MinPerEpoch):
+        def __init__(self):
+            super().__init__()
+            self.last = nothing
+
+        def on_notify(self, time):
+            least = self.least.pop(time)
+            self.send_by(0, least if self.last is nothing else least - self.last, time)
+            self.last = least
+
+    assert check(flow_of(gathered(Changes)), seed=0, schedules=6, expected={"out": [[2], [5]]})
+
+
 def test_a_seed_and_a_count_fix_the_report():
     reports = [check(flows.least, seed=seed, schedules=12) for seed in (5, 5, 6)]
     assert reports[0] == reports[1]

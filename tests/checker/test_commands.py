@@ -43,6 +43,15 @@ def write_flow(pick):
     Path("mine.py").write_text(FLOW_FILE.replace("PICK", pick))
 
 
+def test_crashes_must_be_zero_as_in_python(cli):
+    write_flow("sorted")
+    assert cli("check", "mine.py", "--crashes", 0, "--seed", 0, "--schedules", 3).exit_code == 0
+    for crashes in (1, -1):
+        result = cli("check", "mine.py", "--crashes", crashes)
+        assert result.exit_code == 2
+        assert f"crashes must be 0, not {crashes}: the runtime has no recovery" in result.stderr
+
+
 def test_json_is_one_object_whatever_the_flow_prints(cli):
     write_flow("sorted")
     result = cli("check", "mine.py", "--json", "--seed", 3, "--schedules", 6, "--workers", 3)

@@ -88,3 +88,13 @@ def test_changing_a_thawed_copy_changes_nothing_else():
     frozen.thaw().field.append(2)
     assert frozen.thaw() == Plain([1])
     assert {frozen} == {Frozen(Plain([1]))}
+
+
+def test_a_bare_object_keeps_its_identity_however_deep():
+    sentinel, another = object(), object()
+    original = {sentinel: deque([(sentinel, [])])}
+    thawed = Frozen(original).thaw()
+    assert thawed[sentinel][0][0] is sentinel
+    assert thawed[sentinel][0][1] is not original[sentinel][0][1]
+    assert Frozen(sentinel).thaw() is sentinel
+    assert Frozen([sentinel]) == Frozen([sentinel]) != Frozen([another])

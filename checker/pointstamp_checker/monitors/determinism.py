@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping
 from typing import NamedTuple
 
-from pointstamp_checker.history import Event, Published
+from pointstamp_checker.history import Event, Published, Step
 from pointstamp_checker.monitors.monitor import Monitor
 from pointstamp_checker.scenario import Outputs, Scenario, Schedule
 from pointstamp_checker.snapshots import difference, records_of, show
@@ -22,6 +22,7 @@ class Baseline(NamedTuple):
 
     schedule: Schedule
     results: Results
+    steps: list[Step]
 
 
 class Determinism(Monitor):
