@@ -58,7 +58,8 @@ SPEED_TARGETS = [
     ("wordcount-rows, 2 workers / 1", ours("wordcount-rows"), [ours("wordcount-rows", 1)], 1.6),
     ("components / Pathway", ours("components"), on_two_cores("pathway", "components")[1:], 50),
     ("components / SciPy", ours("components"), [Case("batch", "components")], 1 / 3),
-    ("latency / Pathway", ours("latency"), on_two_cores("pathway", "latency"), 1),
+    ("latency / Pathway on 2 processes", ours("latency"), [Case("pathway", "latency", 1, 2)], 1),
+    ("latency / Pathway at its best", ours("latency"), on_two_cores("pathway", "latency"), 1),
 ]
 MEMORY_TARGETS = [
     ("wordcount, MB a worker", ours("wordcount"), 300),
@@ -131,7 +132,7 @@ def install_peers() -> Path:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", action="append", choices=list(GROUPS), help="run this group")
-    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--repeats", type=int, default=5)
     parser.add_argument("--shrink", type=int, default=1, help="divide the inputs' sizes by this")
     parser.add_argument("--peers", type=Path, help="a Python that has peers.txt installed")
     options = parser.parse_args()

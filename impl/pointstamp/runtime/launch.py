@@ -99,13 +99,12 @@ def start(
     }
     parallel = [(declarations[n], s, contexts[n]) for n, s in sources.items() if s.parallel]
     bounded = all(name in sources and sources[name].bounded for name in plan.inputs)
-    is_driven = len(sources) < len(plan.inputs)
 
     home = HomeThread()
     with opened_outputs(flow, sinks, workers, bounded, home) as opened:
         encoders = {name: sink.encoder() for name, sink in sinks.items()}
         assignment = _pack(Assignment(plan, parallel, encoders, budget))
-        supervisor = Supervisor(assignment, workers, opened, home, is_driven)
+        supervisor = Supervisor(assignment, workers, opened, home)
 
     handles = {}
     for name, declaration in declarations.items():

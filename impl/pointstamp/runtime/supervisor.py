@@ -1,6 +1,5 @@
 """The calling process's side of a job: it feeds the workers, hears them, and ends them."""
 
-import os
 import threading
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -17,7 +16,6 @@ from pointstamp.runtime.waiting import Waiter
 from pointstamp_spec.program import Feeding
 
 _FEED_BACKLOG_BYTES = 1 << 20
-_CLOSE_SECONDS = 0.001
 
 
 class JobEndedError(JobError):
@@ -28,12 +26,7 @@ class Supervisor:
     """Runs a job in a thread of its own, which also calls the sinks."""
 
     def __init__(
-        self,
-        assignment: bytes,
-        workers: int,
-        outputs: Mapping[str, Output],
-        home: HomeThread,
-        is_driven: bool,
+        self, assignment: bytes, workers: int, outputs: Mapping[str, Output], home: HomeThread
     ) -> None:
         self.outputs = outputs
         self.records_in = 0
@@ -41,8 +34,7 @@ class Supervisor:
         self._error: BaseException | None = None
         self._must_end = False
         self._unfinished = workers
-        self._is_driven = is_driven
-        self._started_at = self._completed_at = self._awake_until = 0.0
+        self._started_at = 0.0
         self._ended_at: float | None = None
         # Guards the links, and is notified of whatever a caller may be waiting for.
         self._changed = threading.Condition(threading.Lock())
@@ -150,10 +142,7 @@ class Supervisor:
             self._changed.notify_all()
 
     def _serve(self) -> None:
-        stays_awake = monotonic() < self._awake_until
-        if stays_awake:
-            os.sched_yield()
-        for link in self._waiter.wait(may_sleep=not stays_awake):
+        for link in self._waiter.wait():
             with self._changed:
                 if link.backlog:
                     link.write()
@@ -170,24 +159,13 @@ class Supervisor:
                 self.outputs[output].publish(epoch, records, body)
             case "complete", output, epoch:
                 if self.outputs[output].complete(worker, epoch):
-                    self._announce_completion()
+                    with self._changed:
+                        self._changed.notify_all()
             case "read", records:
                 with self._changed:
                     self.records_in += records
             case ("done",):
                 self._unfinished -= 1
-
-    def _announce_completion(self) -> None:
-        """While a program's epochs follow each other closely, poll for the next one.
-
-        Waking from sleep would cost about as much as the epoch itself.
-        """
-        now = monotonic()
-        if self._is_driven and now - self._completed_at < _CLOSE_SECONDS:
-            self._awake_until = now + _CLOSE_SECONDS
-        self._completed_at = now
-        with self._changed:
-            self._changed.notify_all()
 
     def _end_outputs(self) -> None:
         for output in self.outputs.values():

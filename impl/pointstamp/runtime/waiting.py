@@ -1,11 +1,15 @@
 """Sleeping until a link is ready, or another thread has something to say."""
 
+import os
 import select
 import socket
 from collections.abc import Sequence
 from contextlib import suppress
+from time import monotonic
 
 from pointstamp.runtime.link import Link
+
+_SHORT_SECONDS = 0.0005
 
 
 class Waiter:
@@ -14,6 +18,7 @@ class Waiter:
         self._interests = dict.fromkeys(self._links, 0)
         self._alarm, self._bell = socket.socketpair()
         self._bell.setblocking(False)
+        self._last_wait_was_short = False
         self._poller = select.poll()
         self._poller.register(self._alarm, select.POLLIN)
 
@@ -33,7 +38,7 @@ class Waiter:
                 interest |= select.POLLOUT
             self._watch(descriptor, 0 if link.is_closed else interest)
         ready = []
-        for descriptor, _ in self._poller.poll(None if may_sleep else 0):
+        for descriptor, _ in self._sleep() if may_sleep else self._poller.poll(0):
             if descriptor in self._links:
                 ready.append(self._links[descriptor])
             else:
@@ -43,6 +48,17 @@ class Waiter:
     def close(self) -> None:
         self._alarm.close()
         self._bell.close()
+
+    def _sleep(self) -> list[tuple[int, int]]:
+        """Waking costs as much as a small epoch, so after a short wait, expect another and poll."""
+        deadline = monotonic() + _SHORT_SECONDS
+        while self._last_wait_was_short and monotonic() < deadline:
+            if events := self._poller.poll(0):
+                return events
+            os.sched_yield()
+        events = self._poller.poll()
+        self._last_wait_was_short = monotonic() < deadline
+        return events
 
     def _watch(self, descriptor: int, interest: int) -> None:
         if interest == self._interests[descriptor]:
