@@ -18,6 +18,13 @@ from pointstamp.io.writing.parts_sink import PartsSink
 from pointstamp.io.writing.targets import OutputFile, StandardOutput
 
 _URL = re.compile(r"([A-Za-z][A-Za-z0-9+.-]*)://")
+_SQL_SCHEMES = ("sqlite", "postgresql", "postgres")
+
+
+def scheme_of(path: str | os.PathLike[str]) -> str | None:
+    """A URL's scheme, or None for a path. The rest of a URL may hold a password: never show it."""
+    url = _URL.match(os.fspath(path))
+    return url[1].lower() if url else None
 
 
 def source_for(path: str | os.PathLike[str]) -> Source:
@@ -38,7 +45,10 @@ def source_for(path: str | os.PathLike[str]) -> Source:
 
 
 def sink_for(path: str | os.PathLike[str]) -> Sink:
-    """The sink for a file, a folder of parts (it ends in ``/``), or ``-`` for standard output."""
+    """The sink for a file, a folder of parts (it ends in ``/``), the URL of a SQL table, or ``-``
+    for standard output."""
+    if scheme := scheme_of(path):
+        return _url_sink(scheme, os.fspath(path))
     name = _local_name(path)
     if name in ("-", "/dev/stdout"):
         return LineSink(StandardOutput(), Format(Syntax.CONSOLE))
@@ -55,11 +65,23 @@ def sink_for(path: str | os.PathLike[str]) -> Sink:
     return _file_sink(name, Path(name), form or Format(Syntax.CONSOLE))
 
 
+def _url_sink(scheme: str, url: str) -> Sink:
+    if scheme not in _SQL_SCHEMES:
+        raise InputError(
+            f"{scheme}:// URLs are not supported; give a path, or a sqlite:// or postgresql:// URL"
+        )
+    from pointstamp.io.sql.urls import table_sink_for
+
+    return table_sink_for(url)
+
+
 def _local_name(path: str | os.PathLike[str]) -> str:
     name = os.fspath(path)
-    if url := _URL.match(name):
-        # The rest of a URL may hold a password.
-        raise InputError(f"{url[1]}:// URLs are not supported; give the path of a file")
+    scheme = scheme_of(name)
+    if scheme in _SQL_SCHEMES:
+        raise InputError(f"a {scheme}:// table can be an output, but not an input; give a file")
+    if scheme:
+        raise InputError(f"{scheme}:// URLs are not supported; give the path of a file")
     if not name or "\0" in name:
         raise InputError(f"{name!r} is not a path")
     # A shell leaves the ~ of NAME=~/file alone.

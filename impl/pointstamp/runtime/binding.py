@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from pointstamp.dataflow.flow import Dataflow
 from pointstamp.errors import InputError, PointstampError
-from pointstamp.io.paths import sink_for, source_for
+from pointstamp.io.paths import scheme_of, sink_for, source_for
 from pointstamp.io.sink import Sink, SinkContext
 from pointstamp.io.source import Source
 from pointstamp.runtime.home_thread import ABORT_SECONDS, HomeThread
@@ -97,7 +97,8 @@ def _sink(name: str, binding: OutputBinding) -> Sink:
 def _refuse_sharing(kind: str, bindings: Mapping[str, Any]) -> None:
     users: dict[Path, str] = {}
     for name, binding in bindings.items():
-        if isinstance(binding, str | os.PathLike):
+        # Several outputs may append to one table.
+        if isinstance(binding, str | os.PathLike) and not scheme_of(binding):
             first = users.setdefault(Path(binding).resolve(), name)
             if first != name:
                 raise InputError(f"the {kind} {first!r} and {name!r} are both bound to {binding}")
