@@ -15,6 +15,35 @@ def test_a_url_is_refused_without_showing_its_password(choose):
     assert "hunter2" not in str(caught.value)
 
 
+@pytest.mark.parametrize("url", ["sqlite:///hunter2.db", "postgresql://user:hunter2@host/db"])
+def test_a_table_is_not_an_input(url):
+    with pytest.raises(InputError, match="can be an output, but not an input") as caught:
+        source_for(f"{url}?table=t")
+    assert "hunter2" not in str(caught.value)
+
+
+@pytest.mark.parametrize(
+    ("url", "cause"),
+    [
+        ("sqlite:///a.db", "names no table"),
+        ("sqlite:///a.db?table=", "names no table"),
+        ("sqlite:///a.db?table=a&table=b", "more than once"),
+        ("sqlite:///a.db?table=a&password=hunter2", "no other option"),
+        ("sqlite:///a.db?table=%ff", "not UTF-8"),
+        ("sqlite:///a%00.db?table=a", "NUL"),
+        ("sqlite:///a.db?table=Pointstamp_Commits", "pointstamp's own"),
+        ("sqlite://a.db?table=a", "sqlite:///relative.db"),
+        ("sqlite://user:hunter2@host/a.db?table=a", "sqlite:///relative.db"),
+        ("sqlite:///:memory:?table=a", "names a file"),
+        ("mysql://user:hunter2@host/db?table=a", "mysql:// URLs are not supported"),
+    ],
+)
+def test_a_bad_url_of_a_table_is_refused_with_the_cause(url, cause):
+    with pytest.raises(InputError, match=cause) as caught:
+        sink_for(url)
+    assert "hunter2" not in str(caught.value)
+
+
 @pytest.mark.parametrize("choose", [source_for, sink_for])
 @pytest.mark.parametrize("name", ["a.xlsx", "a", "a.gz", "a.parquet.gz"])
 def test_an_unknown_ending_is_refused_with_the_known_ones(choose, name, tmp_path):

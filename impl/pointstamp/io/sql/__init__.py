@@ -1,0 +1,1 @@
+"""Writing an output to a table in SQLite or PostgreSQL."""
