@@ -11,12 +11,14 @@ from sphinx.util.typing import ExtensionMetadata
 from typeset import operators, placeholders, typeset, typeset_rule, typeset_update
 
 import pointstamp_spec
-from pointstamp_spec import rules
+from pointstamp_spec import recovery, rules
 from pointstamp_spec.properties import PROPERTIES
 
 logger = logging.getLogger(__name__)
 
 _SHOWN = "rules-shown"
+_RULES = [*rules.RULES.values(), *recovery.RULES.values()]
+_MODULES = {"rules": rules, "recovery": recovery}
 
 
 class ShowRule(GeneratingDirective):
@@ -26,7 +28,7 @@ class ShowRule(GeneratingDirective):
 
     def run(self) -> list[nodes.Node]:
         self.depends_on(pointstamp_spec)
-        by_name = {rule.name: rule for rule in rules.RULES.values()}
+        by_name = {rule.name: rule for rule in _RULES}
         (name,) = self.arguments
         if name not in by_name:
             raise self.error(f"there is no rule {name!r}; there are: {', '.join(by_name)}")
@@ -51,19 +53,23 @@ def _part(label: str, formulas: list[str]) -> list[nodes.Node]:
 
 
 class ShowVariables(GeneratingDirective):
+    required_arguments = 1
+
     def run(self) -> list[nodes.Node]:
         self.depends_on(pointstamp_spec)
         rows = [
             (formula(typeset(v[placeholders(v.indices)])), v.sort.name.lower(), v.prose)
-            for v in rules.VARIABLES
+            for v in _MODULES[self.arguments[0]].VARIABLES
         ]
         return [table(["Variable", "Sort", "Meaning"], rows)]
 
 
 class ShowInitialState(GeneratingDirective):
+    required_arguments = 1
+
     def run(self) -> list[nodes.Node]:
         self.depends_on(pointstamp_spec)
-        updates = [typeset_update(update) for update in rules.INITIALLY]
+        updates = [typeset_update(update) for update in _MODULES[self.arguments[0]].INITIALLY]
         return [box("inference-rule", *_part("initially", updates))]
 
 
@@ -90,7 +96,7 @@ class ShowProperties(GeneratingDirective):
 
 def check_each_rule_is_shown_once(app: Sphinx, env: BuildEnvironment) -> None:
     shown = [(name, page) for page, data in env.metadata.items() for name in data.get(_SHOWN, [])]
-    for rule in rules.RULES.values():
+    for rule in _RULES:
         pages = [page for name, page in shown if name == rule.name]
         if not pages:
             logger.warning("the rule %r is never shown", rule.name)

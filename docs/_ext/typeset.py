@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from pointstamp_spec.language import images
 from pointstamp_spec.language import operators as op
 from pointstamp_spec.language.terms import (
     Abbreviation,
@@ -33,6 +34,9 @@ _LETTERS = {
     Sort.MESSAGES: "MN",
     Sort.CLAIMS: "KL",
     Sort.SCRIPT: "ST",
+    Sort.MEMORY: "HG",
+    Sort.WORKERS: "UV",
+    Sort.IMAGE: "IJ",
 }
 
 
@@ -64,7 +68,7 @@ def typeset_rule(rule: Rule) -> TypesetRule:
 def typeset_update(update: Update) -> str:
     text = rf"{typeset(update.target)} \gets {typeset(update.value)}"
     if update.for_each:
-        text += rf"\quad \text{{for each}}\ {typeset(update.for_each)}"
+        text += rf"\quad \text{{for each}}\ {_listed(update.for_each)}"
     if update.where:
         word = "with" if update.for_each else "if"
         text += rf"\ \text{{{word}}}\ {typeset(update.where)}"
@@ -95,7 +99,7 @@ def placeholders(sorts: Iterable[Sort]) -> tuple[Name, ...]:
 
 
 def operators() -> list[Operator]:
-    return [value for value in vars(op).values() if isinstance(value, Operator)]
+    return [value for value in (vars(op) | vars(images)).values() if isinstance(value, Operator)]
 
 
 def _listed(terms: Iterable[Term]) -> str:

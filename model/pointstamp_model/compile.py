@@ -75,10 +75,12 @@ class Compiler:
 
         return assign
 
-    def _cases(self, for_each: Name | None, bindings: Bindings) -> list[Bindings]:
-        if for_each is None:
-            return [bindings]
-        return [{**bindings, for_each.name: worker} for worker in range(self._workers)]
+    def _cases(self, for_each: tuple[Name, ...], bindings: Bindings) -> list[Bindings]:
+        cases = [bindings]
+        for bound in for_each:
+            workers = range(self._workers)
+            cases = [{**case, bound.name: worker} for case in cases for worker in workers]
+        return cases
 
     def _read(self, term: Read) -> Evaluator:
         indices = [self.term(index) for index in term.indices]

@@ -1,6 +1,6 @@
 """The small-step interpreter: which actions a state enables, and where each one leads."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import permutations
 from typing import Literal, NamedTuple
@@ -8,14 +8,15 @@ from typing import Literal, NamedTuple
 from pointstamp_model.compile import Bindings, Compiler
 from pointstamp_model.context import ModelContext, Sending
 from pointstamp_model.frozen import Frozen
-from pointstamp_model.state import Cell, State
+from pointstamp_model.state import Cell, Memory, State
+from pointstamp_spec import actions, recovery
 from pointstamp_spec import rules as spec
 from pointstamp_spec.actions import Action, Feed, Flush, Learn, Notify, Receive, Start
 from pointstamp_spec.bag import Bag
 from pointstamp_spec.could_result_in import CouldResultIn
 from pointstamp_spec.errors import PointstampError
 from pointstamp_spec.graph import Port, Role
-from pointstamp_spec.language.terms import Rule
+from pointstamp_spec.language.terms import Rule, Update
 from pointstamp_spec.plan import Stage
 from pointstamp_spec.pointstamps import Channel, Claim, Location, Message, Pointstamp
 from pointstamp_spec.program import Program
@@ -23,13 +24,15 @@ from pointstamp_spec.summary import Summary
 from pointstamp_spec.time import Time, earliest
 from pointstamp_spec.vertex import Batch, attach
 
+WITH_RECOVERY = spec.RULES | recovery.RULES
+
 
 class ContractError(PointstampError):
     """A callback sent, or asked for a notification, at a time to which it had no right."""
 
 
 class Callback(NamedTuple):
-    """The code that a step ran. An output stage's `receive` publishes its batch."""
+    """The code that a step ran. An output stage's `receive` stages its batch."""
 
     kind: Literal["start", "feed", "receive", "notify"]
     stage: str
@@ -49,13 +52,15 @@ class Step:
     """The batches as the callback sent them, before they were routed into `sent`."""
     sent: tuple[Message, ...] = ()
     requested: frozenset[Claim] = frozenset()
+    remembered: Memory = ()
 
 
 class Model:
     """The transition system of one program.
 
     It supplies what the rules leave opaque: it runs vertex code and routes what that sends.
-    Everything else is the rules' own doing.
+    Everything else is the rules' own doing. With `WITH_RECOVERY` as its rules, it also takes
+    checkpoints and crashes, and so its runs need not end.
     """
 
     def __init__(self, program: Program, rules: Mapping[type[Action], Rule] = spec.RULES) -> None:
@@ -74,22 +79,22 @@ class Model:
         return state
 
     def unstarted(self) -> State:
-        cells: dict[Cell, object] = {}
-        for update in map(self._compiler.update, spec.INITIALLY):
-            for worker in self._workers:
-                cells.update(update(State({}, {}), {spec.p.name: worker}))
-        for (worker, binding), script in self.program.scripts.items():
-            stage = self._plan.inputs[binding].name
-            cells[spec.script.name, (worker, stage)] = tuple(map(Frozen, script))
-        vertices = {
-            (worker, stage.name): self._build(stage, worker)
-            for worker in self._workers
-            for stage in self._plan.stages.values()
-            if stage.role is Role.VERTEX
-        }
-        state = State(cells, vertices)
+        cells: dict[Cell, object] = {(recovery.workers.name, ()): frozenset(self._workers)}
+        for worker in self._workers:
+            cells[spec.script.name, (worker,)] = tuple(
+                (stage.name, Frozen(feeding))
+                for binding, stage in self._plan.inputs.items()
+                for feeding in self.program.scripts.get((worker, binding), ())
+            )
+            cells[spec.memory.name, (worker,)] = tuple(
+                (stage.name, self._build(stage, worker))
+                for stage in self._plan.stages.values()
+                if stage.role is Role.VERTEX
+            )
+        state = self._on_each_worker(State(cells), spec.INITIALLY)
         everything = self.true_counts(state)
-        return state.with_cells({(spec.view.name, (w,)): everything for w in self._workers})
+        state = state.with_cells({(spec.view.name, (w,)): everything for w in self._workers})
+        return self._on_each_worker(state, recovery.INITIALLY)
 
     def starts(self) -> list[Start]:
         stages = [stage.name for stage in self._plan.stages.values() if stage.starts]
@@ -109,7 +114,7 @@ class Model:
         rule = self._rules[type(action)]
         callback = self._callback(state, action)
         step = self._run(state, action.worker, callback) if callback else Step(state)
-        outcome = {spec.sent.name: step.sent, spec.requested.name: step.requested}
+        outcome = {name.name: getattr(step, name.name) for name in rule.rule.outcome}
         bindings = self._bind(action) | outcome
         if not all(guard(state, bindings) for guard in rule.contract):
             times = [sending.time for sending in step.sendings]
@@ -131,6 +136,12 @@ class Model:
             counts += state.read(spec.held, worker)
         return counts
 
+    def _on_each_worker(self, state: State, updates: Iterable[Update]) -> State:
+        for update in map(self._compiler.update, updates):
+            for worker in self._workers:
+                state = state.with_cells(dict(update(state, {spec.p.name: worker})))
+        return state
+
     def _candidates(self, state: State) -> Iterator[Action]:
         """Every action that names something which exists in this state."""
         for worker in self._workers:
@@ -143,6 +154,10 @@ class Model:
                 yield Notify(worker, stage, time)
         yield from (Flush(worker) for worker in self._workers)
         yield from (Learn(worker, sender) for worker, sender in permutations(self._workers, 2))
+        if actions.Crash in self._rules:
+            yield from (actions.Commit(), actions.Publish(), actions.Crash(actions.SUPERVISOR))
+            for kind in (actions.Pause, actions.Snapshot, actions.Crash, actions.Recover):
+                yield from map(kind, self._workers)
 
     def _bind(self, action: Action) -> Bindings:
         parameters = self._rules[type(action)].rule.parameters
@@ -159,7 +174,7 @@ class Model:
                 return Callback("start", stage, earliest(self._plan.stages[stage].depth))
             case Feed(worker, stage):
                 (claim,) = (c for c in state.read(spec.claims, worker) if c.stage == stage)
-                feeding = state.read(spec.script, worker, stage)[0]
+                feeding = next(f for s, f in state.read(spec.script, worker) if s == stage)
                 return Callback("feed", stage, claim.capability, payload=feeding)
             case Receive(worker, edge, sender):
                 channel = Channel(edge, sender, worker)
@@ -175,6 +190,7 @@ class Model:
         payload = callback.payload.thaw() if callback.payload else None
         sendings: list[Sending] = []
         requested: frozenset[Claim] = frozenset()
+        vertices = dict(state.read(spec.memory, worker))
         if stage.role is Role.INPUT:
             assert payload is not None
             if len(payload.batch):
@@ -182,7 +198,7 @@ class Model:
             if payload.next_epoch is not None:
                 requested = frozenset([Claim(stage.name, None, Time(payload.next_epoch))])
         elif stage.role is Role.VERTEX:
-            vertex = state.vertex(worker, stage.name).thaw()
+            vertex = vertices[stage.name].thaw()
             if callback.kind == "start":
                 vertex.on_start(callback.time)
             elif callback.kind == "notify":
@@ -191,9 +207,9 @@ class Model:
                 batch: Batch = stage.convert(callback.port, payload, vertex.wants_arrow)
                 vertex.on_batch(callback.port, batch, callback.time)
             sendings, requested = vertex.context.take_outcome()
-            state = state.with_vertex(worker, stage.name, Frozen(vertex))
+            vertices[stage.name] = Frozen(vertex)
         sent = tuple(m for sending in sendings for m in self._route(stage, worker, sending))
-        return Step(state, callback, sendings, sent, requested)
+        return Step(state, callback, sendings, sent, requested, tuple(vertices.items()))
 
     def _route(self, stage: Stage, sender: int, sending: Sending) -> Iterator[Message]:
         for edge in self._plan.edges_from(Port(stage.name, sending.port)):

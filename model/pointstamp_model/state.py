@@ -6,9 +6,13 @@ from typing import Any
 from pointstamp_model.frozen import Frozen
 from pointstamp_spec.bag import Bag
 from pointstamp_spec.language.terms import Sort, Variable
+from pointstamp_spec.rules import memory
 
 Cell = tuple[str, tuple[Hashable, ...]]
 """A variable's name and its indices."""
+
+Memory = tuple[tuple[str, Frozen], ...]
+"""The vertex of each stage, on one worker."""
 
 _EMPTY: dict[Sort, Hashable] = {
     Sort.COUNTS: Bag(),
@@ -16,37 +20,36 @@ _EMPTY: dict[Sort, Hashable] = {
     Sort.MESSAGES: (),
     Sort.CLAIMS: frozenset(),
     Sort.SCRIPT: (),
+    Sort.MEMORY: (),
+    Sort.WORKERS: frozenset(),
+    Sort.IMAGE: None,
+    Sort.TRUTH: False,
 }
 
 
 class State:
-    """The values of the rules' variables, and each vertex's own state, which no rule reads."""
+    """The values of the rules' variables."""
 
-    __slots__ = ("_cells", "_vertices")
+    __slots__ = ("_cells",)
 
-    def __init__(
-        self, cells: Mapping[Cell, Hashable], vertices: Mapping[tuple[int, str], Frozen]
-    ) -> None:
+    def __init__(self, cells: Mapping[Cell, Hashable]) -> None:
         # Empty values are left out, so that equal states have one form.
         self._cells = {cell: value for cell, value in cells.items() if value}
-        self._vertices = vertices
 
     def read(self, variable: Variable, *indices: Hashable) -> Any:
         return self._cells.get((variable.name, indices), _EMPTY[variable.sort])
 
     def vertex(self, worker: int, stage: str) -> Frozen:
-        return self._vertices[worker, stage]
+        vertices: Memory = self.read(memory, worker)
+        return dict(vertices)[stage]
 
     def with_cells(self, changes: Mapping[Cell, Hashable]) -> "State":
-        return State({**self._cells, **changes}, self._vertices)
-
-    def with_vertex(self, worker: int, stage: str, vertex: Frozen) -> "State":
-        return State(self._cells, {**self._vertices, (worker, stage): vertex})
+        return State({**self._cells, **changes})
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, State):
             return NotImplemented
-        return self._cells == other._cells and self._vertices == other._vertices
+        return self._cells == other._cells
 
     def __hash__(self) -> int:
-        return hash((frozenset(self._cells.items()), frozenset(self._vertices.items())))
+        return hash(frozenset(self._cells.items()))

@@ -66,7 +66,7 @@ ANY_WORLD = World(
 
 def initial_world(initially: Iterable[Update]) -> World:
     """The world in which runs begin, given that `held_below` meets its definition."""
-    for_all_workers = [replace(update, for_each=spec.p) for update in initially]
+    for_all_workers = [replace(update, for_each=(spec.p,)) for update in initially]
     assigned = lower_updates(for_all_workers, empty_state, {})
 
     def state(variable: Variable, *indices: Expression) -> Value:

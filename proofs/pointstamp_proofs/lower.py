@@ -113,14 +113,14 @@ def _assignment(
     """Whether the update assigns to its variable at these indices, and what it assigns."""
     targets = update.target.indices
     conditions = []
-    if update.for_each:
-        if update.for_each not in targets:
+    for bound in update.for_each:
+        if bound not in targets:
             raise UnreadableRuleError(
-                f"an update for each {update.for_each.name} must use it as an index of "
+                f"an update for each {bound.name} must use it as an index of "
                 f"{update.target.variable.name}"
             )
-        worker = indices[targets.index(update.for_each)]
-        bindings = {**bindings, update.for_each.name: worker}
+        worker = indices[targets.index(bound)]
+        bindings = {**bindings, bound.name: worker}
         conditions.append(is_worker(worker))
     if update.where:
         conditions.append(lower_term(update.where, before, bindings))

@@ -7,5 +7,6 @@ Read it in this order:
 3. `vertex` and `actions`: what users' code sees, and the steps that a worker can take.
 4. `could_result_in` and `occurrences`: the order on pointstamps, and frontiers.
 5. `rules`: when a step may be taken, and what it changes.
-6. `properties`: what every run must satisfy.
+6. `recovery`: the rules that add checkpoints and crashes.
+7. `properties`: what every run must satisfy.
 """

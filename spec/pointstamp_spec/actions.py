@@ -1,8 +1,12 @@
-"""The steps that a worker can take. A schedule is a list of them."""
+"""The steps that a worker or the supervisor can take. A schedule is a list of them."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 from pointstamp_spec.time import Time
+
+SUPERVISOR = -1
+"""Stands in place of a worker's index, for the process that commits and publishes."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,4 +76,67 @@ class Learn:
         return f"worker {self.worker} learns progress from worker {self.sender}"
 
 
-Action = Start | Feed | Receive | Notify | Flush | Learn
+@dataclass(frozen=True, slots=True)
+class Pause:
+    """Stop running callbacks, and send every other worker a marker."""
+
+    worker: int
+
+    def __str__(self) -> str:
+        return f"worker {self.worker} pauses for a checkpoint"
+
+
+@dataclass(frozen=True, slots=True)
+class Snapshot:
+    """Save this worker's image, and go on."""
+
+    worker: int
+
+    def __str__(self) -> str:
+        return f"worker {self.worker} saves its snapshot"
+
+
+@dataclass(frozen=True, slots=True)
+class Commit:
+    """Make all the workers' images durable at once."""
+
+    worker: ClassVar[int] = SUPERVISOR
+
+    def __str__(self) -> str:
+        return "the supervisor commits the checkpoint"
+
+
+@dataclass(frozen=True, slots=True)
+class Publish:
+    """Show the world the output that has been committed."""
+
+    worker: ClassVar[int] = SUPERVISOR
+
+    def __str__(self) -> str:
+        return "the supervisor publishes"
+
+
+@dataclass(frozen=True, slots=True)
+class Crash:
+    """A worker, or the `SUPERVISOR`, dies."""
+
+    worker: int
+
+    def __str__(self) -> str:
+        victim = "the supervisor" if self.worker == SUPERVISOR else f"worker {self.worker}"
+        return f"{victim} crashes"
+
+
+@dataclass(frozen=True, slots=True)
+class Recover:
+    """Rebuild a worker from the last checkpoint."""
+
+    worker: int
+
+    def __str__(self) -> str:
+        return f"worker {self.worker} recovers"
+
+
+ProgressAction = Start | Feed | Receive | Notify | Flush | Learn
+RecoveryAction = Pause | Snapshot | Commit | Publish | Crash | Recover
+Action = ProgressAction | RecoveryAction

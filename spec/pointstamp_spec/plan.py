@@ -44,6 +44,8 @@ class Stage:
     """Whether it holds a capability for the earliest time until its `on_start` has run."""
     convert: Callable[[int, Batch, bool], Batch] = as_sent
     """Turns a batch that arrived at a port into the form that the vertex asks for."""
+    operators: tuple[str, ...] = ()
+    """If its operators are stateless, their names in order. It may still hold records back."""
     order_dependent: bool = False
     """For an output, whether its records may differ from one schedule to the next."""
 

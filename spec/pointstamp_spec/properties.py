@@ -17,8 +17,14 @@ NOTIFICATION_SAFETY = Property(
 )
 EXACTLY_ONCE = Property(
     "exactly-once",
-    meaning="Each record sent is received once, and each output record is published once.",
+    meaning="In the history that survives, each record sent is received once, and each output "
+    "record is published once.",
     premise="a record is sent",
+)
+RECOVERY_EQUIVALENCE = Property(
+    "recovery-equivalence",
+    meaning="A run with crashes publishes what a run without them does, and takes nothing back.",
+    premise="a run recovers from a checkpoint and goes on to its end",
 )
 TERMINATION = Property(
     "termination",
@@ -38,4 +44,11 @@ CONFORMANCE = Property(
     premise="a step is taken",
 )
 
-PROPERTIES = (NOTIFICATION_SAFETY, EXACTLY_ONCE, TERMINATION, DETERMINISM, CONFORMANCE)
+PROPERTIES = (
+    NOTIFICATION_SAFETY,
+    EXACTLY_ONCE,
+    RECOVERY_EQUIVALENCE,
+    TERMINATION,
+    DETERMINISM,
+    CONFORMANCE,
+)

@@ -28,9 +28,15 @@ from pointstamp_spec.language.terms import (
 
 script = Variable(
     "script",
-    (Sort.WORKER, Sort.STAGE),
+    (Sort.WORKER,),
     Sort.SCRIPT,
-    "What a worker has yet to feed to an input.",
+    "What a worker has yet to feed to the inputs.",
+)
+memory = Variable(
+    "memory",
+    (Sort.WORKER,),
+    Sort.MEMORY,
+    "The state of a worker's vertices.",
 )
 network = Variable(
     "network",
@@ -68,8 +74,26 @@ view = Variable(
     Sort.COUNTS,
     "The count at each pointstamp, as far as a worker knows.",
 )
+staged = Variable(
+    "staged",
+    (Sort.WORKER,),
+    Sort.MESSAGES,
+    "What a worker's outputs have received since its last snapshot.",
+)
+paused = Variable(
+    "paused",
+    (),
+    Sort.WORKERS,
+    "The workers that have paused for a checkpoint, and not yet saved their part of it.",
+)
+down = Variable(
+    "down",
+    (),
+    Sort.WORKERS,
+    "The workers that have not recovered since the last crash.",
+)
 
-VARIABLES = (script, network, claims, held, unsent, announced, view)
+VARIABLES = (script, memory, network, claims, held, unsent, announced, view, staged, paused, down)
 
 # The names that the rules bind
 
@@ -83,13 +107,14 @@ x = Name(Sort.POINTSTAMP, "cause", "x")
 y = Name(Sort.POINTSTAMP, "effect", "y")
 sent = Name(Sort.MESSAGES, "sent", r"\mathit{sent}")
 requested = Name(Sort.CLAIMS, "requested", r"\mathit{requested}")
+remembered = Name(Sort.MEMORY, "remembered", r"\mathit{remembered}")
 
 INITIALLY = (
     claims[p].becomes(op.opening()),
     held[p].becomes(op.capabilities(op.opening())),
 )
-"""How each worker begins. Its view is the sum of what all workers hold, and its scripts are the
-program's. Everything else is empty."""
+"""How each worker begins. Its view is the sum of what all workers hold, and its script and memory
+are the program's. Everything else is empty."""
 
 
 def callback(
@@ -116,8 +141,8 @@ def callback(
         name,
         prose,
         parameters,
-        guards,
-        outcome=(sent, requested),
+        (op.nobody(down[()]), op.negation(op.among(p, paused[()])), *guards),
+        outcome=(sent, requested, remembered),
         contract=(
             *contract,
             every(y, acquired, some(x, rights, op.could_result_in(x, y))),
@@ -129,6 +154,7 @@ def callback(
             claims[p].becomes(op.union(kept, requested)),
             held[p].becomes(op.plus(still_held, acquired)),
             unsent[p].becomes(op.minus(op.plus(op.plus(unsent[p], acquired), produced), rights)),
+            memory[p].becomes(remembered),
         ),
     )
 
@@ -173,8 +199,8 @@ FEED = claim_callback(
     "again, claims a later one, or closes by claiming nothing.",
     parameters=(p, v),
     retired=op.open_at(claims[p], v),
-    guards=(op.unfinished(script[p, v]),),
-    updates=(script[p, v].becomes(op.rest(script[p, v])),),
+    guards=(op.unfinished(script[p], v),),
+    updates=(script[p].becomes(op.rest(script[p], v)),),
 )
 
 _channel = let("c", op.channel(e, q, p))
@@ -183,11 +209,13 @@ _message = let("m", op.oldest(network[()], _channel))
 RECEIVE = callback(
     "receive",
     "A worker hands the oldest message on a channel to the stage at its end. The message's "
-    "pointstamp is the callback's right to send and to ask for notifications.",
+    "pointstamp is the callback's right to send and to ask for notifications. An output stage "
+    "runs no code, and only keeps the message.",
     parameters=(p, e, q),
     guards=(op.waiting(network[()], _channel),),
     rights=let(r"\mathit{rights}", op.stamps(_message)),
     in_flight=op.remove(network[()], _message),
+    updates=(staged[p].becomes(op.post(staged[p], op.at_outputs(_message))),),
 )
 
 NOTIFY = claim_callback(
@@ -239,4 +267,4 @@ RULES: dict[type[actions.Action], Rule] = {
     actions.Flush: FLUSH,
     actions.Learn: LEARN,
 }
-"""The rule by which each kind of action is taken."""
+"""The rule by which each kind of action is taken, in a run without checkpoints."""

@@ -3,6 +3,7 @@
 import reprlib
 from collections.abc import Iterator, MutableMapping, Sequence
 from enum import Enum
+from types import MemberDescriptorType
 from typing import Any, ClassVar, Protocol, TypeAlias
 
 from pointstamp_spec.errors import FlowError
@@ -111,6 +112,19 @@ class Vertex:
     def on_notify(self, time: Time) -> None:
         """Called for a requested time, once no record can arrive at or before it."""
 
+    def checkpoint(self) -> Any:
+        """The state to save, which must be picklable. By default it is the attributes.
+
+        Keyed state is saved apart from this, and so are queued messages and notifications.
+        """
+        slots = {name: getattr(self, name) for name in _slots(type(self)) if hasattr(self, name)}
+        return vars(self) | slots
+
+    def restore(self, value: Any) -> None:
+        """Take on what `checkpoint` returned. Recovery calls this on a newly made vertex."""
+        for name, attribute in value.items():
+            object.__setattr__(self, name, attribute)
+
     def send_by(self, port: int, record: Any, time: Time) -> None:
         """Send a record from an output port."""
         self.context.send(port, record, time)
@@ -129,6 +143,11 @@ class Vertex:
         and the notification cannot send, which suits cleaning up.
         """
         self.context.request(time, time if capability is _Default.SAME_TIME else capability)
+
+
+def _slots(kind: type[Vertex]) -> list[str]:
+    members = (item for base in kind.__mro__ if base is not Vertex for item in vars(base).items())
+    return [name for name, member in members if isinstance(member, MemberDescriptorType)]
 
 
 def attach(vertex: Vertex, context: Context) -> None:

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from pointstamp_spec.rules import RULES
+from pointstamp_model import WITH_RECOVERY
 
 DOCS = Path(__file__).parents[2] / "docs"
-NAMES = [rule.name for rule in RULES.values()]
+NAMES = [rule.name for rule in WITH_RECOVERY.values()]
 
 
 @pytest.mark.parametrize("page", ["time.md", "occurrences.md"])
@@ -48,7 +48,7 @@ def test_the_specification_builds_and_needs_no_network(build, tmp_path):
     shutil.copytree(DOCS / "spec", tmp_path / "spec")
     assert build("```{toctree}\nspec/index\n```\n") is None
     pages = {page.stem: page.read_text() for page in (tmp_path / "_build/spec").glob("*.html")}
-    assert pages["rules"].count('class="conclusion') == len(RULES)
+    assert (pages["rules"] + pages["recovery"]).count('class="conclusion') == len(NAMES)
     assert "<mo>⪯</mo>" in pages["rules"]
     assert pages["proof"].count("<strong>proved</strong>") == 6
     for text in pages.values():

@@ -75,8 +75,8 @@ def test_the_invariants_allow_a_negative_count_in_a_view():
 @pytest.mark.parametrize(
     ("kind", "index", "obligation"),
     [
-        (Receive, 0, "receive preserves work-is-never-negative"),
-        (Notify, 2, "notify waits until its inputs are done"),
+        (Receive, 2, "receive preserves work-is-never-negative"),
+        (Notify, 4, "notify waits until its inputs are done"),
         (Learn, 0, "learn preserves queues-are-sound"),
     ],
 )
@@ -100,7 +100,7 @@ def test_giving_up_a_capability_that_is_not_held_is_refuted(kind):
 
 def test_the_other_guards_are_not_needed_for_safety():
     loose = {kind: replace(RULES[kind], guards=()) for kind in (Start, Feed, Flush)}
-    loose[Notify] = replace(rules.NOTIFY, guards=rules.NOTIFY.guards[2:])
+    loose[Notify] = replace(rules.NOTIFY, guards=rules.NOTIFY.guards[-1:])
     assert {result.status for result in kernel.prove(theorems(loose))} == {Status.PROVED}
 
 
@@ -116,7 +116,7 @@ def test_a_notify_that_overlooks_messages_at_its_own_time_is_refuted():
     only_earlier = every(
         y, op.at_inputs(rules.v, rules.t), every(x, view[p], op.negation(op.precedes(x, y)))
     )
-    rule = replace(rules.NOTIFY, guards=(*rules.NOTIFY.guards[:2], only_earlier))
+    rule = replace(rules.NOTIFY, guards=(*rules.NOTIFY.guards[:-1], only_earlier))
     assert_refuted(Notify, rule, "notify waits until its inputs are done")
 
 

@@ -3,7 +3,7 @@ from typing import get_args
 
 import pytest
 
-from pointstamp_spec import rules
+from pointstamp_spec import recovery, rules
 from pointstamp_spec.actions import Action
 from pointstamp_spec.language import operators as op
 from pointstamp_spec.language.terms import every
@@ -12,7 +12,7 @@ from pointstamp_spec.rules import claims, p, v, view, x
 
 @pytest.mark.parametrize("kind", get_args(Action))
 def test_every_action_has_a_rule_whose_parameters_are_its_fields(kind):
-    parameters = [parameter.name for parameter in rules.RULES[kind].parameters]
+    parameters = [parameter.name for parameter in (rules.RULES | recovery.RULES)[kind].parameters]
     assert parameters == [field.name for field in fields(kind)]
 
 

@@ -13,10 +13,12 @@ from pointstamp_spec.time import Time, earliest
 Counts = Bag[Pointstamp]
 Claims = frozenset[Claim]
 Messages = tuple[Message, ...]
+Script = tuple[tuple[str, Hashable], ...]
+Workers = frozenset[int]
 
 TRUTH, WORKER, STAGE, TIME = Sort.TRUTH, Sort.WORKER, Sort.STAGE, Sort.TIME
 POINTSTAMP, COUNTS, ANNOUNCEMENTS = Sort.POINTSTAMP, Sort.COUNTS, Sort.ANNOUNCEMENTS
-CHANNEL, MESSAGES, CLAIMS = Sort.CHANNEL, Sort.MESSAGES, Sort.CLAIMS
+CHANNEL, MESSAGES, CLAIMS, WORKERS = Sort.CHANNEL, Sort.MESSAGES, Sort.CLAIMS, Sort.WORKERS
 
 
 def operator(
@@ -41,6 +43,39 @@ def negation(claim: bool) -> bool:
 def differ(one: int, other: int) -> bool:
     """They are different workers."""
     return one != other
+
+
+# Sets of workers
+
+
+@operator([WORKER, WORKERS], TRUTH, r"#1 \in #2")
+def among(worker: int, workers: Workers) -> bool:
+    """The worker is one of the set."""
+    return worker in workers
+
+
+@operator([WORKERS], TRUTH, r"#1 = \emptyset")
+def nobody(workers: Workers) -> bool:
+    """The set is empty."""
+    return not workers
+
+
+@operator([WORKERS, WORKERS], TRUTH, "#1 = #2")
+def same_workers(left: Workers, right: Workers) -> bool:
+    """The sets are equal."""
+    return left == right
+
+
+@operator([WORKERS, WORKER], WORKERS, r"#1 \cup \{#2\}")
+def including(workers: Workers, worker: int) -> Workers:
+    """The set, and the worker."""
+    return workers | {worker}
+
+
+@operator([WORKERS, WORKER], WORKERS, r"#1 \setminus \{#2\}")
+def excluding(workers: Workers, worker: int) -> Workers:
+    """The set without the worker."""
+    return workers - {worker}
 
 
 # The order on pointstamps
@@ -167,6 +202,13 @@ def stamps(messages: Messages) -> Counts:
     return Bag.of(message.pointstamp for message in messages)
 
 
+@operator([MESSAGES], MESSAGES, r"\mathrm{outputs}(#1)", reads_plan=True)
+def at_outputs(order: CouldResultIn, messages: Messages) -> Messages:
+    """The messages that are for an output stage."""
+    stages = order.plan.stages
+    return tuple(m for m in messages if stages[m.pointstamp.location.stage].role is Role.OUTPUT)
+
+
 # Claims
 
 
@@ -232,13 +274,14 @@ def capabilities(order: CouldResultIn, claims: Claims) -> Counts:
 # Scripts
 
 
-@operator([Sort.SCRIPT], TRUTH, r"#1 \neq \langle\rangle")
-def unfinished(script: tuple[Hashable, ...]) -> bool:
-    """The script holds a feeding."""
-    return bool(script)
+@operator([Sort.SCRIPT, STAGE], TRUTH, r"\mathrm{unfinished}(#1, #2)")
+def unfinished(script: Script, stage: str) -> bool:
+    """The script holds a feeding for the stage."""
+    return any(target == stage for target, _ in script)
 
 
-@operator([Sort.SCRIPT], Sort.SCRIPT, r"\mathrm{tail}(#1)")
-def rest(script: tuple[Hashable, ...]) -> tuple[Hashable, ...]:
-    """All but the script's first feeding."""
-    return script[1:]
+@operator([Sort.SCRIPT, STAGE], Sort.SCRIPT, r"\mathrm{rest}(#1, #2)")
+def rest(script: Script, stage: str) -> Script:
+    """The script without its first feeding for the stage."""
+    first = [target for target, _ in script].index(stage)
+    return script[:first] + script[first + 1 :]

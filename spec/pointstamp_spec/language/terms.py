@@ -20,7 +20,10 @@ class Sort(Enum):
     CHANNEL = auto()  # Channel
     MESSAGES = auto()  # tuple[Message, ...]
     CLAIMS = auto()  # frozenset[Claim]
-    SCRIPT = auto()  # a tuple of feedings, which are opaque to the rules
+    SCRIPT = auto()  # a tuple of pairs: an input stage, and a feeding that is opaque to the rules
+    MEMORY = auto()  # the state of one worker's vertices, which is opaque too
+    WORKERS = auto()  # frozenset[int]
+    IMAGE = auto()  # Image
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,10 +71,10 @@ class Read(Term):
     indices: tuple[Term, ...]
 
     def becomes(
-        self, value: Term, for_each: Name | None = None, where: Term | None = None
+        self, value: Term, for_each: Name | tuple[Name, ...] = (), where: Term | None = None
     ) -> "Update":
         _check_sorts(self.variable.name, (self.sort,), (value,))
-        return Update(self, value, for_each, where)
+        return Update(self, value, for_each if isinstance(for_each, tuple) else (for_each,), where)
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,11 +114,11 @@ class Quantified(Term):
 
 @dataclass(frozen=True, eq=False)
 class Update:
-    """A new value for `target`. With `for_each`, one for each worker that satisfies `where`."""
+    """A new value for `target`. With `for_each`, one for all workers that satisfy `where`."""
 
     target: Read
     value: Term
-    for_each: Name | None = None
+    for_each: tuple[Name, ...] = ()
     where: Term | None = None
 
 
