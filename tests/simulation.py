@@ -5,7 +5,7 @@ import random
 from pointstamp.batches import as_rows
 from pointstamp.runtime.codec import decode_envelope, encode_envelope
 from pointstamp.worker.core import WorkerCore
-from pointstamp.worker.effects import Data, Progress, Publish
+from pointstamp.worker.effects import Data, Emit, Progress
 from pointstamp_spec.program import deal
 
 
@@ -18,7 +18,7 @@ def simulate(flow, inputs, workers=2, optimise=True, seed=0, batch_size=2):
 
     def take(action):
         for effect in cores[action.worker].take(action):
-            if isinstance(effect, Publish):
+            if isinstance(effect, Emit):
                 outputs[effect.output].setdefault(effect.epoch, []).extend(as_rows(effect.batch))
             elif isinstance(effect, Data):
                 cores[effect.receiver].deliver(decode_envelope(*encode_envelope(effect)))

@@ -17,7 +17,7 @@ from pointstamp_spec.properties import (
 )
 
 RECOVERY_EQUIVALENCE = "recovery-equivalence"
-PROPERTY_NAMES = (*(each.name for each in PROPERTIES), RECOVERY_EQUIVALENCE)
+PROPERTY_NAMES = tuple(each.name for each in PROPERTIES)
 
 
 class Tally:
@@ -120,6 +120,8 @@ class Tally:
 
 
 def _applies(judged: Property, bench: Bench) -> bool:
+    if judged.name == RECOVERY_EQUIVALENCE:
+        return False
     if judged is NOTIFICATION_SAFETY:
         return notification_safety.applies_to(bench.scenario.plan())
     return judged is not DETERMINISM or bool(compared_outputs(bench.scenario))

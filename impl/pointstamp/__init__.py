@@ -6,9 +6,9 @@ from pointstamp.dataflow.column_stream import ColumnStream
 from pointstamp.dataflow.flow import Dataflow
 from pointstamp.dataflow.loop import Loop
 from pointstamp.dataflow.stream import Stream
-from pointstamp.errors import FlowError, InputError, JobError, PointstampError
-from pointstamp.io.sink import Sink, SinkContext
-from pointstamp.io.source import Advance, Source, SourceContext
+from pointstamp.errors import CheckpointError, FlowError, InputError, JobError, PointstampError
+from pointstamp.io.sink import Sink, SinkContext, TransactionalSink
+from pointstamp.io.source import Advance, Bookmark, Position, Source, SourceContext
 from pointstamp.runtime.inputs import InputHandle
 from pointstamp.runtime.job import Job, Probe, Result
 from pointstamp.runtime.launch import run, start
@@ -17,6 +17,8 @@ from pointstamp_spec.vertex import Context, Vertex
 
 __all__ = [
     "Advance",
+    "Bookmark",
+    "CheckpointError",
     "ColumnStream",
     "Context",
     "Dataflow",
@@ -27,6 +29,7 @@ __all__ = [
     "JobError",
     "Loop",
     "PointstampError",
+    "Position",
     "Probe",
     "Result",
     "Sink",
@@ -35,6 +38,7 @@ __all__ = [
     "SourceContext",
     "Stream",
     "Time",
+    "TransactionalSink",
     "Vertex",
     "column",
     "run",

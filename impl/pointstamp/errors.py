@@ -6,7 +6,18 @@ from pathlib import Path
 import pointstamp_spec
 from pointstamp_spec.errors import FlowError, PointstampError
 
-__all__ = ["FlowError", "InputError", "JobError", "PointstampError", "failure", "user_traceback"]
+__all__ = [
+    "CheckpointError",
+    "FencedError",
+    "FlowError",
+    "InputError",
+    "JobError",
+    "PointstampError",
+    "Terminated",
+    "WorkerLostError",
+    "failure",
+    "user_traceback",
+]
 
 _OWN_FOLDERS = (Path(__file__).parent, Path(pointstamp_spec.__file__).parent)
 
@@ -17,6 +28,26 @@ class InputError(PointstampError):
 
 class JobError(PointstampError):
     """A job failed while it ran: an operator raised, a worker died, or an output failed."""
+
+
+class CheckpointError(InputError):
+    """A checkpoint is damaged, or does not fit the job that was asked to resume from it."""
+
+
+class FencedError(JobError):
+    """A newer run has taken over this job's checkpoints."""
+
+
+class WorkerLostError(JobError):
+    """A worker died or hung, and gave no reason."""
+
+    def __init__(self, message: str, has_hung: bool = False) -> None:
+        super().__init__(message)
+        self.has_hung = has_hung
+
+
+class Terminated(SystemExit):
+    """SIGTERM, raised so that a job is brought to an orderly end."""
 
 
 class OperatorError(JobError):

@@ -11,7 +11,7 @@ from pointstamp.batches import as_rows, schema_of
 from pointstamp.errors import InputError
 from pointstamp.io.paths import sink_for, source_for
 from pointstamp.io.sink import SinkContext
-from pointstamp.io.source import Advance, SourceContext
+from pointstamp.io.source import Advance, Bookmark, SourceContext
 
 EDGES = {"src": int, "dst": int}
 
@@ -20,6 +20,10 @@ def saved(folder, name, content):
     path = folder / name
     path.write_bytes(content.encode() if isinstance(content, str) else content)
     return path
+
+
+def without_bookmarks(items):
+    return (item for item in items if not isinstance(item, Bookmark))
 
 
 def yielded(path, columns=None, readers=1, **options):
@@ -41,7 +45,7 @@ def yielded(path, columns=None, readers=1, **options):
             "input", schema, reader=reader, readers=readers, all_gather=all_gather, **options
         )
         try:
-            return list(pickle.loads(pickle.dumps(source)).read(context))
+            return list(without_bookmarks(pickle.loads(pickle.dumps(source)).read(context)))
         except threading.BrokenBarrierError:
             return None
         except BaseException:

@@ -7,7 +7,16 @@ import pytest
 from pointstamp.errors import InputError
 from pointstamp.io.paths import source_for
 from pointstamp.io.source import Advance, SourceContext
-from tests.io.drive import EDGES, Writing, read, read_epochs, refusal, saved, yielded
+from tests.io.drive import (
+    EDGES,
+    Writing,
+    read,
+    read_epochs,
+    refusal,
+    saved,
+    without_bookmarks,
+    yielded,
+)
 
 ROWS = [(n, n**4) for n in range(100)]
 CSV = "src,dst\n" + "".join(f"{src},{dst}\n" + "\n" * (src % 7 == 0) for src, dst in ROWS)
@@ -77,7 +86,7 @@ def test_a_late_error_has_its_true_line_number(epoch_size, tmp_path):
 def test_a_file_is_read_as_long_as_it_was_when_the_job_began(tmp_path):
     source = source_for(saved(tmp_path, "a.txt", "a\nb"))
     saved(tmp_path, "a.txt", "a\nbc\nd\n")
-    assert list(source.read(SourceContext("input"))) == [["a", "b"]]
+    assert list(without_bookmarks(source.read(SourceContext("input")))) == [["a", "b"]]
     saved(tmp_path, "a.txt", "a\n")
     with pytest.raises(InputError, match="became shorter"):
-        list(source.read(SourceContext("input")))
+        list(without_bookmarks(source.read(SourceContext("input"))))

@@ -8,7 +8,7 @@ import pytest
 
 from pointstamp.io.paths import source_for
 from pointstamp.io.source import Advance, SourceContext
-from tests.io.drive import read, refusal, saved
+from tests.io.drive import read, refusal, saved, without_bookmarks
 
 ZIPPED = gzip.compress(b"".join(b"%d\n" % n for n in range(1000)))
 
@@ -20,7 +20,8 @@ from pointstamp.io.source import SourceContext
 batches = queue.Queue()
 def pump():
     for batch in source_for("-").read(SourceContext("input")):
-        batches.put(batch)
+        if isinstance(batch, list):
+            batches.put(batch)
 threading.Thread(target=pump, daemon=True).start()
 print(batches.get())
 time.sleep(0.1)
@@ -53,7 +54,7 @@ def test_a_pipe_delivers_records_and_ends_epochs_without_waiting_for_more(tmp_pa
     os.mkfifo(path)
     source = source_for(path)
     assert (source.parallel, source.bounded) == (False, False)
-    items = source.read(SourceContext("input", epoch_size=1))
+    items = without_bookmarks(source.read(SourceContext("input", epoch_size=1)))
     with ThreadPoolExecutor(1) as pool:
         first = pool.submit(next, items)
         with path.open("wb", buffering=0) as pipe:

@@ -28,7 +28,7 @@ def test_a_sink_sees_epochs_in_order_however_workers_interleave(script):
             output.complete(worker, epoch)
         else:
             published.append((epoch, "record", number))
-            output.publish(epoch, 1, encode_batch([number], "test"))
+            output.emit(0, epoch, 1, encode_batch([number], "test"))
         assert all(epoch < min(frontiers) for epoch, kind, _ in sink.calls if kind == "sealed")
     output.complete(0, None)
     output.complete(1, None)
@@ -41,7 +41,7 @@ def test_epochs_that_wait_survive_going_to_disk(monkeypatch):
     sink = Transcript()
     output = outputs.Output("out", sink, workers=1)
     for epoch in range(200, 0, -1):
-        output.publish(epoch, 1, encode_batch([epoch], "test"))
+        output.emit(0, epoch, 1, encode_batch([epoch], "test"))
     for epoch in range(1, 202):
         output.complete(0, epoch)
     output.end(succeeded=True)

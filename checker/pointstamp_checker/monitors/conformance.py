@@ -44,7 +44,7 @@ class Conformance(Monitor):
         self._cluster = cluster
         self._plan = model.program.plan
         self._workers = range(model.program.workers)
-        self._state = State({}, {})
+        self._state = State({})
         self._frontiers: dict[int, tuple[Hashable, Frontiers]] = {}
         self._complete_before: dict[tuple[int, str], int | None] = {}
 

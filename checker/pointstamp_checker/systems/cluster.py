@@ -2,7 +2,7 @@
 
 from typing import Protocol
 
-from pointstamp.worker.effects import Data, Effect, Envelope, Pressure, Progress, Publish
+from pointstamp.worker.effects import Data, Effect, Emit, Envelope, Pressure, Progress
 from pointstamp_checker.history import Event
 from pointstamp_checker.moves import Move, PolicyMove
 from pointstamp_checker.systems.observed import ObservedCore, Status
@@ -57,6 +57,6 @@ def addressed(core: ObservedCore, effects: list[Effect]) -> list[tuple[int, Enve
             envelopes.append((effect.receiver, effect))
         elif isinstance(effect, Progress):
             envelopes += [(peer, effect) for peer in range(core.workers) if peer != core.worker]
-        elif isinstance(effect, Publish):
+        elif isinstance(effect, Emit):
             to_sink(effect)  # Outputs leave the process too, so their records must be able to.
     return envelopes

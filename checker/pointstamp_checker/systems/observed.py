@@ -4,7 +4,7 @@ from collections import deque
 from typing import NamedTuple
 
 from pointstamp.worker.core import WorkerCore
-from pointstamp.worker.effects import Complete, Effect, Publish
+from pointstamp.worker.effects import Complete, Effect, Emit
 from pointstamp_checker.history import Completed, Event, Finished, Published, Sent
 from pointstamp_checker.snapshots import records_of
 from pointstamp_checker.systems.spy import sent, with_spies
@@ -53,7 +53,7 @@ class ObservedCore(WorkerCore):
             self._events.append(sending)
         effects = super().take(action)
         for effect in effects:
-            if isinstance(effect, Publish):
+            if isinstance(effect, Emit):
                 records = records_of(effect.batch)
                 self._events.append(Published(self.worker, effect.output, effect.epoch, records))
             elif isinstance(effect, Complete):

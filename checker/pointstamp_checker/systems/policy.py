@@ -8,7 +8,7 @@ from collections import deque
 from itertools import count
 
 from pointstamp.batches import approximate_size
-from pointstamp.worker.effects import Data, Effect, Envelope, Pressure, Progress, Publish
+from pointstamp.worker.effects import Data, Effect, Emit, Envelope, Pressure, Progress
 from pointstamp.worker.scheduler import Scheduler
 from pointstamp_checker.history import Event
 from pointstamp_checker.moves import Arrive, Drain, Move, Read, Turn
@@ -30,7 +30,7 @@ class _Worker:
         self.outgoing: dict[int, deque[Envelope]] = {
             peer: deque() for peer in range(program.workers) if peer != index
         }
-        self.published: deque[Publish] = deque()
+        self.published: deque[Emit] = deque()
         self.is_awake = True
         self.has_reported_done = False
 
@@ -41,7 +41,7 @@ class _Worker:
             elif isinstance(effect, Progress | Pressure):
                 for link in self.outgoing.values():
                     link.append(across(effect))
-            elif isinstance(effect, Publish):
+            elif isinstance(effect, Emit):
                 self.published.append(to_sink(effect))
 
     def peer_backlog(self) -> int:
@@ -57,7 +57,7 @@ class _Worker:
 
 
 def _size(effect: Effect) -> int:
-    if isinstance(effect, Data | Publish):
+    if isinstance(effect, Data | Emit):
         return _FRAME_BYTES + approximate_size(effect.batch)
     # Were a signal itself a backlog, a budget of one byte would set off signals for ever.
     return 0 if isinstance(effect, Pressure) else _FRAME_BYTES

@@ -1,7 +1,7 @@
 """The simulated wire, which puts everything through the runtime's own codec."""
 
 from pointstamp.runtime.codec import decode_batch, decode_envelope, encode_batch, encode_envelope
-from pointstamp.worker.effects import Envelope, Publish
+from pointstamp.worker.effects import Emit, Envelope
 
 
 def across(envelope: Envelope) -> Envelope:
@@ -10,7 +10,7 @@ def across(envelope: Envelope) -> Envelope:
     return decode_envelope(header, bytes(body))
 
 
-def to_sink(publish: Publish) -> Publish:
+def to_sink(publish: Emit) -> Emit:
     """The copy that the supervisor would get."""
     where = f"output {publish.output!r}"
     return publish._replace(batch=decode_batch(bytes(encode_batch(publish.batch, where)), where))

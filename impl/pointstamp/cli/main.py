@@ -8,14 +8,12 @@ from typing import Any, NoReturn
 
 import click
 
+from pointstamp.cli.checkpoints import checkpoints
 from pointstamp.cli.run import run
-from pointstamp.errors import JobError, PointstampError
+from pointstamp.errors import JobError, PointstampError, Terminated
+from pointstamp.runtime.launch import terminating
 
 FAILED, BAD_INPUT = 1, 2
-
-
-class _Terminated(BaseException):
-    """SIGTERM, raised so that a job is cleaned up as it is after Ctrl-C."""
 
 
 class _Commands(click.Group):
@@ -33,24 +31,18 @@ class _Commands(click.Group):
         return None
 
     def invoke(self, ctx: click.Context) -> Any:
-        before = signal.signal(signal.SIGTERM, _terminate)
         try:
-            return super().invoke(ctx)
+            with terminating():
+                return super().invoke(ctx)
         except PointstampError as error:
             click.echo(f"pointstamp: {error}", err=True)
             ctx.exit(FAILED if isinstance(error, JobError) else BAD_INPUT)
         except KeyboardInterrupt:
             _exit_as_if_killed(signal.SIGINT)
-        except _Terminated:
+        except Terminated:
             _exit_as_if_killed(signal.SIGTERM)
         except BrokenPipeError:
             _exit_as_if_killed(signal.SIGPIPE)
-        finally:
-            signal.signal(signal.SIGTERM, before)
-
-
-def _terminate(number: int, frame: object) -> None:
-    raise _Terminated
 
 
 def _exit_as_if_killed(number: signal.Signals) -> NoReturn:
@@ -59,7 +51,7 @@ def _exit_as_if_killed(number: signal.Signals) -> NoReturn:
     os._exit(128 + number)
 
 
-@click.group(cls=_Commands, commands=[run])
+@click.group(cls=_Commands, commands=[run, checkpoints])
 @click.version_option(package_name="pointstamp")
 def main() -> None:
     """Timely dataflow in Python, formally specified."""

@@ -2,12 +2,14 @@
 
 import json
 import sys
+from typing import Any
 
 import click
 
 from pointstamp.cli.options import named_values
 from pointstamp.errors import InputError
 from pointstamp.loading import load_flow
+from pointstamp.recovery import options as recovery
 from pointstamp.runtime import launch
 from pointstamp.runtime.binding import OutputBinding
 from pointstamp.runtime.cluster import MOST_WORKERS
@@ -62,6 +64,44 @@ from pointstamp.runtime.outputs import Discard
     show_default=True,
     help="Pause the sources while a worker has more than this waiting.",
 )
+@click.option(
+    "--checkpoint-dir",
+    metavar="DIR",
+    help="Keep checkpoints in this folder, and resume from them if there are some.",
+)
+@click.option(
+    "--checkpoint-every",
+    metavar="SECONDS",
+    type=float,
+    help=f"How often to take one, and so to publish.  [default: {recovery.DEFAULT_EVERY:g}]",
+)
+@click.option(
+    "--checkpoint-mode",
+    type=click.Choice(recovery.MODES),
+    help="Save the vertices each time, or log their callbacks.  [default: snapshot]",
+)
+@click.option(
+    "--at-least-once",
+    is_flag=True,
+    help="Publish without waiting for a checkpoint. A crash may then repeat records.",
+)
+@click.option(
+    "--max-restarts",
+    metavar="N",
+    type=click.IntRange(min=0),
+    help=f"Give up after this many that got no further.  [default: {recovery.DEFAULT_RESTARTS}]",
+)
+@click.option(
+    "--hang-timeout",
+    metavar="SECONDS",
+    type=float,
+    help=f"Restart when one callback takes longer.  [default: {recovery.DEFAULT_HANG_TIMEOUT:g}]",
+)
+@click.option(
+    "--drop-unmatched-state",
+    is_flag=True,
+    help="Resume without the saved state of operators that the flow no longer has.",
+)
 @click.option("--json", "as_json", is_flag=True, help="Print the run's figures as JSON.")
 def run(
     reference: str,
@@ -72,6 +112,7 @@ def run(
     epoch_size: int | None,
     budget: int,
     as_json: bool,
+    **checkpointing: Any,
 ) -> None:
     """Run a dataflow.
 
@@ -94,6 +135,7 @@ def run(
         epoch_size=epoch_size,
         budget=budget,
         progress=sys.stderr.isatty() and not results_on_terminal,
+        **checkpointing,
     )
     _report(result, outputs, as_json)
 

@@ -96,9 +96,11 @@ def _stage(builder: Builder, node: Node, steps: list[Step]) -> Stage:
             convert = partial(_convert, layouts)
             return replace(stage, factory=factory, convert=convert, starts=_may_start(factory))
         case Stateless(combiner=combiner) if combiner and not steps:
-            return replace(stage, factory=combiner, convert=partial(_convert, (None,)))
-    name = " + ".join(step.name for step in steps)
-    return replace(stage, name=name, factory=partial(Chain, tuple(steps)))
+            convert = partial(_convert, (None,))
+            return replace(stage, factory=combiner, convert=convert, operators=(node.name,))
+    names = tuple(step.name for step in steps)
+    factory = partial(Chain, tuple(steps))
+    return replace(stage, name=" + ".join(names), factory=factory, operators=names)
 
 
 def _edges(paths: list[_Path], stage_of: dict[str, str]) -> dict[str, Edge]:

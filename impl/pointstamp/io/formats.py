@@ -62,11 +62,17 @@ def part_name(epoch: int, form: Format) -> str:
     return f"part-{epoch:08d}{form.ending}"
 
 
+def part_epoch(name: str) -> int | None:
+    """The epoch, if `part_name` could have given this name."""
+    match = _PART.fullmatch(name)
+    return int(match[1]) if match and match[2] in _FORMATS else None
+
+
 def parts_in(folder: Path) -> list[Path]:
-    """The files of a folder that `part_name` could have named, in order of epoch."""
+    """The parts in a folder, in order of epoch."""
     numbered = [
-        (int(match[1]), path)
+        (epoch, path)
         for path in folder.iterdir()
-        if (match := _PART.fullmatch(path.name)) and match[2] in _FORMATS and path.is_file()
+        if (epoch := part_epoch(path.name)) is not None and path.is_file()
     ]
     return [path for _, path in sorted(numbered)]

@@ -5,17 +5,24 @@ import re
 import stat
 from functools import partial
 from pathlib import Path
+from typing import Literal
 
 from pointstamp.errors import InputError
 from pointstamp.io.formats import Format, Syntax, format_of, parts_in
 from pointstamp.io.reading.block_source import BlockSource, can_be_cut
-from pointstamp.io.reading.input_file import InputFile
+from pointstamp.io.reading.input_file import InputFile, stat_of
 from pointstamp.io.reading.stream_source import StreamSource
 from pointstamp.io.sink import Sink
 from pointstamp.io.source import Source
+from pointstamp.io.writing.appended_sink import AppendedSink
+from pointstamp.io.writing.committed_sink import CommittedSink
 from pointstamp.io.writing.line_sink import LineSink
 from pointstamp.io.writing.parts_sink import PartsSink
+from pointstamp.io.writing.spoolers import LineSpooler, Spooler
 from pointstamp.io.writing.targets import OutputFile, StandardOutput
+
+Delivery = Literal["exactly once", "at least once"] | None
+"""What a job with checkpoints promises of its outputs."""
 
 _URL = re.compile(r"([A-Za-z][A-Za-z0-9+.-]*)://")
 _SQL_SCHEMES = ("sqlite", "postgresql", "postgres")
@@ -44,7 +51,7 @@ def source_for(path: str | os.PathLike[str]) -> Source:
     return BlockSource(files) if all(map(can_be_cut, files)) else StreamSource(files)
 
 
-def sink_for(path: str | os.PathLike[str]) -> Sink:
+def sink_for(path: str | os.PathLike[str], delivery: Delivery = None) -> Sink:
     """The sink for a file, a folder of parts (it ends in ``/``), the URL of a SQL table, or ``-``
     for standard output."""
     if scheme := scheme_of(path):
@@ -55,6 +62,8 @@ def sink_for(path: str | os.PathLike[str]) -> Sink:
     form = format_of(name.rstrip("/"))
     if name.endswith("/"):
         form = form or Format(Syntax.JSON_LINES, ".jsonl")
+        if delivery:
+            return _committed_sink(name, form)
         return PartsSink(name, form, partial(_file_sink, form=form))
     # Unlike Path's methods, these two never raise.
     if os.path.isdir(name):  # noqa: PTH112
@@ -62,6 +71,10 @@ def sink_for(path: str | os.PathLike[str]) -> Sink:
     is_device = os.path.exists(name) and not os.path.isfile(name)  # noqa: PTH110, PTH113
     if form is None and not is_device:
         raise _unknown_ending(name)
+    if form and delivery and not is_device:
+        can_append = form.syntax is not Syntax.PARQUET and not form.gzipped
+        is_prompt = delivery == "at least once" and can_append
+        return AppendedSink(name, form) if is_prompt else _committed_sink(name, form)
     return _file_sink(name, Path(name), form or Format(Syntax.CONSOLE))
 
 
@@ -96,7 +109,7 @@ def _input_file(name: str) -> InputFile:
         if form is None:
             raise _unknown_ending(name)
         path.open("rb").close()
-        return InputFile(name, path, form, status.st_size)
+        return InputFile(name, path, form, status.st_size, stat_of(status))
     # Opening a pipe would wait for its writer.
     if not os.access(path, os.R_OK):
         raise InputError(f"cannot read {name}: Permission denied")
@@ -119,6 +132,15 @@ def _file_sink(name: str, path: Path, form: Format) -> Sink:
 
         return ParquetSink(OutputFile(name, path))
     return LineSink(OutputFile(name, path), form)
+
+
+def _committed_sink(name: str, form: Format) -> Sink:
+    spooler: Spooler = LineSpooler(name, form)
+    if form.syntax is Syntax.PARQUET:
+        from pointstamp.io.writing.parquet_spooler import ParquetSpooler
+
+        spooler = ParquetSpooler(name)
+    return CommittedSink(name, form, spooler)
 
 
 def _unknown_ending(name: str) -> InputError:

@@ -19,12 +19,19 @@ class SinkContext:
     """The names of a tuple's fields, if the output declares them."""
     bounded: bool = False
     """Whether every input of the job is sure to end."""
+    job: str | None = None
+    """If the job has checkpoints, an identity that stays the same however often it is resumed."""
+    exactly_once: bool = False
+    """Whether each transaction is saved in a checkpoint before it is committed."""
+    saved: Any = None
+    """The transaction in the checkpoint from which the job resumes. A new job has None."""
 
 
 class Sink(ABC):
     """Takes an output's records, in order of epoch, from one thread of the calling process.
 
-    A sink may block: the job then holds back its sources.
+    A sink may block: the job then holds back its sources. With checkpoints it is given only
+    committed records, but a crash of the calling process may repeat the last checkpoint's.
     """
 
     def open(self, context: SinkContext) -> None:  # noqa: B027
@@ -47,3 +54,27 @@ class Sink(ABC):
 
     def abort(self) -> None:  # noqa: B027
         """Called in place of `close` when the job has ended in any other way."""
+
+
+class TransactionalSink(Sink):
+    """A sink that publishes in two phases, and so exactly once, whatever crashes.
+
+    `write` and `complete` only collect. At each checkpoint, `prepare` wraps up what they have
+    collected, the checkpoint saves that, and only then does `commit` show it to the world.
+    Without checkpoints, or at least once, both are called at once after every batch and epoch.
+    """
+
+    @abstractmethod
+    def prepare(self, is_last: bool) -> Any:
+        """Return a transaction: a picklable value, other than None, with all that `commit` needs.
+
+        It may be empty, and must show nothing yet. `is_last` says that the output is whole.
+        """
+
+    @abstractmethod
+    def commit(self, transaction: Any) -> None:
+        """Publish a transaction durably, unless that has been done already.
+
+        If the context says `exactly_once`, a resumed job first commits the `saved` transaction
+        again. A process that was given up for dead may also repeat an earlier one, at any time.
+        """

@@ -1,9 +1,9 @@
 """The interface of a source."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 
@@ -16,6 +16,25 @@ class Advance:
 
     epoch: int | None = None
     """By default, the next one."""
+
+
+@dataclass(frozen=True)
+class Bookmark:
+    """Yielded by a source, between batches, to say how it could go on from here after a crash."""
+
+    value: Any
+    """Anything picklable. A resumed reader finds it in ``context.bookmark``."""
+
+
+class Position(NamedTuple):
+    """How far one reader had got at a checkpoint."""
+
+    bookmark: Any = None
+    """The value of its last bookmark, or None if it had yielded none."""
+    epoch: int = 0
+    """Its epoch at that bookmark."""
+    records: int = 0
+    """How many of the records after that bookmark the job has taken."""
 
 
 def _alone(value: Any) -> list[Any]:
@@ -40,6 +59,8 @@ class SourceContext:
     """How many readers share the source: one on each worker if it is parallel, and else one."""
     all_gather: Callable[[Any], list[Any]] = _alone
     """Give every reader a value and wait for theirs. All readers must call it equally often."""
+    bookmark: Any = None
+    """In a resumed job, the bookmark from which to go on. With None, start at the beginning."""
 
 
 class Source(ABC):
@@ -52,9 +73,40 @@ class Source(ABC):
     bounded: bool = False
     """Whether it is sure to end, as a file is and a socket is not."""
 
+    replayable: bool | None = None
+    """Checkpoints need to know. If true, `read` yields the same records again from any bookmark,
+    and the job skips those that it has. If false, it yields only new ones, which are logged."""
+
     @abstractmethod
-    def read(self, context: SourceContext) -> Iterator[Batch | Advance]:
+    def read(self, context: SourceContext) -> Iterator[Batch | Advance | Bookmark]:
         """Yield batches, with `Advance` between epochs. The input closes when this returns.
 
         The generator is resumed only while the job has room for more.
         """
+
+    def resume(self, positions: Sequence[Position], readers: int) -> Sequence[Position]:
+        """Where each reader of a parallel source begins, given where the earlier ones had got.
+
+        Override this to let the job resume on another number of workers.
+        """
+        if len(positions) != readers:
+            raise NotImplementedError
+        return positions
+
+    # The built-in sources also notice when their data has changed.
+
+    @property
+    def _kind(self) -> str:
+        return "a Source"
+
+    @property
+    def _volatile(self) -> bool:
+        """Whether what it has read would be lost with the calling process."""
+        return not self.replayable
+
+    def _evidence(self, positions: Sequence[Position], is_closed: bool, earlier: Any) -> Any:
+        """A JSON value that a checkpoint keeps, and later gives to `_verify`."""
+        return None
+
+    def _verify(self, evidence: Any) -> None:  # noqa: B027
+        """Raise `CheckpointError` if what was read has changed."""

@@ -10,8 +10,9 @@ from pointstamp.batches import as_arrow, one_batch, require_columns, table_of
 from pointstamp.errors import FlowError, JobError
 from pointstamp.operators.column_steps import canonical_keys
 from pointstamp.operators.combiners import MOST_KEYS, Combiner
+from pointstamp.operators.steps import BuiltIn
 from pointstamp_spec.time import Time
-from pointstamp_spec.vertex import Batch, Vertex
+from pointstamp_spec.vertex import Batch
 
 Aggregate = str | tuple[str, str]
 """``"count"``, or a column and one of ``count``, ``sum``, ``min``, ``max`` and ``mean``."""
@@ -121,6 +122,9 @@ class AggregateCombiner(Combiner):
             return self.aggregation.merge(partials)
         return partials
 
+    def unite(self, partial: list[Batch], other: list[Batch]) -> list[Batch]:
+        return [*partial, *other]
+
     def size(self, partial: list[Batch]) -> int:
         return len(partial[0])
 
@@ -128,7 +132,7 @@ class AggregateCombiner(Combiner):
         return partial if len(partial) == 1 else self.aggregation.merge(partial)
 
 
-class GroupAggregate(Vertex):
+class GroupAggregate(BuiltIn):
     wants_arrow = True
 
     def __init__(self, aggregation: Aggregation) -> None:

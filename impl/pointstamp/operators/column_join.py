@@ -5,11 +5,12 @@ import pyarrow as pa
 
 from pointstamp.batches import one_batch, table_of
 from pointstamp.operators.column_steps import canonical_keys
+from pointstamp.operators.steps import BuiltIn
 from pointstamp_spec.time import Time
-from pointstamp_spec.vertex import Batch, Vertex
+from pointstamp_spec.vertex import Batch
 
 
-class ColumnJoin(Vertex):
+class ColumnJoin(BuiltIn):
     wants_arrow = True
 
     def __init__(self, keys: tuple[str, ...], suffix: str) -> None:

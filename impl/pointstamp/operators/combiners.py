@@ -28,6 +28,10 @@ class Combiner(Vertex, ABC):
     def merge(self, partial: Any, batch: Batch) -> Any:
         """Add a batch to a partial result, which is None at first."""
 
+    @abstractmethod
+    def unite(self, partial: Any, other: Any) -> Any:
+        """Add one partial result to another."""
+
     def size(self, partial: Any) -> int:
         return len(partial)
 
@@ -47,6 +51,18 @@ class Combiner(Vertex, ABC):
         if time in self.partials:
             self._release(time)
 
+    def checkpoint(self) -> Any:
+        return self.partials, self.latest
+
+    def restore(self, value: Any) -> None:
+        self.partials, self.latest = value
+
+    def absorb(self, other: "Combiner") -> None:
+        """Take over what another worker's combiner has held back."""
+        for time, partial in other.partials.items():
+            is_known = time in self.partials
+            self.partials[time] = self.unite(self.partials[time], partial) if is_known else partial
+
     def _release(self, time: Time) -> None:
         for batch in self.batches(self.partials.pop(time)):
             self.send_batch(0, batch, time)
@@ -63,6 +79,9 @@ class CountCombiner(Combiner):
             raise
         return counts
 
+    def unite(self, partial: Counter[Any], other: Counter[Any]) -> Counter[Any]:
+        return partial + other
+
 
 class ReduceCombiner(Combiner):
     def __init__(self, reducer: Reducer) -> None:
@@ -75,3 +94,6 @@ class ReduceCombiner(Combiner):
         values = {} if partial is None else partial
         reduce_into(values, batch, self.reducer)
         return values
+
+    def unite(self, partial: dict[Any, Any], other: dict[Any, Any]) -> dict[Any, Any]:
+        return self.merge(partial, list(other.items()))

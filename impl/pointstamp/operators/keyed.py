@@ -7,9 +7,9 @@ from typing import Any
 from pointstamp.batches import is_immutable, isolated
 from pointstamp.errors import JobError
 from pointstamp.operators.ordering import in_total_order, total_order
-from pointstamp.operators.steps import apply_to_each
+from pointstamp.operators.steps import BuiltIn, apply_to_each
 from pointstamp_spec.time import Time
-from pointstamp_spec.vertex import Batch, KeyedState, Vertex, note_record
+from pointstamp_spec.vertex import Batch, KeyedState, note_record
 
 Reducer = Callable[[Any, Any], Any]
 
@@ -33,7 +33,7 @@ def reduce_into(values: KeyedState, pairs: list[Any], reducer: Reducer) -> None:
             raise
 
 
-class Distinct(Vertex):
+class Distinct(BuiltIn):
     def on_batch(self, port: int, batch: Batch, time: Time) -> None:
         seen = self.context.keyed_state("seen", time)
         fresh = [record for record in dict.fromkeys(batch) if record not in seen]
@@ -46,7 +46,7 @@ class Distinct(Vertex):
         self.context.discard_state(time)
 
 
-class ReduceByKey(Vertex):
+class ReduceByKey(BuiltIn):
     def __init__(self, reducer: Reducer) -> None:
         self.reducer = reducer
 
@@ -59,7 +59,7 @@ class ReduceByKey(Vertex):
         self.context.discard_state(time)
 
 
-class Grouping(Vertex):
+class Grouping(BuiltIn):
     """Collects each port's ``(key, value)`` records by key, and handles them when the time ends."""
 
     def on_batch(self, port: int, batch: Batch, time: Time) -> None:
@@ -145,7 +145,7 @@ def best(
     return [record for _, record in finalists[:count]]
 
 
-class Best(Vertex):
+class Best(BuiltIn):
     """Every record has the same key here, None, and so they all meet on one worker."""
 
     def __init__(self, select: Callable[[list[Any]], list[Any]]) -> None:

@@ -16,7 +16,17 @@ class Step(NamedTuple):
     transform: Transform
 
 
-class Chain(Vertex):
+class BuiltIn(Vertex):
+    """A vertex whose attributes are only its code, which a resumed program supplies anew."""
+
+    def checkpoint(self) -> Any:
+        return None
+
+    def restore(self, value: Any) -> None:
+        pass
+
+
+class Chain(BuiltIn):
     """Takes a batch in either form. Each step converts it if need be."""
 
     def __init__(self, steps: Sequence[Step]) -> None:
@@ -33,7 +43,7 @@ class Chain(Vertex):
         self.send_batch(0, batch, time)
 
 
-class Partition(Vertex):
+class Partition(BuiltIn):
     def __init__(self, parts: int, choose: Callable[[Any], int]) -> None:
         self.parts = parts
         self.choose = choose

@@ -1,22 +1,19 @@
 """Binding a flow's inputs and outputs to sources and sinks."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
-from functools import partial
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, TypeAlias
 
 import pyarrow as pa
 
 from pointstamp.dataflow.flow import Dataflow
-from pointstamp.errors import InputError, PointstampError
-from pointstamp.io.paths import scheme_of, sink_for, source_for
-from pointstamp.io.sink import Sink, SinkContext
+from pointstamp.errors import InputError
+from pointstamp.io.paths import Delivery, scheme_of, sink_for, source_for
+from pointstamp.io.sink import Sink
 from pointstamp.io.source import Source
-from pointstamp.runtime.home_thread import ABORT_SECONDS, HomeThread
-from pointstamp.runtime.inputs import ListedEpochs, TableSource
-from pointstamp.runtime.outputs import Collector, Output
+from pointstamp.runtime.listed import ListedEpochs, TableSource
+from pointstamp.runtime.outputs import Collector
 from pointstamp_spec.plan import Plan
 
 PathName: TypeAlias = str | os.PathLike[str]
@@ -35,43 +32,23 @@ def bind_inputs(flow: Dataflow, bindings: Mapping[str, InputBinding]) -> dict[st
     return {name: _source(name, binding) for name, binding in bindings.items()}
 
 
-def bind_outputs(plan: Plan, bindings: Mapping[str, OutputBinding]) -> dict[str, Sink]:
+def bind_outputs(
+    plan: Plan, bindings: Mapping[str, OutputBinding], delivery: Delivery = None
+) -> dict[str, Sink]:
     if not isinstance(bindings, Mapping):
         raise InputError('outputs must be given by name, like {"counts": "counts.csv"}')
     for name in bindings:
         check_output_name(plan, name)
     _refuse_sharing("outputs", {n: b for n, b in bindings.items() if b != "-"})
-    return {n: _sink(n, bindings[n]) if n in bindings else Collector() for n in plan.outputs}
+    return {
+        n: _sink(n, bindings[n], delivery) if n in bindings else Collector() for n in plan.outputs
+    }
 
 
 def check_output_name(plan: Plan, name: str) -> None:
     if name not in plan.outputs:
         known = ", ".join(plan.outputs) or "none"
         raise InputError(f"the flow has no output {name!r}; it has: {known}")
-
-
-@contextmanager
-def opened_outputs(
-    flow: Dataflow, sinks: Mapping[str, Sink], workers: int, bounded: bool, home: HomeThread
-) -> Iterator[dict[str, Output]]:
-    """Open every sink, and abort them again if the job does not get started."""
-    outputs: dict[str, Output] = {}
-    try:
-        for name, sink in sinks.items():
-            output = Output(name, sink, workers)
-            home.call(partial(output.open, SinkContext(name, flow._output(name).columns, bounded)))
-            outputs[name] = output
-        yield outputs
-    except BaseException:
-        home.finish_with(partial(_abort, outputs.values()))
-        home.join(ABORT_SECONDS)
-        raise
-
-
-def _abort(outputs: Iterable[Output]) -> None:
-    for output in outputs:
-        with suppress(PointstampError, OSError):
-            output.end(succeeded=False)
 
 
 def _source(name: str, binding: InputBinding) -> Source:
@@ -86,11 +63,11 @@ def _source(name: str, binding: InputBinding) -> Source:
     raise InputError(f"input {name!r} needs a path, a Source or a list of epochs, not {binding!r}")
 
 
-def _sink(name: str, binding: OutputBinding) -> Sink:
+def _sink(name: str, binding: OutputBinding, delivery: Delivery) -> Sink:
     if isinstance(binding, Sink):
         return binding
     if isinstance(binding, str | os.PathLike):
-        return sink_for(binding)
+        return sink_for(binding, delivery)
     raise InputError(f"output {name!r} needs a path or a Sink, not {binding!r}")
 
 

@@ -13,6 +13,7 @@ import multiprocess
 
 from pointstamp.errors import InputError, PointstampError, failure
 from pointstamp.runtime.link import Link
+from pointstamp.runtime.pulse import PULSE
 from pointstamp.runtime.ring import Rings
 
 Main = Callable[[int, Link, dict[int, Link]], None]
@@ -20,7 +21,7 @@ Main = Callable[[int, Link, dict[int, Link]], None]
 
 
 def bootstrap(
-    main: Main, worker: int, workers: int, parent: socket.socket, last_words: Any
+    main: Main, worker: int, workers: int, parent: socket.socket, last_words: Any, beats: bool
 ) -> None:
     # Ctrl-C is for the parent to act on. SIG_IGN would also pass to programs that users start.
     signal.signal(signal.SIGINT, lambda number, frame: None)
@@ -28,12 +29,20 @@ def bootstrap(
     _end_with_parent()
     for descriptor in (parent.fileno(), last_words.fileno()):
         os.set_inheritable(descriptor, False)
+    speaking = threading.Lock()
+
+    def say(message: object) -> None:
+        with speaking:
+            last_words.send(message)
+
+    if beats:
+        PULSE.start(say)
     try:
         main(worker, *_connect(worker, workers, parent))
     except (Exception, SystemExit) as error:
         if not isinstance(error, PointstampError):
             error = failure(f"worker {worker}", error)
-        last_words.send((isinstance(error, InputError), str(error)))
+        say((isinstance(error, InputError), str(error)))
 
 
 def _connect(worker: int, workers: int, parent: socket.socket) -> tuple[Link, dict[int, Link]]:

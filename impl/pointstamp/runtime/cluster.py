@@ -12,18 +12,21 @@ from itertools import combinations
 from typing import Any
 
 import multiprocess
-import multiprocess.connection
 from multiprocess import resource_tracker
+from multiprocess.connection import wait
 
-from pointstamp.errors import InputError, JobError, PointstampError
+from pointstamp.errors import InputError, JobError, PointstampError, WorkerLostError
 from pointstamp.runtime.bootstrap import Main, bootstrap
 from pointstamp.runtime.link import Link
+from pointstamp.runtime.pulse import BEAT_SECONDS, Patience, Watch
 from pointstamp.runtime.ring import Rings, anonymous_file
 
 MOST_WORKERS = 64
 
 # Each process shares this much with all the others together, half of it in each direction.
 _SHARED_BYTES = 64 << 20
+
+_START_SECONDS = 20
 
 _starting = threading.Lock()
 
@@ -35,8 +38,10 @@ class Cluster:
     A worker ends with its parent, however that ends.
     """
 
-    def __init__(self, main: Main, workers: int) -> None:
+    def __init__(self, main: Main, workers: int, patience: Patience | None = None) -> None:
+        """With `patience`, a worker that hangs counts as lost."""
         check_worker_count(workers)
+        self._patience = patience
         self.links: list[Link] = []
         self._processes: list[Any] = []
         self._last_words: list[Any] = []
@@ -46,6 +51,7 @@ class Cluster:
         try:
             for worker in range(workers):
                 ours, theirs = socket.socketpair()
+                ours.settimeout(patience and _START_SECONDS + patience.silence)
                 sockets.append(ours)
                 with theirs:
                     self._spawn(main, worker, workers, theirs)
@@ -54,6 +60,8 @@ class Cluster:
             self.kill()
             for connection in sockets:
                 connection.close()
+            if isinstance(error, ConnectionError | TimeoutError):
+                raise WorkerLostError("a worker was lost while it was starting") from None
             if isinstance(error, OSError):
                 raise JobError(f"{workers} workers could not be started: {error}") from None
             raise
@@ -61,17 +69,26 @@ class Cluster:
     def await_failure(self) -> PointstampError:
         """Wait until some worker ends, and say why.
 
-        Each has a pipe for this alone, so that a failure never queues behind its output.
+        Each has a pipe for this and its heartbeats, so that neither queues behind its output.
         """
         with self._listening:
             if not self._last_words:
                 return JobError("the workers have been closed")
-            pipe = multiprocess.connection.wait(self._last_words)[0]
-            try:
-                is_bad_input, message = pipe.recv()
-            except (EOFError, OSError):
-                return JobError(self.describe_end(self._last_words.index(pipe)))
-            return InputError(message) if is_bad_input else JobError(message)
+            watch = self._patience and Watch(len(self._processes), self._patience)
+            while True:
+                for pipe in wait(self._last_words, watch and BEAT_SECONDS):
+                    worker = self._last_words.index(pipe)
+                    try:
+                        message = pipe.recv()
+                    except (EOFError, OSError):
+                        return WorkerLostError(self.describe_end(worker))
+                    if isinstance(message, tuple):
+                        is_bad_input, text = message
+                        return InputError(text) if is_bad_input else JobError(text)
+                    if watch:
+                        watch.hear(worker, message)
+                if watch and (hang := watch.find_hung()):
+                    return WorkerLostError(hang, has_hung=True)
 
     def describe_end(self, worker: int) -> str:
         """How a worker that is gone has ended."""
@@ -106,7 +123,7 @@ class Cluster:
         self._last_words.append(reader)
         process = multiprocess.get_context("spawn").Process(
             target=bootstrap,
-            args=(main, worker, workers, parent, writer),
+            args=(main, worker, workers, parent, writer, self._patience is not None),
             name=f"pointstamp-worker-{worker}",
             daemon=True,
         )

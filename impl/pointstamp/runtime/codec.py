@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from pointstamp.errors import JobError
 from pointstamp.runtime.shipping import pickle_records
-from pointstamp.worker.effects import Data, Envelope, Pressure, Progress
+from pointstamp.worker.effects import Data, Envelope, Marker, Pressure, Progress
 
 Header = tuple[Any, ...]
 """A kind of frame, and then plain values."""
@@ -49,6 +49,8 @@ def encode_envelope(envelope: Envelope) -> Frame:
         return ("progress", *envelope), b""
     if isinstance(envelope, Pressure):
         return ("pressure", *envelope), b""
+    if isinstance(envelope, Marker):
+        return ("marker", *envelope), b""
     return ("data", *envelope[:-1]), encode_batch(envelope.batch, envelope.edge)
 
 
@@ -57,6 +59,8 @@ def decode_envelope(header: Header, body: Body) -> Envelope:
         return Progress(*header[1:])
     if header[0] == "pressure":
         return Pressure(*header[1:])
+    if header[0] == "marker":
+        return Marker(*header[1:])
     _, sender, receiver, edge, stamp = header
     return Data(sender, receiver, edge, stamp, decode_batch(body, edge))
 

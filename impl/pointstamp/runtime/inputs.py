@@ -1,16 +1,20 @@
 """Driving an input: by a program, or from a source."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
+from dataclasses import replace
 from typing import Any
 
-import pyarrow as pa
-
-from pointstamp.batches import with_plain_types
 from pointstamp.dataflow.flow import InputDeclaration, as_batch
-from pointstamp.errors import InputError, failure
-from pointstamp.io.source import Advance, Source, SourceContext
+from pointstamp.errors import CheckpointError, InputError, failure
+from pointstamp.io.source import Advance, Bookmark, Position, Source, SourceContext
+from pointstamp.recovery.input_log import InputLog
 from pointstamp_spec.program import Feeding
 from pointstamp_spec.vertex import Batch
+
+NoteBookmark = Callable[[int, Any, int], None]
+"""Is given how many records have been sent, a bookmark's value, and the source's epoch."""
+
+_BEGINNING = Position()
 
 # A long batch is cut, so that work can begin before all of it has been sent.
 _MOST_RECORDS = 131_072
@@ -33,12 +37,18 @@ class InputHandle:
         self._feed = feed
         self._epoch = 0
         self._turn = 0
+        self._records = 0
         self._is_closed = False
 
     @property
     def epoch(self) -> int:
         """The epoch to which records now belong."""
         return self._epoch
+
+    @property
+    def records(self) -> int:
+        """How many records it has been sent. A resumed job counts those that it has kept."""
+        return self._records
 
     def send(self, record: Any) -> None:
         """Send one record. An epoch's records are dealt to the workers in turn."""
@@ -68,6 +78,10 @@ class InputHandle:
             self._is_closed = True
             self._deal([], None)
 
+    def _resume(self, log: InputLog) -> None:
+        self._epoch, self._records, self._is_closed = log.epoch, log.records, log.is_closed
+        self._turn = log.records_in_epoch % self._workers
+
     def _send(self, records: Iterable[Any] | Batch, next_epoch: int) -> None:
         name = self._declaration.name
         if self._is_closed:
@@ -87,13 +101,14 @@ class InputHandle:
             for turn in turns
         }
         # The feedings may cause a subscriber to use this handle before `_feed` has returned.
-        before = self._epoch, self._turn
+        before = self._epoch, self._turn, self._records
+        self._records += len(batch)
         self._epoch = self._epoch if next_epoch is None else next_epoch
         self._turn = 0 if moves_on else (self._turn + len(batch)) % workers
         try:
             self._feed(feedings)
         except InputError:
-            self._epoch, self._turn = before  # Nothing was sent.
+            self._epoch, self._turn, self._records = before  # Nothing was sent.
             raise
 
 
@@ -103,42 +118,34 @@ def _share(batch: Batch, turn: int, workers: int) -> Batch:
     return batch if workers == 1 and not isinstance(batch, list) else batch[turn::workers]
 
 
-class ListedEpochs(Source):
-    """Epochs that a program lists, or generates."""
-
-    def __init__(self, epochs: Iterable[Any]) -> None:
-        self._epochs = epochs
-        self.bounded = isinstance(epochs, list | tuple)
-
-    def read(self, context: SourceContext) -> Iterator[Batch | Advance]:
-        for epoch in self._epochs:
-            yield as_batch(context.input, epoch)
-            yield Advance()
-
-
-class TableSource(Source):
-    """A table in memory. Like a file, it is one epoch unless the run cuts it."""
-
-    bounded = True
-
-    def __init__(self, table: pa.Table) -> None:
-        self._table = with_plain_types(table)
-
-    def read(self, context: SourceContext) -> Iterator[Batch | Advance]:
-        size = context.epoch_size or max(len(self._table), 1)
-        for start in range(0, len(self._table), size):
-            yield from self._table.slice(start, size).to_batches()
-            yield Advance()
-
-
-def drain(source: Source, context: SourceContext, handle: InputHandle) -> None:
-    """Feed an input all that a source yields, then close it."""
+def drain(
+    source: Source,
+    context: SourceContext,
+    handle: InputHandle,
+    start: Position = _BEGINNING,
+    note_bookmark: NoteBookmark | None = None,
+) -> None:
+    """Feed an input all that a source yields from a position on, then close it."""
+    epoch, skipped = (start.epoch, start.records) if source.replayable else (handle.epoch, 0)
     try:
-        for item in source.read(context):
-            if isinstance(item, Advance):
-                handle.advance(item.epoch)
+        handle.advance(max(epoch, handle.epoch))
+        for item in source.read(replace(context, bookmark=start.bookmark)):
+            if isinstance(item, Bookmark):
+                if note_bookmark and not skipped:
+                    note_bookmark(handle.records, item.value, epoch)
+            elif isinstance(item, Advance):
+                earlier, epoch = epoch, epoch + 1 if item.epoch is None else item.epoch
+                # A source that is read again passes through epochs that are over.
+                if not (isinstance(epoch, int) and earlier <= epoch <= handle.epoch):
+                    handle.advance(epoch)
+            elif skipped:
+                batch = as_batch(context.input, item)
+                handle.send_batch(batch[skipped:])
+                skipped = max(0, skipped - len(batch))
             else:
                 handle.send_batch(item)
+        if skipped:
+            raise CheckpointError(f"input {context.input!r} has fewer records than it had before")
         handle.close()
     except (Exception, SystemExit) as error:
         raise failure(f"the source of input {context.input!r}", error) from error

@@ -8,8 +8,8 @@ from typing import Any, Self
 
 from pointstamp.errors import InputError, JobError
 from pointstamp.runtime.inputs import InputHandle
-from pointstamp.runtime.outputs import Collector, Output, Subscriber
-from pointstamp.runtime.supervisor import JobEndedError, Supervisor
+from pointstamp.runtime.outputs import Collector, Subscriber
+from pointstamp.runtime.supervisor import JobEndedError, Outlet, Supervisor
 
 Epochs = dict[int, list[Any]]
 
@@ -24,6 +24,7 @@ class Result(Mapping[str, Epochs]):
     records_in: int
     records_by_output: Mapping[str, int]
     restarts: int = 0
+    """How often the workers were started again from a checkpoint."""
 
     @property
     def records_out(self) -> int:
@@ -45,7 +46,7 @@ class Result(Mapping[str, Epochs]):
 class Probe:
     """Tells which epochs are complete at an output, or at a stream's `probe`."""
 
-    def __init__(self, supervisor: Supervisor, output: Output) -> None:
+    def __init__(self, supervisor: Supervisor, output: Outlet) -> None:
         self._supervisor = supervisor
         self._output = output
 
@@ -109,9 +110,10 @@ class Job:
         """End the job now, without waiting for its sources. Any thread or subscriber may call it.
 
         Complete epochs stay delivered, and a sink may also have had part of the next one. Other
-        work is dropped. `wait` returns once the sinks are closed.
+        work is dropped, or with checkpoints is saved in a fresh one. `wait` returns once the sinks
+        are closed.
         """
-        self._supervisor.end()
+        self._supervisor.stop()
 
     def __enter__(self) -> Self:
         return self
@@ -128,7 +130,7 @@ class Job:
         finally:
             self._supervisor.abort(JobError("the job was aborted"))
 
-    def _output(self, name: str) -> Output:
+    def _output(self, name: str) -> Outlet:
         if name not in self._supervisor.outputs:
             known = ", ".join(self._supervisor.outputs) or "none"
             raise InputError(f"the flow has no output or probe {name!r}; it has: {known}")
@@ -141,4 +143,5 @@ class Job:
             self._supervisor.seconds,
             self._supervisor.records_in,
             {o.name: o.records for o in outputs},
+            self._supervisor.restarts,
         )

@@ -63,6 +63,14 @@ class Link:
             self._unwritten.clear()  # The other end has gone, which `read` will report.
         self.backlog = len(self._unwritten)
 
+    def flush(self) -> None:
+        """Wait until the whole backlog is written, or the other end has gone."""
+        poller = select.poll()
+        poller.register(self, select.POLLOUT)
+        while self.backlog:
+            poller.poll()
+            self.write()
+
     def read(self) -> list[Frame]:
         """The frames that have arrived whole."""
         try:

@@ -5,11 +5,11 @@ import io
 import math
 import tempfile
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import IO, Any
 
 from pointstamp.errors import failure
-from pointstamp.io.sink import Sink, SinkContext
+from pointstamp.io.sink import Sink, SinkContext, TransactionalSink
 from pointstamp.runtime.codec import Body, decode_batch
 from pointstamp_spec.vertex import Batch
 
@@ -27,26 +27,29 @@ class Output:
         self.records = 0
         self.frontier: float = 0
         """Every epoch before this one is complete, and the sink has been told."""
-        self._where = f"output {name!r}"
+        self.transaction: Any = None
+        """The last that the sink has committed, if it is transactional."""
         self._reported: list[float] = [0] * workers
-        self._has_written = False
-        self._held = _HeldEpochs()
+        self._has_written = self._is_open = False
+        self.held = _HeldEpochs()
 
-    def publish(self, epoch: int, records: int, body: Body) -> None:
+    def emit(self, worker: int, epoch: int, records: int, body: Body) -> None:
+        if epoch < self.frontier:
+            return  # The workers were rolled back, but the sink has had all of this epoch.
         self.records += records
         if epoch == self.frontier:
             self._write(epoch, body)
         else:
-            self._held.add(epoch, body)
+            self.held.add(epoch, body)
 
     def complete(self, worker: int, epoch: int | None) -> bool:
-        """A worker has published all that it has before `epoch`. Returns whether all now have."""
+        """A worker has emitted all that it has before `epoch`. Returns whether all now have."""
         self._reported[worker] = math.inf if epoch is None else epoch
         frontier = min(self._reported)
-        if frontier == self.frontier:
+        if frontier <= self.frontier:
             return False
         current = int(self.frontier)
-        for held_epoch, body in self._held.take_through(frontier):
+        for held_epoch, body in self.held.take_through(frontier):
             if held_epoch != current:
                 self._finish(current)
                 current = held_epoch
@@ -56,29 +59,54 @@ class Output:
         self.frontier = frontier
         return True
 
+    def roll_back(self, frontier: float, held: Iterable[tuple[int, Body]]) -> None:
+        """The workers begin again from a checkpoint, at which this was the frontier."""
+        self.frontier = max(self.frontier, frontier)
+        self._reported = [0] * len(self._reported)
+        self.held.close()
+        self.held = _HeldEpochs()
+        for epoch, body in held:
+            if epoch > self.frontier:
+                self.held.add(epoch, body)
+
+    def commit(self, is_last: bool = False) -> None:
+        if isinstance(self.sink, TransactionalSink):
+            self.transaction = self._call(self.sink.prepare, is_last)
+            self._call(self.sink.commit, self.transaction)
+
     def open(self, context: SinkContext) -> None:
         self._call(self.sink.open, context)
+        self._is_open = True
 
     def end(self, succeeded: bool) -> None:
-        self._held.close()
-        self._call(self.sink.close if succeeded else self.sink.abort)
+        self.held.close()
+        if succeeded:
+            self.commit(is_last=self.frontier == math.inf)
+        if self._is_open:
+            self._call(self.sink.close if succeeded else self.sink.abort)
 
     def _write(self, epoch: int, body: Body) -> None:
         self._has_written = True
-        self._call(self.sink.write, epoch, decode_batch(body, self._where))
+        self._call(self.sink.write, epoch, decode_batch(body, f"output {self.name!r}"))
+        self.commit()
 
     def _finish(self, epoch: int) -> None:
         if self._has_written:
             self._has_written = False
             self._call(self.sink.complete, epoch)
+            self.commit()
 
-    def _call(self, method: Callable[..., None], *arguments: Any) -> None:
-        try:
-            method(*arguments)
-        except BrokenPipeError:
-            raise  # As with any filter in a pipeline, this is the reader's doing.
-        except Exception as error:
-            raise failure(self._where, error) from error
+    def _call(self, method: Callable[..., Any], *arguments: Any) -> Any:
+        return call_sink(self.name, method, *arguments)
+
+
+def call_sink(output: str, method: Callable[..., Any], *arguments: Any) -> Any:
+    try:
+        return method(*arguments)
+    except BrokenPipeError:
+        raise  # As with any filter in a pipeline, this is the reader's doing.
+    except Exception as error:
+        raise failure(f"output {output!r}", error) from error
 
 
 class _HeldEpochs:
@@ -95,6 +123,11 @@ class _HeldEpochs:
         heapq.heappush(self._pieces, (epoch, offset, len(body)))
         self._live_bytes += len(body)
 
+    def pieces(self) -> Iterator[tuple[int, bytes]]:
+        for epoch, offset, length in sorted(self._pieces):
+            self._file.seek(offset)
+            yield epoch, self._file.read(length)
+
     def take_through(self, last_epoch: float) -> Iterator[tuple[int, bytes]]:
         if not self._pieces:
             return
@@ -110,13 +143,11 @@ class _HeldEpochs:
         self._file.close()
 
     def _compact(self) -> None:
-        old, pieces = self._file, self._pieces
-        self._file = tempfile.SpooledTemporaryFile(_HELD_IN_MEMORY_BYTES)  # noqa: SIM115
-        self._pieces, self._live_bytes = [], 0
-        with old:
-            for epoch, offset, length in sorted(pieces):
-                old.seek(offset)
-                self.add(epoch, old.read(length))
+        compact = _HeldEpochs()
+        for epoch, body in self.pieces():
+            compact.add(epoch, body)
+        self.close()
+        self._file, self._pieces = compact._file, compact._pieces
 
 
 class Collector(Sink):
@@ -146,13 +177,19 @@ class Collector(Sink):
                 self.epochs[epoch] = records
 
 
-class Discard(Sink):
+class Discard(TransactionalSink):
     """A sink whose records are counted, and never leave their workers."""
 
     def encoder(self) -> Callable[[Batch], Any]:
         return _nothing
 
     def write(self, epoch: int, records: None) -> None:
+        pass
+
+    def prepare(self, is_last: bool) -> tuple[()]:
+        return ()
+
+    def commit(self, transaction: tuple[()]) -> None:
         pass
 
 

@@ -34,14 +34,17 @@ class Readers:
         self._size = 0
         self._gathered: dict[str, list[SimpleQueue[Any]]] = {}
 
-    def start(self, declaration: InputDeclaration, source: Source, context: SourceContext) -> None:
+    def start(
+        self, declaration: InputDeclaration, source: Source, context: SourceContext, *resuming: Any
+    ) -> None:
+        """`resuming` are the last arguments of `drain`."""
         name = declaration.name
         self._gathered[name] = [SimpleQueue() for _ in range(self._workers)]
         gather = partial(self._all_gather, name)
         context = replace(context, reader=self._worker, readers=self._workers, all_gather=gather)
         handle = InputHandle(declaration, 1, partial(self._put, name))
-        arguments = source, context, handle
-        threading.Thread(target=self._read, args=arguments, name=name, daemon=True).start()
+        read = partial(drain, source, context, handle, *resuming)
+        threading.Thread(target=self._read, args=[read], name=name, daemon=True).start()
 
     def take(self) -> list[tuple[str, Feeding]]:
         with self._room:
@@ -55,9 +58,9 @@ class Readers:
         """Another worker's reader has given `value` to `all_gather`."""
         self._gathered[name][reader].put(value)
 
-    def _read(self, source: Source, context: SourceContext, handle: InputHandle) -> None:
+    def _read(self, read: Callable[[], None]) -> None:
         try:
-            drain(source, context, handle)
+            read()
         except PointstampError as error:
             self.error = error
             self._wake()

@@ -2,7 +2,9 @@
 
 import gc
 import io
+import math
 import sys
+from collections import deque
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from time import monotonic
@@ -13,6 +15,7 @@ from pointstamp.errors import failure
 from pointstamp.io.source import Source, SourceContext
 from pointstamp.runtime.codec import (
     Body,
+    Frame,
     Header,
     decode_batch,
     decode_envelope,
@@ -24,11 +27,17 @@ from pointstamp.runtime.readers import Readers
 from pointstamp.runtime.shipping import unship
 from pointstamp.runtime.waiting import Waiter
 from pointstamp.worker.core import WorkerCore
-from pointstamp.worker.effects import Complete, Data, Effect, Publish
+from pointstamp.worker.effects import Complete, Data, Effect, Emit, Marker, Pressure, Progress
 from pointstamp.worker.scheduler import Scheduler
 from pointstamp_spec.plan import Plan
 from pointstamp_spec.program import Feeding
 from pointstamp_spec.vertex import Batch
+
+FEED_WINDOW_BYTES = 2 << 20
+"""How far the supervisor's feedings may run ahead of a worker. This is what holds them back."""
+
+# A worker decodes about this much of them at once, and says so after as much.
+_FEED_STEP_BYTES = FEED_WINDOW_BYTES // 8
 
 # How long a busy worker goes without announcing its progress and looking at its sockets.
 _TURN_SECONDS = 0.002
@@ -46,16 +55,28 @@ class Assignment:
 
 
 def run_worker(worker: int, supervisor: Link, peers: dict[int, Link]) -> None:
+    if received := receive_assignment(supervisor):
+        assignment, _ = received
+        Shell(
+            assignment, WorkerCore(assignment.plan, worker, len(peers) + 1), supervisor, peers
+        ).run()
+
+
+def receive_assignment(supervisor: Link) -> tuple[Assignment, Header] | None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(line_buffering=True)  # So that a killed worker loses no prints.
-    if frames := supervisor.receive():
-        ((_, assignment),) = frames
-        Shell(unship(bytes(assignment)), worker, supervisor, peers).run()
+    for header, assignment in supervisor.receive():
+        _tune_memory_for_batches()
+        return unship(bytes(assignment), is_program=True), header
+    return None
+
+
+def cost_of_feeding(body: Body) -> int:
+    return len(body) + 128
 
 
 def _tune_memory_for_batches() -> None:
     # A batch of tuples would otherwise set off the cycle collector hundreds of times.
-    gc.freeze()
     gc.set_threshold(100_000)
     # Once glibc has freed a block this large, it reuses smaller ones in place of mapping them anew.
     bytes(31 << 20)
@@ -65,48 +86,42 @@ class Shell:
     """The scheduler's `Transport`, and the loop that sleeps whenever the scheduler may."""
 
     def __init__(
-        self, assignment: Assignment, worker: int, supervisor: Link, peers: dict[int, Link]
+        self, assignment: Assignment, core: WorkerCore, supervisor: Link, peers: dict[int, Link]
     ) -> None:
         self._assignment = assignment
         self._supervisor = supervisor
         self._peers = peers
-        self._core = WorkerCore(assignment.plan, worker, len(peers) + 1)
-        self._scheduler = Scheduler(self._core, self, assignment.budget)
+        self._core = core
+        self._scheduler = Scheduler(core, self, assignment.budget)
         self._waiter = Waiter([supervisor, *peers.values()])
-        self._readers = Readers(worker, len(peers) + 1, self._waiter.wake)
+        self._readers = Readers(core.worker, core.workers, self._waiter.wake)
+        self._unread: deque[Frame] = deque()
+        """The supervisor's feedings, as they arrived."""
+        self._intake: deque[tuple[str, Feeding]] = deque()
+        self._cost_taken = 0
         self._deadline = 0.0
         self._has_reported_done = False
 
     def run(self) -> None:
-        _tune_memory_for_batches()
-        self._supervisor.send(("ready",))
-        early_frames = self._supervisor.receive()
-        self._scheduler.start()
-        for source in self._assignment.sources:
-            self._readers.start(*source)
-        for header, body in early_frames:
+        gc.freeze()
+        self._supervisor.send(self._ready())
+        for header, body in self._supervisor.receive():
             self._obey(header, body)
         while not self._supervisor.is_closed:
-            self._collect_from_readers()
-            self._deadline = monotonic() + _TURN_SECONDS
-            is_busy = self._scheduler.turn(self._has_time)
-            if not is_busy and not self._has_reported_done and self._core.is_done:
-                self._has_reported_done = True
-                self._supervisor.send(("done",))
-            self._wait(is_busy)
+            self._take_input()
+            self._wait(is_busy=self._turn())
 
     def carry(self, effects: list[Effect]) -> None:
         for effect in effects:
-            if isinstance(effect, Publish):
-                self._publish(effect)
+            if isinstance(effect, Emit):
+                self._emit(effect)
             elif isinstance(effect, Complete):
                 self._supervisor.queue(("complete", *effect))
                 self._supervisor.write()
             elif isinstance(effect, Data):
                 self._peers[effect.receiver].send(*encode_envelope(effect))
             else:
-                for peer in self._peers.values():
-                    peer.send(*encode_envelope(effect))
+                self._carry_other(effect)
 
     def peer_backlog(self) -> int:
         return sum([peer.backlog for peer in self._peers.values()])
@@ -114,27 +129,40 @@ class Shell:
     def output_backlog(self) -> int:
         return self._supervisor.backlog
 
+    def _ready(self) -> Header:
+        return ("ready",)
+
+    def _begin(self, go: Header) -> None:
+        self._scheduler.start()
+        for source in self._assignment.sources:
+            self._readers.start(*source)
+
+    def _turn(self) -> bool:
+        self._deadline = monotonic() + _TURN_SECONDS
+        is_busy = self._scheduler.turn(self._has_time)
+        if not is_busy and not self._has_reported_done and self._core.is_done:
+            self._has_reported_done = True
+            self._supervisor.send(("done",))
+        return is_busy
+
     def _has_time(self) -> bool:
         return monotonic() < self._deadline
 
     def _wait(self, is_busy: bool) -> None:
-        # Not reading from the supervisor is what holds back the inputs that it feeds.
-        accepts_input = self._scheduler.accepts_input()
-        ignored = None if accepts_input or self._has_reported_done else self._supervisor
-        has_work = is_busy or (accepts_input and self._readers.feedings)
-        for link in self._waiter.wait(not has_work, ignored):
+        has_input = self._intake or self._unread or self._readers.feedings
+        has_work = is_busy or (has_input and self._accepts_input())
+        for link in self._waiter.wait(0 if has_work else math.inf):
             if link.backlog:
                 link.write()
-            if link is not ignored:
-                handle = self._obey if link is self._supervisor else self._hear
-                for header, body in link.read():
-                    handle(header, body)
+            handle = self._obey if link is self._supervisor else self._hear
+            for header, body in link.read():
+                handle(header, body)
 
     def _obey(self, header: Header, body: Body) -> None:
         if header[0] == "feed":
-            _, name, next_epoch = header
-            batch = decode_batch(body, f"input {name!r}") if body else []
-            self._offer(name, Feeding(batch, next_epoch))
+            self._unread.append((header, body))
+        elif header[0] == "go":
+            self._begin(header)
 
     def _hear(self, header: Header, body: Body) -> None:
         if header[0] == "gather":
@@ -143,29 +171,61 @@ class Shell:
         else:
             self._scheduler.deliver(decode_envelope(header, body))
 
-    def _offer(self, name: str, feeding: Feeding) -> None:
-        self._core.offer(self._assignment.plan.inputs[name].name, feeding)
+    # Input
 
-    def _collect_from_readers(self) -> None:
+    def _accepts_input(self) -> bool:
+        return self._scheduler.accepts_input()
+
+    def _take_input(self) -> None:
         if self._readers.error:
             raise self._readers.error
         while self._readers.offers:
             name, value = self._readers.offers.popleft()
             for peer in self._peers.values():
                 peer.send(("gather", name, self._core.worker), encode_batch(value, name))
-        if self._readers.feedings and self._scheduler.accepts_input():
+        if self._accepts_input():
+            if not self._intake:
+                self._take_from_supervisor()
+                self._take_from_readers()
+            self._admit()
+
+    def _take_from_supervisor(self) -> None:
+        while self._unread and self._cost_taken < _FEED_STEP_BYTES:
+            (_, name, next_epoch), body = self._unread.popleft()
+            batch = decode_batch(body, f"input {name!r}") if body else []
+            self._intake.append((name, Feeding(batch, next_epoch)))
+            self._cost_taken += cost_of_feeding(body)
+        if self._cost_taken >= _FEED_STEP_BYTES:
+            self._supervisor.send(("took", self._cost_taken))
+            self._cost_taken = 0
+
+    def _take_from_readers(self) -> None:
+        if self._readers.feedings:
             taken = self._readers.take()
-            for name, feeding in taken:
-                self._offer(name, feeding)
+            self._intake += taken
             if records := sum(len(feeding.batch) for _, feeding in taken):
                 self._supervisor.send(("read", records))
 
-    def _publish(self, publish: Publish) -> None:
-        where = f"output {publish.output!r}"
+    def _admit(self) -> None:
+        while self._intake:
+            self._offer(*self._intake.popleft())
+
+    def _offer(self, name: str, feeding: Feeding) -> None:
+        self._core.offer(self._assignment.plan.inputs[name].name, feeding)
+
+    # Output
+
+    def _carry_other(self, effect: Effect) -> None:
+        assert isinstance(effect, (Progress, Pressure, Marker))
+        for peer in self._peers.values():
+            peer.send(*encode_envelope(effect))
+
+    def _emit(self, emit: Emit) -> None:
+        where = f"output {emit.output!r}"
         try:
-            encoded = self._assignment.encoders[publish.output](publish.batch)
+            encoded = self._assignment.encoders[emit.output](emit.batch)
         except Exception as error:
             raise failure(where, error) from error
-        header = "publish", publish.output, publish.epoch, len(publish.batch)
+        header = "emit", emit.output, emit.epoch, len(emit.batch)
         # Written with the epoch's completion, or else when the turn ends.
         self._supervisor.queue(header, encode_batch(encoded, where))

@@ -1,79 +1,97 @@
 """The calling process's side of a job: it feeds the workers, hears them, and ends them."""
 
+import math
 import threading
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from time import monotonic
+from typing import Protocol
 
 from pointstamp.errors import InputError, JobError, PointstampError
+from pointstamp.io.sink import Sink
 from pointstamp.runtime.cluster import Cluster
 from pointstamp.runtime.codec import Body, Frame, Header, encode_batch
-from pointstamp.runtime.home_thread import ABORT_SECONDS, HomeThread
 from pointstamp.runtime.link import Link
-from pointstamp.runtime.outputs import Output
-from pointstamp.runtime.shell import run_worker
+from pointstamp.runtime.shell import FEED_WINDOW_BYTES, cost_of_feeding, run_worker
 from pointstamp.runtime.waiting import Waiter
 from pointstamp_spec.program import Feeding
 
-_FEED_BACKLOG_BYTES = 1 << 20
+# How long an aborted job waits for its sinks, one of which may be blocked.
+_ABORT_SECONDS = 0.5
+
+Briefing = Callable[[], bytes]
+"""Makes the workers' assignment, once the sinks are open."""
 
 
 class JobEndedError(JobError):
     """An input was fed after its job was stopped."""
 
 
-class Supervisor:
-    """Runs a job in a thread of its own, which also calls the sinks."""
+class Outlet(Protocol):
+    """Stands between the workers and the sink of one output."""
 
-    def __init__(
-        self, assignment: bytes, workers: int, outputs: Mapping[str, Output], home: HomeThread
-    ) -> None:
+    name: str
+    sink: Sink
+    records: int
+    frontier: float
+
+    def emit(self, worker: int, epoch: int, records: int, body: Body) -> None: ...
+
+    def complete(self, worker: int, epoch: int | None) -> bool: ...
+
+    def end(self, succeeded: bool) -> None: ...
+
+
+class Supervisor:
+    """Runs a job in its *home* thread, the only one that calls the sinks. SQLite needs that."""
+
+    def __init__(self, briefing: Briefing, workers: int, outputs: Mapping[str, Outlet]) -> None:
         self.outputs = outputs
         self.records_in = 0
+        self.restarts = 0
         self.has_ended = False
+        self._briefing = briefing
+        self._workers = workers
         self._error: BaseException | None = None
         self._must_end = False
-        self._unfinished = workers
         self._started_at = 0.0
         self._ended_at: float | None = None
         # Guards the links, and is notified of whatever a caller may be waiting for.
         self._changed = threading.Condition(threading.Lock())
-        self._thread = home
-        self._cluster = Cluster(run_worker, workers)
-        self._links = self._cluster.links
-        self._waiter = Waiter(self._links)
-        try:
-            self._brief(assignment)
-        except BaseException:
-            self._cluster.close(patience=0)
-            self._waiter.close()
-            raise
-        home.finish_with(self._supervise)
-        # Apart from the home thread, which a sink may block.
-        threading.Thread(target=self._watch_workers, name="pointstamp-watch", daemon=True).start()
+        self._thread = threading.Thread(target=self._supervise, name="pointstamp", daemon=True)
+        self._cluster: Cluster | None = None
+        self._links: list[Link] = []
+        self._is_running = False
+        self._unfinished = workers
+        self._untaken = [0] * workers
+        """The cost of the feedings that each worker has been sent, and has not yet taken in."""
 
     @property
     def seconds(self) -> float:
         """From when the workers were ready until now, or until the last output was written."""
         return (self._ended_at or monotonic()) - self._started_at
 
+    def start(self) -> None:
+        """Returns once the workers run."""
+        self._thread.start()
+        try:
+            self.wait_until(lambda: self._started_at > 0, None)
+        except BaseException as error:
+            self.abort(error)
+            raise
+
     def feed(self, name: str, feedings: dict[int, Feeding]) -> None:
         """Send each worker its feeding. If one cannot be pickled, none is sent."""
         try:
-            frames = {self._links[w]: _encode(name, feeding) for w, feeding in feedings.items()}
+            frames = {worker: _encode(name, feeding) for worker, feeding in feedings.items()}
         except JobError as error:
             raise InputError(str(error)) from None
         with self._changed:
-            for link in frames:
-                self._wait_for_room(link)
+            for worker in frames:
+                self._wait_for_room(worker)
             if self._must_end:
                 raise self._error or JobEndedError("the job has ended")
-            for link, frame in frames.items():
-                had_backlog = bool(link.backlog)
-                link.send(*frame)
-                if link.backlog and not had_backlog:
-                    self._waiter.wake()
-            self.records_in += sum([len(feeding.batch) for feeding in feedings.values()])
+            self._deliver(name, feedings, frames)
 
     def wait_until(self, condition: Callable[[], bool], timeout: float | None) -> bool:
         """Wait until the condition holds or the job ends. Raises what the job failed with."""
@@ -86,67 +104,143 @@ class Supervisor:
             raise self._error
         return condition()
 
+    def stop(self) -> None:
+        self.end()
+
     def end(self, error: BaseException | None = None) -> None:
         """End the job now: as a failure if there is an `error`, and otherwise as a stop."""
         with self._changed:
-            if self._must_end:
-                return
-            self._must_end, self._error = True, error
-            self._changed.notify_all()
-        self._waiter.wake()
+            if not self._must_end:
+                self._must_end, self._error = True, error
+                self._changed.notify_all()
+                self._wake()
 
     def abort(self, error: BaseException) -> None:
         """End the job promptly, even if a sink is blocked."""
         self.end(error)
-        self._thread.join(ABORT_SECONDS)
-        if self._thread.is_alive():
-            self._cluster.kill()
+        if self._cluster and not self._is_running:
+            self._cluster.kill()  # The home thread may be waiting for them to be ready.
+        self._thread.join(_ABORT_SECONDS)
+        if (cluster := self._cluster) and self._thread.is_alive():
+            cluster.kill()
 
-    def _wait_for_room(self, link: Link) -> None:
+    # Feeding. All these hold the lock.
+
+    def _wait_for_room(self, worker: int) -> None:
         # A sink or a subscriber must not wait: its thread is the one that would make room.
-        while link.backlog > _FEED_BACKLOG_BYTES and not (self._must_end or self._in_callback()):
+        while self._untaken[worker] > FEED_WINDOW_BYTES:
+            if self._must_end or self._in_callback():
+                return
             self._changed.wait()
+
+    def _deliver(
+        self, name: str, feedings: Mapping[int, Feeding], frames: Mapping[int, Frame]
+    ) -> None:
+        for worker, frame in frames.items():
+            self._send_feeding(worker, frame)
+        self.records_in += sum([len(feeding.batch) for feeding in feedings.values()])
+
+    def _send_feeding(self, worker: int, frame: Frame) -> None:
+        self._untaken[worker] += cost_of_feeding(frame[1])
+        if self._is_running:
+            link = self._links[worker]
+            had_backlog = bool(link.backlog)
+            link.send(*frame)
+            if link.backlog and not had_backlog:
+                self._wake()
+
+    def _wake(self) -> None:
+        if self._cluster:
+            self._waiter.wake()
 
     def _in_callback(self) -> bool:
         return threading.current_thread() is self._thread
 
-    def _brief(self, assignment: bytes) -> None:
-        for link in self._links:
-            link.send(("assignment",), assignment)
-        for link in self._links:
-            if not link.receive():
-                raise self._cluster.await_failure()
-        self._started_at = monotonic()
-        for link in self._links:
-            link.send(("go",))
+    # Starting and ending the workers
 
-    def _watch_workers(self) -> None:
-        self.end(self._cluster.await_failure())
+    def _launch(self) -> None:
+        assignment = self._briefing()
+        self._connect(Cluster(run_worker, self._workers))
+        self._brief(("assignment",), assignment)
+        with self._changed:
+            self._go(("go",))
+
+    def _connect(self, cluster: Cluster) -> None:
+        with self._changed:
+            self._waiter = Waiter(cluster.links)
+            self._cluster, self._links = cluster, cluster.links
+
+        def watch() -> None:
+            self._worker_ended(cluster, cluster.await_failure())
+
+        # Apart from the home thread, which a sink may block.
+        threading.Thread(target=watch, name="pointstamp-watch", daemon=True).start()
+
+    def _brief(self, header: Header, assignment: bytes) -> list[Header]:
+        """Returns what each worker says when it is ready."""
+        for link in self._links:
+            link.send(header, assignment)
+            link.flush()
+        readies = []
+        for link in self._links:
+            frames = [] if self._must_end else link.receive()
+            if not frames:
+                raise self._await_reason()
+            readies.append(frames[0][0])
+        return readies
+
+    def _go(self, header: Header) -> None:
+        self._started_at = self._started_at or monotonic()
+        self._is_running, self._unfinished = True, self._workers
+        self._untaken = [0] * self._workers
+        for link in self._links:
+            link.send(header)
+        self._changed.notify_all()
+
+    def _worker_ended(self, cluster: Cluster, error: PointstampError) -> None:
+        self.end(error)
+        if not self._is_running:
+            cluster.kill()
+
+    def _await_reason(self) -> BaseException:
+        """Why a worker has gone, once the thread that watches them has found out."""
+        with self._changed:
+            self._changed.wait_for(lambda: self._must_end)
+            return self._error or JobEndedError("the job has ended")
+
+    def _disconnect(self, patience: float) -> None:
+        with self._changed:
+            cluster, self._cluster, self._is_running = self._cluster, None, False
+        if cluster:
+            cluster.close(patience)
+            self._waiter.close()
+
+    # The home thread
 
     def _supervise(self) -> None:
         try:
-            while self._unfinished and not self._must_end:
-                self._serve()
+            self._launch()
+            self._run()
             self.end()
         except BaseException as error:
             self.end(error)
         # Sinks go first, so that one which must clean up is not kept waiting.
         self._end_outputs()
-        if self._unfinished:
-            self._cluster.kill()
         self._ended_at = monotonic()
+        self._disconnect(patience=0 if self._unfinished else 0.5)
         with self._changed:
-            self._cluster.close()
-            self._waiter.close()
             self.has_ended = True
             self._changed.notify_all()
 
-    def _serve(self) -> None:
-        for link in self._waiter.wait():
+    def _run(self) -> None:
+        while self._unfinished and not self._must_end:
+            self._serve()
+
+    def _serve(self, timeout: float = math.inf) -> None:
+        for link in self._waiter.wait(timeout):
             with self._changed:
                 if link.backlog:
                     link.write()
-                    self._changed.notify_all()
                 frames = link.read()
             worker = self._links.index(link)
             for header, body in frames:
@@ -155,8 +249,8 @@ class Supervisor:
 
     def _hear(self, worker: int, header: Header, body: Body) -> None:
         match header:
-            case "publish", output, epoch, records:
-                self.outputs[output].publish(epoch, records, body)
+            case "emit", output, epoch, records:
+                self.outputs[output].emit(worker, epoch, records, body)
             case "complete", output, epoch:
                 if self.outputs[output].complete(worker, epoch):
                     with self._changed:
@@ -164,6 +258,10 @@ class Supervisor:
             case "read", records:
                 with self._changed:
                     self.records_in += records
+            case "took", cost:
+                with self._changed:
+                    self._untaken[worker] -= cost
+                    self._changed.notify_all()
             case ("done",):
                 self._unfinished -= 1
 

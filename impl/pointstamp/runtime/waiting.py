@@ -1,5 +1,6 @@
 """Sleeping until a link is ready, or another thread has something to say."""
 
+import math
 import os
 import select
 import socket
@@ -10,6 +11,7 @@ from time import monotonic
 from pointstamp.runtime.link import Link
 
 _SHORT_SECONDS = 0.0005
+_LONGEST_SECONDS = 3600
 
 
 class Waiter:
@@ -27,18 +29,15 @@ class Waiter:
         with suppress(OSError):  # The bell is already ringing, or nobody waits any more.
             self._bell.send(b"!")
 
-    def wait(self, may_sleep: bool = True, ignoring: Link | None = None) -> list[Link]:
-        """The links that can be read, or can write some of a backlog.
-
-        Frames that arrive on the link `ignoring` do not count.
-        """
+    def wait(self, timeout: float = math.inf) -> list[Link]:
+        """The links that can be read, or can write some of a backlog."""
         for descriptor, link in self._links.items():
-            interest = 0 if link is ignoring else select.POLLIN
+            interest = select.POLLIN
             if link.backlog:
                 interest |= select.POLLOUT
             self._watch(descriptor, 0 if link.is_closed else interest)
         ready = []
-        for descriptor, _ in self._sleep() if may_sleep else self._poller.poll(0):
+        for descriptor, _ in self._sleep(timeout) if timeout else self._poller.poll(0):
             if descriptor in self._links:
                 ready.append(self._links[descriptor])
             else:
@@ -49,14 +48,14 @@ class Waiter:
         self._alarm.close()
         self._bell.close()
 
-    def _sleep(self) -> list[tuple[int, int]]:
+    def _sleep(self, timeout: float) -> list[tuple[int, int]]:
         """Waking costs as much as a small epoch, so after a short wait, expect another and poll."""
         deadline = monotonic() + _SHORT_SECONDS
         while self._last_wait_was_short and monotonic() < deadline:
             if events := self._poller.poll(0):
                 return events
             os.sched_yield()
-        events = self._poller.poll()
+        events = self._poller.poll(1000 * min(timeout, _LONGEST_SECONDS))
         self._last_wait_was_short = monotonic() < deadline
         return events
 

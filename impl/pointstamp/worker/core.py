@@ -12,14 +12,14 @@ from pointstamp.errors import JobError, failure
 from pointstamp.progress.stamps import Changes, Locations, Point, Stamp, along
 from pointstamp.progress.tracker import Tracker
 from pointstamp.worker.context import RuntimeContext, Sending
-from pointstamp.worker.effects import Complete, Data, Effect, Progress, Publish
+from pointstamp.worker.effects import Complete, Data, Effect, Emit, Marker, Progress
 from pointstamp.worker.notifications import Requests
 from pointstamp.worker.queues import Queues
 from pointstamp_spec.actions import Action, Feed, Flush, Learn, Notify, Receive, Start
 from pointstamp_spec.graph import Port, Role
 from pointstamp_spec.plan import Edge, Plan, Stage
 from pointstamp_spec.program import Feeding
-from pointstamp_spec.time import Time, earliest
+from pointstamp_spec.time import Time
 from pointstamp_spec.vertex import Batch, Vertex, attach
 
 
@@ -35,6 +35,9 @@ class WorkerCore:
         self.due: dict[str, list[Stamp]] = {}
         """The notifications that can be delivered, by stage."""
         self.unsent: dict[Point, int] = {}
+        self.input_epochs: dict[str, int | None] = {s.name: 0 for s in plan.inputs.values()}
+        """By stage. A closed input has None."""
+        self.start_epoch = 0
 
         self._locations = Locations(plan)
         self._tracker = Tracker(self._locations)
@@ -42,24 +45,23 @@ class WorkerCore:
             name: [self._edges_with_targets(Port(name, port)) for port in range(stage.outputs)]
             for name, stage in plan.stages.items()
         }
-        self._input_times = {stage.name: Time(0) for stage in plan.inputs.values()}
         self._output_epochs: dict[str, int | None] = {s.name: 0 for s in plan.outputs.values()}
         self._vertices: dict[str, tuple[Vertex, RuntimeContext]] = {}
         self._requests: dict[str, Requests] = {}
         for stage in plan.stages.values():
             if stage.role is Role.VERTEX:
                 self._build(stage)
-        self._tracker.apply(self._opening_counts())
+        self._open()
 
     # What comes in from outside
 
     def offer(self, stage: str, feeding: Feeding) -> None:
         self.feedings.put(stage, feeding, approximate_size(feeding.batch))
 
-    def deliver(self, envelope: Data | Progress) -> None:
+    def deliver(self, envelope: Data | Progress | Marker) -> None:
         if isinstance(envelope, Progress):
             self.announcements.put(envelope.sender, envelope.changes)
-        else:
+        elif isinstance(envelope, Data):
             self._enqueue(envelope.edge, envelope.sender, envelope.stamp, envelope.batch)
 
     # What can be seen from outside
@@ -67,6 +69,9 @@ class WorkerCore:
     def starts(self) -> list[Start]:
         """The actions that must be taken before any other."""
         return [Start(self.worker, name) for name, s in self.plan.stages.items() if s.starts]
+
+    def start_time(self, stage: str) -> Time:
+        return Time(self.start_epoch, (0,) * self.plan.stages[stage].depth)
 
     def enabled(self) -> list[Action]:
         actions: list[Action] = [Feed(self.worker, stage) for stage in self.feedings]
@@ -102,20 +107,23 @@ class WorkerCore:
             return self._notify(action.stage, action.time)
         if isinstance(action, Feed):
             return self._feed(action.stage)
+        assert isinstance(action, Start)
         return self._start(action.stage)
 
     def _start(self, stage: str) -> list[Effect]:
-        time = earliest(self.plan.stages[stage].depth)
+        time = self.start_time(stage)
         self._count_capability(stage, time, -1)
         return self._call(stage, [time], "on_start", time)
 
     def _feed(self, stage: str) -> list[Effect]:
         batch, next_epoch = self.feedings.take(stage)
-        time = self._input_times[stage]
-        if next_epoch != time.epoch:
+        epoch = self.input_epochs[stage]
+        assert epoch is not None
+        time = Time(epoch)
+        if next_epoch != epoch:
+            self.input_epochs[stage] = next_epoch
             self._count_capability(stage, time, -1)
             if next_epoch is not None:
-                self._input_times[stage] = Time(next_epoch)
                 self._count_capability(stage, Time(next_epoch), +1)
         return self._send(stage, [(0, time, batch)]) if len(batch) else []
 
@@ -125,7 +133,7 @@ class WorkerCore:
         self._count((stamp, self._locations.inputs[name][port]), -1)
         stage = self.plan.stages[name]
         if stage.role is Role.OUTPUT:
-            return [Publish(stage.binding, stamp[0], batch)]
+            return [Emit(stage.binding, stamp[0], batch)]
         try:
             batch = stage.convert(port, batch, self._vertices[name][0].wants_arrow)
         except Exception as error:
@@ -215,13 +223,14 @@ class WorkerCore:
 
     # Counts and frontiers
 
-    def _opening_counts(self) -> Changes:
-        return [
+    def _open(self) -> None:
+        opening = [
             (((0, (0,) * stage.depth), location), self.workers)
             for stage in self.plan.stages.values()
             if stage.role is Role.INPUT or stage.starts
             for location in self._locations.outputs[stage.name]
         ]
+        self._tracker.apply(opening)
 
     def _count(self, point: Point, change: int) -> None:
         total = self.unsent.pop(point, 0) + change

@@ -1,8 +1,10 @@
-"""What a worker asks the world to carry: to other workers, and to the outputs."""
+"""What a worker asks the world to carry: to other workers, the outputs and the checkpoints."""
 
 from typing import NamedTuple
 
+from pointstamp.io.disk import Bytes
 from pointstamp.progress.stamps import Changes, Stamp
+from pointstamp.recovery.manifest import WorkerPart
 from pointstamp_spec.vertex import Batch
 
 
@@ -30,7 +32,13 @@ class Pressure(NamedTuple):
     congested: bool
 
 
-class Publish(NamedTuple):
+class Marker(NamedTuple):
+    """Tells every other worker that this one has paused. What follows it is after the cut."""
+
+    sender: int
+
+
+class Emit(NamedTuple):
     """Records that have reached an output."""
 
     output: str
@@ -39,11 +47,31 @@ class Publish(NamedTuple):
 
 
 class Complete(NamedTuple):
-    """This worker will publish nothing more before `epoch`; or, with None, nothing at all."""
+    """This worker will emit nothing more before `epoch`; or, with None, nothing at all."""
 
     output: str
     epoch: int | None
 
 
-Envelope = Data | Progress | Pressure
-Effect = Envelope | Publish | Complete
+class Write(NamedTuple):
+    """An object for the checkpoint store."""
+
+    name: str
+    chunks: list[Bytes]
+
+
+class Saved(NamedTuple):
+    """A snapshot has been taken. It is whole once every earlier `Write` has been carried out."""
+
+    worker: int
+    part: WorkerPart
+    counts: Changes
+    """Its messages and capabilities."""
+    fed: dict[str, int]
+    """How many records of each input it has fed in this run."""
+    is_idle: bool
+    """Whether it has neither messages nor notifications."""
+
+
+Envelope = Data | Progress | Pressure | Marker
+Effect = Envelope | Emit | Complete | Write | Saved

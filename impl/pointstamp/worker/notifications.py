@@ -1,5 +1,7 @@
 """The notifications that one worker's vertices have asked for."""
 
+from collections.abc import Iterator
+
 from pointstamp.progress.counted_antichain import CountedAntichain
 from pointstamp.progress.stamps import Stamp
 from pointstamp_spec.time import Time
@@ -15,6 +17,13 @@ class Requests:
 
     def __bool__(self) -> bool:
         return bool(self._capabilities)
+
+    def pending(self) -> Iterator[tuple[Stamp, Time | None]]:
+        """Arguments of `add` that would rebuild the requests."""
+        for guarantee, capabilities in self._capabilities.items():
+            if not capabilities:
+                yield guarantee, None
+            yield from ((guarantee, capability) for capability in capabilities)
 
     def add(self, guarantee: Stamp, capability: Time | None) -> bool:
         """Record a request. Returns whether it holds a capability that was not yet held."""

@@ -22,6 +22,13 @@ class Queues(Generic[Key, Item]):
     def __iter__(self) -> Iterator[Key]:
         return iter(self._queues)
 
+    def items(self) -> Iterator[tuple[Key, Item]]:
+        """Everything that is queued, each queue's oldest first."""
+        return ((key, item) for key, queue in self._queues.items() for item, _ in queue)
+
+    def peek(self, key: Key) -> Item:
+        return self._queues[key][0][0]
+
     def put(self, key: Key, item: Item, size: int = 0) -> None:
         queue = self._queues.get(key)
         if queue is None:

@@ -1,90 +1,79 @@
-"""The keyed state store, which is divided by key group and knows what has changed.
+"""The keyed state store, which knows what has changed.
 
-A table tracks nothing until its changes are first taken, since until then all of it is new.
+A table tracks nothing until its changes are first taken, since until then all of it is new. Each
+entry belongs to its key's group, which is worked out only when the state moves between workers.
 """
 
 from collections.abc import ItemsView, Iterator, MutableMapping, Sequence, ValuesView
 from typing import Any, NamedTuple
 
-import numpy as np
-import pyarrow as pa
-
-from pointstamp.batches import table_of
-from pointstamp.keys import key_groups, row_groups
 from pointstamp_spec.time import Time
 from pointstamp_spec.vertex import Batch
 
-TableName = tuple[Time | None, str]
+
+class TableName(NamedTuple):
+    time: Time | None
+    name: str
+    keys: tuple[str, ...] | None = None
+    """The key columns, if it is a `ColumnTable`."""
 
 
-class KeyedChanges(NamedTuple):
-    """What happened to one key group of a `KeyedTable`."""
+class Changes(NamedTuple):
+    """To apply these, empty the table if they are `whole`, then delete, and then write."""
 
-    written: dict[Any, Any]
+    whole: bool
     deleted: list[Any]
-
-
-class ColumnChanges(NamedTuple):
-    """The rows that a `ColumnTable` gained, by key group, and whether it lost all others."""
-
-    cleared: bool
-    appended: dict[int, pa.Table]
-
-
-class StateChanges(NamedTuple):
-    """To apply these, drop the tables of the `discarded` times first."""
-
-    discarded: set[Time]
-    keyed: dict[TableName, dict[int, KeyedChanges]]
-    columns: dict[TableName, ColumnChanges]
+    written: dict[Any, Any]
 
 
 class KeyedTable(MutableMapping[Any, Any]):
     """A dictionary. Reading a value counts as changing it, as the reader may do so in place."""
 
-    __slots__ = ("_entries", "_touched")
+    __slots__ = ("_deleted", "_touched", "entries")
 
     def __init__(self) -> None:
-        self._entries: dict[Any, Any] = {}
-        self._touched: set[Any] | None = None
+        self.entries: dict[Any, Any] = {}
+        """For recovery, which must read without touching."""
+        # A dictionary, so that new keys keep their order. With None, everything has changed.
+        self._touched: dict[Any, None] | None = None
+        self._deleted: list[Any] = []
 
     def __getitem__(self, key: Any) -> Any:
-        value = self._entries[key]
+        value = self.entries[key]
         if self._touched is not None:
-            self._touched.add(key)
+            self._touched[key] = None
         return value
 
     def __setitem__(self, key: Any, value: Any) -> None:
-        self._entries[key] = value
+        self.entries[key] = value
         if self._touched is not None:
-            self._touched.add(key)
+            self._touched[key] = None
 
     def __delitem__(self, key: Any) -> None:
-        del self._entries[key]
-        if self._touched is not None:
-            self._touched.add(key)
+        del self.entries[key]
+        self._note_deletion(key)
 
     def __contains__(self, key: Any) -> bool:
-        return key in self._entries
+        return key in self.entries
 
     def __iter__(self) -> Iterator[Any]:
-        return iter(self._entries)
+        return iter(self.entries)
 
     def __len__(self) -> int:
-        return len(self._entries)
+        return len(self.entries)
 
     def __repr__(self) -> str:
-        return repr(self._entries)
+        return repr(self.entries)
 
     def get(self, key: Any, default: Any = None) -> Any:
-        if self._touched is not None and key in self._entries:
-            self._touched.add(key)
-        return self._entries.get(key, default)
+        if self._touched is not None and key in self.entries:
+            self._touched[key] = None
+        return self.entries.get(key, default)
 
     def setdefault(self, key: Any, default: Any = None) -> Any:
         if self._touched is not None:
-            self._touched.add(key)
-        return self._entries.setdefault(key, default)
+            self._touched[key] = None
+        return self.entries.setdefault(key, default)
 
     def items(self) -> ItemsView[Any, Any]:
         return self._touch_all().items()
@@ -93,106 +82,98 @@ class KeyedTable(MutableMapping[Any, Any]):
         return self._touch_all().values()
 
     def popitem(self) -> tuple[Any, Any]:
-        key, value = self._entries.popitem()
-        if self._touched is not None:
-            self._touched.add(key)
+        key, value = self.entries.popitem()
+        self._note_deletion(key)
         return key, value
 
     def clear(self) -> None:
         self._touch_all().clear()
 
-    def take_changes(self) -> dict[int, KeyedChanges]:
-        """What has changed since the last call, by key group."""
-        keys = list(self._entries if self._touched is None else self._touched)
-        self._touched = set()
-        changes: dict[int, KeyedChanges] = {}
-        for key, group in zip(keys, key_groups(keys).tolist(), strict=True):
-            if group not in changes:
-                changes[group] = KeyedChanges({}, [])
-            if key in self._entries:
-                changes[group].written[key] = self._entries[key]
-            else:
-                changes[group].deleted.append(key)
-        return changes
+    def take_changes(self) -> Changes:
+        """What has changed since the last call. Once that is most of the table, all of it."""
+        touched, deleted = self._touched, self._deleted
+        self._touched, self._deleted = {}, []
+        if touched is None or 2 * (len(touched) + len(deleted)) > len(self.entries):
+            return Changes(True, [], self.entries)
+        return Changes(False, deleted, {key: self.entries[key] for key in touched})
+
+    def _note_deletion(self, key: Any) -> None:
+        if self._touched is not None:
+            self._touched.pop(key, None)
+            self._deleted.append(key)
+            if len(self._deleted) > len(self.entries):
+                self._touch_all()
 
     def _touch_all(self) -> dict[Any, Any]:
-        if self._touched is not None:
-            self._touched.update(self._entries)
-        return self._entries
+        self._touched, self._deleted = None, []
+        return self.entries
 
 
 class ColumnTable:
-    """Arrow batches. They never change, so it is enough to know which ones are new."""
+    """Arrow batches. They never change, so they are kept as a table whose keys count up."""
 
-    def __init__(self, keys: Sequence[str]) -> None:
-        self._keys = tuple(keys)
-        self._batches: list[Batch] = []
-        self._taken = 0
-        self._cleared = False
+    def __init__(self, batches: KeyedTable) -> None:
+        self.batches = batches
 
     def append(self, batch: Batch) -> None:
-        self._batches.append(batch)
+        self.batches[len(self.batches)] = batch
 
     def clear(self) -> None:
-        self._cleared |= self._taken > 0
-        self._batches, self._taken = [], 0
+        self.batches.clear()
 
     def __iter__(self) -> Iterator[Batch]:
-        return iter(self._batches)
+        entries = self.batches.entries
+        return iter([entries[number] for number in range(len(entries))])
 
     def __len__(self) -> int:
-        return len(self._batches)
-
-    def take_changes(self) -> ColumnChanges:
-        """What has changed since the last call."""
-        parts: dict[int, list[Batch]] = {}
-        for batch in self._batches[self._taken :]:
-            groups = row_groups(batch, self._keys)
-            ordered = batch.take(np.argsort(groups, kind="stable"))
-            start = 0
-            for group, rows in zip(*np.unique(groups, return_counts=True), strict=True):
-                parts.setdefault(int(group), []).append(ordered.slice(start, rows))
-                start += rows
-        changes = ColumnChanges(self._cleared, {g: table_of(part) for g, part in parts.items()})
-        self._taken, self._cleared = len(self._batches), False
-        return changes
+        return len(self.batches)
 
 
 class StateStore:
     """All the keyed state of one vertex on one worker."""
 
     def __init__(self) -> None:
-        self._tables: dict[Time | None, dict[str, Any]] = {}
+        self._tables: dict[Time | None, dict[tuple[str, tuple[str, ...] | None], KeyedTable]] = {}
         self._times_taken: set[Time | None] = set()
-        self._discarded: set[Time] = set()
+        self._discarded: list[Time] = []
 
-    def keyed(self, name: str, time: Time | None) -> KeyedTable:
+    def keyed(
+        self, name: str, time: Time | None, keys: tuple[str, ...] | None = None
+    ) -> KeyedTable:
         tables = self._tables.setdefault(time, {})
-        if name not in tables:
-            tables[name] = KeyedTable()
-        table: KeyedTable = tables[name]
-        return table
+        if (name, keys) not in tables:
+            tables[name, keys] = KeyedTable()
+        return tables[name, keys]
 
     def columns(self, name: str, keys: Sequence[str], time: Time | None) -> ColumnTable:
-        tables = self._tables.setdefault(time, {})
-        if name not in tables:
-            tables[name] = ColumnTable(keys)
-        table: ColumnTable = tables[name]
-        return table
+        return ColumnTable(self.keyed(name, time, tuple(keys)))
 
     def discard(self, time: Time) -> None:
         self._tables.pop(time, None)
         if time in self._times_taken:
-            self._discarded.add(time)
+            self._times_taken.remove(time)
+            self._discarded.append(time)
 
-    def take_changes(self) -> StateChanges:
-        """What has changed since the last call. The first call returns everything."""
-        changes = StateChanges(self._discarded, {}, {})
+    # For recovery
+
+    def tables(self) -> Iterator[tuple[TableName, KeyedTable]]:
         for time, tables in self._tables.items():
-            for name, table in tables.items():
-                if isinstance(table, KeyedTable):
-                    changes.keyed[time, name] = table.take_changes()
-                else:
-                    changes.columns[time, name] = table.take_changes()
-        self._times_taken, self._discarded = set(self._tables), set()
-        return changes
+            yield from ((TableName(time, *name), table) for name, table in tables.items())
+
+    def table(
+        self, time: Time | None, name: str, keys: tuple[str, ...] | None
+    ) -> KeyedTable | ColumnTable:
+        return self.keyed(name, time) if keys is None else self.columns(name, keys, time)
+
+    def name_of(self, table: KeyedTable | ColumnTable) -> TableName:
+        sought = table.batches if isinstance(table, ColumnTable) else table
+        for name, candidate in self.tables():
+            if candidate is sought:
+                return name
+        raise LookupError("it is a table that has been discarded")
+
+    def take_discarded(self) -> list[Time]:
+        """The times that were there at the last call, and have been discarded since."""
+        discarded = self._discarded
+        self._times_taken, self._discarded = set(self._tables), []
+        return discarded

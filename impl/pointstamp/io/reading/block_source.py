@@ -2,16 +2,17 @@
 
 import io
 from collections.abc import Iterator, Sequence
-from itertools import repeat
 from typing import BinaryIO
 
 from pointstamp.errors import InputError
 from pointstamp.io.formats import DELIMITERS
 from pointstamp.io.reading.epochs import Epochs
+from pointstamp.io.reading.file_source import Extent, FileSource
 from pointstamp.io.reading.input_file import LONGEST_LINE, TOO_LONG, InputFile
 from pointstamp.io.reading.parser import MalformedError
 from pointstamp.io.reading.parsers import block_size, parser_for
-from pointstamp.io.source import Advance, Source, SourceContext
+from pointstamp.io.reading.shares import ALL, Share, share_again
+from pointstamp.io.source import Advance, Bookmark, Position, SourceContext
 from pointstamp_spec.vertex import Batch
 
 _SCAN_SIZE = 256 << 10
@@ -27,43 +28,52 @@ def can_be_cut(file: InputFile) -> bool:
         return not any(b'"' in chunk for chunk in iter(lambda: raw.read(_SCAN_SIZE), b""))
 
 
-class BlockSource(Source):
+class BlockSource(FileSource):
     """Reader i takes blocks i, i + readers, and so on, numbered through all the files."""
 
     parallel = True
     bounded = True
 
-    def __init__(self, files: Sequence[InputFile]) -> None:
-        self._files = files
+    @property
+    def _kind(self) -> str:
+        return f"{self._files[0].format.ending} that is read in blocks"
 
-    def read(self, context: SourceContext) -> Iterator[Batch | Advance]:
-        batches = self._one_batch_a_round(context)
-        if context.epoch_size is None:
-            yield from filter(len, batches)
-            return
-        epochs = Epochs(context.epoch_size)
-        records_before = 0
-        for batch in batches:
-            counts = context.all_gather(len(batch))
-            yield from epochs.cut(batch, records_before + sum(counts[: context.reader]))
-            records_before += sum(counts)
-            yield from epochs.skip_to(records_before)
+    def resume(self, positions: Sequence[Position], readers: int) -> Sequence[Position]:
+        return share_again(positions, readers)
 
-    def _one_batch_a_round(self, context: SourceContext) -> Iterator[Batch]:
+    def read(self, context: SourceContext) -> Iterator[Batch | Advance | Bookmark]:
+        share, epochs = Share.at(context.bookmark), Epochs(context.epoch_size)
+        for batch, extent in self._one_batch_a_round(context, share):
+            counts = context.all_gather(len(batch)) if context.epoch_size else [0]
+            yield share.bookmark(extent)
+            taken = min(share.taken.get(share.first + context.reader, 0), len(batch))
+            first = share.records_before + sum(counts[: context.reader]) + taken
+            yield from epochs.cut(batch[taken:] if taken else batch, first)
+            share.first += context.readers
+            share.records_before += sum(counts)
+            yield from epochs.skip_to(share.records_before)
+
+    def _one_batch_a_round(
+        self, context: SourceContext, share: Share
+    ) -> Iterator[tuple[Batch, Extent]]:
         """This reader's blocks, and an empty one if the last round has none for it."""
-        blocks_before = taken = 0
-        for file in self._files:
+        blocks_before, extent = 0, (0, 0)
+        for index, file in enumerate(self._files):
             size = block_size(file.format, context)
             starts = range(0, file.size or 0, size)
-            mine = starts[(context.reader - blocks_before) % context.readers :: context.readers]
-            blocks_before += len(starts)
-            taken += len(mine)
+            mine = starts[share.first + context.reader - blocks_before :: context.readers]
             if mine:
                 with file.opened() as raw, io.BufferedReader(raw) as stream:
                     blocks = _Blocks(file, stream, context)
-                    yield from (blocks.parse(start, start + size) for start in mine)
-        rounds = len(range(0, blocks_before, context.readers))
-        yield from repeat([], rounds - taken)
+                    for start in mine:
+                        is_fed = share.taken.get(share.first + context.reader, 0) >= ALL
+                        is_needed = context.epoch_size or not is_fed
+                        batch = blocks.parse(start, start + size) if is_needed else []
+                        extent = index, blocks.read_to
+                        yield batch, extent
+            blocks_before += len(starts)
+        if share.first < blocks_before:
+            yield [], extent
 
 
 class _Blocks:
@@ -73,6 +83,8 @@ class _Blocks:
         self._file = file
         self._size = file.size or 0
         self._stream = stream
+        self.read_to = 0
+        """How much of the file the blocks so far depend on."""
         self._parser = parser_for(file.format, context)
         self._body = file.text_start(stream.read(4))
         while self._parser.wants_header and self._body < self._size:
@@ -85,6 +97,7 @@ class _Blocks:
 
     def parse(self, start: int, stop: int) -> Batch:
         stop = min(stop, self._size)
+        self.read_to = max(self.read_to, stop)
         if start <= self._body:
             start = self._body
         else:
@@ -106,6 +119,7 @@ class _Blocks:
         data = self._stream.read(end - start)
         if end < stop or len(data) < end - start:
             raise InputError(f"{self._file.name} became shorter while it was read")
+        self.read_to = max(self.read_to, end)
         last_line = data.rfind(b"\n", 0, -1) + 1
         if len(data) - last_line > LONGEST_LINE:
             raise self._error(start + last_line, MalformedError(TOO_LONG))

@@ -29,6 +29,10 @@ _NOT_UTF8 = {
 }
 
 
+def stat_of(status: os.stat_result) -> str:
+    return f"{status.st_ino} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+
+
 @dataclass(frozen=True)
 class InputFile:
     name: str
@@ -38,6 +42,8 @@ class InputFile:
     format: Format
     size: int | None
     """None for a pipe or a device. It is taken once, so that all readers agree on it."""
+    stat: str = ""
+    """While this stays the same, so do the file's bytes."""
 
     @classmethod
     def standard_input(cls) -> "InputFile":
@@ -46,7 +52,7 @@ class InputFile:
         except OSError as error:
             raise InputError(f"cannot read standard input: {error.strerror}") from None
         size = status.st_size if stat.S_ISREG(status.st_mode) else None
-        return cls("standard input", None, Format(Syntax.TEXT), size)
+        return cls("standard input", None, Format(Syntax.TEXT), size, stat_of(status))
 
     @contextmanager
     def opened(self) -> Iterator[io.FileIO]:
@@ -60,6 +66,10 @@ class InputFile:
             raise InputError(f"{self.name}: the gzip data is damaged: {error}") from None
         except OSError as error:
             raise InputError(f"cannot read {self.name}: {error.strerror or error}") from None
+
+    def read_at(self, offset: int, length: int) -> bytes:
+        with self.opened() as raw:
+            return os.pread(raw.fileno(), length, offset)
 
     def text_start(self, head: bytes) -> int:
         """Where the text begins, given the file's first bytes: after any byte-order mark."""

@@ -9,10 +9,12 @@ import pyarrow.parquet as pq
 from pointstamp.errors import InputError
 from pointstamp.io.reading.columns import conform, plain, positions_of
 from pointstamp.io.reading.epochs import Epochs
+from pointstamp.io.reading.file_source import FileSource
 from pointstamp.io.reading.input_file import InputFile
 from pointstamp.io.reading.parser import MalformedError
+from pointstamp.io.reading.shares import Share, share_again
 from pointstamp.io.search import first_failure
-from pointstamp.io.source import Advance, Source, SourceContext
+from pointstamp.io.source import Advance, Bookmark, Position, SourceContext
 from pointstamp.io.wording import first_line
 from pointstamp_spec.vertex import Batch
 
@@ -22,7 +24,7 @@ _BATCH_BYTES = 4 << 20
 _READ_BUFFER = 1 << 20
 
 
-class ParquetSource(Source):
+class ParquetSource(FileSource):
     """Reader i takes row groups i, i + readers, and so on, numbered through all the files.
 
     The footers give every group's row count, so the readers have nothing to tell each other.
@@ -33,30 +35,41 @@ class ParquetSource(Source):
 
     def __init__(self, files: Sequence[InputFile]) -> None:
         # A file of no bytes is an empty table, as it is in the other formats.
-        self._files = [file for file in files if file.size != 0]
+        super().__init__([file for file in files if file.size != 0])
         for file in self._files:
             if file.size is None:
                 raise InputError(f"{file.name} is not a regular file, as Parquet must be")
             with _opened(file):
                 pass
 
-    def read(self, context: SourceContext) -> Iterator[Batch | Advance]:
-        epochs = Epochs(context.epoch_size)
+    @property
+    def _kind(self) -> str:
+        return ".parquet"
+
+    def resume(self, positions: Sequence[Position], readers: int) -> Sequence[Position]:
+        return share_again(positions, readers)
+
+    def read(self, context: SourceContext) -> Iterator[Batch | Advance | Bookmark]:
+        share, epochs = Share.at(context.bookmark), Epochs(context.epoch_size)
         groups_before = rows_before = 0
-        for file in self._files:
+        for index, file in enumerate(self._files):
             with _opened(file) as parquet:
                 first_of_file = rows_before
                 for group in range(parquet.num_row_groups):
                     rows = parquet.metadata.row_group(group).num_rows
-                    if rows and groups_before % context.readers == context.reader:
-                        yield from epochs.skip_to(rows_before)
-                        row = rows_before
-                        for stored in _stored_batches(parquet, group, context):
-                            batch = _converted(stored, context, file, row - first_of_file)
-                            yield from epochs.cut(batch, row)
-                            row += len(stored)
-                        if row != rows_before + rows:
-                            raise pa.ArrowInvalid("a row group does not match its footer")
+                    if groups_before == share.first + context.reader:
+                        # Every row depends on the footer, which is at the file's end.
+                        yield share.bookmark((index, file.size or 0))
+                        row = rows_before + share.taken.get(groups_before, 0)
+                        if row < rows_before + rows:
+                            yield from epochs.skip_to(row)
+                            for stored in _rows_from(parquet, group, row - rows_before, context):
+                                batch = _converted(stored, context, file, row - first_of_file)
+                                yield from epochs.cut(batch, row)
+                                row += len(stored)
+                            if row != rows_before + rows:
+                                raise pa.ArrowInvalid("a row group does not match its footer")
+                        share.first += context.readers
                     groups_before += 1
                     rows_before += rows
 
@@ -75,6 +88,15 @@ def _opened(file: InputFile) -> Iterator[pq.ParquetFile]:
         raise InputError(f"{file.name}: {error.cause}") from None
     except (pa.ArrowException, OSError, UnicodeError) as error:
         raise InputError(f"{file.name} is damaged, or not Parquet: {first_line(error)}") from None
+
+
+def _rows_from(
+    parquet: pq.ParquetFile, group: int, start: int, context: SourceContext
+) -> Iterator[pa.RecordBatch]:
+    for stored in _stored_batches(parquet, group, context):
+        if start < len(stored):
+            yield stored[start:]
+        start = max(0, start - len(stored))
 
 
 def _stored_batches(

@@ -25,7 +25,7 @@ class LineSink(Sink):
         self._delimiter = DELIMITERS.get(form.syntax)
         self._gzip = zlib.compressobj(wbits=_GZIP_CONTAINER) if form.gzipped else None
         self._declared: Names | None = None
-        self._header: Names | None = None
+        self.header: Names | None = None
         self._has_written = False
 
     def open(self, context: SinkContext) -> None:
@@ -41,7 +41,7 @@ class LineSink(Sink):
         if not records.data:
             return
         self._write_header(records.names)
-        self._write(records.data if records.names == self._header else self._rearranged(records))
+        self._write(records.data if records.names == self.header else self._rearranged(records))
 
     def complete(self, epoch: int) -> None:
         if self._gzip is not None:
@@ -63,8 +63,8 @@ class LineSink(Sink):
         self._target.abort()
 
     def _write_header(self, names: Names | None) -> None:
-        if self._header is None and self._delimiter and names:
-            self._header = names
+        if self.header is None and self._delimiter and names:
+            self.header = names
             self._write(header(names, self._delimiter))
 
     def _write(self, data: bytes) -> None:
@@ -78,16 +78,16 @@ class LineSink(Sink):
 
     def _rearranged(self, lines: Lines) -> bytes:
         """Rows in the header's order. A worker cannot know which batch will set the header."""
-        assert self._header and self._delimiter and lines.names
-        if not set(lines.names) <= set(self._header):
+        assert self.header and self._delimiter and lines.names
+        if not set(lines.names) <= set(self.header):
             cause = (
                 f"its batch has the columns {listed(lines.names)}, but the header has "
-                f"{listed(self._header)}; declare them all with output(name, columns=[...])"
+                f"{listed(self.header)}; declare them all with output(name, columns=[...])"
             )
             raise unfit_record(lines.example, self._target.name, cause)
         quoting, delimiter = Quoting(self._delimiter), self._delimiter.encode()
         rows = []
         for record in quoting.records(lines.data):
             fields = dict(zip(lines.names, quoting.raw_fields(record), strict=True))
-            rows.append(delimiter.join(fields.get(name, b"") for name in self._header) + b"\n")
+            rows.append(delimiter.join(fields.get(name, b"") for name in self.header) + b"\n")
         return b"".join(rows)

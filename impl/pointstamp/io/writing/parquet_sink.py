@@ -6,13 +6,12 @@ in a file without a name, until the last has come.
 
 import datetime
 import io
-import pickle
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import IO, Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -31,6 +30,7 @@ from pointstamp.io.writing.targets import OutputFile, reported
 from pointstamp.io.writing.values import UnfitError
 from pointstamp_spec.vertex import Batch
 
+_LENGTH_BYTES = 8
 _GROUP_ROWS = 131_072
 _GROUP_BYTES = 32 << 20
 _GROUP_BATCHES = 8_192  # A batch of one row takes far more memory than its bytes.
@@ -48,37 +48,25 @@ class Columns:
 class ParquetSink(Sink):
     def __init__(self, target: OutputFile) -> None:
         self._target = target
-        self._declared: Names | None = None
-        self._schema: pa.Schema | None = None
-        self._batches = 0
 
     def open(self, context: SinkContext) -> None:
-        self._declared = context.columns
+        self._writer = ParquetWriter(self._target.name, context.columns)
         self._target.open(context.bounded, hidden=True)
         with reported(self._target.name, InputError):
             self._waiting = tempfile.TemporaryFile(dir=self._target.folder)  # noqa: SIM115
 
     def encoder(self) -> Callable[[Batch], Columns | None]:
-        return partial(encode_or_blame, partial(_encode, self._declared), self._target.name)
+        return self._writer.encoder()
 
     def write(self, epoch: int, records: Columns | None) -> None:
-        if records is None:
-            return
-        try:
-            schemas = [self._schema or records.schema, records.schema]
-            self._schema = pa.unify_schemas(schemas, promote_options="permissive")
-        except pa.ArrowException as error:
-            record = shown_record(_decode(records.data), 0)
-            cause = f"its batch does not agree with earlier ones: {first_line(error)}"
-            raise unfit_record(record, self._target.name, cause) from None
         with reported(self._target.name):
-            pickle.dump(records.data, self._waiting)
-        self._batches += 1
+            self._writer.add(records, self._waiting)
 
     def close(self) -> None:
         try:
             with reported(self._target.name), self._waiting:
-                self._write_file()
+                self._waiting.seek(0)
+                self._writer.convert(self._waiting, self._target.write)
             self._target.close()
         except BaseException:
             self._target.abort()
@@ -89,32 +77,55 @@ class ParquetSink(Sink):
             self._waiting.close()
         self._target.abort()
 
-    def _write_file(self) -> None:
+
+class ParquetWriter:
+    """Adds batches to a spool, each after its length, and at last converts the spool."""
+
+    def __init__(self, name: str, declared: Names | None, schema: pa.Schema | None = None) -> None:
+        self.schema = schema
+        self._name = name
+        self._declared = declared
+
+    def encoder(self) -> Callable[[Batch], Columns | None]:
+        return partial(encode_or_blame, partial(_encode, self._declared), self._name)
+
+    def add(self, records: Columns | None, spool: IO[bytes]) -> None:
+        if records is None:
+            return
+        try:
+            schemas = [self.schema or records.schema, records.schema]
+            self.schema = pa.unify_schemas(schemas, promote_options="permissive")
+        except pa.ArrowException as error:
+            record = shown_record(_decode(records.data), 0)
+            cause = f"its batch does not agree with earlier ones: {first_line(error)}"
+            raise unfit_record(record, self._name, cause) from None
+        spool.writelines([len(records.data).to_bytes(_LENGTH_BYTES, "little"), records.data])
+
+    def convert(self, spool: IO[bytes], write: Callable[[bytes], object]) -> None:
         untyped = [(name, pa.null()) for name in self._declared or ("value",)]
-        schema = self._schema or pa.schema(untyped)
+        schema = self.schema or pa.schema(untyped)
         written = io.BytesIO()
 
         def pass_on() -> None:
-            self._target.write(written.getvalue())
+            write(written.getvalue())
             written.seek(0)
             written.truncate()
 
         try:
             with pq.ParquetWriter(written, schema, write_page_checksum=True) as writer:
-                for group in self._row_groups(schema):
+                for group in self._row_groups(spool, schema):
                     writer.write_table(group)
                     pass_on()
         except pa.ArrowException as error:
-            raise JobError(f"cannot write {self._target.name}: {first_line(error)}") from None
+            raise JobError(f"cannot write {self._name}: {first_line(error)}") from None
         pass_on()
 
-    def _row_groups(self, schema: pa.Schema) -> Iterator[pa.Table]:
-        self._waiting.seek(0)
-        widen = partial(encode_or_blame, partial(_widened, schema), self._target.name)
+    def _row_groups(self, spool: IO[bytes], schema: pa.Schema) -> Iterator[pa.Table]:
+        widen = partial(encode_or_blame, partial(_widened, schema), self._name)
         group: list[pa.RecordBatch] = []
         rows = size = 0
-        for _ in range(self._batches):
-            data = pickle.load(self._waiting)
+        while length := spool.read(_LENGTH_BYTES):
+            data = spool.read(int.from_bytes(length, "little"))
             group.append(widen(_decode(data)))
             rows += len(group[-1])
             size += len(data)

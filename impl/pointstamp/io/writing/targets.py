@@ -23,6 +23,13 @@ def reported(name: str, kind: type[PointstampError] = JobError) -> Iterator[None
         raise kind(f"cannot write {name}: {error.strerror or error}") from None
 
 
+def already_there(name: str) -> InputError:
+    return InputError(
+        f"{name} is there already, and is not this job's. A job with checkpoints replaces nothing: "
+        "move it away, or choose another path"
+    )
+
+
 def hidden_name() -> str:
     """A name for something that is not ready to be seen."""
     return f".pointstamp-{secrets.token_hex(6)}.tmp"
@@ -46,6 +53,21 @@ class Target(ABC):
         """The job failed. This never raises."""
 
 
+class Buffer(Target):
+    """Keeps the bytes for someone else to write."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self._chunks: list[bytes] = []
+
+    def write(self, data: bytes) -> None:
+        self._chunks.append(data)
+
+    def take(self) -> bytes:
+        chunks, self._chunks = self._chunks, []
+        return b"".join(chunks)
+
+
 class StandardOutput(Target):
     name = "standard output"
 
@@ -53,9 +75,11 @@ class StandardOutput(Target):
         try:
             sys.stdout.flush()
             if hasattr(sys.stdout, "buffer"):
-                # Under `python -u` this has no buffer, and may take only a part.
-                while data:
-                    data = data[sys.stdout.buffer.write(data) or 0 :]
+                # Python aborts as it exits if a blocked thread holds the buffer's lock.
+                raw = getattr(sys.stdout.buffer, "raw", sys.stdout.buffer)
+                rest = memoryview(data)
+                while rest:
+                    rest = rest[raw.write(rest) or 0 :]
             else:  # A notebook's takes only text.
                 sys.stdout.write(data.decode())
             sys.stdout.flush()

@@ -1,0 +1,50 @@
+"""`pointstamp checkpoints`."""
+
+import datetime
+import json
+from dataclasses import asdict
+
+import click
+
+from pointstamp.errors import CheckpointError
+from pointstamp.recovery.inspection import Listing, inspect_store
+from pointstamp.recovery.store import FolderStore
+
+
+@click.command()
+@click.argument("folder", metavar="DIR", type=click.Path(exists=True, file_okay=False))
+@click.option("--json", "as_json", is_flag=True, help="Print the list as one JSON object.")
+def checkpoints(folder: str, as_json: bool) -> None:
+    """List the checkpoints in a folder, and verify their checksums.
+
+    It changes nothing and unpickles nothing. Exits with 2 if one is damaged.
+    """
+    listings = inspect_store(FolderStore(folder))
+    if as_json:
+        click.echo(json.dumps({"checkpoints": list(map(asdict, listings))}))
+    else:
+        click.echo("\n".join(map(_describe, listings)) or f"{folder} holds no checkpoint")
+    if faults := [fault for listing in listings for fault in listing.faults]:
+        raise CheckpointError("\n".join(faults))
+
+
+def _describe(listing: Listing) -> str:
+    verdict = "DAMAGED" if listing.faults else "verified"
+    if listing.job is None:
+        return f"checkpoint {listing.number}: {verdict}"
+    lines = [f"checkpoint {listing.number} of job {listing.job}, run {listing.run}: {verdict}"]
+    if listing.taken_at is None:
+        return f"{lines[0]}\n  the job's start: it has taken no snapshot yet"
+    when = datetime.datetime.fromtimestamp(listing.taken_at, datetime.UTC)
+    workers = f"{listing.workers} worker{'s' * (listing.workers > 1)}"
+    lines.append(f"taken {when:%Y-%m-%dT%H:%M:%SZ} on {workers}")
+    lines.append(f"{listing.bytes:,} bytes in {listing.objects} objects")
+    for name, epoch in listing.inputs.items():
+        lines.append(f"input {name!r} is {'closed' if epoch is None else f'at epoch {epoch}'}")
+    for name, epoch in listing.outputs.items():
+        lines.append(f"output {name!r} is {'complete' if epoch is None else f'at epoch {epoch}'}")
+    if listing.operators:
+        lines.append(f"state of {', '.join(listing.operators)}")
+    if listing.finished:
+        lines.append("the job has finished")
+    return "\n  ".join(lines)

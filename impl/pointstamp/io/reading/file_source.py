@@ -1,0 +1,65 @@
+"""What the sources for files have in common: they notice a change to what a checkpoint has read."""
+
+from collections.abc import Sequence
+from typing import Any
+from zlib import crc32
+
+from pointstamp.errors import CheckpointError
+from pointstamp.io.reading.input_file import InputFile
+from pointstamp.io.source import Position, Source
+
+_CHUNK = 1 << 20
+
+Extent = tuple[int, int]
+"""How far a reader has got: the index of a file, and an offset in it."""
+
+
+class FileSource(Source):
+    """Each of its bookmarks is a dictionary with an `extent`."""
+
+    replayable = True
+
+    def __init__(self, files: Sequence[InputFile]) -> None:
+        self._files = files
+
+    def _evidence(self, positions: Sequence[Position], is_closed: bool, earlier: Any) -> Any:
+        """For each file, a checksum of the part that was read. It grows from `earlier`."""
+        extents = [position.bookmark["extent"] for position in positions if position.bookmark]
+        last, offset = (len(self._files), 0) if is_closed else max(extents, default=(-1, 0))
+        read = list(earlier["read"]) if earlier else []
+        for index, file in enumerate(self._files[: last + 1]):
+            if file.size is None:
+                break
+            if index == len(read):
+                read.append({"bytes": 0, "crc32": 0})
+            start = read[index]["bytes"]
+            stop = max(start, offset if index == last else file.size)
+            checksum = _checksum(file, start, stop, read[index]["crc32"])
+            is_whole = index < last or stop >= file.size
+            read[index] = {"bytes": stop, "crc32": checksum, "whole": is_whole, "stat": file.stat}
+        return {"read": read, "files": len(self._files) if is_closed else None}
+
+    def _verify(self, evidence: Any) -> None:
+        files = self._files
+        if len(files) < len(evidence["read"]) or evidence["files"] not in (None, len(files)):
+            raise _changed("its folder has other parts")
+        for file, read in zip(files, evidence["read"], strict=False):
+            length = read["bytes"]
+            if file.size is None:
+                raise _changed(f"{file.name} is no longer a regular file")
+            if file.stat == read["stat"]:
+                continue
+            if file.size < length or (read["whole"] and file.size != length):
+                raise _changed(f"{file.name} has {file.size:,} bytes, and {length:,} were read")
+            if _checksum(file, 0, length, 0) != read["crc32"]:
+                raise _changed(f"the first {length:,} bytes of {file.name} are not those read")
+
+
+def _checksum(file: InputFile, start: int, stop: int, checksum: int) -> int:
+    for offset in range(start, stop, _CHUNK):
+        checksum = crc32(file.read_at(offset, min(_CHUNK, stop - offset)), checksum)
+    return checksum
+
+
+def _changed(how: str) -> CheckpointError:
+    return CheckpointError(f"has changed since the checkpoint: {how}")

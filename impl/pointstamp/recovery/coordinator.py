@@ -1,0 +1,178 @@
+"""The supervisor's actions: recover, commit and publish."""
+
+import secrets
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
+from itertools import count
+from typing import Any
+
+from pointstamp.errors import CheckpointError, JobError
+from pointstamp.io.sink import SinkContext
+from pointstamp.progress.stamps import Changes, Locations
+from pointstamp.progress.tracker import Tracker
+from pointstamp.recovery import pickling
+from pointstamp.recovery.frames import Frame, pack, time_of, unpack
+from pointstamp.recovery.ledger import Ledger
+from pointstamp.recovery.manifest import Manifest, OutputPart, Stamps
+from pointstamp.recovery.names import object_name
+from pointstamp.recovery.outbox import Outbox, PromptOutbox
+from pointstamp.recovery.store import Store
+from pointstamp.recovery.vault import Vault
+from pointstamp.worker.effects import Saved
+from pointstamp_spec.plan import Plan
+
+AnyOutbox = Outbox | PromptOutbox
+
+
+class Coordinator:
+    """Lives as long as its process, through any number of runs."""
+
+    manifest: Manifest
+    vault: Vault
+
+    def __init__(
+        self,
+        plan: Plan,
+        workers: int,
+        store: Store,
+        outboxes: Mapping[str, AnyOutbox],
+        contexts: Mapping[str, SinkContext],
+    ) -> None:
+        self.ledger = Ledger(store)
+        self.outboxes = outboxes
+        self.snapshots: dict[int, Saved] = {}
+        """The workers' reports for the next checkpoint."""
+        self.owes_output = False
+        self.plan = plan
+        self.workers = workers
+        self._unopened = dict(contexts)
+        self._written: set[int] = set()
+        self._labels = count()
+
+    # Recovering
+
+    def recover(self, settings: dict[str, Any], admit: Callable[[Manifest], None]) -> list[Frame]:
+        """Begin a run. Returns the frames that were given to `commit`, and to `amend` since."""
+        self.snapshots, self._written = {}, set()
+        self.manifest = self.ledger.claim(Manifest(secrets.token_hex(8), settings), admit)
+        self.vault = Vault(self.ledger.store, self.manifest.job)
+        frames = [f for name in self.manifest.supervisor for f in unpack(self.vault.get(name))]
+        saved = {label[1]: body for label, body in frames if label[0] == "transaction"}
+        for name, outbox in self.outboxes.items():
+            outbox.restore(self.manifest.outputs.get(name, OutputPart()), self.vault)
+            if context := self._unopened.pop(name, None):
+                if name in self.manifest.outputs:
+                    what = f"the transaction of output {name!r}"
+                    outbox.transaction = pickling.loads(saved[name], what)
+                context = replace(context, job=self.manifest.job, saved=outbox.transaction)
+                outbox.open(replace(context, exactly_once=outbox.exactly_once))
+        self.owes_output = True
+        return [(label, body) for label, body in frames if label[0] != "transaction"]
+
+    def admit(self, holdings: Iterable[Changes]) -> Changes:
+        """Take in what the restored workers hold, and return the counts that all begin with."""
+        counts = [change for changes in holdings for change in changes]
+        for name, frontier in self._frontiers(counts).items():
+            before = list(map(time_of, self.manifest.frontiers.get(name, frontier)))
+            for time in map(time_of, frontier):
+                is_comparable = all(len(each.counters) == len(time.counters) for each in before)
+                if is_comparable and not any(each <= time for each in before):
+                    raise CheckpointError(
+                        f"the edited flow could send {name!r} records at time {time}, which was "
+                        "already complete there when the checkpoint was taken"
+                    )
+        # A sink's place is recorded before it writes anything, so that it will know its own.
+        if new := [box for name, box in self.outboxes.items() if name not in self.manifest.outputs]:
+            for outbox in new:
+                outbox.prepare(0, False, self.vault, self._save)
+            self.amend(list(map(_transaction, new)))
+        return counts
+
+    # Taking a checkpoint
+
+    def hear_snapshot(self, saved: Saved) -> None:
+        self.snapshots[saved.worker] = saved
+        for outbox in self.outboxes.values():
+            outbox.cut(saved.worker)
+
+    def hear_written(self, worker: int) -> None:
+        """The objects of a worker's snapshot are in the store."""
+        self._written.add(worker)
+
+    @property
+    def can_commit(self) -> bool:
+        return len(self._written) == self.workers and not self.owes_output
+
+    def commit(self, frames: list[Frame], inputs: dict[str, Any], now: float | None) -> None:
+        """`frames` and `inputs` are saved with the checkpoint, for the sources."""
+        snapshots = [self.snapshots[worker] for worker in range(self.workers)]
+        counts = [change for saved in snapshots for change in saved.counts]
+        frontiers = self._frontiers(counts)
+        is_finished = not counts and all(saved.is_idle for saved in snapshots)
+        for name, outbox in self.outboxes.items():
+            frontier = min((e for e, _ in frontiers[self.plan.outputs[name].name]), default=None)
+            outbox.prepare(frontier, is_finished, self.vault, self._save)
+        manifest = replace(
+            self.manifest,
+            serial=self.manifest.serial + 1,
+            taken_at=now,
+            workers=[saved.part for saved in snapshots],
+            supervisor=[self._save([*frames, *map(_transaction, self.outboxes.values())])],
+            inputs=inputs,
+            outputs=self._output_parts(),
+            frontiers=frontiers,
+            is_finished=is_finished,
+        )
+        self.ledger.commit(manifest)
+        self.manifest, self.owes_output = manifest, True
+        self.snapshots, self._written = {}, set()
+
+    def publish(self) -> None:
+        for outbox in self.outboxes.values():
+            outbox.publish()
+        self.owes_output = False
+        if any(self.manifest.outputs[name] != box.part for name, box in self.outboxes.items()):
+            self.amend([])
+
+    def amend(self, frames: list[Frame]) -> None:
+        """Commit the last checkpoint again, with more frames. No worker has to pause for that."""
+        manifest = replace(
+            self.manifest,
+            supervisor=self.manifest.supervisor + ([self._save(frames)] if frames else []),
+            outputs=self.manifest.outputs | self._output_parts(),
+        )
+        self.ledger.commit(manifest)
+        self.manifest = manifest
+
+    def _output_parts(self) -> dict[str, OutputPart]:
+        return {name: outbox.part for name, outbox in self.outboxes.items()}
+
+    def _save(self, frames: list[Frame]) -> str:
+        label = f"supervisor{next(self._labels)}"
+        name = object_name(self.manifest.run, self.manifest.serial + 1, label)
+        self.vault.put_new(name, pack(frames))
+        return name
+
+    def _frontiers(self, counts: Changes) -> dict[str, Stamps]:
+        """The exact frontier of each stage that keeps state, from the counts of a whole cut."""
+        locations = Locations(self.plan)
+        tracker = Tracker(locations)
+        tracker.apply(counts)
+        return {
+            name: [
+                [epoch, list(counters)]
+                for port in locations.inputs[name]
+                for epoch, counters in tracker.frontiers[port].least
+            ]
+            for name, stage in self.plan.stages.items()
+            if stage.inputs and not stage.operators
+        }
+
+
+def _transaction(outbox: AnyOutbox) -> Frame:
+    try:
+        return ("transaction", outbox.name), pickling.dumps(outbox.transaction)
+    except Exception as error:
+        raise JobError(
+            f"output {outbox.name!r}: its transaction cannot be pickled: {error}"
+        ) from None

@@ -1,0 +1,85 @@
+"""Manifests, each of which describes one whole checkpoint. The names here are a stored format."""
+
+import json
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+Stamps = list[list[Any]]
+"""Times, each an epoch and a list of counters."""
+
+
+@dataclass(frozen=True)
+class WorkerPart:
+    """The objects that hold a worker's image, and what can be known without reading them."""
+
+    head: str
+    """Its messages and notifications, and the attributes of the vertices that are not logged."""
+    keyed: list[str]
+    """The changes to its keyed state, oldest first."""
+    base: str | None
+    """The attributes of the logged vertices, from when the log was last compacted."""
+    log: list[str]
+    """Their callbacks since then."""
+    epochs: dict[str, int | None]
+    """The epoch of each input, or None if it is closed."""
+    holders: list[str]
+    """The operators that have state or notifications."""
+
+    @property
+    def objects(self) -> list[str]:
+        return [self.head, *self.keyed, *([self.base] if self.base else []), *self.log]
+
+
+@dataclass(frozen=True)
+class OutputPart:
+    frontier: int | None = 0
+    """Every epoch before this is complete. With None, all are."""
+    open_epoch: int | None = None
+    """The epoch of which the sink has had some records, and not yet the end."""
+    held: dict[str, int] = field(default_factory=dict)
+    """The objects with records that wait for their turn, each with the first epoch that does."""
+    is_published: bool = False
+    """Whether the transaction is known to have been published, and must not be repeated."""
+
+
+@dataclass(frozen=True)
+class Manifest:
+    job: str
+    settings: dict[str, Any]
+    """The options that a job cannot change when it resumes."""
+    run: int = 0
+    serial: int = 0
+    """How many checkpoints its run has taken."""
+    taken_at: float | None = None
+    """In seconds since 1970."""
+    workers: list[WorkerPart] = field(default_factory=list)
+    """Empty before the first checkpoint."""
+    supervisor: list[str] = field(default_factory=list)
+    """The objects with the sinks' transactions, the sources' positions, and logged input."""
+    inputs: dict[str, Any] = field(default_factory=dict)
+    """For each input, the evidence by which a change to what was read would show."""
+    outputs: dict[str, OutputPart] = field(default_factory=dict)
+    frontiers: dict[str, Stamps] = field(default_factory=dict)
+    """The least times that could still reach each operator and output."""
+    is_finished: bool = False
+
+    @property
+    def objects(self) -> list[str]:
+        saved = [name for worker in self.workers for name in worker.objects]
+        held = [name for output in self.outputs.values() for name in output.held]
+        return [*saved, *self.supervisor, *held]
+
+    def input_epoch(self, name: str) -> int | None:
+        """The earliest epoch at which any worker has an input open, or None if none has."""
+        epochs = [worker.epochs[name] for worker in self.workers] or [0]
+        return min((epoch for epoch in epochs if epoch is not None), default=None)
+
+    def encode(self) -> bytes:
+        return json.dumps(asdict(self), indent=1).encode()
+
+    @classmethod
+    def decode(cls, content: bytes) -> "Manifest":
+        fields = json.loads(content)
+        fields["workers"] = [WorkerPart(**part) for part in fields["workers"]]
+        fields["outputs"] = {name: OutputPart(**part) for name, part in fields["outputs"].items()}
+        return cls(**fields)

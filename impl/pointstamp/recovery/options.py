@@ -1,0 +1,102 @@
+"""How a job is checkpointed, and whether a checkpoint is this job's."""
+
+import math
+import os
+from dataclasses import dataclass
+from typing import Any, Literal, TypedDict
+
+from pointstamp.errors import CheckpointError, InputError
+from pointstamp.io.paths import scheme_of
+from pointstamp.recovery.manifest import Manifest
+from pointstamp.recovery.restoring import unmatched_state
+from pointstamp_spec.plan import Plan
+
+Mode = Literal["snapshot", "log"]
+MODES = ("snapshot", "log")
+
+DEFAULT_EVERY = 1.0
+DEFAULT_RESTARTS = 5
+DEFAULT_HANG_TIMEOUT = 300.0
+
+_FLAGS = {"epoch_size": "--epoch-size", "at_least_once": "--at-least-once", "optimise": "optimise"}
+
+
+class RecoveryArguments(TypedDict, total=False):
+    """The keyword arguments of `run` and `start` that are about checkpoints."""
+
+    checkpoint_dir: str | os.PathLike[str] | None
+    checkpoint_every: float | None
+    checkpoint_mode: Mode | None
+    at_least_once: bool | None
+    max_restarts: int | None
+    hang_timeout: float | None
+    drop_unmatched_state: bool | None
+
+
+@dataclass(frozen=True)
+class RecoveryOptions:
+    checkpoint_dir: str | os.PathLike[str]
+    checkpoint_every: float = DEFAULT_EVERY
+    checkpoint_mode: Mode = "snapshot"
+    at_least_once: bool = False
+    max_restarts: int = DEFAULT_RESTARTS
+    hang_timeout: float = DEFAULT_HANG_TIMEOUT
+    drop_unmatched_state: bool = False
+
+    def __post_init__(self) -> None:
+        folder = self.checkpoint_dir
+        if (
+            not isinstance(folder, str | os.PathLike)
+            or not os.fspath(folder)
+            or "\0" in str(folder)
+        ):
+            raise InputError(f"checkpoint_dir must be the path of a folder, not {folder!r}")
+        if scheme := scheme_of(folder):
+            raise InputError(f"checkpoints go in a folder; {scheme}:// URLs are not supported")
+        for name in ("checkpoint_every", "hang_timeout"):
+            seconds = getattr(self, name)
+            if not isinstance(seconds, int | float) or not 0 < seconds <= math.inf:
+                raise InputError(f"{name} must be a number of seconds above 0, not {seconds!r}")
+        if self.checkpoint_mode not in MODES:
+            raise InputError(
+                f"checkpoint_mode must be snapshot or log, not {self.checkpoint_mode!r}"
+            )
+        if not isinstance(self.max_restarts, int) or self.max_restarts < 0:
+            raise InputError(f"max_restarts must be a whole number, not {self.max_restarts!r}")
+
+
+def recovery_options(arguments: RecoveryArguments) -> RecoveryOptions | None:
+    for name in arguments.keys() - RecoveryArguments.__annotations__.keys():
+        raise TypeError(f"got an unexpected keyword argument {name!r}")
+    given: dict[str, Any] = {
+        name: value for name, value in arguments.items() if value is not None and value is not False
+    }
+    if given and "checkpoint_dir" not in given:
+        raise InputError(f"--{next(iter(given)).replace('_', '-')} needs --checkpoint-dir")
+    return RecoveryOptions(**given) if given else None
+
+
+def check_fit(manifest: Manifest, settings: dict[str, Any], plan: Plan, drops: bool) -> None:
+    """Refuse another job's checkpoint, as far as its manifest alone shows."""
+    theirs, ours = manifest.settings["inputs"], settings["inputs"]
+    if theirs.keys() != ours.keys():
+        raise CheckpointError(
+            f"the checkpoint is another job's: its flow has the inputs {sorted(theirs)}, and this "
+            f"one has {sorted(ours)}"
+        )
+    for name, kind in ours.items():
+        if theirs[name] != kind:
+            raise CheckpointError(
+                f"input {name!r} has changed since the checkpoint: it was {theirs[name]}, and now "
+                f"it is {kind}"
+            )
+    for name, flag in _FLAGS.items():
+        if manifest.settings[name] != settings[name]:
+            raise CheckpointError(
+                f"the checkpoint was taken with {flag} {manifest.settings[name]}, and cannot be "
+                f"resumed with {settings[name]}"
+            )
+    unmatched = {name for part in manifest.workers for name in part.holders} - plan.stages.keys()
+    unmatched |= {f"output({name})" for name in manifest.outputs.keys() - plan.outputs.keys()}
+    if unmatched and not drops:
+        raise unmatched_state(unmatched)

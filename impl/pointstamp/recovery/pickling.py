@@ -1,0 +1,133 @@
+"""Pickling a vertex's state without its code, which a resumed program supplies for itself."""
+
+import io
+import pickle
+import sys
+from collections import defaultdict
+from functools import partial
+from types import FunctionType
+from typing import Any
+
+import pyarrow as pa
+
+from pointstamp.errors import CheckpointError, JobError, user_traceback
+from pointstamp.io.disk import Bytes
+from pointstamp.runtime.codec import decode_batch, encode_batch
+from pointstamp.runtime.shipping import RecordPickler, ship, travels_by_value, unship
+from pointstamp.worker.context import RuntimeContext
+from pointstamp.worker.state import ColumnTable, KeyedTable
+from pointstamp_spec.vertex import Vertex
+
+Reference = tuple[Any, ...]
+"""Stands in a pickle for something that the new vertex has its own version of."""
+
+
+class VertexPickling:
+    """For one vertex. Make it when the factory has returned, so that it knows what that made."""
+
+    def __init__(self, vertex: Vertex, context: RuntimeContext) -> None:
+        self._vertex = vertex
+        self._context = context
+        self._made: dict[Reference, Any] = {("context",): vertex.context, ("vertex",): vertex}
+        for name, value in vars(vertex).items():
+            if isinstance(value, FunctionType | partial):
+                self._made["attribute", name] = value
+            elif isinstance(value, defaultdict) and isinstance(value.default_factory, FunctionType):
+                self._made["default", name] = value.default_factory
+        self._references = {id(value): reference for reference, value in self._made.items()}
+
+    def dumps(self, value: Any) -> bytes:
+        try:
+            return dumps(value, self)
+        except Exception as error:
+            raise JobError(
+                f"operator {self._context.name!r} cannot be checkpointed: "
+                f"{self._culprit(value)} cannot be pickled ({error}). Override checkpoint() and "
+                "restore() to save what matters of it, or to leave it out"
+            ) from None
+
+    def loads(self, body: Bytes) -> Any:
+        return loads(body, f"the state of operator {self._context.name!r}", self)
+
+    def reference_to(self, value: Any) -> Reference | None:
+        if isinstance(value, Vertex) and vars(value) is vars(self._vertex):
+            return ("vertex",)
+        if isinstance(value, KeyedTable | ColumnTable):
+            return "table", *self._context.store.name_of(value)
+        if value is getattr(self._vertex, "_context", None) or isinstance(value, RuntimeContext):
+            return ("context",)
+        return self._references.get(id(value))
+
+    def resolve(self, *reference: Any) -> Any:
+        if reference[0] == "table":
+            return self._context.store.table(*reference[1:])
+        if reference not in self._made:
+            raise pickle.UnpicklingError(f"the vertex no longer makes a function {reference[1]!r}")
+        return self._made[reference]
+
+    def _culprit(self, value: Any) -> str:
+        for name, attribute in value.items() if isinstance(value, dict) else ():
+            if isinstance(name, str) and vars(self._vertex).get(name) is attribute:
+                try:
+                    dumps(attribute, self)
+                except Exception:
+                    return f"its attribute {name!r}"
+        return "some of its state"
+
+
+def dumps(value: Any, vertex: VertexPickling | None = None) -> bytes:
+    file = io.BytesIO()
+    _Pickler(file, vertex).dump(value)
+    return file.getvalue()
+
+
+def loads(body: Bytes, what: str, vertex: VertexPickling | None = None) -> Any:
+    try:
+        return _Unpickler(io.BytesIO(body), vertex).load()
+    except Exception as error:
+        cause = user_traceback(error.with_traceback(None))
+        raise CheckpointError(f"{what} cannot be read back by this program: {cause}") from None
+
+
+class _Pickler(RecordPickler):
+    def __init__(self, file: io.BytesIO, vertex: VertexPickling | None) -> None:
+        super().__init__(file)
+        self._vertex = vertex
+
+    def reducer_override(self, value: Any) -> Any:
+        if self._vertex and (reference := self._vertex.reference_to(value)):
+            return _referred, reference
+        if isinstance(value, pa.RecordBatch):
+            # Arrow's own pickles hold the whole of any buffer from which a slice was cut.
+            return _columns, (pickle.PickleBuffer(encode_batch(value, "")),)
+        if isinstance(value, FunctionType) and travels_by_value(value):
+            return _function, (sys.version_info[:2], ship(value))
+        return super().reducer_override(value)
+
+
+class _Unpickler(pickle.Unpickler):
+    def __init__(self, file: io.BytesIO, vertex: VertexPickling | None) -> None:
+        super().__init__(file)
+        self._vertex = vertex
+
+    def find_class(self, module: str, name: str) -> Any:
+        if self._vertex and (module, name) == (__name__, _referred.__name__):
+            return self._vertex.resolve
+        return super().find_class(module, name)
+
+
+# Stored pickles call these by name.
+
+
+def _referred(*reference: Any) -> Any:
+    raise pickle.UnpicklingError(f"{reference} needs its vertex")
+
+
+def _columns(stream: bytes) -> pa.RecordBatch:
+    return decode_batch(stream, "")
+
+
+def _function(version: tuple[int, int], shipped: bytes) -> Any:
+    if version != sys.version_info[:2]:
+        raise pickle.UnpicklingError(f"it holds a function of Python {version[0]}.{version[1]}")
+    return unship(shipped)

@@ -1,0 +1,48 @@
+"""What a plan says about which worker a record must be on."""
+
+from pointstamp.dataflow.pacts import Chained, ColumnExchange, Exchange, Pipeline
+from pointstamp_spec.graph import Role
+from pointstamp_spec.plan import Edge, Pact, Plan
+
+
+def last_pact(edge: Edge) -> Pact:
+    """The pact that has the last word on where an edge's records go."""
+    pact = edge.pact
+    while isinstance(pact, Chained):
+        pact = pact.second
+    return pact
+
+
+def is_exchange(edge: Edge) -> bool:
+    return isinstance(last_pact(edge), Exchange | ColumnExchange)
+
+
+def is_partitioned(plan: Plan, stage: str) -> bool:
+    """Whether an exchange has placed every record that reaches a stage."""
+    nearby = _reached_on_one_worker(plan, {stage})
+    entrances = [edge for edge in plan.edges.values() if edge.target.node in nearby]
+    return all(plan.stages[name].role is not Role.INPUT for name in nearby) and all(
+        isinstance(edge.pact, Pipeline) or is_exchange(edge) for edge in entrances
+    )
+
+
+def placed_edges(plan: Plan) -> list[Edge]:
+    """The pipeline edges whose records may be on their way to state for their keys.
+
+    Those keys are not known there, so such a message cannot follow the state to another worker.
+    """
+    stateful = {s.name for s in plan.stages.values() if s.role is Role.VERTEX and not s.operators}
+    nearby = _reached_on_one_worker(plan, stateful)
+    edges = plan.edges.values()
+    return [
+        edge for edge in edges if isinstance(edge.pact, Pipeline) and edge.target.node in nearby
+    ]
+
+
+def _reached_on_one_worker(plan: Plan, stages: set[str]) -> set[str]:
+    """These stages, and those from which pipeline edges lead to them."""
+    found = set(stages)
+    pipelines = [edge for edge in plan.edges.values() if isinstance(edge.pact, Pipeline)]
+    while more := {edge.source.node for edge in pipelines if edge.target.node in found} - found:
+        found |= more
+    return found

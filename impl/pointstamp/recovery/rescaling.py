@@ -1,0 +1,111 @@
+"""Moves a checkpoint onto another number of workers, by key group.
+
+A new worker loads the image of each old one with which it shares key groups, and keeps its own
+keys. What has no key goes to the first of an old worker's successors, its *heir*.
+"""
+
+import pyarrow as pa
+
+from pointstamp.dataflow.pacts import Pipeline
+from pointstamp.errors import CheckpointError
+from pointstamp.keys import KEY_GROUPS, Indices, key_groups, owner, row_groups
+from pointstamp.operators.combiners import Combiner
+from pointstamp.recovery.core import RecoverableCore
+from pointstamp.recovery.placement import is_exchange, is_partitioned, last_pact, placed_edges
+from pointstamp.recovery.resident import Resident
+from pointstamp.worker.effects import Data
+from pointstamp.worker.state import KeyedTable, TableName
+from pointstamp_spec.vertex import Batch
+
+
+def successors(old_worker: int, old_workers: int, workers: int) -> list[int]:
+    """The new workers that take over some of an old one's key groups.
+
+    >>> [successors(old, 2, 3) for old in (0, 1)]
+    [[0, 1], [1, 2]]
+    """
+    groups = [group for group in range(KEY_GROUPS) if owner(group, old_workers) == old_worker]
+    return sorted({owner(group, workers) for group in groups})
+
+
+class Handover:
+    """From one restored old worker to one of its successors."""
+
+    def __init__(self, donor: RecoverableCore, core: RecoverableCore) -> None:
+        self._donor = donor
+        self._core = core
+        self._successors = successors(donor.worker, donor.workers, core.workers)
+        self._is_heir = core.worker == self._successors[0]
+
+    def carry_out(self) -> None:
+        for name, resident in self._donor.residents.items():
+            self._move_vertex(resident, self._core.residents[name])
+        self._core.unstarted = list(self._donor.unstarted)
+        placed = {edge.name for edge in placed_edges(self._core.plan)}
+        for (edge, sender), (stamp, batch) in self._donor.messages.items():
+            for part in self._share_of_message(edge, batch, is_placed=edge in placed):
+                sender %= self._core.workers
+                self._core.deliver(Data(sender, self._core.worker, edge, stamp, part))
+
+    def _move_vertex(self, old: Resident, new: Resident) -> None:
+        name = old.stage.name
+        old.save()  # A replayed log may have changed the attributes.
+        if old.has_plain_state:
+            raise self._refusal(name, "it has state in its attributes, and not in keyed_state")
+        if old.has_keys and not is_partitioned(self._core.plan, name):
+            raise self._refusal(name, "it has keyed state, but not all its inputs are exchanged")
+        if self._is_heir and isinstance(old.vertex, Combiner):
+            assert isinstance(new.vertex, Combiner)
+            new.vertex.absorb(old.vertex)
+        inherits = self._is_heir and not old.has_keys
+        for table_name, table in old.context.store.tables():
+            inherits |= self._move_table(table_name, table, new)
+        # Which keys a notification concerns is not known, so it follows every one of them.
+        for guarantee, capability in old.requests.pending() if inherits else ():
+            new.requests.add(guarantee, capability)
+
+    def _move_table(self, name: TableName, table: KeyedTable, new: Resident) -> bool:
+        """Returns whether any of it came to this worker."""
+        store, stage = new.context.store, new.stage.name
+        if name.keys is None:
+            keys = list(table)
+            mine = self._mine(key_groups(keys), stage)
+            share = {key: table.entries[key] for key, kept in zip(keys, mine, strict=True) if kept}
+            if share:
+                store.keyed(name.name, name.time).entries.update(share)
+            return bool(share)
+        batches = [table.entries[number] for number in range(len(table))]
+        masks = [self._mine(row_groups(batch, name.keys), stage) for batch in batches]
+        shares = [b.filter(pa.array(m)) for b, m in zip(batches, masks, strict=True) if any(m)]
+        for batch in shares:
+            store.columns(name.name, name.keys, name.time).append(batch)
+        return bool(shares)
+
+    def _mine(self, groups: Indices, stage: str) -> list[bool]:
+        if (owner(groups, self._donor.workers) != self._donor.worker).any():
+            cause = "the keys of its state are not those by which its input is exchanged"
+            raise self._refusal(stage, cause)
+        mine: list[bool] = (owner(groups, self._core.workers) == self._core.worker).tolist()
+        return mine
+
+    def _share_of_message(self, name: str, batch: Batch, is_placed: bool) -> list[Batch]:
+        edge = self._core.plan.edges[name]
+        if is_exchange(edge):
+            routes = last_pact(edge).route(batch, self._core.worker, self._core.workers)
+            # An edited key may point at a worker that never loads this image.
+            return [
+                part
+                for receiver, part in routes
+                if receiver == self._core.worker
+                or (self._is_heir and receiver not in self._successors)
+            ]
+        if isinstance(edge.pact, Pipeline) and not is_placed:
+            return [batch] if self._is_heir else []
+        raise self._refusal(edge.target.node, "records await it that were not exchanged by key")
+
+    def _refusal(self, operator: str, cause: str) -> CheckpointError:
+        old, new = self._donor.workers, self._core.workers
+        return CheckpointError(
+            f"operator {operator!r} cannot move from {old} to {new} workers: {cause}. "
+            f"Resume with --workers {old}"
+        )

@@ -1,0 +1,38 @@
+"""The production policy, with checkpoints: a worker pauses when the supervisor has asked it to."""
+
+from pointstamp.recovery.core import RecoverableCore
+from pointstamp.recovery.placement import placed_edges
+from pointstamp.worker.scheduler import Scheduler, Transport
+from pointstamp_spec.actions import Action, Flush, Learn, Pause, Receive, Snapshot
+from pointstamp_spec.graph import Crossing
+
+
+class CheckpointingScheduler(Scheduler):
+    core: RecoverableCore
+
+    def __init__(self, core: RecoverableCore, transport: Transport, budget: int) -> None:
+        super().__init__(core, transport, budget)
+        self._is_asked = False
+        # Messages on these could not move to another number of workers. Draining them must end.
+        self._drained = {
+            edge.name for edge in placed_edges(core.plan) if Crossing.FEEDBACK not in edge.crossings
+        }
+
+    def ask_for_snapshot(self) -> None:
+        self._is_asked = True
+
+    def _choose(self) -> Action | None:
+        core = self.core
+        if self._is_asked:
+            for edge, sender in core.messages:
+                if edge in self._drained:
+                    return Receive(core.worker, edge, sender)
+            self._is_asked = False
+            return Pause(core.worker)
+        if not core.is_paused:
+            return super()._choose()
+        if core.has_every_marker:
+            return Snapshot(core.worker)
+        if core.announcements.size:
+            return Learn(core.worker, next(iter(core.announcements)))
+        return Flush(core.worker) if core.unsent else None

@@ -1,0 +1,155 @@
+"""Puts a job together from a flow, its sources and sinks, and a supervisor."""
+
+import os
+import threading
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cache, partial
+from typing import Any
+
+from pointstamp.dataflow.flow import Dataflow
+from pointstamp.errors import FlowError
+from pointstamp.io.paths import Delivery
+from pointstamp.io.sink import Sink, SinkContext
+from pointstamp.io.source import SourceContext
+from pointstamp.io.writing.committed_sink import CommittedSink
+from pointstamp.recovery.coordinator import AnyOutbox, Coordinator
+from pointstamp.recovery.options import RecoveryOptions
+from pointstamp.recovery.outbox import Outbox, PromptOutbox
+from pointstamp.recovery.sources import SourceKeeper
+from pointstamp.recovery.store import FolderStore
+from pointstamp.runtime.binding import InputBinding, OutputBinding, bind_inputs, bind_outputs
+from pointstamp.runtime.inputs import InputHandle, drain
+from pointstamp.runtime.job import Job
+from pointstamp.runtime.outputs import Output
+from pointstamp.runtime.recovering_supervisor import RecoveringSupervisor
+from pointstamp.runtime.shell import Assignment
+from pointstamp.runtime.shipping import ship
+from pointstamp.runtime.supervisor import JobEndedError, Supervisor
+
+
+@dataclass
+class Assembly:
+    flow: Dataflow
+    workers: int
+    epoch_size: int | None
+    budget: int
+    optimise: bool
+    recovery: RecoveryOptions | None
+
+    def start(
+        self, inputs: Mapping[str, InputBinding], outputs: Mapping[str, OutputBinding]
+    ) -> Job:
+        delivery: Delivery = None
+        if self.recovery:
+            delivery = "at least once" if self.recovery.at_least_once else "exactly once"
+        self._plan = self.flow.plan(self.optimise)
+        self._sources = bind_inputs(self.flow, inputs)
+        self._sinks = bind_outputs(self._plan, outputs, delivery)
+        supervisor = self._recovering(self.recovery) if self.recovery else self._plain()
+        supervisor.start()
+
+        handles = {}
+        for name in self._plan.inputs:
+            if name not in self._sources:
+                handles[name] = self._handle(name, supervisor)
+            elif not self._sources[name].parallel:
+                self._start_reading(name, supervisor)
+        probes = {name for name in self._sinks if self.flow._output(name).is_probe}
+        return Job(supervisor, handles, probes)
+
+    def _plain(self) -> Supervisor:
+        outputs = {name: Output(name, sink, self.workers) for name, sink in self._sinks.items()}
+
+        def briefing() -> bytes:
+            for name, output in outputs.items():
+                output.open(self._sink_context(name))
+            return self._assignment()
+
+        return Supervisor(briefing, self.workers, outputs)
+
+    def _recovering(self, options: RecoveryOptions) -> Supervisor:
+        plan, workers = self._plan, self.workers
+        keeper = SourceKeeper(list(plan.inputs), self._sources, workers)
+        settings = {
+            "inputs": {name: keeper.kind_of(name) for name in plan.inputs},
+            "epoch_size": self.epoch_size,
+            "optimise": self.optimise,
+            "at_least_once": options.at_least_once,
+        }
+        outboxes = {name: self._outbox(name, sink, options) for name, sink in self._sinks.items()}
+        contexts = {name: self._sink_context(name) for name in outboxes}
+        store = FolderStore(os.fspath(options.checkpoint_dir))
+        coordinator = Coordinator(plan, workers, store, outboxes, contexts)
+        briefing = cache(self._assignment)
+        return RecoveringSupervisor(briefing, coordinator, keeper, options, settings)
+
+    def _outbox(self, name: str, sink: Sink, options: RecoveryOptions) -> AnyOutbox:
+        # Files that cannot be appended to stay exactly once.
+        is_prompt = options.at_least_once and not isinstance(sink, CommittedSink)
+        return (PromptOutbox if is_prompt else Outbox)(name, sink, self.workers)
+
+    def _sink_context(self, name: str) -> SinkContext:
+        sources = self._sources
+        bounded = all(each in sources and sources[each].bounded for each in self._plan.inputs)
+        return SinkContext(name, self.flow._output(name).columns, bounded)
+
+    def _source_context(self, name: str) -> SourceContext:
+        declaration = self.flow._input(name)
+        return SourceContext(name, declaration.schema, declaration.prefers_arrow, self.epoch_size)
+
+    def _assignment(self) -> bytes:
+        parallel = [
+            (self.flow._input(name), source, self._source_context(name))
+            for name, source in self._sources.items()
+            if source.parallel
+        ]
+        encoders = {name: sink.encoder() for name, sink in self._sinks.items()}
+        return _pack(Assignment(self._plan, parallel, encoders, self.budget))
+
+    def _handle(self, name: str, supervisor: Supervisor) -> InputHandle:
+        handle = InputHandle(self.flow._input(name), self.workers, partial(supervisor.feed, name))
+        if isinstance(supervisor, RecoveringSupervisor):
+            handle._resume(supervisor.keeper.logs[name])
+        return handle
+
+    def _start_reading(self, name: str, supervisor: Supervisor) -> None:
+        handle = self._handle(name, supervisor)
+        read = partial(drain, self._sources[name], self._source_context(name), handle)
+        if isinstance(supervisor, RecoveringSupervisor):
+            log = supervisor.keeper.logs[name]
+            if log.is_closed:
+                return
+            read = partial(read, log.position, partial(supervisor.note_bookmark, name))
+        threading.Thread(target=_read, args=(supervisor, read), name=name, daemon=True).start()
+
+
+def _read(supervisor: Supervisor, read: Callable[[], None]) -> None:
+    try:
+        read()
+    except Exception as error:
+        if not isinstance(error.__cause__, JobEndedError):
+            supervisor.end(error)
+
+
+def _pack(assignment: Assignment) -> bytes:
+    try:
+        return ship(assignment, is_program=True)
+    except Exception as error:
+        parts: dict[str, Any] = {f"operator {n!r}": s for n, s in assignment.plan.stages.items()}
+        parts |= {f"the exchange {name}": edge for name, edge in assignment.plan.edges.items()}
+        parts |= {f"the source of {d.name!r}": source for d, source, _ in assignment.sources}
+        parts |= {f"the encoder of {name!r}": e for name, e in assignment.encoders.items()}
+        culprit = next((name for name, part in parts.items() if not _can_ship(part)), "the flow")
+        raise FlowError(
+            f"{culprit} cannot be sent to the workers: {error}. Create what cannot be pickled "
+            "on the worker, for example in a vertex's __init__"
+        ) from None
+
+
+def _can_ship(part: Any) -> bool:
+    try:
+        ship(part)
+    except Exception:
+        return False
+    return True

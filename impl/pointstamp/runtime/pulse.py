@@ -1,0 +1,70 @@
+"""Heartbeats, by which a supervisor tells a worker that is busy from one that has hung."""
+
+import threading
+import time
+from collections.abc import Callable
+from typing import NamedTuple
+
+BEAT_SECONDS = 0.25
+
+
+class Patience(NamedTuple):
+    """In seconds."""
+
+    silence: float
+    """How long a worker may give no sign of life, as when it has been stopped."""
+    step: float
+    """How long it may spend in one callback."""
+
+
+class Pulse:
+    """A worker's side. Its own thread sets `turn`, and another reports how long that lasts."""
+
+    def __init__(self) -> None:
+        self.turn: object = None
+        """Anything that differs from turn to turn. Between turns it is None."""
+
+    def start(self, report: Callable[[float], None]) -> None:
+        threading.Thread(target=self._beat, args=[report], name="pulse", daemon=True).start()
+
+    def _beat(self, report: Callable[[float], None]) -> None:
+        # Beats are counted, so that time during which the whole job was suspended is not.
+        last_turn, beats = None, 0
+        while True:
+            turn = self.turn
+            beats = beats + 1 if turn is not None and turn == last_turn else 0
+            last_turn = turn
+            try:
+                report(beats * BEAT_SECONDS)
+            except OSError:
+                return
+            time.sleep(BEAT_SECONDS)
+
+
+PULSE = Pulse()
+"""This process's, if it is a worker."""
+
+
+class Watch:
+    """The supervisor's side."""
+
+    def __init__(self, workers: int, patience: Patience) -> None:
+        self._patience = patience
+        self._silences = [0.0] * workers
+        self._steps = [0.0] * workers
+        self._looked_at = time.monotonic()
+
+    def hear(self, worker: int, seconds_in_step: float) -> None:
+        self._silences[worker], self._steps[worker] = 0, seconds_in_step
+
+    def find_hung(self) -> str | None:
+        """Call this at least once a beat. A longer gap is put down to the job being suspended."""
+        now = time.monotonic()
+        elapsed, self._looked_at = min(now - self._looked_at, 2 * BEAT_SECONDS), now
+        self._silences = [silence + elapsed for silence in self._silences]
+        for worker, (silence, step) in enumerate(zip(self._silences, self._steps, strict=True)):
+            if silence > self._patience.silence + 2 * BEAT_SECONDS:
+                return f"worker {worker} gave no sign of life for {self._patience.silence:g} s"
+            if step > self._patience.step:
+                return f"worker {worker} spent over {self._patience.step:g} s in one callback"
+        return None

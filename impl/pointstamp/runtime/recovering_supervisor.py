@@ -1,0 +1,275 @@
+"""The supervisor of a job with checkpoints: it times them, and replaces workers that are lost."""
+
+import atexit
+import math
+import time
+from collections.abc import Mapping
+from functools import partial
+from time import monotonic
+from typing import Any
+
+from pointstamp.errors import FencedError, JobError, PointstampError, WorkerLostError
+from pointstamp.recovery import pickling
+from pointstamp.recovery.coordinator import Coordinator
+from pointstamp.recovery.journal import LogLimits
+from pointstamp.recovery.manifest import Manifest
+from pointstamp.recovery.options import RecoveryOptions, check_fit
+from pointstamp.recovery.sources import SourceKeeper
+from pointstamp.runtime.cluster import Cluster
+from pointstamp.runtime.codec import Body, Frame, Header
+from pointstamp.runtime.pulse import Patience
+from pointstamp.runtime.recovering_shell import Resumption, run_recovering_worker
+from pointstamp.runtime.supervisor import Briefing, JobEndedError, Supervisor
+from pointstamp_spec.program import Feeding
+
+_SILENCE_SECONDS = 10.0
+_LOG_EVERY_SECONDS = 0.05
+# Past these, a checkpoint is taken before its time, which bounds memory and the manifest.
+_MOST_HELD_BYTES = 64 << 20
+_MOST_LOG_OBJECTS = 100
+
+
+class RecoveringSupervisor(Supervisor):
+    def __init__(
+        self,
+        briefing: Briefing,
+        coordinator: Coordinator,
+        keeper: SourceKeeper,
+        options: RecoveryOptions,
+        settings: dict[str, Any],
+    ) -> None:
+        super().__init__(briefing, coordinator.workers, coordinator.outboxes)
+        self.keeper = keeper
+        self._coordinator = coordinator
+        self._options = options
+        self._settings = settings
+        self._patience = Patience(min(_SILENCE_SECONDS, options.hang_timeout), options.hang_timeout)
+        self._loss: WorkerLostError | None = None
+        self._losses_in_a_row = 0
+        self._is_stopping = False
+        self._records_safe = 0
+        """Those of `records_in` that no restart will read again."""
+        self._logs_at = 0.0
+
+    def stop(self) -> None:
+        with self._changed:
+            self._is_stopping = True
+            self._changed.notify_all()
+            self._wake()
+
+    def note_bookmark(self, name: str, records: int, bookmark: Any, epoch: int) -> None:
+        with self._changed:
+            self._wake_to_log(name)
+            self.keeper.logs[name].note_bookmark(bookmark, epoch)
+
+    # Runs
+
+    def _supervise(self) -> None:
+        # Workers ignore the SIGTERM with which multiprocess would end them as Python exits.
+        at_exit = partial(self.abort, JobError("the program has ended"))
+        atexit.register(at_exit)
+        super()._supervise()
+        atexit.unregister(at_exit)
+
+    def _launch(self) -> None:
+        while not self._must_end:
+            try:
+                self._begin_run()
+                return
+            except WorkerLostError as error:
+                self._count_loss(error)
+
+    def _begin_run(self) -> None:
+        coordinator, options = self._coordinator, self._options
+        self.keeper.load(coordinator.recover(self._settings, self._admit))
+        log = LogLimits() if options.checkpoint_mode == "log" else None
+        resumption = Resumption(
+            coordinator.vault,
+            coordinator.manifest,
+            self.keeper.positions,
+            log,
+            options.drop_unmatched_state,
+        )
+        assignment = self._briefing()
+        self._connect(Cluster(run_recovering_worker, self._workers, self._patience))
+        readies = self._brief(("assignment", pickling.dumps(resumption)), assignment)
+        counts = coordinator.admit(ready[1] for ready in readies)
+        self._publish()
+
+        self._is_asking = self._is_last = self._has_got_further = False
+        self._is_eager = bool(coordinator.manifest.workers) or self.restarts > 0
+        self._due_at = monotonic() + options.checkpoint_every
+        self._readers: dict[int, dict[str, bytes]] = {}
+        self._stirred: set[int] = set()
+        """The workers that have taken a step since their last snapshot."""
+        self._fed_by_readers = 0
+        with self._changed:
+            self._go(("go", counts))
+            for name, input_log in self.keeper.logs.items():
+                for worker in range(self._workers):
+                    for next_epoch, body in input_log.resend(worker):
+                        self._send_feeding(worker, (("feed", name, next_epoch), body))
+
+    def _admit(self, manifest: Manifest) -> None:
+        check_fit(
+            manifest, self._settings, self._coordinator.plan, self._options.drop_unmatched_state
+        )
+        self.keeper.verify(manifest)
+
+    def _worker_ended(self, cluster: Cluster, error: PointstampError) -> None:
+        if isinstance(error, WorkerLostError):
+            with self._changed:
+                if cluster is self._cluster:
+                    self._loss = error
+                    self._changed.notify_all()
+                    self._wake()
+            cluster.kill()
+        else:
+            super()._worker_ended(cluster, error)
+
+    def _await_reason(self) -> BaseException:
+        with self._changed:
+            self._changed.wait_for(lambda: self._loss or self._must_end)
+        return self._loss if self._loss and not self._must_end else super()._await_reason()
+
+    def _count_loss(self, error: WorkerLostError) -> None:
+        self._disconnect(patience=0)
+        self._loss = None
+        self._losses_in_a_row += 1
+        if self._losses_in_a_row > self._options.max_restarts:
+            times = self._options.max_restarts
+            raise JobError(
+                f"{error}, after {times} restart{'s' * (times != 1)} that got no further. "
+                "Running the job again resumes from its last checkpoint"
+            )
+        if error.has_hung:
+            # It may only have been slow.
+            self._patience = Patience(*(2 * seconds for seconds in self._patience))
+        self.restarts += 1
+        with self._changed:
+            self.records_in = self._records_safe
+
+    def end(self, error: BaseException | None = None) -> None:
+        # A newer run deletes and overtakes this one's files, which looks like all sorts of harm.
+        if isinstance(error, PointstampError) and self._coordinator.ledger.run:
+            try:
+                self._coordinator.ledger.check_fence()
+            except FencedError as fenced:
+                error = fenced
+            except PointstampError:
+                pass
+        super().end(error)
+
+    # Checkpoints
+
+    def _run(self) -> None:
+        while not self._must_end and not (self._loss and self._is_stopping):
+            if self._loss:
+                self._count_loss(self._loss)
+                self._launch()
+            elif not self._coordinator.can_commit:
+                self._serve(timeout=max(0, min(self._log_if_due(), self._ask_if_due())))
+            else:
+                self._commit()
+                if self._is_last or self._coordinator.manifest.is_finished:
+                    break
+        self._log_news()
+
+    def _ask_if_due(self) -> float:
+        """Returns how long it may be until this has to be called again."""
+        if self._is_asking:
+            return math.inf
+        outboxes = self._coordinator.outboxes.values()
+        held = sum(box.staged_bytes for box in outboxes) + sum(
+            log.size for log in self.keeper.logs.values()
+        )
+        self._is_last = self._is_stopping or not self._unfinished
+        is_urgent = (
+            self._is_last
+            or len(self._coordinator.manifest.supervisor) > _MOST_LOG_OBJECTS
+            or (bool(self._stirred) and held > _MOST_HELD_BYTES)
+            # After a restart, the first new output does not wait for a whole interval.
+            or (self._is_eager and any(box.has_news for box in outboxes))
+        )
+        if not is_urgent and not self._stirred:
+            return math.inf
+        if not is_urgent and (wait := self._due_at - monotonic()) > 0:
+            return wait
+        self._is_eager &= not is_urgent
+        self._is_asking = True
+        self._due_at = monotonic() + self._options.checkpoint_every
+        with self._changed:
+            for link in self._links:
+                link.send(("checkpoint", self._is_last))
+        return math.inf
+
+    def _commit(self) -> None:
+        coordinator, workers = self._coordinator, range(self._workers)
+        snapshots = [coordinator.snapshots[worker] for worker in workers]
+        with self._changed:
+            frames = self.keeper.frames(snapshots, [self._readers[worker] for worker in workers])
+            places = self.keeper.places(snapshots)
+            fed = sum(saved.fed[name] for saved in snapshots for name in self.keeper.positions)
+            self._records_safe += fed - self._fed_by_readers
+            self._fed_by_readers = fed
+        evidence = self.keeper.evidence(places, coordinator.manifest.inputs)
+        coordinator.commit(frames, evidence, time.time())
+        self._publish()
+        self._is_asking = False
+        if self._has_got_further:
+            self._losses_in_a_row = 0
+
+    def _publish(self) -> None:
+        self._coordinator.publish()
+        with self._changed:
+            self._changed.notify_all()
+
+    def _hear(self, worker: int, header: Header, body: Body) -> None:
+        match header:
+            case ("stirred",):
+                self._stirred.add(worker)
+            case "saved", saved, positions:
+                self._has_got_further |= worker in self._stirred
+                self._stirred.discard(worker)
+                self._readers[worker] = positions
+                self._coordinator.hear_snapshot(saved)
+            case ("written",):
+                self._coordinator.hear_written(worker)
+            case _:
+                super()._hear(worker, header, body)
+
+    # The log of inputs
+
+    def _deliver(
+        self, name: str, feedings: Mapping[int, Feeding], frames: Mapping[int, Frame]
+    ) -> None:
+        if self._is_stopping:
+            raise JobEndedError("the job has ended")
+        self._wake_to_log(name)
+        log = self.keeper.logs[name]
+        for worker, (_, body) in frames.items():
+            if body:
+                log.append(worker, len(feedings[worker].batch), body)
+                self._records_safe += len(feedings[worker].batch)
+        for feeding in feedings.values():
+            log.move_to(feeding.next_epoch)
+        super()._deliver(name, feedings, frames)
+
+    def _wake_to_log(self, name: str) -> None:
+        log = self.keeper.logs[name]
+        if not log.has_news and log in self.keeper.volatile:
+            self._wake()
+
+    def _log_if_due(self) -> float:
+        if not any(log.has_news for log in self.keeper.volatile):
+            return math.inf
+        if monotonic() >= self._logs_at:
+            self._log_news()
+            self._logs_at = monotonic() + _LOG_EVERY_SECONDS
+        return self._logs_at - monotonic()
+
+    def _log_news(self) -> None:
+        with self._changed:
+            frames = [frame for log in self.keeper.volatile if log.has_news for frame in log.news()]
+        if frames:
+            self._coordinator.amend(frames)
