@@ -6,8 +6,6 @@ import sys
 import time
 from collections import Counter
 
-import pytest
-
 import pointstamp as ps
 from tests.io.databases import PASSWORD
 
