@@ -30,7 +30,8 @@ class VertexPickling:
         self._context = context
         self._made: dict[Reference, Any] = {("context",): vertex.context, ("vertex",): vertex}
         for name, value in vars(vertex).items():
-            if isinstance(value, FunctionType | partial):
+            # A bare object is a sentinel, which a copy could not stand for.
+            if isinstance(value, FunctionType | partial) or type(value) is object:
                 self._made["attribute", name] = value
             elif isinstance(value, defaultdict) and isinstance(value.default_factory, FunctionType):
                 self._made["default", name] = value.default_factory
@@ -50,19 +51,15 @@ class VertexPickling:
         return loads(body, f"the state of operator {self._context.name!r}", self)
 
     def reference_to(self, value: Any) -> Reference | None:
-        if isinstance(value, Vertex) and vars(value) is vars(self._vertex):
-            return ("vertex",)
         if isinstance(value, KeyedTable | ColumnTable):
             return "table", *self._context.store.name_of(value)
-        if value is getattr(self._vertex, "_context", None) or isinstance(value, RuntimeContext):
-            return ("context",)
         return self._references.get(id(value))
 
     def resolve(self, *reference: Any) -> Any:
         if reference[0] == "table":
             return self._context.store.table(*reference[1:])
         if reference not in self._made:
-            raise pickle.UnpicklingError(f"the vertex no longer makes a function {reference[1]!r}")
+            raise pickle.UnpicklingError(f"the vertex no longer makes its {reference[1]!r}")
         return self._made[reference]
 
     def _culprit(self, value: Any) -> str:
