@@ -208,3 +208,12 @@ def test_a_failure_ends_the_command_while_nobody_reads_its_output():
         job.stdin.write(b"raise\n")
         assert job.wait(20) == 1
         assert b"ZeroDivisionError" in job.stderr.read()
+
+
+@pytest.mark.parametrize("option", ["--input", "--output"])
+def test_a_url_without_a_name_is_not_echoed(option):
+    url = "postgresql://me:secret@localhost/db?table=t"
+    result = subprocess.run([*COMMAND, "wordcount", option, url], capture_output=True, text=True)
+    assert result.returncode == 2
+    assert "NAME=PATH" in result.stderr
+    assert "secret" not in result.stderr

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 
 import click
 
+from pointstamp.io.paths import scheme_of
+
 
 def named_values(
     context: click.Context, option: click.Parameter, values: Sequence[str]
@@ -12,6 +14,9 @@ def named_values(
     named: dict[str, str] = {}
     for text in values:
         name, equals, value = text.partition("=")
+        if scheme := scheme_of(text):
+            # The rest may hold a password.
+            raise click.BadParameter(f"the {scheme}:// URL is not of the form {option.metavar}")
         if not name or not equals:
             raise click.BadParameter(f"{text!r} is not of the form {option.metavar}")
         if name in named:
