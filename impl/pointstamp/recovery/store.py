@@ -53,6 +53,11 @@ class FolderStore:
                 self._disk.link(unfinished, self._folder / name)
             except FileExistsError:
                 return False
+            except FileNotFoundError:
+                # Whoever took the name may already have cleared up this attempt at it.
+                if self._disk.size(self._folder / name) is None:
+                    raise
+                return False
             finally:
                 with suppress(OSError):
                     self._disk.remove(unfinished)
