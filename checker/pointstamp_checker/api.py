@@ -40,7 +40,7 @@ def check(
     check takes 200 schedules, or as many as fit in 25 seconds.
 
     :param flow: a `Dataflow`, or a reference to one as on the command line.
-    :param crashes: must be 0.
+    :param crashes: the most in one run. With any, runs also take checkpoints, on a simulated disk.
     :param inputs: the epochs of any input, in place of its sample.
     :param expected: the records of any output by epoch, like ``{"least": {0: [4], 1: [8]}}``.
     :param strategy: any of ``random``, ``hypothesis`` and ``z3``. The default is all.

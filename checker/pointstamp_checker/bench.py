@@ -8,22 +8,27 @@ from functools import partial
 from typing import TypeVar
 
 from pointstamp_checker.choosers import Chooser, Fair
-from pointstamp_checker.history import Event, Sent, Step
+from pointstamp_checker.history import Event, Resumed, Sent, Step
 from pointstamp_checker.monitors import termination
 from pointstamp_checker.monitors.conformance import Conformance
 from pointstamp_checker.monitors.determinism import Baseline, Determinism
 from pointstamp_checker.monitors.exactly_once import ExactlyOnce
 from pointstamp_checker.monitors.monitor import BreachError, Monitor
 from pointstamp_checker.monitors.notification_safety import NotificationSafety
+from pointstamp_checker.monitors.publication import Publication
+from pointstamp_checker.monitors.recovery_equivalence import RecoveryEquivalence
 from pointstamp_checker.moves import Move
 from pointstamp_checker.mutants.mutant import StaleMutantError
 from pointstamp_checker.scenario import Scenario, Schedule, Setting
+from pointstamp_checker.survivors import Survivors
 from pointstamp_checker.systems.cluster import Cluster, SimulatedCluster
 from pointstamp_checker.systems.policy import PolicySystem
+from pointstamp_checker.systems.recovering import RecoveringSystem
 from pointstamp_checker.systems.system import System
-from pointstamp_model import CopyError, Model
+from pointstamp_model import WITH_RECOVERY, CopyError, Model
 from pointstamp_spec.program import Program
-from pointstamp_spec.properties import CONFORMANCE, DETERMINISM, TERMINATION
+from pointstamp_spec.properties import DETERMINISM, TERMINATION
+from pointstamp_spec.rules import RULES
 
 Result = TypeVar("Result")
 
@@ -43,6 +48,8 @@ class Conditions:
     properties: frozenset[str]
     make_cluster: Callable[[Program], Cluster] = SimulatedCluster
     max_steps: int | None = None
+    crashes: int = 0
+    """The most that a strategy may put in one run."""
     deadline: float = math.inf
     """On the clock of `time.monotonic`."""
 
@@ -50,6 +57,7 @@ class Conditions:
 @dataclass
 class Run:
     setting: Setting
+    survivors: Survivors
     steps: list[Step] = field(default_factory=list)
     breach: BreachError | None = None
     reached: set[str] = field(default_factory=set)
@@ -75,7 +83,8 @@ class Bench:
 
     def model(self, setting: Setting) -> Model:
         if setting not in self._models:
-            self._models[setting] = Model(self.scenario.program(setting))
+            rules = WITH_RECOVERY if setting.checkpoints else RULES
+            self._models[setting] = Model(self.scenario.program(setting), rules)
         return self._models[setting]
 
     def run(
@@ -90,17 +99,26 @@ class Bench:
             termination.Termination(program.plan, program.workers),
             determinism,
         ]
+        survivors = Survivors()
         system: System
-        if setting.budget is not None:
-            system = PolicySystem(program, setting.budget)
-        else:
+        cluster: Cluster | None = None
+        if setting.checkpoints:
+            system = cluster = RecoveringSystem(program, setting)
+            crash_free = self.model(setting._replace(checkpoints=None))
+            monitors = [
+                RecoveryEquivalence(survivors, crash_free),
+                Publication(survivors),
+                *monitors,
+            ]
+        elif setting.budget is None:
             system = cluster = self.conditions.make_cluster(program)
-            wanted = lock_step and CONFORMANCE.name in self.conditions.properties
-            if wanted and not self.model_obstacle:
-                monitors.append(Conformance(self.model(setting), cluster))
+        else:
+            system = PolicySystem(program, setting.budget)
+        if cluster and lock_step and setting.budget is None and not self.model_obstacle:
+            monitors.append(Conformance(self.model(setting), cluster))
         monitors = [each for each in monitors if each.judges.name in self.conditions.properties]
 
-        run = Run(setting)
+        run = Run(setting, survivors)
         try:
             if self._drive(system, choose, monitors, run, cut):
                 # Work that is stuck also looks lost, and being stuck is the better explanation.
@@ -116,7 +134,7 @@ class Bench:
         self, system: System, choose: Chooser, monitors: list[Monitor], run: Run, cut: int | None
     ) -> bool:
         """Returns whether the run came to its end."""
-        self._judge(monitors, None, _guarded(system.start))
+        self._judge(monitors, run, None, _guarded(system.start))
         records = 0
         while enabled := _guarded(system.enabled):
             if len(run.steps) == cut:
@@ -130,10 +148,17 @@ class Bench:
             run.steps.append(step)
             step.events.extend(_guarded(partial(system.take, move)))
             records += sum(len(event.records) for event in step.events if isinstance(event, Sent))
-            self._judge(monitors, move, step.events)
+            self._judge(monitors, run, move, step.events)
         return True
 
-    def _judge(self, monitors: list[Monitor], move: Move | None, events: list[Event]) -> None:
+    def _judge(
+        self, monitors: list[Monitor], run: Run, move: Move | None, events: list[Event]
+    ) -> None:
+        for event in events if run.setting.checkpoints else ():
+            run.survivors.observe(event)
+            if isinstance(event, Resumed):
+                for monitor in monitors:
+                    monitor.roll_back(run.survivors.events)
         for monitor in list(monitors):
             try:
                 monitor.step(move, events)

@@ -23,7 +23,7 @@ from pointstamp_checker.report import Report, Violation
 from pointstamp_checker.scenario import Scenario, Setting
 from pointstamp_checker.shrinking import shrink
 from pointstamp_checker.storage import schedule_file
-from pointstamp_checker.strategies import drawn, seeded, solved
+from pointstamp_checker.strategies import crashing, drawn, seeded, solved
 from pointstamp_checker.strategies.trial import Strategy, Trial
 from pointstamp_checker.systems.processes import ProcessPool
 from pointstamp_checker.tally import Tally
@@ -31,14 +31,23 @@ from pointstamp_checker.tally import Tally
 DEFAULT_SECONDS = 25.0
 DEFAULT_SCHEDULES_PER_FLOW = 200
 
-# How many turns each strategy has on each flow in one round. The cheap ones have more.
-_ROUND: list[tuple[str, Strategy, int]] = [
+# Each strategy's share of the steps on each flow. So a small flow gets more schedules.
+_SHARES: list[tuple[str, Strategy, int]] = [
     ("random", seeded.lock_step_trials, 1),
     ("random", seeded.policy_trials, 2),
     ("hypothesis", drawn.schedule_trials, 1),
     ("z3", solved.solver_trials, 1),
 ]
-_GENERATED_PER_ROUND = 24
+_CRASH_SHARES: list[tuple[str, Strategy, int]] = [("random", crashing.crash_trials, 4)]
+_GENERATED_SHARE = 24
+
+
+@dataclass
+class _Stream:
+    bench: Bench | None
+    trials: Iterator[Trial]
+    share: int
+    steps: int = 0
 
 
 @dataclass(frozen=True)
@@ -93,7 +102,9 @@ def run_campaign(
 @contextmanager
 def prepared(options: Options) -> Iterator[Conditions]:
     """Plants the mutant, provides the processes, and silences what the flow prints in each run."""
-    conditions = Conditions(options.properties, max_steps=options.max_steps)
+    conditions = Conditions(
+        options.properties, max_steps=options.max_steps, crashes=options.crashes
+    )
     with ExitStack() as stack:
         stack.enter_context(planted(options.mutant))
         stack.enter_context(redirect_stdout(stack.enter_context(Path(os.devnull).open("w"))))
@@ -110,20 +121,23 @@ def _trials(
     # Without the model, an endless loop reaches its bound ten times sooner.
     for bench in list(running):
         yield Trial("fair", bench, bench.run(Setting(), no_preference, lock_step=False))
-    streams: list[tuple[Bench | None, Iterator[Trial]]] = []
-    for name, strategy, turns in _ROUND:
-        if name in options.strategies:
-            label = f"{seed} {strategy.__name__}"
-            streams += [
-                (b, strategy(b, Random(f"{label} {n}"))) for n, b in enumerate(running)
-            ] * turns
-    if suite and "hypothesis" in options.strategies:
+    for bench in list(running) if options.crashes else ():
+        yield crashing.first_crash(bench)
+    strategies = _SHARES + (_CRASH_SHARES if options.crashes else [])
+    streams = [
+        _Stream(bench, strategy(bench, Random(f"{seed} {strategy.__name__} {number}")), share)
+        for number, bench in enumerate(running)
+        for name, strategy, share in strategies
+        if name in options.strategies
+    ]
+    if suite and running and "hypothesis" in options.strategies:
         flows = drawn.flow_trials(running[0].conditions, suite.generated_workers, Random(seed))
-        streams += [(None, flows)] * _GENERATED_PER_ROUND
-    while running:
-        for owner, stream in streams:
-            if owner is None or owner in running:
-                yield next(stream)
+        streams.insert(len(strategies), _Stream(None, flows, _GENERATED_SHARE))
+    while streams := [each for each in streams if each.bench is None or each.bench in running]:
+        stream = min(streams, key=lambda each: each.steps / each.share)
+        trial = next(stream.trials)
+        stream.steps += len(trial.run.steps) + 1
+        yield trial
 
 
 def _counterexample(trial: Trial) -> Counterexample | None:

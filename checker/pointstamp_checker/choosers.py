@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from pointstamp_checker.moves import Move
+from pointstamp_checker.moves import Disturbance, Move
 from pointstamp_spec.actions import Flush
 
 Chooser = Callable[[Sequence[Move]], Move | None]
@@ -41,7 +41,7 @@ class Following:
         self.followed = 0
 
     def __call__(self, enabled: Sequence[Move]) -> Move | None:
-        if self.followed == len(self._moves) or self._moves[self.followed] not in enabled:
+        if self.followed == len(self._moves) or not _is_open(self._moves[self.followed], enabled):
             return None
         self.followed += 1
         return self._moves[self.followed - 1]
@@ -54,4 +54,8 @@ class Skipping:
         self._moves = iter(moves)
 
     def __call__(self, enabled: Sequence[Move]) -> Move | None:
-        return next((move for move in self._moves if move in enabled), None)
+        return next((move for move in self._moves if _is_open(move, enabled)), None)
+
+
+def _is_open(move: Move, enabled: Sequence[Move]) -> bool:
+    return move in enabled or isinstance(move, Disturbance)

@@ -22,6 +22,7 @@ from pointstamp_checker.tally import PROPERTY_NAMES, Tally
 
 _EXIT_STATUSES = {"holds": 0, "violated": 1, "inconclusive": 3}
 _DEFAULT_WORKERS = 2
+_SUITE_CRASHES = 2
 
 
 @click.command()
@@ -54,7 +55,11 @@ _DEFAULT_WORKERS = 2
     help="An argument of the flow's build function.",
 )
 @click.option("--workers", type=int, help="How many workers run the flow. The default is 2.")
-@click.option("--crashes", type=int, default=0, help="Must be 0: the runtime has no recovery.")
+@click.option(
+    "--crashes",
+    type=int,
+    help="The most crashes in one run. The default is 0, or 2 for the bundled suite.",
+)
 @click.option("--mutant", metavar="NAME", help="Plant one of `pointstamp mutants` in the runtime.")
 @click.option("--json", "as_json", is_flag=True, help="Print the report as one JSON object.")
 def check(
@@ -63,6 +68,7 @@ def check(
     properties: tuple[str, ...],
     params: dict[str, str],
     workers: int | None,
+    crashes: int | None,
     as_json: bool,
     **others: Any,
 ) -> None:
@@ -74,6 +80,7 @@ def check(
     options = Options(
         selection("property", properties, PROPERTY_NAMES),
         selection("strategy", strategies, STRATEGY_NAMES),
+        crashes=(0 if flows else _SUITE_CRASHES) if crashes is None else crashes,
         **others,
     )
     count = _DEFAULT_WORKERS if workers is None else workers

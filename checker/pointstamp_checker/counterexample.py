@@ -8,8 +8,10 @@ from pointstamp_checker.divergence import History, contrast
 from pointstamp_checker.history import Completed, Finished, Step
 from pointstamp_checker.monitors.determinism import DIFFERENT, Baseline, compared_outputs
 from pointstamp_checker.monitors.monitor import BreachError
+from pointstamp_checker.moves import DiskFault
 from pointstamp_checker.scenario import Scenario, Schedule
 from pointstamp_checker.snapshots import records_of, show
+from pointstamp_spec.actions import Crash
 
 _STEPS_SHOWN = 10
 
@@ -40,7 +42,9 @@ class Counterexample:
         lines += self._contrast()
         shown_steps = list(enumerate(steps, 1))
         if len(steps) > _STEPS_SHOWN:
-            lines.append(f"Of its {len(steps):,} steps, the last that ran a vertex or an output:")
+            lines.append(
+                f"Of its {len(steps):,} steps, the last that did more than share progress:"
+            )
             telling = [(n, step) for n, step in shown_steps if n == len(steps) or _tells(step)]
             shown_steps = telling[-_STEPS_SHOWN:]
         lines += [f"{number:>4}. {step}" for number, step in shown_steps]
@@ -58,4 +62,6 @@ class Counterexample:
 
 
 def _tells(step: Step) -> bool:
+    if isinstance(step.move, Crash | DiskFault):
+        return True
     return not all(isinstance(event, Completed | Finished) for event in step.events)

@@ -1,11 +1,12 @@
 """The history of a run: what the runtime was seen to do, from outside."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 from pointstamp_checker.moves import Move
 from pointstamp_checker.snapshots import Records, show
-from pointstamp_spec.actions import Notify, Receive
+from pointstamp_spec.actions import SUPERVISOR, Action, Notify, Receive
 from pointstamp_spec.time import Time
 
 _EVENTS_ON_ONE_LINE = 4
@@ -102,7 +103,76 @@ class Finished:
         return f"worker {self.worker} is done"
 
 
-Event = Started | Received | Notified | Sent | Requested | Published | Completed | Finished
+# Only runs with checkpoints have the following.
+
+
+@dataclass(frozen=True, slots=True)
+class Acted:
+    """The events up to the next of these belong to this action's callback."""
+
+    worker: int
+    action: Action
+
+    def __str__(self) -> str:
+        return ""
+
+
+@dataclass(frozen=True, slots=True)
+class Snapshotted:
+    worker: int
+
+    def __str__(self) -> str:
+        return ""
+
+
+@dataclass(frozen=True, slots=True)
+class Committed:
+    """If a fault struck during the commit, only recovery will show whether it took effect."""
+
+    worker: ClassVar[int] = SUPERVISOR
+    number: int
+    is_certain: bool
+
+    def __str__(self) -> str:
+        return f"it {'is' if self.is_certain else 'would be'} checkpoint {self.number}"
+
+
+@dataclass(frozen=True, slots=True)
+class Released:
+    """What a reader finds in an output's file, after a publication or at a crash."""
+
+    worker: ClassVar[int] = SUPERVISOR
+    output: str
+    content: bytes
+    records: tuple[tuple[int, Hashable], ...] | None
+    """Each with its epoch. None at a crash, when the last may be torn."""
+
+    def __str__(self) -> str:
+        records = [record for _, record in self.records or ()]
+        return f"the file of {self.output!r} holds {show(records)}" if records else ""
+
+
+@dataclass(frozen=True, slots=True)
+class Crashed:
+    worker: ClassVar[int] = SUPERVISOR
+    fault: str | None
+    """The kind of disk fault that cut the step short, if one did."""
+
+    def __str__(self) -> str:
+        return f"the disk's fault strikes ({self.fault})" if self.fault else ""
+
+
+@dataclass(frozen=True, slots=True)
+class Resumed:
+    worker: ClassVar[int] = SUPERVISOR
+    number: int
+
+    def __str__(self) -> str:
+        return f"the job resumes from {f'checkpoint {self.number}' if self.number else 'its start'}"
+
+
+_OfWorkers = Started | Received | Notified | Sent | Requested | Published | Completed | Finished
+Event = _OfWorkers | Acted | Snapshotted | Committed | Released | Crashed | Resumed
 
 
 class Step(NamedTuple):
@@ -110,7 +180,7 @@ class Step(NamedTuple):
     events: list[Event]
 
     def __str__(self) -> str:
-        happenings = [str(event) for event in self.events]
+        happenings = [text for text in map(str, self.events) if text]
         if len(happenings) > _EVENTS_SHOWN:
             half = _EVENTS_SHOWN // 2
             happenings[half:-half] = [f"({len(happenings) - _EVENTS_SHOWN:,} more)"]

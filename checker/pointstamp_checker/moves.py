@@ -1,12 +1,14 @@
 """The moves of which a schedule is made.
 
 In lock step, a move is one of the specification's actions. Under the production policy the
-scheduler picks the actions, and the moves are what the world around it can do.
+scheduler picks the actions, and the moves are what the world around it can do. Under
+checkpoints there are also *disturbances*, which no run needs and any run may have at any step.
 """
 
 from dataclasses import dataclass
+from typing import ClassVar
 
-from pointstamp_spec.actions import Action
+from pointstamp_spec.actions import SUPERVISOR, Action, Crash
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,13 +46,46 @@ class Arrive:
 
 @dataclass(frozen=True, slots=True)
 class Drain:
-    """The sink takes the oldest batch that this worker has published."""
+    """The supervisor takes the oldest batch, or part of a snapshot, that this worker has sent."""
 
     worker: int
 
     def __str__(self) -> str:
-        return f"the sink takes a batch from worker {self.worker}"
+        return f"the supervisor takes a frame from worker {self.worker}"
+
+
+@dataclass(frozen=True, slots=True)
+class Ask:
+    """The supervisor asks the workers to pause, unless a checkpoint is under way."""
+
+    worker: ClassVar[int] = SUPERVISOR
+
+    def __str__(self) -> str:
+        return "the supervisor asks for a checkpoint"
+
+
+DISK_FAULTS = ("kill", "power", "full")
+_FAULT_WORDING = {"kill": "every process dies", "power": "the power fails", "full": "it is full"}
+
+
+@dataclass(frozen=True, slots=True)
+class DiskFault:
+    """Arms the disk. The step in which the fault strikes ends in a crash of everything."""
+
+    worker: ClassVar[int] = SUPERVISOR
+    kind: str
+    after: int
+    seed: int
+    """Decides where a write tears, and what a power loss leaves."""
+
+    def __post_init__(self) -> None:
+        if self.kind not in DISK_FAULTS:
+            raise ValueError(f"'kind' cannot be {self.kind!r}")
+
+    def __str__(self) -> str:
+        return f"after {self.after} more operations on the disk, {_FAULT_WORDING[self.kind]}"
 
 
 PolicyMove = Turn | Read | Arrive | Drain
-Move = Action | PolicyMove
+Disturbance = Ask | Crash | DiskFault
+Move = Action | PolicyMove | Ask | DiskFault

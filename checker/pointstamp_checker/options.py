@@ -8,6 +8,7 @@ from pointstamp import InputError
 from pointstamp_checker.tally import PROPERTY_NAMES
 
 STRATEGY_NAMES = ("random", "hypothesis", "z3")
+MOST_CRASHES = 100
 DEFAULT_FOLDER = Path(".pointstamp")
 
 
@@ -25,10 +26,8 @@ class Options:
     crashes: int = 0
 
     def __post_init__(self) -> None:
-        if self.crashes != 0:
-            raise InputError(
-                f"crashes must be 0, not {self.crashes!r}: the runtime has no recovery"
-            )
+        if not isinstance(self.crashes, int) or not 0 <= self.crashes <= MOST_CRASHES:
+            raise InputError(f"crashes must be from 0 to {MOST_CRASHES}, not {self.crashes!r}")
         if not isinstance(self.seed, int | None):
             raise InputError(f"seed must be a whole number, not {self.seed!r}")
         for name, count in (("schedules", self.schedules), ("max_steps", self.max_steps)):

@@ -15,6 +15,13 @@ _SOURCES = {
     "hypothesis": "drawn by Hypothesis",
     "generated": "on flows and inputs that Hypothesis generated",
     "z3": "ordered by Z3",
+    "crash": "with checkpoints, on a simulated disk",
+}
+_CRASHES = {
+    "between steps": "between steps",
+    "kill": "within a disk operation",
+    "power": "by a power loss",
+    "full": "on a full disk",
 }
 
 
@@ -36,6 +43,8 @@ class Coverage:
     generated_flows: int
     schedules: dict[str, int]
     """How many schedules came from each source."""
+    crashes: dict[str, int]
+    """How many there were of each kind."""
     model_steps: int
     """The steps that were compared with the model's."""
     process_steps: int
@@ -96,6 +105,9 @@ class Report:
                 meaning += f" ({followed} followed the solver's order)"
             if source in coverage.schedules:
                 lines.append(f"{coverage.schedules[source]:>8,}  {meaning}")
+        if coverage.crashes:
+            kinds = [f"{coverage.crashes.get(k, 0):,} {how}" for k, how in _CRASHES.items()]
+            lines.append(f"Crashes: {', '.join(kinds)}")
         lines.append(f"Steps in lock step with the model: {coverage.model_steps:,}")
         if coverage.process_steps:
             lines.append(f"Steps on real worker processes: {coverage.process_steps:,}")

@@ -25,12 +25,16 @@ class Setting(NamedTuple):
     batch_size: int | None = None
     budget: int | None = None
     """With a budget in bytes, the production policy picks the actions."""
+    checkpoints: str | None = None
+    """With a mode, ``snapshot`` or ``log``, the job takes checkpoints and may crash."""
 
     def __str__(self) -> str:
         parts = ["optimised plan" if self.optimise else "plain plan"]
         parts.append(f"batches of {self.batch_size}" if self.batch_size else "whole batches")
         if self.budget is not None:
             parts.append(f"production scheduler with a {self.budget}-byte budget")
+        if self.checkpoints:
+            parts.append(f"checkpoints by {self.checkpoints}")
         return ", ".join(parts)
 
 

@@ -1,4 +1,4 @@
-"""Shrinking a counterexample: a simpler flow, fewer records, and then fewer steps.
+"""Shrinking a counterexample: a simpler flow, fewer workers and records, and fewer steps.
 
 A candidate is kept if it shows the same fault. The work is bounded in steps and not in seconds,
 so that a seed fixes the result.
@@ -14,9 +14,10 @@ from pointstamp_checker.choosers import UNFAIR_STEPS, Chooser, Following, Skippi
 from pointstamp_checker.counterexample import Counterexample
 from pointstamp_checker.monitors.termination import ENDLESS
 from pointstamp_checker.scenario import Scenario
+from pointstamp_checker.strategies.crashing import Disturbed, random_cues
 from pointstamp_checker.strategies.seeded import Biased
 from pointstamp_checker.suite import generated
-from pointstamp_spec.properties import CONFORMANCE
+from pointstamp_spec.properties import CONFORMANCE, DETERMINISM
 
 _WORK = 30_000
 _COST_OF_A_SLOW_STEP = 5
@@ -59,7 +60,7 @@ class _Shrinker:
     def simplify_scenario(self) -> bool:
         """Records move to other workers as some go, so fresh schedules are tried too."""
         moves = self.best.schedule.moves
-        for scenario in _simpler_scenarios(self.best.scenario):
+        for scenario in _simpler_scenarios(self.best):
             if self._work_left < _WORK // 2:
                 break
             bench = self._bench(scenario)
@@ -86,6 +87,10 @@ class _Shrinker:
         return len(self.best.schedule.moves) < before
 
     def _fresh_choosers(self) -> list[Chooser]:
+        if self.best.schedule.setting.checkpoints:
+            length, workers = len(self.best.schedule.moves) // 2, self.best.scenario.workers
+            plans = [random_cues(length, workers, 1, self._random) for _ in range(_FRESH_SCHEDULES)]
+            return [Disturbed(cues, flush_late, hurries=True) for cues in plans]
         return [flush_late, *(Biased(self._random) for _ in range(_FRESH_SCHEDULES))]
 
     def _bench(self, scenario: Scenario) -> Bench | None:
@@ -112,7 +117,12 @@ class _Shrinker:
         self._work_left -= (steps + _COST_OF_A_RUN) * self._step_cost
 
 
-def _simpler_scenarios(scenario: Scenario) -> Iterator[Scenario]:
+def _simpler_scenarios(found: Counterexample) -> Iterator[Scenario]:
+    scenario = found.scenario
+    # Each worker adds steps to every checkpoint. The right output may depend on their number.
+    is_about_output = found.breach.property == DETERMINISM.name
+    if found.schedule.setting.checkpoints and scenario.workers > 1 and not is_about_output:
+        yield replace(scenario, workers=scenario.workers - 1, expected=None, oracle=None)
     yield from generated.simpler(scenario)
     for name, epochs in scenario.inputs.items():
         for fewer in _fewer_records(epochs):

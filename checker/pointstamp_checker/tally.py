@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from pointstamp_checker.bench import Bench
+from pointstamp_checker.history import Crashed
 from pointstamp_checker.monitors import notification_safety
 from pointstamp_checker.monitors.determinism import compared_outputs
 from pointstamp_checker.report import Coverage, Report, Status, Verdict, Violation
@@ -13,10 +14,10 @@ from pointstamp_spec.properties import (
     DETERMINISM,
     NOTIFICATION_SAFETY,
     PROPERTIES,
+    RECOVERY_EQUIVALENCE,
     Property,
 )
 
-RECOVERY_EQUIVALENCE = "recovery-equivalence"
 PROPERTY_NAMES = tuple(each.name for each in PROPERTIES)
 
 
@@ -33,6 +34,7 @@ class Tally:
         self._generated: set[str] = set()
         self._sources: Counter[str] = Counter()
         self._step_counts: Counter[str] = Counter()
+        self._crashes: Counter[str] = Counter()
 
     def add(self, trial: Trial) -> None:
         run, scenario = trial.run, trial.bench.scenario
@@ -47,8 +49,11 @@ class Tally:
             self._generated.add(str(scenario.params))
         if CONFORMANCE.name in run.reached:
             self._step_counts["model"] += len(run.steps)
-        if self._on_processes and run.setting.budget is None:
+        if self._on_processes and run.setting.budget is None and not run.setting.checkpoints:
             self._step_counts["process"] += len(run.steps)
+        for event in (each for step in run.steps for each in step.events):
+            if isinstance(event, Crashed):
+                self._crashes[event.fault or "between steps"] += 1
         if trial.source == "z3":
             self._step_counts.update(z3=len(run.steps), followed=trial.solver_steps)
 
@@ -65,8 +70,6 @@ class Tally:
                 statuses[each.name] = self._status(each, was_cut_short=bool(violations))
                 if statuses[each.name] == "unreached" and not violations:
                     notes += self._advice(each)
-        if RECOVERY_EQUIVALENCE in selected:
-            statuses[RECOVERY_EQUIVALENCE] = "inapplicable"
 
         verdict: Verdict = "holds"
         if violations:
@@ -74,7 +77,13 @@ class Tally:
         elif "unreached" in statuses.values() or not self.schedules:
             verdict = "inconclusive"
         counts = [self._step_counts[kind] for kind in ("model", "process", "z3", "followed")]
-        coverage = Coverage(list(self._flows), len(self._generated), dict(self._sources), *counts)
+        coverage = Coverage(
+            list(self._flows),
+            len(self._generated),
+            dict(self._sources),
+            dict(self._crashes),
+            *counts,
+        )
         totals = self.schedules, self.steps, round(seconds, 3)
         return Report(verdict, seed, *totals, statuses, violations, coverage, notes)
 
@@ -95,7 +104,7 @@ class Tally:
     def _advice(self, judged: Property) -> Iterator[str]:
         names = []
         for bench in self._lacking(judged):
-            if judged is CONFORMANCE and bench.model_obstacle:
+            if judged in (CONFORMANCE, RECOVERY_EQUIVALENCE) and bench.model_obstacle:
                 yield (
                     f"The model cannot run {bench.scenario.name}: {bench.model_obstacle}. Give "
                     "the class a __deepcopy__ or __getstate__, or choose the other properties "
@@ -120,8 +129,8 @@ class Tally:
 
 
 def _applies(judged: Property, bench: Bench) -> bool:
-    if judged.name == RECOVERY_EQUIVALENCE:
-        return False
+    if judged is RECOVERY_EQUIVALENCE:
+        return bench.conditions.crashes > 0
     if judged is NOTIFICATION_SAFETY:
         return notification_safety.applies_to(bench.scenario.plan())
     return judged is not DETERMINISM or bool(compared_outputs(bench.scenario))

@@ -221,7 +221,7 @@ def test_one_schedule_says_nothing_about_determinism():
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"crashes": 1}, "crashes must be 0"),
+        ({"crashes": -1}, "crashes must be from 0"),
         ({"workers": 0}, "workers must be"),
         ({"schedules": 0}, "schedules must be"),
         ({"seconds": -1}, "seconds must be"),

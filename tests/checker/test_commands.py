@@ -43,13 +43,12 @@ def write_flow(pick):
     Path("mine.py").write_text(FLOW_FILE.replace("PICK", pick))
 
 
-def test_crashes_must_be_zero_as_in_python(cli):
+def test_a_named_flow_crashes_only_if_asked(cli):
     write_flow("sorted")
-    assert cli("check", "mine.py", "--crashes", 0, "--seed", 0, "--schedules", 3).exit_code == 0
-    for crashes in (1, -1):
-        result = cli("check", "mine.py", "--crashes", crashes)
-        assert result.exit_code == 2
-        assert f"crashes must be 0, not {crashes}: the runtime has no recovery" in result.stderr
+    for options, status in [([], "inapplicable"), (["--crashes", 1], "sampled")]:
+        result = cli("check", "mine.py", *options, "--seed", 0, "--schedules", 5, "--json")
+        assert json.loads(result.stdout)["properties"]["recovery-equivalence"] == status
+    assert cli("check", "mine.py", "--crashes", -1).exit_code == 2
 
 
 def test_json_is_one_object_whatever_the_flow_prints(cli):

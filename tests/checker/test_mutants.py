@@ -34,11 +34,23 @@ BROKEN = {
     "input-waits-for-frontier": "termination",
     "sleep-without-flush": "termination",
     "sleep-when-time-is-up": "termination",
+    "snapshot-without-markers": "recovery-equivalence",
+    "save-behind-marker": "exactly-once",
+    "snapshot-drops-queue": "exactly-once",
+    "snapshot-drops-requests": "termination",
+    "change-goes-untracked": "recovery-equivalence",
+    "log-is-not-replayed": "recovery-equivalence",
+    "commit-late-output": "exactly-once",
+    "publish-before-commit": "recovery-equivalence",
+    "never-republish": "recovery-equivalence",
+    "republish-by-appending": "exactly-once",
+    "store-skips-sync": "recovery-equivalence",
+    "collect-live-objects": "recovery-equivalence",
 }
 
 
 def caught(cli, mutant, *options):
-    result = cli("check", "--mutant", mutant, "--seed", 0, "--schedules", 300, "--json", *options)
+    result = cli("check", "--mutant", mutant, "--seed", 0, "--schedules", 1500, "--json", *options)
     assert result.exit_code == 1
     (violation,) = json.loads(result.stdout)["violations"]
     assert "raised" not in violation["explanation"]

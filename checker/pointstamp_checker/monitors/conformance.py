@@ -1,29 +1,18 @@
 """Model and runtime have the same enabled actions, frontiers, callbacks and outputs."""
 
-from collections.abc import Hashable, Iterable, Iterator
-from dataclasses import replace
+from collections.abc import Hashable, Iterable
 
 from pointstamp.errors import user_traceback
-from pointstamp_checker.history import (
-    Completed,
-    Event,
-    Finished,
-    Notified,
-    Published,
-    Received,
-    Requested,
-    Sent,
-    Started,
-)
+from pointstamp_checker.history import Committed, Completed, Crashed, Event, Released, Resumed
+from pointstamp_checker.modelled import disagreement, events_of
 from pointstamp_checker.monitors.monitor import Monitor
-from pointstamp_checker.moves import Move, PolicyMove
-from pointstamp_checker.snapshots import difference, records_of
+from pointstamp_checker.moves import Move
+from pointstamp_checker.snapshots import difference, records_of, show
 from pointstamp_checker.systems.cluster import Cluster
 from pointstamp_checker.systems.observed import Frontiers
-from pointstamp_model import CopyError, Model, State, Step
-from pointstamp_spec import rules
-from pointstamp_spec.actions import Action
-from pointstamp_spec.graph import Role
+from pointstamp_model import CopyError, Model, State
+from pointstamp_spec import recovery, rules
+from pointstamp_spec.actions import SUPERVISOR, Action, Commit, Crash, Pause, Recover
 from pointstamp_spec.pointstamps import Location
 from pointstamp_spec.properties import CONFORMANCE
 from pointstamp_spec.time import Time
@@ -47,27 +36,50 @@ class Conformance(Monitor):
         self._state = State({})
         self._frontiers: dict[int, tuple[Hashable, Frontiers]] = {}
         self._complete_before: dict[tuple[int, str], int | None] = {}
+        self._in_doubt: dict[int, State] = {}
+        """For a commit that a fault cut short, the state if it turns out to have taken effect."""
+
+    def roll_back(self, surviving: list[Event]) -> None:
+        """The model crashes and recovers by its own rules."""
 
     def step(self, move: Move | None, events: list[Event]) -> None:
-        assert not isinstance(move, PolicyMove)
-        self._compare_callbacks(self._advance_model(move), events)
         for event in events:
             if isinstance(event, Completed):
                 self._complete_before[event.worker, event.output] = event.epoch
-        for worker in self._workers if move is None else [move.worker]:
-            self._compare_frontiers(worker)
+            elif isinstance(event, Resumed):
+                self._state = self._in_doubt.get(event.number, self._state)
+                self._in_doubt.clear()
+        if any(isinstance(event, Crashed) for event in events):
+            self._crash(events)
+        elif move is None or isinstance(move, Action):
+            self._compare_callbacks(events, self._advance_model(move))
+            self._compare_files(events)
+        if not self._state.read(rules.down):
+            for worker in self._workers:
+                if move is None or isinstance(move, Recover) or worker == move.worker:
+                    self._compare_frontiers(worker)
         self._compare_enabled()
         self.reached |= move is not None
 
+    def _crash(self, events: list[Event]) -> None:
+        """A step that a fault cuts short is not taken in the model, unless it was a commit."""
+        for event in events:
+            if isinstance(event, Committed):
+                committed = self._model.step(self._state, Commit()).state
+                self._in_doubt[event.number] = self._model.step(committed, Crash(SUPERVISOR)).state
+        self._state = self._model.step(self._state, Crash(SUPERVISOR)).state
+        self._complete_before.clear()
+
     def _advance_model(self, action: Action | None) -> list[Event]:
-        events: list[Event] = []
         try:
             if action is None:
                 self._state = self._model.unstarted()
-            for each in self._model.starts() if action is None else [action]:
-                step = self._model.step(self._state, each)
-                self._state = step.state
-                events += self._events_of(each.worker, step)
+            events = self._take(action) if action else []
+            for start in (
+                self._model.starts() if action is None or isinstance(action, Recover) else ()
+            ):
+                if self._model.allows(self._state, start):
+                    events += self._take(start)
         except CopyError:
             raise
         except Exception as error:
@@ -77,40 +89,33 @@ class Conformance(Monitor):
             ) from None
         return events
 
-    def _events_of(self, worker: int, step: Step) -> Iterator[Event]:
-        if step.callback is None:
-            return
-        kind, name, time, port, payload = step.callback
-        stage = self._plan.stages[name]
-        if kind == "start":
-            yield Started(worker, name, time)
-        elif kind == "notify":
-            yield Notified(worker, name, time)
-        elif kind == "receive":
-            assert payload is not None
-            records = records_of(payload.thaw())
-            if stage.role is Role.OUTPUT:
-                yield Published(worker, stage.binding, time.epoch, records)
-            else:
-                yield Received(worker, name, port, time, records)
-        for sending in step.sendings:
-            yield Sent(worker, name, sending.port, sending.time, records_of(sending.batch))
-        for claim in step.requested:
-            if claim.guarantee is not None:
-                yield Requested(worker, name, claim.guarantee, claim.capability)
+    def _take(self, action: Action) -> list[Event]:
+        step = self._model.step(self._state, action)
+        self._state = step.state
+        return list(events_of(self._plan, action.worker, step))
 
-    def _compare_callbacks(self, modelled: list[Event], events: list[Event]) -> None:
-        observed: list[Event] = [e for e in events if not isinstance(e, Completed | Finished)]
-        for event in list(observed):
-            if twin := next((other for other in modelled if _alike(event, other)), None):
-                observed.remove(event)
-                modelled.remove(twin)
-        if observed or modelled:
+    def _compare_callbacks(self, observed: list[Event], modelled: list[Event]) -> None:
+        if found := disagreement(observed, modelled):
             raise self.breach(
-                "callbacks",
-                f"In the runtime {_listed(observed)}, but in the model {_listed(modelled)}. "
-                + _IMPURE,
+                "callbacks", f"In the runtime {found[0]}, but in the model {found[1]}. {_IMPURE}"
             )
+
+    def _compare_files(self, events: list[Event]) -> None:
+        for file in events:
+            if isinstance(file, Released) and file.records is not None:
+                modelled = [
+                    (message.pointstamp.time.epoch, record)
+                    for message in self._state.read(recovery.published)
+                    if message.pointstamp.location.stage == self._plan.outputs[file.output].name
+                    for record in records_of(message.payload.thaw())
+                ]
+                only_runtime, only_model = difference(file.records, modelled)
+                if only_runtime or only_model:
+                    raise self.breach(
+                        "publication",
+                        f"In output {file.output!r}, by epoch and record, only the runtime has "
+                        f"published {show(only_runtime)}, and only the model {show(only_model)}.",
+                    )
 
     def _compare_frontiers(self, worker: int) -> None:
         modelled = self._model_frontiers(worker)
@@ -144,25 +149,9 @@ class Conformance(Monitor):
         runtime, model = set(self._cluster.enabled()), set(self._model.enabled(self._state))
         if extra := sorted(map(str, runtime - model)):
             raise self.breach("enabled", f"The runtime allows what the rules forbid: {extra[0]}.")
-        if missing := sorted(map(str, model - runtime)):
+        # Whether to begin a checkpoint, or to crash, is the schedule's choice.
+        if missing := sorted(str(a) for a in model - runtime if not isinstance(a, Pause | Crash)):
             raise self.breach("disabled", f"The runtime lacks what the rules allow: {missing[0]}.")
-
-
-def _alike(observed: Event, modelled: Event) -> bool:
-    """Batches are compared as multisets: a vertex may send from a set, which a copy reorders."""
-    if isinstance(observed, Sent):
-        observed = replace(observed, as_columns=None)
-    if observed == modelled:
-        return True
-    batches = Sent | Received | Published
-    if not isinstance(observed, batches) or not isinstance(modelled, batches):
-        return False
-    same_place = replace(observed, records=()) == replace(modelled, records=())
-    return same_place and not any(difference(observed.records, modelled.records))
-
-
-def _listed(events: list[Event]) -> str:
-    return " and ".join(sorted(map(str, events))) or "no such thing happens"
 
 
 def _times(frontier: Iterable[Time]) -> str:

@@ -36,6 +36,9 @@ class Determinism(Monitor):
         self._compared = compared_outputs(scenario)
         self._baseline = baseline
 
+    def reset(self) -> None:
+        self.results.clear()
+
     def observe(self, event: Event) -> None:
         if isinstance(event, Published) and event.output in self._compared:
             self.results[event.output, event.epoch] += event.records

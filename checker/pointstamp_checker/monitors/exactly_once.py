@@ -27,6 +27,9 @@ class ExactlyOnce(Monitor):
     def __init__(self, plan: Plan, workers: int) -> None:
         self._plan = plan
         self._workers = workers
+        self.reset()
+
+    def reset(self) -> None:
         self._owed: defaultdict[tuple[Port, Time], Counter[Hashable]] = defaultdict(Counter)
         self._room: defaultdict[tuple[Port, Time, int], Counter[Hashable]] = defaultdict(Counter)
         """The most that one worker may still receive."""

@@ -25,6 +25,15 @@ class Monitor:
     reached = False
     """Whether the run has reached the property's premise."""
 
+    def reset(self) -> None:
+        """Forget the history."""
+
+    def roll_back(self, surviving: list[Event]) -> None:
+        """The job has resumed from a checkpoint, and of its history only these events remain."""
+        self.reset()
+        for event in surviving:
+            self.observe(event)
+
     def step(self, move: Move | None, events: list[Event]) -> None:
         """Judge a move, or with None the start of the run."""
         for event in events:

@@ -17,6 +17,9 @@ class NotificationSafety(Monitor):
     judges = NOTIFICATION_SAFETY
 
     def __init__(self) -> None:
+        self.reset()
+
+    def reset(self) -> None:
         self._notified: defaultdict[tuple[int, str], list[Time]] = defaultdict(list)
 
     def observe(self, event: Event) -> None:

@@ -33,9 +33,13 @@ class Termination(Monitor):
 
     def __init__(self, plan: Plan, workers: int) -> None:
         self._workers = range(workers)
+        self._outputs = plan.outputs
+        self.reset()
+
+    def reset(self) -> None:
         self._done: set[int] = set()
         self._requests: dict[tuple[int, str, Time], None] = {}
-        self._open_outputs = {(worker, name) for worker in self._workers for name in plan.outputs}
+        self._open_outputs = {(worker, name) for worker in self._workers for name in self._outputs}
 
     def observe(self, event: Event) -> None:
         if event.worker in self._done and isinstance(event, Received | Notified | Published):

@@ -3,9 +3,22 @@
 from dataclasses import fields
 from typing import Any
 
-from pointstamp_checker.moves import Arrive, Drain, Move, Read, Turn
+from pointstamp.recovery.options import MODES
+from pointstamp_checker.moves import Arrive, Ask, DiskFault, Disturbance, Drain, Move, Read, Turn
 from pointstamp_checker.scenario import Schedule, Setting
-from pointstamp_spec.actions import Feed, Flush, Learn, Notify, Receive
+from pointstamp_spec.actions import (
+    Commit,
+    Crash,
+    Feed,
+    Flush,
+    Learn,
+    Notify,
+    Pause,
+    Publish,
+    Receive,
+    Recover,
+    Snapshot,
+)
 from pointstamp_spec.time import Time
 
 _KINDS: dict[str, type[Move]] = {
@@ -18,6 +31,14 @@ _KINDS: dict[str, type[Move]] = {
     "read": Read,
     "arrive": Arrive,
     "drain": Drain,
+    "ask": Ask,
+    "pause": Pause,
+    "snapshot": Snapshot,
+    "commit": Commit,
+    "publish": Publish,
+    "crash": Crash,
+    "disk-fault": DiskFault,
+    "recover": Recover,
 }
 _NAMES = {kind: name for name, kind in _KINDS.items()}
 
@@ -31,11 +52,16 @@ def decode(stored: Any) -> Schedule:
         entry(stored, "optimise", bool),
         count(stored, "batch_size", optional=True),
         count(stored, "budget", optional=True),
+        entry(stored, "checkpoints", str | None),
     )
+    if setting.checkpoints not in (None, *MODES):
+        raise ValueError(f"'checkpoints' cannot be {setting.checkpoints!r:.60}")
     moves = []
     for number, action in enumerate(entry(stored, "actions", list), 1):
         try:
             moves.append(_decode_move(action))
+            if isinstance(moves[-1], Disturbance) and not setting.checkpoints:
+                raise ValueError(f"{action['action']!r} needs 'checkpoints'")
         except ValueError as error:
             raise ValueError(f"step {number}: {error}") from None
     return Schedule(setting, tuple(moves))

@@ -5,11 +5,11 @@ from random import Random
 
 from pointstamp_checker.bench import Bench, Run
 from pointstamp_checker.choosers import Following
-from pointstamp_checker.moves import PolicyMove
 from pointstamp_checker.strategies.clocks import Reorderings
 from pointstamp_checker.strategies.recording import Recording
 from pointstamp_checker.strategies.seeded import Biased
 from pointstamp_checker.strategies.trial import Trial, random_setting
+from pointstamp_spec.actions import Action
 
 WINDOW = 60
 """Of a longer run, this many consecutive steps are reordered, and the rest is finished fairly."""
@@ -46,7 +46,7 @@ def _reorder(bench: Bench, run: Run, random: Random) -> Iterator[Trial]:
 
 
 def _encode(bench: Bench, run: Run, fixed: int) -> Reorderings | None:
-    actions = [move for move in run.schedule.moves if not isinstance(move, PolicyMove)]
+    actions = [move for move in run.schedule.moves if isinstance(move, Action)]
     try:
         recording = Recording(bench.model(run.setting), actions[: fixed + WINDOW])
     except Exception:

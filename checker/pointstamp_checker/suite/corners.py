@@ -48,6 +48,20 @@ class SumForNextEpoch(Sum):
         self.context.discard_state(time)
 
 
+class RunningSum(Sum):
+    """Sends the total of all epochs so far. It keeps the sum of each by key, and their number."""
+
+    def __init__(self) -> None:
+        self.epochs = 0
+
+    def on_notify(self, time: ps.Time) -> None:
+        earlier = self.context.keyed_state("earlier")
+        earlier[self.epochs] = self.context.keyed_state("sums", time)[0]
+        self.epochs += 1
+        self.send_by(0, sum(earlier.get(n, 0) for n in range(self.epochs)), time)
+        self.context.discard_state(time)
+
+
 def _gathered(numbers: Numbers) -> Numbers:
     return numbers.exchange(lambda number: 0)
 
@@ -154,8 +168,17 @@ def held_back() -> ps.Dataflow:
     return flow
 
 
+def running_sum() -> ps.Dataflow:
+    """State that outlives epochs, in an attribute and by key, which a checkpoint must hold."""
+    flow = ps.Dataflow()
+    numbers = flow.input("numbers", sample=[[1], [2], [3, 1], [2]])
+    _gathered(numbers).apply(RunningSum).output("totals")
+    return flow
+
+
 CORNERS = (
     last_word,
+    running_sum,
     equal_keys,
     held_back,
     two_ports,

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable
 from functools import partial
-from itertools import zip_longest
+from itertools import accumulate, zip_longest
 from typing import Any
 
 import networkx
@@ -80,6 +80,12 @@ def _early_request(inputs: Inputs) -> Outputs:
     return {"sums": dict(enumerate([[sum(first)], *map(_sum, later)]))}
 
 
+def _running_sum(inputs: Inputs) -> Outputs:
+    epochs = inputs["numbers"]
+    totals = accumulate(map(sum, epochs))
+    return {"totals": {epoch: [total] for epoch, total in enumerate(totals) if epochs[epoch]}}
+
+
 def _two_ports(inputs: Inputs) -> Outputs:
     epochs = zip_longest(inputs["prompt"], [[], *inputs["late"]], fillvalue=list[int]())
     return {"sums": {epoch: _sum(prompt + late) for epoch, (prompt, late) in enumerate(epochs)}}
@@ -100,5 +106,6 @@ ORACLES: dict[str, Callable[[Inputs], Outputs]] = {
     "shared-record": partial(_by_epoch, _shared_record),
     "held-back": partial(_by_epoch, _held_back),
     "early-request": _early_request,
+    "running-sum": _running_sum,
     "two-ports": _two_ports,
 }

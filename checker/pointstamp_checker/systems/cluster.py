@@ -1,12 +1,13 @@
 """Workers that take one of the specification's actions at a time."""
 
+from collections.abc import Sequence
 from typing import Protocol
 
-from pointstamp.worker.effects import Data, Effect, Emit, Envelope, Pressure, Progress
+from pointstamp.worker.effects import Data, Effect, Emit, Envelope, Marker, Pressure, Progress
 from pointstamp_checker.history import Event
-from pointstamp_checker.moves import Move, PolicyMove
-from pointstamp_checker.systems.observed import ObservedCore, Status
-from pointstamp_checker.systems.system import System
+from pointstamp_checker.moves import Move
+from pointstamp_checker.systems.observed import ObservedCore, Status, new_cores
+from pointstamp_checker.systems.system import Hear, System
 from pointstamp_checker.systems.wire import across, to_sink
 from pointstamp_spec.actions import Action
 from pointstamp_spec.program import Program
@@ -21,13 +22,16 @@ class Cluster(System, Protocol):
 class SimulatedCluster:
     """All the workers in this process."""
 
-    def __init__(self, program: Program) -> None:
+    def __init__(
+        self, program: Program, cores: Sequence[ObservedCore] = (), hear: Hear | None = None
+    ) -> None:
+        """Recovery supplies its own `cores`, and a supervisor to `hear` their effects."""
         self._program = program
-        self._cores: list[ObservedCore] = []
+        self._cores = cores
+        self._hear = hear
 
     def start(self) -> list[Event]:
-        plan, workers = self._program.plan, self._program.workers
-        self._cores = [ObservedCore(plan, worker, workers) for worker in range(workers)]
+        self._cores = self._cores or new_cores(self._program)
         for core in self._cores:
             core.offer_scripts(self._program)
         starts = [action for core in self._cores for action in core.starts()]
@@ -37,9 +41,13 @@ class SimulatedCluster:
         return [action for core in self._cores for action in core.enabled()]
 
     def take(self, move: Move) -> list[Event]:
-        assert not isinstance(move, PolicyMove)
+        assert isinstance(move, Action)
         core = self._cores[move.worker]
-        for receiver, envelope in addressed(core, core.take(move)):
+        effects = core.take(move)
+        if self._hear:
+            for effect in effects:
+                self._hear(core.worker, effect)
+        for receiver, envelope in addressed(core, effects):
             copy = across(envelope)
             assert not isinstance(copy, Pressure)
             self._cores[receiver].deliver(copy)
@@ -55,7 +63,7 @@ def addressed(core: ObservedCore, effects: list[Effect]) -> list[tuple[int, Enve
     for effect in effects:
         if isinstance(effect, Data):
             envelopes.append((effect.receiver, effect))
-        elif isinstance(effect, Progress):
+        elif isinstance(effect, Progress | Marker):
             envelopes += [(peer, effect) for peer in range(core.workers) if peer != core.worker]
         elif isinstance(effect, Emit):
             to_sink(effect)  # Outputs leave the process too, so their records must be able to.

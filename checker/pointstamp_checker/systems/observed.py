@@ -1,14 +1,26 @@
 """The production worker core, under observation."""
 
 from collections import deque
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from pointstamp.progress.stamps import Changes
+from pointstamp.recovery.core import RecoverableCore
+from pointstamp.recovery.journal import LogLimits
+from pointstamp.recovery.pickling import VertexPickling
 from pointstamp.worker.core import WorkerCore
 from pointstamp.worker.effects import Complete, Effect, Emit
-from pointstamp_checker.history import Completed, Event, Finished, Published, Sent
+from pointstamp_checker.history import (
+    Acted,
+    Completed,
+    Event,
+    Finished,
+    Published,
+    Sent,
+    Snapshotted,
+)
 from pointstamp_checker.snapshots import records_of
-from pointstamp_checker.systems.spy import sent, with_spies
-from pointstamp_spec.actions import Action, Feed
+from pointstamp_checker.systems.spy import Spy, sent, with_spies
+from pointstamp_spec.actions import Action, Feed, Notify, Receive, Snapshot, Start
 from pointstamp_spec.graph import Port
 from pointstamp_spec.plan import Plan
 from pointstamp_spec.pointstamps import Location
@@ -28,12 +40,12 @@ class Status(NamedTuple):
 class ObservedCore(WorkerCore):
     """Behaves as its base class does, and keeps a history."""
 
-    def __init__(self, plan: Plan, worker: int, workers: int) -> None:
+    def __init__(self, plan: Plan, worker: int, workers: int, *more: Any) -> None:
         self._events: list[Event] = []
         self._offered: dict[str, deque[Sent]] = {s.name: deque() for s in plan.inputs.values()}
-        self._offered_epochs: dict[str, int | None] = dict.fromkeys(self._offered, 0)
+        self._offered_epochs: dict[str, int | None] = {}
         self._has_finished = False
-        super().__init__(with_spies(plan, self._events), worker, workers)
+        super().__init__(with_spies(plan, self._events), worker, workers, *more)
 
     def offer_scripts(self, program: Program) -> None:
         for name, stage in program.plan.inputs.items():
@@ -41,7 +53,7 @@ class ObservedCore(WorkerCore):
                 self.offer(stage.name, feeding)
 
     def offer(self, stage: str, feeding: Feeding) -> None:
-        epoch = self._offered_epochs[stage]
+        epoch = self._offered_epochs.get(stage, self.input_epochs[stage])
         assert epoch is not None
         sending = sent(self.plan, self.worker, Port(stage), Time(epoch), feeding.batch)
         self._offered[stage].append(sending)
@@ -51,7 +63,9 @@ class ObservedCore(WorkerCore):
     def take(self, action: Action) -> list[Effect]:
         if isinstance(action, Feed) and (sending := self._offered[action.stage].popleft()).records:
             self._events.append(sending)
-        effects = super().take(action)
+        return self._observed(super().take(action))
+
+    def _observed(self, effects: list[Effect]) -> list[Effect]:
         for effect in effects:
             if isinstance(effect, Emit):
                 records = records_of(effect.batch)
@@ -76,3 +90,27 @@ class ObservedCore(WorkerCore):
             for port in range(stage.inputs)
         }
         return Status(self.enabled(), frontiers)
+
+
+class ObservedRecoverableCore(ObservedCore, RecoverableCore):
+    def __init__(
+        self, plan: Plan, worker: int, workers: int, run: int, log: LogLimits | None
+    ) -> None:
+        super().__init__(plan, worker, workers, run, log)
+        for resident in self.residents.values():
+            assert isinstance(resident.vertex, Spy)
+            resident.pickling = VertexPickling(resident.vertex.watched, resident.context)
+
+    def begin(self, counts: Changes) -> list[Effect]:
+        return self._observed(super().begin(counts))
+
+    def take(self, action: Action) -> list[Effect]:
+        if isinstance(action, Snapshot):
+            self._events.append(Snapshotted(self.worker))
+        elif isinstance(action, Start | Feed | Receive | Notify):
+            self._events.append(Acted(self.worker, action))
+        return super().take(action)
+
+
+def new_cores(program: Program) -> list[ObservedCore]:
+    return [ObservedCore(program.plan, w, program.workers) for w in range(program.workers)]

@@ -59,10 +59,13 @@ def _as_operator(stage: Stage, function: Callable[..., Any], *arguments: object)
 class Spy(Vertex):
     """To the runtime it is the vertex, and to the vertex it is the context."""
 
+    __slots__ = ("_log", "_plan", "_requests", "_sendings", "_stage", "watched")
+
     def __init__(self, plan: Plan, stage: Stage, vertex: Vertex, log: list[Event]) -> None:
-        self._plan, self._stage, self._vertex, self._log = plan, stage, vertex, log
+        self._plan, self._stage, self.watched, self._log = plan, stage, vertex, log
         self._sendings: list[tuple[int, Time, Batch]] = []
         self._requests: dict[tuple[Time, Time | None], None] = {}
+        self.__dict__ = vars(vertex)
         context: Context = self
         attach(vertex, context)
 
@@ -70,18 +73,24 @@ class Spy(Vertex):
 
     def on_start(self, time: Time) -> None:
         self._log.append(Started(self.worker, self.name, time))
-        self._call(self._vertex.on_start, time)
+        self._call(self.watched.on_start, time)
 
     def on_batch(self, port: int, batch: Batch, time: Time) -> None:
         self._log.append(Received(self.worker, self.name, port, time, records_of(batch)))
         batch = _as_operator(
-            self._stage, self._stage.convert, port, batch, self._vertex.wants_arrow
+            self._stage, self._stage.convert, port, batch, self.watched.wants_arrow
         )
-        self._call(self._vertex.on_batch, port, batch, time)
+        self._call(self.watched.on_batch, port, batch, time)
 
     def on_notify(self, time: Time) -> None:
         self._log.append(Notified(self.worker, self.name, time))
-        self._call(self._vertex.on_notify, time)
+        self._call(self.watched.on_notify, time)
+
+    def checkpoint(self) -> Any:
+        return _as_operator(self._stage, self.watched.checkpoint)
+
+    def restore(self, value: Any) -> None:
+        _as_operator(self._stage, self.watched.restore, value)
 
     def _call(self, callback: Callable[..., None], *arguments: object) -> None:
         self._sendings, self._requests = [], {}

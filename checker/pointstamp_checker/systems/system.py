@@ -1,10 +1,14 @@
 """What a schedule drives."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Protocol
 
+from pointstamp.worker.effects import Effect
 from pointstamp_checker.history import Event
 from pointstamp_checker.moves import Move
+
+Hear = Callable[[int, Effect], None]
+"""Gives a supervisor one effect of a worker."""
 
 
 class System(Protocol):

@@ -1,0 +1,41 @@
+"""The history that survives: a run's events, less those that recovery has rolled back."""
+
+from pointstamp_checker.history import (
+    Acted,
+    Committed,
+    Event,
+    Notified,
+    Published,
+    Received,
+    Requested,
+    Resumed,
+    Sent,
+    Snapshotted,
+    Started,
+)
+
+# What a worker says of completion is not saved. It says it again after recovery.
+_SAVED = Acted | Started | Received | Notified | Sent | Requested | Published
+
+
+class Survivors:
+    def __init__(self) -> None:
+        self.events: list[Event] = []
+        self.committed: list[Event] = []
+        """Those that the last checkpoint holds."""
+        self._snapshots: dict[int, int] = {}
+        """How many events there had been when each worker last saved."""
+        self._checkpoints: dict[int, list[Event]] = {0: []}
+
+    def observe(self, event: Event) -> None:
+        if isinstance(event, _SAVED):
+            self.events.append(event)
+        elif isinstance(event, Snapshotted):
+            self._snapshots[event.worker] = len(self.events)
+        elif isinstance(event, Committed):
+            numbered = enumerate(self.events)
+            saved = [each for index, each in numbered if index < self._snapshots[each.worker]]
+            self.committed = self._checkpoints[event.number] = saved
+        elif isinstance(event, Resumed):
+            self.committed = self._checkpoints[event.number]
+            self.events = list(self.committed)
