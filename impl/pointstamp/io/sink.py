@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from pointstamp.batches import as_rows
+from pointstamp.errors import CheckpointError
 from pointstamp_spec.vertex import Batch
 
 
@@ -25,6 +26,13 @@ class SinkContext:
     """Whether each transaction is saved in a checkpoint before it is committed."""
     saved: Any = None
     """The transaction in the checkpoint from which the job resumes. A new job has None."""
+
+
+def redirected(context: SinkContext) -> CheckpointError:
+    return CheckpointError(
+        f"output {context.output!r} went somewhere else when the checkpoint was taken. Bind it "
+        "as it was then, or start afresh in another folder"
+    )
 
 
 class Sink(ABC):
@@ -78,3 +86,10 @@ class TransactionalSink(Sink):
         If the context says `exactly_once`, a resumed job first commits the `saved` transaction
         again. A process that was given up for dead may also repeat an earlier one, at any time.
         """
+
+    def _remainder(self, transaction: Any) -> Any:
+        """A published transaction, without whatever it would do harm to commit again.
+
+        If that is another value, the checkpoint notes that the transaction has been published.
+        """
+        return transaction

@@ -99,6 +99,10 @@ class Source(ABC):
     def _kind(self) -> str:
         return "a Source"
 
+    def _as_kind(self, kind: str | None) -> "Source":
+        """A source of the same records that has this `_kind`, if there is one."""
+        return self
+
     @property
     def _volatile(self) -> bool:
         """Whether what it has read would be lost with the calling process."""

@@ -150,6 +150,7 @@ class GroupAggregate(BuiltIn):
 
     def on_notify(self, time: Time) -> None:
         partials = self.context.column_state("partials", self.aggregation.keys, time)
-        for merged in self.aggregation.merge(partials):
+        # After a move to other workers, a notification may come where its time has no rows.
+        for merged in self.aggregation.merge(partials) if len(partials) else ():
             self.send_batch(0, self.aggregation.finish(merged), time)
         self.context.discard_state(time)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from pointstamp.io.sink import Sink, SinkContext, TransactionalSink
+from pointstamp.io.sink import Sink, SinkContext, TransactionalSink, redirected
 from pointstamp.recovery.frames import Frame, unpack
 from pointstamp.recovery.manifest import OutputPart
 from pointstamp.recovery.vault import Vault
@@ -49,6 +49,8 @@ class Outbox:
         self._unpublished = 0
 
     def open(self, context: SinkContext) -> None:
+        if self.part.is_published:
+            context = replace(context, saved=self._two_phase._remainder(context.saved))
         self._call(self._two_phase.open, context)
         self._is_open = True
 
@@ -106,8 +108,8 @@ class Outbox:
     def publish(self) -> None:
         if not self.part.is_published:
             self._call(self._two_phase.commit, self.transaction)
-            # A plain sink cannot tell a repeat, so the manifest has to say that this was done.
-            if isinstance(self._two_phase, _Deferred) and self.transaction:
+            # If the sink could not tell a repeat, the manifest has to say that this was done.
+            if self._two_phase._remainder(self.transaction) is not self.transaction:
                 self.part = replace(self.part, is_published=True)
         self.records += self._unpublished
         self._unpublished = 0
@@ -142,11 +144,21 @@ class PromptOutbox(Output):
     staged_bytes = 0
     part = OutputPart()
 
+    def __init__(self, name: str, sink: Sink, workers: int) -> None:
+        # A collector's half of an epoch would be lost with its process.
+        super().__init__(name, sink, workers, whole_epochs=isinstance(sink, Collector))
+
+    def open(self, context: SinkContext) -> None:
+        if context.saved is not None and not isinstance(self.sink, TransactionalSink):
+            raise redirected(context)
+        super().open(context)
+
     def restore(self, part: OutputPart, vault: Vault) -> None:
         self.part = part
         frontier = math.inf if part.frontier is None else part.frontier
         held = [piece for name in part.held for piece in _pieces(name, vault)]
         self.roll_back(frontier, [(piece.epoch, piece.body) for piece in held])
+        self._has_written |= part.open_epoch == self.frontier
 
     def cut(self, worker: int) -> None:
         pass
@@ -155,7 +167,8 @@ class PromptOutbox(Output):
         self.commit(is_last)
         later = [_frame(Piece(epoch, 0, body)) for epoch, body in self.held.pieces()]
         published_before = None if self.frontier == math.inf else int(self.frontier)
-        self.part = OutputPart(published_before, held={save(later): 0} if later else {})
+        open_epoch = published_before if self._has_written else None
+        self.part = OutputPart(published_before, open_epoch, {save(later): 0} if later else {})
 
     def publish(self) -> None:
         pass
@@ -169,6 +182,8 @@ class _Deferred(TransactionalSink):
         self._calls: list[tuple[Any, ...]] = []
 
     def open(self, context: SinkContext) -> None:
+        if context.saved is not None and not isinstance(context.saved, list):
+            raise redirected(context)
         self._sink.open(replace(context, exactly_once=False, saved=None))
 
     def write(self, epoch: int, records: Any) -> None:
@@ -184,6 +199,9 @@ class _Deferred(TransactionalSink):
     def commit(self, transaction: list[tuple[Any, ...]]) -> None:
         for method, *arguments in transaction:
             getattr(self._sink, method)(*arguments)
+
+    def _remainder(self, transaction: Any) -> Any:
+        return [] if transaction and isinstance(transaction, list) else transaction
 
 
 def _frame(piece: Piece) -> Frame:

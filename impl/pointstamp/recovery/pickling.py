@@ -4,6 +4,7 @@ import io
 import pickle
 import sys
 from collections import defaultdict
+from collections.abc import Sequence
 from functools import partial
 from types import FunctionType
 from typing import Any
@@ -13,7 +14,12 @@ import pyarrow as pa
 from pointstamp.errors import CheckpointError, JobError, user_traceback
 from pointstamp.io.disk import Bytes
 from pointstamp.runtime.codec import decode_batch, encode_batch
-from pointstamp.runtime.shipping import RecordPickler, ship, travels_by_value, unship
+from pointstamp.runtime.shipping import (
+    RecordPickler,
+    ship_function,
+    travels_by_value,
+    unship_function,
+)
 from pointstamp.worker.context import RuntimeContext
 from pointstamp.worker.state import ColumnTable, KeyedTable
 from pointstamp_spec.vertex import Vertex
@@ -98,8 +104,11 @@ class _Pickler(RecordPickler):
             # Arrow's own pickles hold the whole of any buffer from which a slice was cut.
             return _columns, (pickle.PickleBuffer(encode_batch(value, "")),)
         if isinstance(value, FunctionType) and travels_by_value(value):
-            return _function, (sys.version_info[:2], ship(value))
+            return _function, (sys.version_info[:2], *ship_function(value, self._is_referred))
         return super().reducer_override(value)
+
+    def _is_referred(self, value: Any) -> bool:
+        return bool(self._vertex and self._vertex.reference_to(value))
 
 
 class _Unpickler(pickle.Unpickler):
@@ -124,7 +133,7 @@ def _columns(stream: bytes) -> pa.RecordBatch:
     return decode_batch(stream, "")
 
 
-def _function(version: tuple[int, int], shipped: bytes) -> Any:
+def _function(version: tuple[int, int], shipped: bytes, shared: Sequence[Any] = ()) -> Any:
     if version != sys.version_info[:2]:
         raise pickle.UnpicklingError(f"it holds a function of Python {version[0]}.{version[1]}")
-    return unship(shipped)
+    return unship_function(shipped, shared)

@@ -25,19 +25,19 @@ class SourceKeeper:
         ]
         """The logs of what could not be had again if this process died."""
         self.positions: dict[str, list[Position]] = {n: [Position()] * workers for n in parallel}
-        self._sources = sources
+        self.sources = sources
         self._workers = workers
         self._is_loaded = False
 
     def kind_of(self, name: str) -> str:
         """How an input is read. Positions mean nothing to a reader of another kind."""
-        return self._sources[name]._kind if name in self._sources else "sent by the program"
+        return self.sources[name]._kind if name in self.sources else "sent by the program"
 
     def verify(self, manifest: Manifest) -> None:
         for name, evidence in manifest.inputs.items():
             try:
                 if evidence is not None:
-                    self._sources[name]._verify(evidence)
+                    self.sources[name]._verify(evidence)
             except CheckpointError as error:
                 raise CheckpointError(
                     f"input {name!r} {error}. Put it back, or start afresh in another folder"
@@ -80,14 +80,14 @@ class SourceKeeper:
     ) -> dict[str, Any]:
         return {
             name: source._evidence(*places[name], earlier.get(name))
-            for name, source in self._sources.items()
+            for name, source in self.sources.items()
         }
 
     def _resume(self, name: str, saved: list[Position]) -> list[Position]:
         if not saved:
             return [Position()] * self._workers
         try:
-            return list(self._sources[name].resume(saved, self._workers))
+            return list(self.sources[name].resume(saved, self._workers))
         except NotImplementedError:
             raise CheckpointError(
                 f"input {name!r} cannot move from {len(saved)} to {self._workers} workers: its "

@@ -14,6 +14,7 @@ from pointstamp.io.sink import Sink, SinkContext
 from pointstamp.io.source import SourceContext
 from pointstamp.io.writing.committed_sink import CommittedSink
 from pointstamp.recovery.coordinator import AnyOutbox, Coordinator
+from pointstamp.recovery.ledger import newest_manifest
 from pointstamp.recovery.options import RecoveryOptions
 from pointstamp.recovery.outbox import Outbox, PromptOutbox
 from pointstamp.recovery.sources import SourceKeeper
@@ -70,6 +71,10 @@ class Assembly:
 
     def _recovering(self, options: RecoveryOptions) -> Supervisor:
         plan, workers = self._plan, self.workers
+        store = FolderStore(os.fspath(options.checkpoint_dir))
+        if newest := newest_manifest(store):
+            kinds = newest[1].settings["inputs"]
+            self._sources = {n: s._as_kind(kinds.get(n)) for n, s in self._sources.items()}
         keeper = SourceKeeper(list(plan.inputs), self._sources, workers)
         settings = {
             "inputs": {name: keeper.kind_of(name) for name in plan.inputs},
@@ -79,7 +84,6 @@ class Assembly:
         }
         outboxes = {name: self._outbox(name, sink, options) for name, sink in self._sinks.items()}
         contexts = {name: self._sink_context(name) for name in outboxes}
-        store = FolderStore(os.fspath(options.checkpoint_dir))
         coordinator = Coordinator(plan, workers, store, outboxes, contexts)
         briefing = cache(self._assignment)
         return RecoveringSupervisor(briefing, coordinator, keeper, options, settings)
@@ -120,7 +124,8 @@ class Assembly:
             log = supervisor.keeper.logs[name]
             if log.is_closed:
                 return
-            read = partial(read, log.position, partial(supervisor.note_bookmark, name))
+            note_bookmark = partial(supervisor.note_bookmark, name)
+            read = partial(read, log.position, note_bookmark, lambda: supervisor.is_ending)
         threading.Thread(target=_read, args=(supervisor, read), name=name, daemon=True).start()
 
 

@@ -7,11 +7,12 @@ import socket
 import sys
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import multiprocess
 
-from pointstamp.errors import InputError, PointstampError, failure
+from pointstamp.errors import CheckpointError, InputError, JobError, PointstampError, failure
 from pointstamp.runtime.link import Link
 from pointstamp.runtime.pulse import PULSE
 from pointstamp.runtime.ring import Rings
@@ -42,7 +43,10 @@ def bootstrap(
     except (Exception, SystemExit) as error:
         if not isinstance(error, PointstampError):
             error = failure(f"worker {worker}", error)
-        say((isinstance(error, InputError), str(error)))
+        kinds = CheckpointError, InputError
+        kind = next((kind for kind in kinds if isinstance(error, kind)), JobError)
+        with suppress(BrokenPipeError):  # The parent's end may be what went wrong.
+            say((kind, str(error)))
 
 
 def _connect(worker: int, workers: int, parent: socket.socket) -> tuple[Link, dict[int, Link]]:

@@ -83,8 +83,9 @@ class Cluster:
                     except (EOFError, OSError):
                         return WorkerLostError(self.describe_end(worker))
                     if isinstance(message, tuple):
-                        is_bad_input, text = message
-                        return InputError(text) if is_bad_input else JobError(text)
+                        kind, text = message
+                        error: PointstampError = kind(text)
+                        return error
                     if watch:
                         watch.hear(worker, message)
                 if watch and (hang := watch.find_hung()):

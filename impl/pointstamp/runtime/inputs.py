@@ -124,8 +124,12 @@ def drain(
     handle: InputHandle,
     start: Position = _BEGINNING,
     note_bookmark: NoteBookmark | None = None,
+    is_ending: Callable[[], bool] = lambda: False,
 ) -> None:
-    """Feed an input all that a source yields from a position on, then close it."""
+    """Feed an input all that a source yields from a position on, then close it.
+
+    Once the job `is_ending`, the source is asked for no more: it might not give that again.
+    """
     epoch, skipped = (start.epoch, start.records) if source.replayable else (handle.epoch, 0)
     try:
         handle.advance(max(epoch, handle.epoch))
@@ -144,6 +148,8 @@ def drain(
                 skipped = max(0, skipped - len(batch))
             else:
                 handle.send_batch(item)
+            if is_ending():
+                return
         if skipped:
             raise CheckpointError(f"input {context.input!r} has fewer records than it had before")
         handle.close()

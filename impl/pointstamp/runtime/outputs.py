@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import IO, Any
 
 from pointstamp.errors import failure
-from pointstamp.io.sink import Sink, SinkContext, TransactionalSink
+from pointstamp.io.sink import Sink, SinkContext, TransactionalSink, redirected
 from pointstamp.runtime.codec import Body, decode_batch
 from pointstamp_spec.vertex import Batch
 
@@ -21,7 +21,8 @@ _HELD_IN_MEMORY_BYTES = 8 << 20
 class Output:
     """Writes the earliest open epoch as it comes, and holds later ones until their turn."""
 
-    def __init__(self, name: str, sink: Sink, workers: int) -> None:
+    def __init__(self, name: str, sink: Sink, workers: int, whole_epochs: bool = False) -> None:
+        """With `whole_epochs`, it holds the earliest too, until that is complete."""
         self.name = name
         self.sink = sink
         self.records = 0
@@ -31,13 +32,14 @@ class Output:
         """The last that the sink has committed, if it is transactional."""
         self._reported: list[float] = [0] * workers
         self._has_written = self._is_open = False
+        self._lag = int(whole_epochs)
         self.held = _HeldEpochs()
 
     def emit(self, worker: int, epoch: int, records: int, body: Body) -> None:
         if epoch < self.frontier:
             return  # The workers were rolled back, but the sink has had all of this epoch.
         self.records += records
-        if epoch == self.frontier:
+        if epoch == self.frontier - self._lag:
             self._write(epoch, body)
         else:
             self.held.add(epoch, body)
@@ -49,7 +51,7 @@ class Output:
         if frontier <= self.frontier:
             return False
         current = int(self.frontier)
-        for held_epoch, body in self.held.take_through(frontier):
+        for held_epoch, body in self.held.take_through(frontier - self._lag):
             if held_epoch != current:
                 self._finish(current)
                 current = held_epoch
@@ -66,7 +68,7 @@ class Output:
         self.held.close()
         self.held = _HeldEpochs()
         for epoch, body in held:
-            if epoch > self.frontier:
+            if epoch > self.frontier - self._lag:
                 self.held.add(epoch, body)
 
     def commit(self, is_last: bool = False) -> None:
@@ -179,6 +181,10 @@ class Collector(Sink):
 
 class Discard(TransactionalSink):
     """A sink whose records are counted, and never leave their workers."""
+
+    def open(self, context: SinkContext) -> None:
+        if context.saved not in (None, ()):
+            raise redirected(context)
 
     def encoder(self) -> Callable[[Batch], Any]:
         return _nothing

@@ -79,7 +79,9 @@ class RecoveringShell(Shell):
 
     def _begin(self, go: Header) -> None:
         self.carry(self._core.begin(go[1]))
+        PULSE.turn = "start"
         self._scheduler.start()
+        PULSE.turn = None
         for declaration, source, context in self._assignment.sources:
             name = declaration.name
             if self._manifest.input_epoch(name) is not None:

@@ -1,6 +1,7 @@
 """The supervisor of a job with checkpoints: it times them, and replaces workers that are lost."""
 
 import atexit
+import logging
 import math
 import time
 from collections.abc import Mapping
@@ -50,6 +51,10 @@ class RecoveringSupervisor(Supervisor):
         self._records_safe = 0
         """Those of `records_in` that no restart will read again."""
         self._logs_at = 0.0
+
+    @property
+    def is_ending(self) -> bool:
+        return self._must_end or self._is_stopping
 
     def stop(self) -> None:
         with self._changed:
@@ -142,6 +147,7 @@ class RecoveringSupervisor(Supervisor):
                 f"{error}, after {times} restart{'s' * (times != 1)} that got no further. "
                 "Running the job again resumes from its last checkpoint"
             )
+        logging.getLogger("pointstamp").warning("%s; restarting from the last checkpoint", error)
         if error.has_hung:
             # It may only have been slow.
             self._patience = Patience(*(2 * seconds for seconds in self._patience))
@@ -243,7 +249,8 @@ class RecoveringSupervisor(Supervisor):
     def _deliver(
         self, name: str, feedings: Mapping[int, Feeding], frames: Mapping[int, Frame]
     ) -> None:
-        if self._is_stopping:
+        # A program is told that it was too late. A source cannot take its records back.
+        if self._is_stopping and name not in self.keeper.sources:
             raise JobEndedError("the job has ended")
         self._wake_to_log(name)
         log = self.keeper.logs[name]

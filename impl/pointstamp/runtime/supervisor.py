@@ -71,6 +71,11 @@ class Supervisor:
         """From when the workers were ready until now, or until the last output was written."""
         return (self._ended_at or monotonic()) - self._started_at
 
+    @property
+    def is_ending(self) -> bool:
+        """Whether sources should be asked for no more."""
+        return self._must_end
+
     def start(self) -> None:
         """Returns once the workers run."""
         self._thread.start()
@@ -87,11 +92,12 @@ class Supervisor:
         except JobError as error:
             raise InputError(str(error)) from None
         with self._changed:
-            for worker in frames:
-                self._wait_for_room(worker)
             if self._must_end:
                 raise self._error or JobEndedError("the job has ended")
+            # Waiting comes last, so that what is held back is already in a checkpointed job's log.
             self._deliver(name, feedings, frames)
+            for worker in frames:
+                self._wait_for_room(worker)
 
     def wait_until(self, condition: Callable[[], bool], timeout: float | None) -> bool:
         """Wait until the condition holds or the job ends. Raises what the job failed with."""
@@ -129,7 +135,7 @@ class Supervisor:
     def _wait_for_room(self, worker: int) -> None:
         # A sink or a subscriber must not wait: its thread is the one that would make room.
         while self._untaken[worker] > FEED_WINDOW_BYTES:
-            if self._must_end or self._in_callback():
+            if self.is_ending or self._in_callback():
                 return
             self._changed.wait()
 

@@ -12,7 +12,8 @@ from pointstamp.io.reading.input_file import LONGEST_LINE, TOO_LONG, InputFile
 from pointstamp.io.reading.parser import MalformedError
 from pointstamp.io.reading.parsers import block_size, parser_for
 from pointstamp.io.reading.shares import ALL, Share, share_again
-from pointstamp.io.source import Advance, Bookmark, Position, SourceContext
+from pointstamp.io.reading.stream_source import StreamSource
+from pointstamp.io.source import Advance, Bookmark, Position, Source, SourceContext
 from pointstamp_spec.vertex import Batch
 
 _SCAN_SIZE = 256 << 10
@@ -37,6 +38,11 @@ class BlockSource(FileSource):
     @property
     def _kind(self) -> str:
         return f"{self._files[0].format.ending} that is read in blocks"
+
+    def _as_kind(self, kind: str | None) -> Source:
+        # Mending a malformed row may have removed the only quote of a CSV file.
+        in_sequence = StreamSource(self._files)
+        return in_sequence if in_sequence._kind == kind else self
 
     def resume(self, positions: Sequence[Position], readers: int) -> Sequence[Position]:
         return share_again(positions, readers)

@@ -47,7 +47,7 @@ class FileSource(Source):
             length = read["bytes"]
             if file.size is None:
                 raise _changed(f"{file.name} is no longer a regular file")
-            if file.stat == read["stat"]:
+            if file.current_stat() == read["stat"]:
                 continue
             if file.size < length or (read["whole"] and file.size != length):
                 raise _changed(f"{file.name} has {file.size:,} bytes, and {length:,} were read")

@@ -67,6 +67,11 @@ class InputFile:
         except OSError as error:
             raise InputError(f"cannot read {self.name}: {error.strerror or error}") from None
 
+    def current_stat(self) -> str:
+        """Unlike `stat`, this shows a change that was made while the job ran."""
+        with self.opened() as raw:
+            return stat_of(os.fstat(raw.fileno()))
+
     def read_at(self, offset: int, length: int) -> bytes:
         with self.opened() as raw:
             return os.pread(raw.fileno(), length, offset)

@@ -44,7 +44,9 @@ class StreamSource(FileSource):
         for index, file in enumerate(self._files[first:], first):
             records = _Records(file, parser_for(file.format, context))
             offset, extent = (saved["offset"], saved["extent"][1]) if index == first else (0, 0)
-            chunks = _chunks(file, block_size(file.format, context), offset)
+            # Standard input may have begun in mid-file, and be wherever an earlier run left it.
+            start = offset if file.format.gzipped else extent
+            chunks = _chunks(file, block_size(file.format, context), start)
             if context.bookmark and index == first:
                 chunks = chain([(b"", extent)], records.resume(saved["unparsed"], chunks))
             for chunk, extent in chain(chunks, [(None, file.size or 0)]):
@@ -69,7 +71,7 @@ def _chunks(file: InputFile, size: int, offset: int) -> Iterator[tuple[bytes, in
             stream = stack.enter_context(gzip.GzipFile(fileobj=raw))
             read = stream.read1 if is_pipe else stream.read
         if offset and not is_pipe:
-            stream.seek(offset, os.SEEK_CUR)
+            stream.seek(offset)
         for chunk in iter(partial(read, size), b""):
             yield chunk, 0 if is_pipe else raw.tell()
 

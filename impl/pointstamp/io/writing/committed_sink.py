@@ -62,7 +62,6 @@ class CommittedSink(TransactionalSink):
             if self._is_folder:
                 make_durable_folder(self._disk, self._folder)
             self._refuse_others(is_new=context.saved is None)
-            # Whoever reads a folder may take its finished parts away.
             for extent in saved or ([] if self._is_folder else [self._end]):
                 self._check_own(extent)
 
@@ -94,6 +93,15 @@ class CommittedSink(TransactionalSink):
                 else:
                     self._write(self._path, extent)
 
+    def _remainder(self, transaction: Any) -> Any:
+        # Whoever reads a folder may take its finished parts away, and must not get them again.
+        if not self._is_folder or not self._is_own(transaction):
+            return transaction
+        unfinished = [fields for fields in transaction["extents"] if not Extent(*fields).is_last]
+        if len(unfinished) == len(transaction["extents"]):
+            return transaction
+        return transaction | {"extents": unfinished}
+
     # Preparing
 
     def _cut(self, is_last: bool) -> None:
@@ -107,8 +115,11 @@ class CommittedSink(TransactionalSink):
     def _format_name(self) -> str:
         return self._format.ending + "/" * self._is_folder
 
+    def _is_own(self, transaction: Any) -> bool:
+        return isinstance(transaction, dict) and transaction.get("format") == self._format_name()
+
     def _extents_of(self, transaction: Any) -> list[Extent]:
-        if not isinstance(transaction, dict) or transaction.get("format") != self._format_name():
+        if not self._is_own(transaction):
             raise CheckpointError(
                 f"output {self._context.output!r} cannot go to {self._name}: when the checkpoint "
                 "was taken, it went somewhere else or in another format"
