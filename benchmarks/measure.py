@@ -32,12 +32,14 @@ def measure(case: Case, inputs: Path, peers_python: Path) -> dict[str, Any]:
     python = sys.executable if case.engine == "pointstamp" else peers_python
     command = [python, JOBS / f"{case.engine}_jobs.py", case.workload, inputs / case.folder]
     command += ["-w", str(case.threads), "-p", str(case.processes)]
-    if _can_isolate():
-        command = _LOOPBACK_ONLY + command
-    finished = subprocess.run(command, capture_output=True, text=True)
+    finished = subprocess.run(isolated(command), capture_output=True, text=True)
     if finished.returncode:
         raise SystemExit(f"{case} failed:\n{finished.stderr}")
     return json.loads(finished.stdout.splitlines()[-1])
+
+
+def isolated(command: list[str | Path]) -> list[str | Path]:
+    return [*_LOOPBACK_ONLY, *command] if _can_isolate() else command
 
 
 @cache

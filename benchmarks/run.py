@@ -11,6 +11,7 @@ from typing import Any
 
 from inputs import write_all
 from measure import Case, measure
+from recovery import recovery_table
 from rich.console import Console
 from rich.table import Table
 
@@ -131,10 +132,13 @@ def install_peers() -> Path:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", action="append", choices=list(GROUPS), help="run this group")
+    parser.add_argument(
+        "--only", action="append", choices=[*GROUPS, "recovery"], help="run this group"
+    )
     parser.add_argument("--repeats", type=int, default=5)
     parser.add_argument("--shrink", type=int, default=1, help="divide the inputs' sizes by this")
     parser.add_argument("--peers", type=Path, help="a Python that has peers.txt installed")
+    parser.add_argument("--disk", type=Path, default=HERE, help="a folder for checkpoints")
     options = parser.parse_args()
     peers = options.peers or install_peers()
     results: dict[Case, Figures] = {}
@@ -142,11 +146,14 @@ def main() -> None:
         # In another process, because a child's peak memory starts from its parent's size.
         with multiprocessing.get_context("spawn").Pool(1) as pool:
             pool.apply(write_all, (Path(folder), options.shrink))
-        for group in options.only or GROUPS:
+        chosen = options.only or [*GROUPS, "recovery"]
+        for group in filter(GROUPS.__contains__, chosen):
             results |= run_group(GROUPS[group], Path(folder), peers, options.repeats)
-    console = Console(width=120)
-    console.print(figures_table(results))
-    console.print(targets_table(results))
+        tables = [figures_table(results), targets_table(results)] if results else []
+        if "recovery" in chosen:
+            arguments = options.disk.absolute(), peers, options.repeats, options.shrink
+            tables.append(recovery_table(Path(folder), *arguments))
+    Console(width=120).print(*tables)
 
 
 if __name__ == "__main__":

@@ -43,6 +43,8 @@ class RecoverableCore(WorkerCore):
         """Whether the next snapshot is to leave no log."""
         self.has_stirred = False
         """Whether anything has happened that the last snapshot does not hold."""
+        self.received: int | None = 0
+        """A count of records for the shell to reset. None, once it tells nothing of their cost."""
         self._fed = dict.fromkeys(plan.inputs, 0)
         self._markers: set[int] = set()
         self._behind_markers: list[Data] = []
@@ -91,6 +93,10 @@ class RecoverableCore(WorkerCore):
         return [*actions, Snapshot(self.worker)] if self.has_every_marker else actions
 
     def take(self, action: Action) -> list[Effect]:
+        if isinstance(action, (Notify, Snapshot)):
+            self.received = None
+        elif isinstance(action, Receive) and self.received is not None:
+            self.received += len(self.messages.peek((action.edge, action.sender))[1])
         if isinstance(action, Pause):
             self.is_paused = True
             return [Marker(self.worker)]

@@ -97,13 +97,14 @@ class RecoveringShell(Shell):
             self._saver.finished.pop()
             self._supervisor.send(("written",))
         began = PULSE.turn = monotonic()
-        was_paused = self._core.is_paused
+        self._core.received = 0
         is_busy = super()._turn()
         PULSE.turn = None
-        if self._pacer.is_slow(seconds := monotonic() - began) and not was_paused:
-            self._pacer.note_slow_turn(seconds)
+        pace = self._core.received or 0, monotonic() - began
+        if self._pacer.is_worth_telling(*pace):
+            self._pacer.heed(*pace)
             for peer in self._peers.values():
-                peer.send(("slow", seconds))
+                peer.send(("pace", *pace))
         if self._core.has_stirred and not self._has_reported_stir:
             self._has_reported_stir = True
             self._supervisor.send(("stirred",))
@@ -131,8 +132,8 @@ class RecoveringShell(Shell):
             super()._obey(header, body)
 
     def _hear(self, header: Header, body: Body) -> None:
-        if header[0] == "slow":
-            self._pacer.note_slow_turn(header[1])
+        if header[0] == "pace":
+            self._pacer.heed(*header[1:])
         else:
             super()._hear(header, body)
 

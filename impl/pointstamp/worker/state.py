@@ -91,11 +91,18 @@ class KeyedTable(MutableMapping[Any, Any]):
 
     def take_changes(self) -> Changes:
         """What has changed since the last call. Once that is most of the table, all of it."""
+        self.stop_tracking_if_futile()
         touched, deleted = self._touched, self._deleted
         self._touched, self._deleted = {}, []
-        if touched is None or 2 * (len(touched) + len(deleted)) > len(self.entries):
+        if touched is None:
             return Changes(True, [], self.entries)
         return Changes(False, deleted, {key: self.entries[key] for key in touched})
+
+    def stop_tracking_if_futile(self) -> None:
+        if self._touched is not None:
+            changed = len(self._touched) + len(self._deleted)
+            if 2 * changed > len(self.entries):
+                self._touch_all()
 
     def _note_deletion(self, key: Any) -> None:
         if self._touched is not None:
@@ -143,7 +150,9 @@ class StateStore:
         tables = self._tables.setdefault(time, {})
         if (name, keys) not in tables:
             tables[name, keys] = KeyedTable()
-        return tables[name, keys]
+        table = tables[name, keys]
+        table.stop_tracking_if_futile()
+        return table
 
     def columns(self, name: str, keys: Sequence[str], time: Time | None) -> ColumnTable:
         return ColumnTable(self.keyed(name, time, tuple(keys)))
