@@ -141,12 +141,15 @@ class PromptOutbox(Output):
 
     exactly_once = False
     has_news = False
-    staged_bytes = 0
     part = OutputPart()
 
     def __init__(self, name: str, sink: Sink, workers: int) -> None:
         # A collector's half of an epoch would be lost with its process.
         super().__init__(name, sink, workers, whole_epochs=isinstance(sink, Collector))
+        self.staged_bytes = 0
+        self._unsaved: list[Piece] = []
+        self._last_epochs: dict[str, int] = {}
+        """The last epoch in each stored object that is still needed."""
 
     def open(self, context: SinkContext) -> None:
         if context.saved is not None and not isinstance(self.sink, TransactionalSink):
@@ -156,19 +159,30 @@ class PromptOutbox(Output):
     def restore(self, part: OutputPart, vault: Vault) -> None:
         self.part = part
         frontier = math.inf if part.frontier is None else part.frontier
-        held = [piece for name in part.held for piece in _pieces(name, vault)]
-        self.roll_back(frontier, [(piece.epoch, piece.body) for piece in held])
+        held = {name: _pieces(name, vault) for name in part.held}
+        self.roll_back(frontier, [(p.epoch, p.body) for pieces in held.values() for p in pieces])
         self._has_written |= part.open_epoch == self.frontier
+        self._last_epochs = {name: max(p.epoch for p in pieces) for name, pieces in held.items()}
+        self._unsaved, self.staged_bytes = [], 0
+
+    def emit(self, worker: int, epoch: int, records: int, body: Body) -> None:
+        super().emit(worker, epoch, records, body)
+        if self.is_held(epoch):
+            self._unsaved.append(Piece(epoch, records, body))
+            self.staged_bytes += len(body)
 
     def cut(self, worker: int) -> None:
         pass
 
     def prepare(self, frontier: int | None, is_last: bool, vault: Vault, save: Save) -> None:
         self.commit(is_last)
-        later = [_frame(Piece(epoch, 0, body)) for epoch, body in self.held.pieces()]
+        last_epochs = {name: e for name, e in self._last_epochs.items() if self.is_held(e)}
+        if later := [piece for piece in self._unsaved if self.is_held(piece.epoch)]:
+            last_epochs[save(list(map(_frame, later)))] = max(piece.epoch for piece in later)
+        self._last_epochs, self._unsaved, self.staged_bytes = last_epochs, [], 0
         published_before = None if self.frontier == math.inf else int(self.frontier)
         open_epoch = published_before if self._has_written else None
-        self.part = OutputPart(published_before, open_epoch, {save(later): 0} if later else {})
+        self.part = OutputPart(published_before, open_epoch, dict.fromkeys(last_epochs, 0))
 
     def publish(self) -> None:
         pass

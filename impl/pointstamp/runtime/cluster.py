@@ -74,7 +74,7 @@ class Cluster:
         with self._listening:
             if not self._last_words:
                 return JobError("the workers have been closed")
-            watch = self._patience and Watch(len(self._processes), self._patience)
+            watch = self._patience and Watch([p.pid for p in self._processes], self._patience)
             while True:
                 for pipe in wait(self._last_words, watch and BEAT_SECONDS):
                     worker = self._last_words.index(pipe)

@@ -33,16 +33,20 @@ class Output:
         self._reported: list[float] = [0] * workers
         self._has_written = self._is_open = False
         self._lag = int(whole_epochs)
-        self.held = _HeldEpochs()
+        self._held = _HeldEpochs()
 
     def emit(self, worker: int, epoch: int, records: int, body: Body) -> None:
         if epoch < self.frontier:
             return  # The workers were rolled back, but the sink has had all of this epoch.
         self.records += records
-        if epoch == self.frontier - self._lag:
-            self._write(epoch, body)
+        if self.is_held(epoch):
+            self._held.add(epoch, body)
         else:
-            self.held.add(epoch, body)
+            self._write(epoch, body)
+
+    def is_held(self, epoch: int) -> bool:
+        """Whether an epoch's turn has yet to come."""
+        return epoch > self.frontier - self._lag
 
     def complete(self, worker: int, epoch: int | None) -> bool:
         """A worker has emitted all that it has before `epoch`. Returns whether all now have."""
@@ -51,7 +55,7 @@ class Output:
         if frontier <= self.frontier:
             return False
         current = int(self.frontier)
-        for held_epoch, body in self.held.take_through(frontier - self._lag):
+        for held_epoch, body in self._held.take_through(frontier - self._lag):
             if held_epoch != current:
                 self._finish(current)
                 current = held_epoch
@@ -65,11 +69,11 @@ class Output:
         """The workers begin again from a checkpoint, at which this was the frontier."""
         self.frontier = max(self.frontier, frontier)
         self._reported = [0] * len(self._reported)
-        self.held.close()
-        self.held = _HeldEpochs()
+        self._held.close()
+        self._held = _HeldEpochs()
         for epoch, body in held:
-            if epoch > self.frontier - self._lag:
-                self.held.add(epoch, body)
+            if self.is_held(epoch):
+                self._held.add(epoch, body)
 
     def commit(self, is_last: bool = False) -> None:
         if isinstance(self.sink, TransactionalSink):
@@ -81,7 +85,7 @@ class Output:
         self._is_open = True
 
     def end(self, succeeded: bool) -> None:
-        self.held.close()
+        self._held.close()
         if succeeded:
             self.commit(is_last=self.frontier == math.inf)
         if self._is_open:
@@ -125,7 +129,7 @@ class _HeldEpochs:
         heapq.heappush(self._pieces, (epoch, offset, len(body)))
         self._live_bytes += len(body)
 
-    def pieces(self) -> Iterator[tuple[int, bytes]]:
+    def _each(self) -> Iterator[tuple[int, bytes]]:
         for epoch, offset, length in sorted(self._pieces):
             self._file.seek(offset)
             yield epoch, self._file.read(length)
@@ -146,7 +150,7 @@ class _HeldEpochs:
 
     def _compact(self) -> None:
         compact = _HeldEpochs()
-        for epoch, body in self.pieces():
+        for epoch, body in self._each():
             compact.add(epoch, body)
         self.close()
         self._file, self._pieces = compact._file, compact._pieces

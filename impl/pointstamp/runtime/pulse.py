@@ -3,6 +3,7 @@
 import threading
 import time
 from collections.abc import Callable
+from pathlib import Path
 from typing import NamedTuple
 
 BEAT_SECONDS = 0.25
@@ -48,8 +49,11 @@ PULSE = Pulse()
 class Watch:
     """The supervisor's side."""
 
-    def __init__(self, workers: int, patience: Patience) -> None:
+    def __init__(self, process_ids: list[int], patience: Patience) -> None:
+        workers = len(process_ids)
+        self._process_ids = process_ids
         self._patience = patience
+        self._ticks = [0] * workers
         self._silences = [0.0] * workers
         self._steps = [0.0] * workers
         self._looked_at = time.monotonic()
@@ -62,9 +66,23 @@ class Watch:
         now = time.monotonic()
         elapsed, self._looked_at = min(now - self._looked_at, 2 * BEAT_SECONDS), now
         self._silences = [silence + elapsed for silence in self._silences]
+        for worker, silence in enumerate(self._silences):
+            if silence > 2 * BEAT_SECONDS and self._has_computed(worker):
+                # One long call holds the interpreter's lock, and so keeps it from beating.
+                self.hear(worker, self._steps[worker] + silence)
         for worker, (silence, step) in enumerate(zip(self._silences, self._steps, strict=True)):
             if silence > self._patience.silence + 2 * BEAT_SECONDS:
                 return f"worker {worker} gave no sign of life for {self._patience.silence:g} s"
             if step > self._patience.step:
                 return f"worker {worker} spent over {self._patience.step:g} s in one callback"
         return None
+
+    def _has_computed(self, worker: int) -> bool:
+        """Whether it has used the processor since the last look. Only Linux tells."""
+        try:
+            stat = Path(f"/proc/{self._process_ids[worker]}/stat").read_bytes()
+        except OSError:
+            return False
+        user, system = stat.rpartition(b")")[2].split()[11:13]
+        before, self._ticks[worker] = self._ticks[worker], int(user) + int(system)
+        return self._ticks[worker] > before

@@ -58,10 +58,12 @@ class RecoveringShell(Shell):
         peers: dict[int, Link],
     ) -> None:
         manifest = resumption.manifest
+        PULSE.turn = "recover"
         core = RecoverableCore(
             assignment.plan, worker, len(peers) + 1, manifest.run, resumption.log
         )
         recover(core, manifest, resumption.vault, resumption.drops_unmatched_state)
+        PULSE.turn = None
         super().__init__(assignment, core, supervisor, peers)
         self._scheduler = CheckpointingScheduler(core, self, assignment.budget)
         self._manifest = manifest

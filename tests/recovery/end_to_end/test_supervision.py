@@ -51,6 +51,11 @@ def test_a_suspended_worker_is_replaced():
 
 def test_a_callback_that_hangs_is_run_again():
     class Hanging(flows.RunningSum):
+        def __init__(self):
+            super().__init__()
+            if flows.is_first_time("hung being made"):
+                time.sleep(600)
+
         def on_start(self, moment):
             if flows.is_first_time("hung starting"):
                 time.sleep(600)
@@ -60,9 +65,9 @@ def test_a_callback_that_hangs_is_run_again():
                 time.sleep(600)
             super().on_notify(moment)
 
-    result = run(flows.applying(Hanging), {"in": [[1, 2], [3]]}, hang_timeout=0.3)
+    result = run(flows.applying(Hanging), {"in": [[1, 2], [3]]}, hang_timeout=0.2)
     assert result["out"] == {0: [3], 1: [6]}
-    assert result.restarts >= 2
+    assert result.restarts >= 3
 
 
 def test_restarts_are_bounded_unless_the_job_gets_further():
