@@ -65,7 +65,7 @@ def key_group(key: Any) -> int:
 
 def key_groups(keys: Sequence[Any]) -> Indices:
     """`key_group` of each key."""
-    return _groups(_hash_values(keys))
+    return _groups(key_hashes(keys))
 
 
 def row_groups(batch: pa.RecordBatch, columns: Sequence[str]) -> Indices:
@@ -133,7 +133,7 @@ def _stand_in(key: Any) -> Any:
     )
 
 
-def _hash_values(keys: Sequence[Any]) -> Hashes:
+def key_hashes(keys: Sequence[Any]) -> Hashes:
     kinds = set(map(type, keys))
     try:
         if kinds == {int}:
@@ -165,5 +165,5 @@ def _hash_cells(column: pa.Array) -> Hashes:
         values = distinct.to_numpy(zero_copy_only=False).tolist()  # Faster than `to_pylist`.
     else:
         values = distinct.to_pylist()
-    hashes: Hashes = _hash_values(values)[encoded.indices.to_numpy()]
+    hashes: Hashes = key_hashes(values)[encoded.indices.to_numpy()]
     return hashes

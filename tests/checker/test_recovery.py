@@ -17,7 +17,8 @@ from pointstamp_checker.strategies.trial import Trial
 from pointstamp_spec.actions import Commit, Crash
 from tests.checker import flows
 
-SCHEDULES = int(os.environ.get("POINTSTAMP_CRASH_SCHEDULES", 1))
+# Every pair takes about a minute for each schedule, so most get only every single point.
+PAIRED_SCHEDULES = int(os.environ.get("POINTSTAMP_PAIRED_SCHEDULES", 1))
 WITH_CRASHES = Conditions(flows.EVERYTHING.properties, crashes=3)
 
 
@@ -85,7 +86,7 @@ def events(trial, kind):
 
 
 @pytest.mark.timeout(600)
-@pytest.mark.parametrize("seed", range(SCHEDULES))
+@pytest.mark.parametrize("seed", range(max(PAIRED_SCHEDULES, 6)))
 def test_every_crash_point_and_every_pair_holds_in_a_loop(seed):
     random = Random(seed)
     bench = flows.bench_of(looping)
@@ -101,7 +102,8 @@ def test_every_crash_point_and_every_pair_holds_in_a_loop(seed):
     resumed_from = set()
     for point, single in enumerate(singles):
         assert isinstance(single.run.steps[point].move, Crash)
-        for trial in [single, *crashing.at_every_point(bench, single, random, start=point + 1)]:
+        pairs = crashing.at_every_point(bench, single, random, start=point + 1)
+        for trial in [single, *(pairs if seed < PAIRED_SCHEDULES else ())]:
             assert trial.run.breach is None, trial.run.breach.explanation
             assert len(events(trial, Crashed)) == (1 if trial is single else 2)
             assert {"conformance", "termination", "exactly-once"} <= trial.run.reached

@@ -44,7 +44,7 @@ def run_job(disk, who):
             sink.write(line, Lines(f"{line} by {who}\n".encode()))
             transaction = sink.prepare(is_last=False)
             serial = manifest.serial + 1
-            name = object_name(manifest.run, serial, "state")
+            name = object_name(manifest.job, manifest.run, serial, "state")
             vault.put_new(name, [pickling.dumps(transaction)])
             manifest = replace(
                 manifest, serial=serial, supervisor=[name], inputs={"lines": line + 1}

@@ -7,6 +7,7 @@ import pytest
 import pointstamp as ps
 from pointstamp.recovery.core import RecoverableCore
 from pointstamp.recovery.frames import pack, size_of, unpack
+from pointstamp.recovery.manifest import Manifest
 
 STAGE = "keeper"
 
@@ -17,7 +18,7 @@ class Worker:
     def __init__(self, objects=None):
         flow = ps.Dataflow()
         flow.input("in").apply(ps.Vertex, name=STAGE).output("out")
-        core = RecoverableCore(flow.plan(), 0, 1, run=1)
+        core = RecoverableCore(flow.plan(), 0, 1, Manifest("job", {}))
         self.context, self.chain = core.residents[STAGE].context, core.recorder.chain
         self.objects = dict(objects or {})
         for name, content in self.objects.items():

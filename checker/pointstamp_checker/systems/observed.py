@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from pointstamp.progress.stamps import Changes
 from pointstamp.recovery.core import RecoverableCore
 from pointstamp.recovery.journal import LogLimits
+from pointstamp.recovery.manifest import Manifest
 from pointstamp.recovery.pickling import VertexPickling
 from pointstamp.worker.core import WorkerCore
 from pointstamp.worker.effects import Complete, Effect, Emit
@@ -94,9 +95,9 @@ class ObservedCore(WorkerCore):
 
 class ObservedRecoverableCore(ObservedCore, RecoverableCore):
     def __init__(
-        self, plan: Plan, worker: int, workers: int, run: int, log: LogLimits | None
+        self, plan: Plan, worker: int, workers: int, manifest: Manifest, log: LogLimits | None
     ) -> None:
-        super().__init__(plan, worker, workers, run, log)
+        super().__init__(plan, worker, workers, manifest, log)
         for resident in self.residents.values():
             assert isinstance(resident.vertex, Spy)
             resident.pickling = VertexPickling(resident.vertex.watched, resident.context)

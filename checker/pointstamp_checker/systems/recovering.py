@@ -139,9 +139,7 @@ class RecoveringSystem:
             self._events.append(Resumed(supervisor.recover()))
         coordinator, plan = supervisor.coordinator, self._program.plan
         log = _LOG_LIMITS if self._setting.checkpoints == "log" else None
-        core = ObservedRecoverableCore(
-            plan, worker, len(self._workers), coordinator.manifest.run, log
-        )
+        core = ObservedRecoverableCore(plan, worker, len(self._workers), coordinator.manifest, log)
         recover(core, coordinator.manifest, coordinator.vault)
         core.take_events()  # Those of a replayed log have happened before.
         self._restored[worker] = core

@@ -53,6 +53,8 @@ class Builder:
         self.nodes: dict[str, Node] = {}
         self.behaviours: dict[str, Behaviour] = {}
         self.links: list[tuple[Link, Pact]] = []
+        self.defaults: dict[str, str] = {}
+        """For each name that was not given, the default from which it was made."""
         self._names: set[str] = set()
         self._uses: dict[str, int] = {}
 
@@ -71,6 +73,8 @@ class Builder:
         if name in self._names:
             raise FlowError(f"the name {name!r} is already taken in this flow")
         self._names.add(name)
+        if given is None:
+            self.defaults[name] = default
         return name
 
     def add(

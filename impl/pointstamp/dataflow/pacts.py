@@ -1,11 +1,13 @@
 """Pacts: the ways in which an edge spreads records over workers."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import compress
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from pointstamp.batches import as_arrow, as_rows, require_columns
 from pointstamp.errors import failure
@@ -49,17 +51,22 @@ class Exchange:
 
     name: str
     key: Callable[[Any], Any]
+    routed: NDArray[np.bool_] | None = field(default=None, compare=False)
+    """If it is given, the key group of each record is marked in this."""
 
     def route(self, batch: Batch, sender: int, workers: int) -> Routes:
         records = as_rows(batch)
         try:
             # One worker hashes too, so that a bad key is refused whatever the worker count.
             keys = apply_to_each(self.key, records)
-            if len(records) <= _FEW:
-                return _route_few(records, keys, workers)
-            owners = owner(key_groups(keys), workers)
+            groups = list(map(key_group, keys)) if len(records) <= _FEW else key_groups(keys)
         except Exception as error:
             raise failure(f"operator {self.name!r}", error) from error
+        if self.routed is not None:
+            self.routed[groups] = True
+        if isinstance(groups, list):
+            return _distribute(records, [owner(group, workers) for group in groups])
+        owners = owner(groups, workers)
         if workers == 1:
             return [(0, records)]
         if workers > 4:
@@ -69,10 +76,6 @@ class Exchange:
 
     def copies(self, workers: int) -> int:
         return 1
-
-
-def _route_few(records: list[Any], keys: list[Any], workers: int) -> Routes:
-    return _distribute(records, [owner(key_group(key), workers) for key in keys])
 
 
 def _distribute(records: list[Any], owners: list[int]) -> Routes:

@@ -6,7 +6,7 @@ from typing import Any
 from pointstamp.recovery.frames import Frame, pack, size_of
 from pointstamp.recovery.journal import Journal, LogLimits
 from pointstamp.recovery.keyed_chain import KeyedChain
-from pointstamp.recovery.manifest import WorkerPart
+from pointstamp.recovery.manifest import Manifest, WorkerPart
 from pointstamp.recovery.names import object_name
 from pointstamp.recovery.resident import Resident
 from pointstamp.worker.effects import Write
@@ -14,14 +14,21 @@ from pointstamp_spec.time import Time
 
 
 class Recorder:
-    """One worker's recorder, for one run. With `log`, it logs callbacks in place of most saves."""
+    """One worker's recorder, for the run that began with a manifest.
+
+    With `log`, it logs callbacks in place of most saves.
+    """
 
     def __init__(
-        self, worker: int, run: int, residents: Mapping[str, Resident], log: LogLimits | None
+        self,
+        worker: int,
+        manifest: Manifest,
+        residents: Mapping[str, Resident],
+        log: LogLimits | None,
     ) -> None:
         self.chain = KeyedChain(residents)
         self._worker = worker
-        self._run = run
+        self._job, self._run = manifest.job, manifest.run
         self._serial = 1
         self._residents = residents
         self._journal = Journal(log) if log else None
@@ -82,7 +89,7 @@ class Recorder:
         return _writes(name, journal.take(name))
 
     def _name(self, label: str) -> str:
-        return object_name(self._run, self._serial, f"worker{self._worker}-{label}")
+        return object_name(self._job, self._run, self._serial, f"worker{self._worker}-{label}")
 
 
 def _writes(name: str, frames: list[Frame]) -> list[Write]:

@@ -55,6 +55,9 @@ class Coordinator:
         """Begin a run. Returns the frames that were given to `commit`, and to `amend` since."""
         self.snapshots, self._written = {}, set()
         self.manifest = self.ledger.claim(Manifest(secrets.token_hex(8), settings), admit)
+        self._settings = settings
+        if not self.manifest.has_begun:
+            self.manifest = replace(self.manifest, settings=settings)
         self.vault = Vault(self.ledger.store, self.manifest.job)
         frames = [f for name in self.manifest.supervisor for f in unpack(self.vault.get(name))]
         saved = {label[1]: body for label, body in frames if label[0] == "transaction"}
@@ -114,6 +117,7 @@ class Coordinator:
             outbox.prepare(frontier, is_finished, self.vault, self._save)
         manifest = replace(
             self.manifest,
+            settings=self._settings,
             serial=self.manifest.serial + 1,
             taken_at=now,
             workers=[saved.part for saved in snapshots],
@@ -149,7 +153,7 @@ class Coordinator:
 
     def _save(self, frames: list[Frame]) -> str:
         label = f"supervisor{next(self._labels)}"
-        name = object_name(self.manifest.run, self.manifest.serial + 1, label)
+        name = object_name(self.manifest.job, self.manifest.run, self.manifest.serial + 1, label)
         self.vault.put_new(name, pack(frames))
         return name
 

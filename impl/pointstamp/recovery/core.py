@@ -1,12 +1,15 @@
 """The worker core, with the actions that checkpoints add: pause and snapshot."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from pointstamp.progress.stamps import Changes, Point
 from pointstamp.recovery.capture import Recorder
 from pointstamp.recovery.frames import Frame
 from pointstamp.recovery.journal import LogLimits
+from pointstamp.recovery.manifest import Manifest
 from pointstamp.recovery.resident import Resident
+from pointstamp.recovery.routed_groups import RoutedGroups
 from pointstamp.runtime.codec import encode_batch
 from pointstamp.worker.core import WorkerCore
 from pointstamp.worker.effects import Data, Effect, Marker, Progress, Saved
@@ -29,14 +32,20 @@ class RecoverableCore(WorkerCore):
     """Is made as new, is then restored, and runs once `begin` has given it everyone's counts."""
 
     def __init__(
-        self, plan: Plan, worker: int, workers: int, run: int, log: LogLimits | None = None
+        self,
+        plan: Plan,
+        worker: int,
+        workers: int,
+        manifest: Manifest,
+        log: LogLimits | None = None,
     ) -> None:
-        super().__init__(plan, worker, workers)
+        self.routed = RoutedGroups(plan)
+        super().__init__(self.routed.plan, worker, workers)
         self.residents = {
             name: Resident(plan.stages[name], vertex, context, self._requests[name])
             for name, (vertex, context) in self._vertices.items()
         }
-        self.recorder = Recorder(worker, run, self.residents, log)
+        self.recorder = Recorder(worker, manifest, self.residents, log)
         self.unstarted = [name for name, stage in plan.stages.items() if stage.starts]
         self.is_paused = False
         self.must_compact = False
@@ -119,6 +128,7 @@ class RecoverableCore(WorkerCore):
     def _snapshot(self) -> list[Effect]:
         epochs = {name: self.input_epochs[stage.name] for name, stage in self.plan.inputs.items()}
         writes, part = self.recorder.capture(self._queued(), epochs, self.must_compact)
+        part = replace(part, routed=self.routed.save())
         is_idle = not self.messages.size and not any(self._requests.values())
         saved = Saved(self.worker, part, self.holdings(), dict(self._fed), is_idle)
         self.is_paused = self.has_stirred = self.must_compact = False

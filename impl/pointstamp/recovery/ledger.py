@@ -51,6 +51,7 @@ class Ledger:
 
     def commit(self, manifest: Manifest) -> None:
         """Once this returns, every later run begins from this manifest or a later one."""
+        self._check_still_ours(manifest.job)
         if not self._put(self._number + 1, manifest):
             raise self._fenced()
         self._collect(manifest)
@@ -58,6 +59,16 @@ class Ledger:
     def check_fence(self) -> None:
         if self.store.get(names.claim_name(self.run + 1)) is not None:
             raise self._fenced()
+
+    def _check_still_ours(self, job: str) -> None:
+        """If someone has emptied the store, its claims say nothing, and another job may have it."""
+        try:
+            Vault(self.store, job).get(names.manifest_name(self._number))
+        except CheckpointError:
+            self.check_fence()
+            raise FencedError(
+                f"the job's checkpoints in {self.store.location} have been removed or replaced"
+            ) from None
 
     def _claim_run(self) -> None:
         if self.run:
@@ -126,7 +137,7 @@ def read_manifest(store: Store, number: int) -> Manifest:
 
 def _newest_listed(store: Store) -> tuple[int, Manifest] | None:
     stored = store.list()
-    ours = [parsed for parsed in map(names.parse, stored) if parsed]
+    ours = {name: parsed for name in stored if (parsed := names.parse(name))}
     others = [name for name in stored if not name.startswith(".") and name != "lost+found"]
     if others and not ours:
         raise CheckpointError(
@@ -135,8 +146,9 @@ def _newest_listed(store: Store) -> tuple[int, Manifest] | None:
         )
     numbers = names.numbers("manifest", stored)
     newest = (numbers[-1], read_manifest(store, numbers[-1])) if numbers else None
-    # A worker may write ahead for the checkpoint after the one that is being committed.
-    latest_possible = (newest[1].run, newest[1].serial + 2) if newest else (0, 0)
-    if any(kind == "object" and written > latest_possible for kind, written in ours):
+    # A run writes objects only after it has put a manifest.
+    job, latest_run = (newest[1].job, newest[1].run) if newest else ("", 0)
+    runs = [run for name, (kind, (run, _)) in ours.items() if kind == "object" and job in name]
+    if any(run > latest_run for run in runs):
         raise MissingError(str(Vault(store).damaged("its newest manifest", "is missing")))
     return newest

@@ -24,6 +24,8 @@ class WorkerPart:
     """The epoch of each input, or None if it is closed."""
     holders: list[str]
     """The operators that have state or notifications."""
+    routed: dict[str, str] = field(default_factory=dict)
+    """For each stateful operator, the key groups by which records have been sent towards it."""
 
     @property
     def objects(self) -> list[str]:
@@ -46,7 +48,7 @@ class OutputPart:
 class Manifest:
     job: str
     settings: dict[str, Any]
-    """The options that a job cannot change when it resumes."""
+    """What a job must not change when it resumes."""
     run: int = 0
     serial: int = 0
     """How many checkpoints its run has taken."""
@@ -68,6 +70,11 @@ class Manifest:
         saved = [name for worker in self.workers for name in worker.objects]
         held = [name for output in self.outputs.values() for name in output.held]
         return [*saved, *self.supervisor, *held]
+
+    @property
+    def has_begun(self) -> bool:
+        """If not, every run so far failed as it started, and the job may still become any other."""
+        return bool(self.supervisor)
 
     def input_epoch(self, name: str) -> int | None:
         """The earliest epoch at which any worker has an input open, or None if none has."""

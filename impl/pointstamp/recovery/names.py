@@ -16,15 +16,15 @@ def manifest_name(number: int) -> str:
     return f"manifest-{number:08d}"
 
 
-def object_name(run: int, serial: int, label: str) -> str:
+def object_name(job: str, run: int, serial: int, label: str) -> str:
     """`serial` counts the run's checkpoints, up to the one for which the object is written."""
-    return f"object-{run:08d}-{serial:08d}-{label}"
+    return f"object-{run:08d}-{serial:08d}-{job}-{label}"
 
 
 def parse(name: str) -> tuple[str, tuple[int, int]] | None:
     """A name's kind and numbers, or None if it is not one of ours.
 
-    >>> parse("object-00000002-00000007-worker0-head"), parse("notes.txt")
+    >>> parse("object-00000002-00000007-9f3a-worker0-head"), parse("notes.txt")
     (('object', (2, 7)), None)
     """
     match = _NAME.fullmatch(name)

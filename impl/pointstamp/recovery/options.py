@@ -2,6 +2,7 @@
 
 import math
 import os
+from collections import Counter
 from dataclasses import dataclass
 from typing import Any, Literal, TypedDict
 
@@ -78,6 +79,8 @@ def recovery_options(arguments: RecoveryArguments) -> RecoveryOptions | None:
 
 def check_fit(manifest: Manifest, settings: dict[str, Any], plan: Plan, drops: bool) -> None:
     """Refuse another job's checkpoint, as far as its manifest alone shows."""
+    if not manifest.has_begun:
+        return
     theirs, ours = manifest.settings["inputs"], settings["inputs"]
     if theirs.keys() != ours.keys():
         raise CheckpointError(
@@ -96,7 +99,22 @@ def check_fit(manifest: Manifest, settings: dict[str, Any], plan: Plan, drops: b
                 f"the checkpoint was taken with {flag} {manifest.settings[name]}, and cannot be "
                 f"resumed with {settings[name]}"
             )
-    unmatched = {name for part in manifest.workers for name in part.holders} - plan.stages.keys()
+    holders = {name for part in manifest.workers for name in part.holders}
+    _check_numbering(manifest.settings.get("unnamed", {}), settings["unnamed"], holders)
+    # A stateful operator counts even if it holds nothing just now: that is a matter of timing.
+    unmatched = (holders | manifest.frontiers.keys()) - plan.stages.keys()
     unmatched |= {f"output({name})" for name in manifest.outputs.keys() - plan.outputs.keys()}
     if unmatched and not drops:
         raise unmatched_state(unmatched)
+
+
+def _check_numbering(theirs: dict[str, str], ours: dict[str, str], holders: set[str]) -> None:
+    """Unnamed operators of one kind are numbered in order, so a new one may take another's name."""
+    before, now = Counter(theirs.values()), Counter(ours.values())
+    for name in sorted(holders & theirs.keys() & ours.keys()):
+        kind = ours[name]
+        if before[kind] != now[kind]:
+            raise CheckpointError(
+                f"the flow had {before[kind]} unnamed {kind} and now has {now[kind]}, so it is not "
+                f"clear whose the state of {name!r} is. Say so with name={name!r}"
+            )

@@ -26,6 +26,14 @@ def is_partitioned(plan: Plan, stage: str) -> bool:
     )
 
 
+def exchanges_before(plan: Plan, stage: str) -> list[Edge]:
+    """The edges whose exchanges place the records that reach a stage."""
+    nearby = _reached_on_one_worker(plan, {stage})
+    return [
+        edge for edge in plan.edges.values() if edge.target.node in nearby and is_exchange(edge)
+    ]
+
+
 def placed_edges(plan: Plan) -> list[Edge]:
     """The pipeline edges whose records may be on their way to state for their keys.
 

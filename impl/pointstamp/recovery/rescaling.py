@@ -57,9 +57,12 @@ class Handover:
         if self._is_heir and isinstance(old.vertex, Combiner):
             assert isinstance(new.vertex, Combiner)
             new.vertex.absorb(old.vertex)
+        for attribute, table in old.table_attributes().items():
+            same_table = new.context.store.table(*old.context.store.name_of(table))
+            vars(new.vertex)[attribute] = same_table
         inherits = self._is_heir and not old.has_keys
-        for table_name, table in old.context.store.tables():
-            inherits |= self._move_table(table_name, table, new)
+        for table_name, entries in old.context.store.tables():
+            inherits |= self._move_table(table_name, entries, new)
         # Which keys a notification concerns is not known, so it follows every one of them.
         for guarantee, capability in old.requests.pending() if inherits else ():
             new.requests.add(guarantee, capability)
@@ -82,7 +85,8 @@ class Handover:
         return bool(shares)
 
     def _mine(self, groups: Indices, stage: str) -> list[bool]:
-        if (owner(groups, self._donor.workers) != self._donor.worker).any():
+        is_misplaced = (owner(groups, self._donor.workers) != self._donor.worker).any()
+        if is_misplaced or not self._core.routed.covers(stage, groups):
             cause = "the keys of its state are not those by which its input is exchanged"
             raise self._refusal(stage, cause)
         mine: list[bool] = (owner(groups, self._core.workers) == self._core.worker).tolist()

@@ -10,6 +10,7 @@ from pointstamp.recovery.frames import Frame
 from pointstamp.recovery.pickling import VertexPickling
 from pointstamp.worker.context import RuntimeContext
 from pointstamp.worker.notifications import Requests
+from pointstamp.worker.state import ColumnTable, KeyedTable
 from pointstamp_spec.plan import Stage
 from pointstamp_spec.vertex import Vertex
 
@@ -44,7 +45,8 @@ class Resident:
     def save(self) -> Frame:
         value = self._call("checkpoint")
         body = self.pickling.dumps(value)
-        is_new = value is None or crc32(body) == self._checksum_when_new
+        checksum = self._checksum() if self.table_attributes() else crc32(body)
+        is_new = value is None or (checksum is not None and checksum == self._checksum_when_new)
         self.has_plain_state = not is_new and not self.is_stateless
         deleted = [name for name in self._first_attributes if name not in vars(self.vertex)]
         return ("vertex", self.stage.name, self.stage.depth, self.has_plain_state, deleted), body
@@ -54,12 +56,22 @@ class Resident:
         for name in deleted:
             vars(self.vertex).pop(name, None)
         self._call("restore", self.pickling.loads(body))
+        if not self.has_plain_state:
+            # Equal values may pickle differently once they have been through a pickle.
+            self._checksum_when_new = self._checksum()
+
+    def table_attributes(self) -> dict[str, KeyedTable | ColumnTable]:
+        """These only name keyed state, and are no state of their own."""
+        attributes = vars(self.vertex).items()
+        return {n: value for n, value in attributes if isinstance(value, KeyedTable | ColumnTable)}
 
     def _checksum(self) -> int | None:
         if type(self.vertex).checkpoint is not Vertex.checkpoint:
             return None  # A user's own method may rely on `on_start` having run.
         try:
-            return crc32(self.pickling.dumps(self.vertex.checkpoint()))
+            tables = self.table_attributes()
+            plain = {n: value for n, value in self.vertex.checkpoint().items() if n not in tables}
+            return crc32(self.pickling.dumps(plain))
         except PointstampError:
             return None  # The first checkpoint reports it, if it is still so then.
 

@@ -56,9 +56,9 @@ def load_image(core: RecoverableCore, part: WorkerPart, vault: Vault, drops: boo
 
 def unmatched_state(operators: Iterable[str]) -> CheckpointError:
     return CheckpointError(
-        f"the checkpoint has state or records for {listed(sorted(operators))}, for which this flow "
-        "has no operator of the same name, in as many loops. It may be another job's. To resume "
-        "without them, add --drop-unmatched-state"
+        f"the checkpoint may be another job's: it has the state of {listed(sorted(operators))}, "
+        "and this flow has no operator of the same name, in as many loops. To resume without that "
+        "state, add --drop-unmatched-state"
     )
 
 

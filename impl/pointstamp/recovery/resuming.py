@@ -12,13 +12,15 @@ def recover(core: RecoverableCore, manifest: Manifest, vault: Vault, drops: bool
     parts, inputs = manifest.workers, core.plan.inputs
     if not parts:
         return
+    for part in parts:
+        core.routed.load(part.routed, part.holders)
     if len(parts) == core.workers:
         load_image(core, parts[core.worker], vault, drops)
         epochs = parts[core.worker].epochs
     else:
         for old, part in enumerate(parts):
             if core.worker in successors(old, len(parts), core.workers):
-                donor = RecoverableCore(core.plan, old, len(parts), manifest.run)
+                donor = RecoverableCore(core.plan, old, len(parts), manifest)
                 load_image(donor, part, vault, drops)
                 Handover(donor, core).carry_out()
         epochs = {name: manifest.input_epoch(name) for name in inputs}

@@ -72,7 +72,7 @@ class Assembly:
     def _recovering(self, options: RecoveryOptions) -> Supervisor:
         plan, workers = self._plan, self.workers
         store = FolderStore(os.fspath(options.checkpoint_dir))
-        if newest := newest_manifest(store):
+        if (newest := newest_manifest(store)) and newest[1].has_begun:
             kinds = newest[1].settings["inputs"]
             self._sources = {n: s._as_kind(kinds.get(n)) for n, s in self._sources.items()}
         keeper = SourceKeeper(list(plan.inputs), self._sources, workers)
@@ -81,6 +81,11 @@ class Assembly:
             "epoch_size": self.epoch_size,
             "optimise": self.optimise,
             "at_least_once": options.at_least_once,
+            "unnamed": {
+                name: default
+                for name, default in self.flow._builder.defaults.items()
+                if name in plan.stages and not plan.stages[name].operators
+            },
         }
         outboxes = {name: self._outbox(name, sink, options) for name, sink in self._sinks.items()}
         contexts = {name: self._sink_context(name) for name in outboxes}

@@ -11,7 +11,7 @@ from pointstamp.batches import with_plain_types
 from pointstamp.dataflow.flow import as_batch
 from pointstamp.errors import CheckpointError, JobError
 from pointstamp.io.source import Advance, Bookmark, Position, Source, SourceContext
-from pointstamp.keys import key_groups
+from pointstamp.keys import key_hashes
 from pointstamp_spec.vertex import Batch
 
 
@@ -76,7 +76,7 @@ def _checksum(epochs: Iterable[Any], checksum: int) -> int:
         records = epoch if isinstance(epoch, Sequence) else ()
         checksum = crc32(len(records).to_bytes(8, "little"), checksum)
         try:
-            checksum = crc32(key_groups(records).astype("<u2").tobytes(), checksum)
+            checksum = crc32(key_hashes(records).astype("<u8").tobytes(), checksum)
         except JobError:
             continue
     return checksum

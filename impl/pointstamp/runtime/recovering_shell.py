@@ -59,9 +59,7 @@ class RecoveringShell(Shell):
     ) -> None:
         manifest = resumption.manifest
         PULSE.turn = "recover"
-        core = RecoverableCore(
-            assignment.plan, worker, len(peers) + 1, manifest.run, resumption.log
-        )
+        core = RecoverableCore(assignment.plan, worker, len(peers) + 1, manifest, resumption.log)
         recover(core, manifest, resumption.vault, resumption.drops_unmatched_state)
         PULSE.turn = None
         super().__init__(assignment, core, supervisor, peers)

@@ -23,6 +23,8 @@ from pointstamp.runtime.recovering_shell import Resumption, run_recovering_worke
 from pointstamp.runtime.supervisor import Briefing, JobEndedError, Supervisor
 from pointstamp_spec.program import Feeding
 
+_LOGGER = logging.getLogger("pointstamp")
+
 _SILENCE_SECONDS = 10.0
 _LOG_EVERY_SECONDS = 0.05
 # Past these, a checkpoint is taken before its time, which bounds memory and the manifest.
@@ -100,6 +102,8 @@ class RecoveringSupervisor(Supervisor):
         readies = self._brief(("assignment", pickling.dumps(resumption)), assignment)
         counts = coordinator.admit(ready[1] for ready in readies)
         self._publish()
+        if not self.restarts:
+            self._warn_of_what_is_over()
 
         self._is_asking = self._is_last = self._has_got_further = False
         self._is_eager = bool(coordinator.manifest.workers) or self.restarts > 0
@@ -114,6 +118,15 @@ class RecoveringSupervisor(Supervisor):
                 for worker in range(self._workers):
                     for next_epoch, body in input_log.resend(worker):
                         self._send_feeding(worker, (("feed", name, next_epoch), body))
+
+    def _warn_of_what_is_over(self) -> None:
+        if self._coordinator.manifest.is_finished:
+            folder = self._coordinator.ledger.store.location
+            _LOGGER.warning("the job in %s has already finished, so it reads no input", folder)
+            return
+        for log in self.keeper.volatile:
+            if log.is_closed:
+                _LOGGER.warning("input %r has already ended, so it is not read", log.name)
 
     def _admit(self, manifest: Manifest) -> None:
         check_fit(
@@ -147,7 +160,7 @@ class RecoveringSupervisor(Supervisor):
                 f"{error}, after {times} restart{'s' * (times != 1)} that got no further. "
                 "Running the job again resumes from its last checkpoint"
             )
-        logging.getLogger("pointstamp").warning("%s; restarting from the last checkpoint", error)
+        _LOGGER.warning("%s; restarting from the last checkpoint", error)
         if error.has_hung:
             # It may only have been slow.
             self._patience = Patience(*(2 * seconds for seconds in self._patience))

@@ -99,7 +99,10 @@ def test_components_move_in_mid_loop():
 
     rounds = [0]
     for workers in 2, 3:
-        interrupt(Path(f"round {rounds[-1] + 1}").exists, *arguments, workers=workers)
+        # Workers go on after their last snapshot, so the last run may have reached this round.
+        next_round = Path(f"round {rounds[-1] + 1}")
+        next_round.unlink(missing_ok=True)
+        interrupt(next_round.exists, *arguments, workers=workers)
         ((_, [reached]),) = newest().frontiers["unite"]
         rounds.append(reached)
     assert 0 < rounds[1] < rounds[2] < 100

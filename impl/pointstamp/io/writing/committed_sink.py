@@ -8,6 +8,7 @@ under a hidden name, and gets its own by a link once it is whole.
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
+from zlib import crc32
 
 from pointstamp.errors import CheckpointError, InputError, JobError
 from pointstamp.io.disk import LOCAL_DISK, Disk, make_durable_folder
@@ -51,12 +52,17 @@ class CommittedSink(TransactionalSink):
         self._extents: list[Extent] = []
         # The end of what has been prepared. A folder begins as if after a part before the first.
         self._end = Extent(-1, is_last=True) if self._is_folder else Extent(None)
+        self._last_part: Extent | None = None
+        """The end of the last part that was finished."""
+        self._place = crc32(bytes(self._path))
 
     def open(self, context: SinkContext) -> None:
         self._context = context
         saved = [] if context.saved is None else self._extents_of(context.saved)
         if context.saved is not None:
             self._end = Extent(*context.saved["end"])
+            last_part = context.saved.get("last_part")
+            self._last_part = last_part and Extent(*last_part)
         self._spooler.begin(context, None if self._end.is_last else self._end.state)
         with reported(self._name, InputError):
             if self._is_folder:
@@ -64,6 +70,8 @@ class CommittedSink(TransactionalSink):
             self._refuse_others(is_new=context.saved is None)
             for extent in saved or ([] if self._is_folder else [self._end]):
                 self._check_own(extent)
+            if self._last_part and not any(extent.is_last for extent in saved):
+                self._check_last_part(self._last_part, context.saved["place"])
 
     def encoder(self) -> Callable[[Batch], Any]:
         return self._spooler.encoder()
@@ -83,7 +91,10 @@ class CommittedSink(TransactionalSink):
         if not self._end.is_last:
             self._cut(is_last)
         extents, self._extents = list(map(tuple, self._extents)), []
-        return {"format": self._format_name(), "extents": extents, "end": tuple(self._end)}
+        transaction = {"format": self._format_name(), "extents": extents, "end": tuple(self._end)}
+        if self._last_part:
+            return {**transaction, "last_part": tuple(self._last_part), "place": self._place}
+        return transaction
 
     def commit(self, transaction: Any) -> None:
         with reported(self._name):
@@ -110,6 +121,7 @@ class CommittedSink(TransactionalSink):
         self._extents.append(extent)
         self._end = extent.following()
         if is_last:
+            self._last_part = self._end if self._is_folder else None
             self._spooler.begin(self._context, None)
 
     def _format_name(self) -> str:
@@ -145,6 +157,8 @@ class CommittedSink(TransactionalSink):
         size = self._disk.size(path)
         if (size or 0) < extent.offset:
             raise JobError(f"{path} has lost bytes that this job wrote to it")
+        if extent.data and size and not self._agrees(path, extent):
+            raise JobError(f"something else has written to {path}, where this job's output goes")
         if extent.data or size is None:
             self._disk.write(path, extent.offset, [extent.data])
             self._disk.sync(path)
@@ -152,17 +166,20 @@ class CommittedSink(TransactionalSink):
             self._disk.sync(self._folder)
 
     def _write_hidden(self, extent: Extent) -> None:
-        whole, spool = self._whole(extent), self._spool(extent)
+        whole, spool, is_linked = self._whole(extent), self._spool(extent), False
         try:
             if self._disk.size(whole) is None and (extent.data or extent.is_last):
                 self._write(spool, extent)
                 if extent.is_last:
                     self._disk.link(self._spooler.finish(self._disk, spool, extent.state), whole)
+                    is_linked = True
         except (OSError, JobError):
             # Another run may have finished the file, and cleared up, in the meantime.
             if self._disk.size(whole) is None:
                 raise
         if extent.is_last:
+            if not is_linked and not self._is_own_whole(extent):
+                raise JobError(f"something else has written {whole}, where this job's output goes")
             self._disk.sync(self._folder)
             self._clear_up(spool)
 
@@ -192,23 +209,37 @@ class CommittedSink(TransactionalSink):
 
     def _check_own(self, extent: Extent) -> None:
         if self._is_hidden and self._disk.size(self._whole(extent)) is not None:
+            if not self._is_own_whole(extent):
+                raise self._mismatch(f"{self._whole(extent).name} is not the file that it wrote")
             return
         path = self._spool(extent) if self._is_hidden else self._path
         size = self._disk.size(path)
         if (size or 0) < extent.offset:
             found = "is gone" if size is None else f"has {size:,} bytes"
             raise self._mismatch(f"it {found}, and {extent.offset:,} had been written")
-        if size:
-            expected = extent.tail + extent.data
-            found_bytes = self._disk.read(path, extent.offset - len(extent.tail), len(expected))
-            if not _is_torn_copy(found_bytes, expected):
-                raise self._mismatch("its bytes are not those that this job wrote")
+        if size and not self._agrees(path, extent):
+            raise self._mismatch("its bytes are not those that this job wrote")
+
+    def _check_last_part(self, end: Extent, place: int) -> None:
+        """A reader may have taken the parts. But a folder that has moved must have brought them."""
+        if self._disk.size(self._whole(end)) is not None:
+            self._check_own(end)
+        elif place != self._place:
+            raise self._mismatch("it is another folder than the one that has the earlier parts")
+
+    def _is_own_whole(self, extent: Extent) -> bool:
+        whole = self._whole(extent)
+        if not self._spooler.is_readable:
+            return self._spooler.has_made(whole)
+        is_as_long = self._disk.size(whole) == extent.offset + len(extent.data)
+        return is_as_long and self._agrees(whole, extent)
+
+    def _agrees(self, path: Path, extent: Extent) -> bool:
+        """A write that was cut short leaves a prefix. After a power loss, some may be zeros."""
+        expected = extent.tail + extent.data
+        found = self._disk.read(path, extent.offset - len(extent.tail), len(expected))
+        pairs = zip(found, expected, strict=False)
+        return expected.startswith(found) or all(got in (wanted, 0) for got, wanted in pairs)
 
     def _mismatch(self, cause: str) -> CheckpointError:
         return CheckpointError(f"{self._name} is not as this job left it: {cause}")
-
-
-def _is_torn_copy(found: bytes, expected: bytes) -> bool:
-    """A write that was cut short leaves a prefix. After a power loss, some of that may be zeros."""
-    pairs = zip(found, expected, strict=False)
-    return expected.startswith(found) or all(got in (wanted, 0) for got, wanted in pairs)

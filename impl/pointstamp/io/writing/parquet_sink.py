@@ -101,7 +101,12 @@ class ParquetWriter:
             raise unfit_record(record, self._name, cause) from None
         spool.writelines([len(records.data).to_bytes(_LENGTH_BYTES, "little"), records.data])
 
-    def convert(self, spool: IO[bytes], write: Callable[[bytes], object]) -> None:
+    def convert(
+        self,
+        spool: IO[bytes],
+        write: Callable[[bytes], object],
+        footer: dict[bytes, bytes] | None = None,
+    ) -> None:
         untyped = [(name, pa.null()) for name in self._declared or ("value",)]
         schema = self.schema or pa.schema(untyped)
         written = io.BytesIO()
@@ -113,6 +118,8 @@ class ParquetWriter:
 
         try:
             with pq.ParquetWriter(written, schema, write_page_checksum=True) as writer:
+                if footer:
+                    writer.add_key_value_metadata(footer)
                 for group in self._row_groups(spool, schema):
                     writer.write_table(group)
                     pass_on()

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.parquet as pq
 
 from pointstamp.io.disk import Disk
 from pointstamp.io.sink import SinkContext
@@ -25,6 +26,7 @@ class ParquetSpooler(Spooler):
 
     def begin(self, context: SinkContext, state: Any) -> None:
         self._declared = context.columns
+        self._mark = {b"pointstamp.job": str(context.job).encode()}
         self._writer = self._writer_at(state)
 
     @property
@@ -45,9 +47,15 @@ class ParquetSpooler(Spooler):
     def finish(self, disk: Disk, spool: Path, state: Any) -> Path:
         whole = scratch_beside(spool)
         with spool.open("rb") as batches, whole.open("xb") as file:
-            self._writer_at(state).convert(batches, file.write)
+            self._writer_at(state).convert(batches, file.write, self._mark)
         disk.sync(whole)
         return whole
+
+    def has_made(self, whole: Path) -> bool:
+        try:
+            return bool(self._mark.items() <= (pq.read_metadata(whole).metadata or {}).items())
+        except pa.ArrowException:
+            return False
 
     def _writer_at(self, state: bytes | None) -> ParquetWriter:
         schema = None if state is None else pa.ipc.read_schema(pa.py_buffer(state))

@@ -43,6 +43,10 @@ class Spooler(ABC):
         """Where the whole file is, synced. The name of a new one must begin with the spool's."""
         return spool
 
+    def has_made(self, whole: Path) -> bool:
+        """Whether `finish` made this file for this job. Asked only if it is not readable."""
+        raise NotImplementedError
+
 
 def scratch_beside(spool: Path) -> Path:
     return spool.with_name(f"{spool.name}.{secrets.token_hex(4)}")
