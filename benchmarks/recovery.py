@@ -44,14 +44,23 @@ def recovery_table(inputs: Path, disk: Path, peers: Path, repeats: int, shrink: 
     table.add_row("keyed state, of which 1% changes", f"{held / 1e9:.2f} GB")
     _add(table, "  the median checkpoint writes", statistics.median(written) / held, 0.05)
     _add(table, "  the largest writes", max(written) / held, 0.05)
-    (peer, theirs), *ours = resumption_times(inputs / "tenfold" / "words.txt", disk, peers).items()
+    few_words = inputs / "few-words.txt"
+    few_words.write_text("a b c d e f g h i j\n" * (10 * LINES))
+    for keys, words in (("50,000", inputs / "tenfold" / "words.txt"), ("10", few_words)):
+        _add_resumptions(table, keys, resumption_times(words, disk, peers))
+    return table
+
+
+def _add_resumptions(table: Table, keys: str, times: dict[str, Resumption]) -> None:
+    (peer, theirs), *ours = times.items()
     for moment in Resumption._fields:
         limit = getattr(theirs, moment)
-        table.add_row(f"{moment.replace('_', ' output is ')}: {peer}", f"{limit:.2f} s")
-        for label, times in ours:
-            taken = getattr(times, moment)
+        table.add_row(
+            f"{keys} keys, {moment.replace('_', ' output is ')}: {peer}", f"{limit:.2f} s"
+        )
+        for label, resumption in ours:
+            taken = getattr(resumption, moment)
             table.add_row(f"  {label}", f"{taken:.2f} s", f"< {limit:.2f} s", _met(taken < limit))
-    return table
 
 
 def _add(table: Table, label: str, share: float, most: float) -> None:
@@ -68,7 +77,7 @@ def _times(
     """The seconds without checkpoints and in each mode, which take turns."""
     trial, _ = _run(flow, epoch_size, words, 3, disk, None)
     # A short run is slower for its size, hence the margin.
-    copies = math.ceil(3 * 1.35 * LEAST_SECONDS / shrink / trial)
+    copies = math.ceil(3 * 1.6 * LEAST_SECONDS / shrink / trial)
     # The plain run is in the middle, next to both of those that are compared with it.
     runs: dict[str | None, list[float]] = {"snapshot": [], None: [], "log": []}
     checksums = set()

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 from typing import Any
-from zlib import crc32
+
+from xxhash import xxh3_64_intdigest
 
 from pointstamp.errors import CheckpointError
 from pointstamp.io.reading.input_file import InputFile
@@ -31,12 +32,20 @@ class FileSource(Source):
             if file.size is None:
                 break
             if index == len(read):
-                read.append({"bytes": 0, "crc32": 0})
+                read.append({"bytes": 0, "chunks": 0})
+            elif read[index]["whole"]:
+                continue
             start = read[index]["bytes"]
             stop = max(start, offset if index == last else file.size)
-            checksum = _checksum(file, start, stop, read[index]["crc32"])
+            chunks, checksum = _checksums(file, start, stop, read[index]["chunks"])
             is_whole = index < last or stop >= file.size
-            read[index] = {"bytes": stop, "crc32": checksum, "whole": is_whole, "stat": file.stat}
+            read[index] = {
+                "bytes": stop,
+                "chunks": chunks,
+                "checksum": checksum,
+                "whole": is_whole,
+                "stat": file.stat,
+            }
         return {"read": read, "files": len(self._files) if is_closed else None}
 
     def _verify(self, evidence: Any) -> None:
@@ -51,14 +60,19 @@ class FileSource(Source):
                 continue
             if file.size < length or (read["whole"] and file.size != length):
                 raise _changed(f"{file.name} has {file.size:,} bytes, and {length:,} were read")
-            if _checksum(file, 0, length, 0) != read["crc32"]:
+            if _checksums(file, 0, length, 0)[1] != read["checksum"]:
                 raise _changed(f"the first {length:,} bytes of {file.name} are not those read")
 
 
-def _checksum(file: InputFile, start: int, stop: int, checksum: int) -> int:
-    for offset in range(start, stop, _CHUNK):
-        checksum = crc32(file.read_at(offset, min(_CHUNK, stop - offset)), checksum)
-    return checksum
+def _checksums(file: InputFile, start: int, stop: int, chunks: int) -> tuple[int, int]:
+    """Each chunk's hash seeds the next. Returns that of the last whole chunk, and that of the rest.
+
+    `chunks` is the first of these for the bytes before `start`. CRC-32 would cost a fast job 5%.
+    """
+    rest = stop - stop % _CHUNK
+    for offset in range(start - start % _CHUNK, rest, _CHUNK):
+        chunks = xxh3_64_intdigest(file.read_at(offset, _CHUNK), chunks)
+    return chunks, xxh3_64_intdigest(file.read_at(rest, stop - rest), chunks)
 
 
 def _changed(how: str) -> CheckpointError:
