@@ -8,6 +8,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from random import Random
 from typing import NamedTuple
@@ -73,14 +74,17 @@ def _kill_repeatedly(
         _wait_for_more(output, 0, job)
         for delay in delays:
             time.sleep(delay)
-            victim = _worker_of(job) if only_worker else None
+            workers = _workers_of(job) if only_worker else set()
             killed_at = time.monotonic()
-            if victim:
-                victim.kill()
+            if only_worker:
+                next(iter(workers)).kill()
+                # A commit that was under way may still publish, which is no resumption.
+                while _workers_of(job) <= workers:
+                    time.sleep(_POLL_SECONDS)
             else:
                 _kill(job)
             size = output.stat().st_size
-            job = job if victim else _start(command)
+            job = job if only_worker else _start(command)
             written_at = _wait_for_more(output, size, job)
             yield Resumption(written_at - killed_at, time.monotonic() - killed_at)
     finally:
@@ -97,9 +101,15 @@ def _kill(job: subprocess.Popen[bytes]) -> None:
     job.wait()
 
 
-def _worker_of(job: subprocess.Popen[bytes]) -> psutil.Process:
-    children = psutil.Process(job.pid).children()
-    return next(child for child in children if "spawn_main" in " ".join(child.cmdline()))
+def _workers_of(job: subprocess.Popen[bytes]) -> set[psutil.Process]:
+    if job.poll() is not None:
+        raise SystemExit(f"{job.args} has ended")
+    workers = set()
+    for child in psutil.Process(job.pid).children():
+        with suppress(psutil.NoSuchProcess):
+            if "spawn_main" in " ".join(child.cmdline()):
+                workers.add(child)
+    return workers
 
 
 def _wait_for_more(output: Path, size: int, job: subprocess.Popen[bytes]) -> float:

@@ -1,4 +1,4 @@
-"""A whole check: the strategies take turns on the scenarios until the budget is spent.
+"""A whole check: the strategies share the steps on the scenarios until the budget is spent.
 
 The seed fixes the sequence of runs. The budget only says where the sequence is cut.
 """
