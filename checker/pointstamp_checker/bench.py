@@ -17,6 +17,7 @@ from pointstamp_checker.monitors.monitor import BreachError, Monitor
 from pointstamp_checker.monitors.notification_safety import NotificationSafety
 from pointstamp_checker.monitors.publication import Publication
 from pointstamp_checker.monitors.recovery_equivalence import RecoveryEquivalence
+from pointstamp_checker.monitors.users import monitors_of_user
 from pointstamp_checker.moves import Move
 from pointstamp_checker.mutants.mutant import StaleMutantError
 from pointstamp_checker.scenario import Scenario, Schedule, Setting
@@ -98,6 +99,7 @@ class Bench:
             ExactlyOnce(program.plan, program.workers),
             termination.Termination(program.plan, program.workers),
             determinism,
+            *monitors_of_user(self.scenario),
         ]
         survivors = Survivors()
         system: System

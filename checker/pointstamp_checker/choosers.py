@@ -34,17 +34,38 @@ class Fair:
 
 
 class Following:
-    """Takes the listed moves, up to the first that is not enabled."""
+    """Takes the listed moves, up to the first that is not enabled.
 
-    def __init__(self, moves: Sequence[Move]) -> None:
+    It then repeats the last `cycle` of them, for as long as that is fair to every other move.
+    """
+
+    def __init__(self, moves: Sequence[Move], cycle: int = 0) -> None:
         self._moves = moves
+        self._cycle = moves[len(moves) - cycle :]
+        self._repeated = 0
+        self._passed_over: set[Move] = set()
         self.followed = 0
+        self.alternatives: list[Move] = []
+        """What was enabled where a listed move was not."""
 
     def __call__(self, enabled: Sequence[Move]) -> Move | None:
-        if self.followed == len(self._moves) or not _is_open(self._moves[self.followed], enabled):
+        if self.followed == len(self._moves):
+            return self._go_round(enabled) if self._cycle else None
+        if not _is_open(self._moves[self.followed], enabled):
+            self.alternatives = list(enabled)
             return None
         self.followed += 1
         return self._moves[self.followed - 1]
+
+    def _go_round(self, enabled: Sequence[Move]) -> Move | None:
+        position = self._repeated % len(self._cycle)
+        if position == 0:
+            if self._passed_over:
+                return None
+            self._passed_over = set(enabled) - set(self._cycle)
+        self._passed_over &= set(enabled)
+        self._repeated += 1
+        return self._cycle[position] if self._cycle[position] in enabled else None
 
 
 class Skipping:

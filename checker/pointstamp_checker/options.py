@@ -7,8 +7,9 @@ from pathlib import Path
 from pointstamp import InputError
 from pointstamp_checker.tally import PROPERTY_NAMES
 
-STRATEGY_NAMES = ("random", "hypothesis", "z3")
+STRATEGY_NAMES = ("random", "hypothesis", "z3", "exhaustive")
 MOST_CRASHES = 100
+DEFAULT_MEMORY = 4096
 DEFAULT_FOLDER = Path(".pointstamp")
 
 
@@ -24,13 +25,23 @@ class Options:
     mutant: str | None = None
     folder: Path = DEFAULT_FOLDER
     crashes: int = 0
+    goals: frozenset[str] = frozenset()
+    in_flight: int = 1
+    """The most announcements on one channel in an exhaustive search. With 0, there is no bound."""
+    reduction: bool = True
+    cores: int | None = None
+    memory: int = DEFAULT_MEMORY
+    """In megabytes."""
 
     def __post_init__(self) -> None:
         if not isinstance(self.crashes, int) or not 0 <= self.crashes <= MOST_CRASHES:
             raise InputError(f"crashes must be from 0 to {MOST_CRASHES}, not {self.crashes!r}")
         if not isinstance(self.seed, int | None):
             raise InputError(f"seed must be a whole number, not {self.seed!r}")
-        for name, count in (("schedules", self.schedules), ("max_steps", self.max_steps)):
+        if not isinstance(self.in_flight, int) or self.in_flight < 0:
+            raise InputError(f"in_flight must be a whole number, not {self.in_flight!r}")
+        for name in ("schedules", "max_steps", "cores", "memory"):
+            count = getattr(self, name)
             if count is not None and not (isinstance(count, int) and count >= 1):
                 raise InputError(f"{name} must be a whole number of at least 1, not {count!r}")
         seconds = self.seconds

@@ -41,6 +41,8 @@ class Setting(NamedTuple):
 class Schedule(NamedTuple):
     setting: Setting
     moves: tuple[Move, ...]
+    cycle: int = 0
+    """So many of the last moves repeat for ever."""
 
 
 @dataclass(frozen=True)

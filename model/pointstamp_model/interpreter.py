@@ -129,6 +129,11 @@ class Model:
         """The frontier at a location, as one worker sees it."""
         return self.order.frontier(state.read(spec.view, worker), location)
 
+    def frontiers(self, state: State, worker: int) -> dict[Location, frozenset[Time]]:
+        """The frontier at every input port, as one worker sees it."""
+        ports = [port for name in self._plan.stages for port in self.order.inputs(name)]
+        return {port: self.frontier(state, worker, port) for port in ports}
+
     def true_counts(self, state: State) -> Bag[Pointstamp]:
         """The messages and capabilities that really exist, which no worker can see."""
         counts = Bag.of(message.pointstamp for message in state.read(spec.network))

@@ -1,5 +1,6 @@
 """What all monitors have in common."""
 
+from collections.abc import Hashable
 from typing import ClassVar
 
 from pointstamp_checker.history import Event
@@ -27,6 +28,10 @@ class Monitor:
 
     def reset(self) -> None:
         """Forget the history."""
+
+    def key(self) -> Hashable:
+        """What it remembers, in a form that is equal whenever it would judge any future alike."""
+        raise NotImplementedError
 
     def roll_back(self, surviving: list[Event]) -> None:
         """The job has resumed from a checkpoint, and of its history only these events remain."""

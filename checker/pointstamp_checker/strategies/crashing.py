@@ -75,7 +75,7 @@ def at_every_point(bench: Bench, trial: Trial, random: Random, start: int = 0) -
 
     The ending has one more checkpoint. Apply this to its results for every pair of crashes.
     """
-    setting, moves = trial.run.schedule
+    setting, moves, _ = trial.run.schedule
     for point in range(start, len(moves)):
         crash = Crash(random.randrange(SUPERVISOR, bench.scenario.workers))
         ending = Disturbed([random.randrange(_length(bench)), Ask()], Biased(random))
