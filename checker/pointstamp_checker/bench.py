@@ -20,7 +20,8 @@ from pointstamp_checker.monitors.recovery_equivalence import RecoveryEquivalence
 from pointstamp_checker.monitors.users import monitors_of_user
 from pointstamp_checker.moves import Move
 from pointstamp_checker.mutants.mutant import StaleMutantError
-from pointstamp_checker.scenario import Scenario, Schedule, Setting
+from pointstamp_checker.scenario import Scenario
+from pointstamp_checker.schedule import Schedule, Setting
 from pointstamp_checker.survivors import Survivors
 from pointstamp_checker.systems.cluster import Cluster, SimulatedCluster
 from pointstamp_checker.systems.policy import PolicySystem

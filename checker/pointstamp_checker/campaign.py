@@ -20,7 +20,8 @@ from pointstamp_checker.mutants import planted
 from pointstamp_checker.one_worker import notes_on_worker_count
 from pointstamp_checker.options import Options
 from pointstamp_checker.report import Report, Violation
-from pointstamp_checker.scenario import Scenario, Setting
+from pointstamp_checker.scenario import Scenario
+from pointstamp_checker.schedule import Setting
 from pointstamp_checker.shrinking import shrink
 from pointstamp_checker.storage import schedule_file
 from pointstamp_checker.strategies import crashing, drawn, seeded, solved

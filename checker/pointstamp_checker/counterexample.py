@@ -9,7 +9,8 @@ from pointstamp_checker.history import Completed, Finished, Step
 from pointstamp_checker.monitors.determinism import DIFFERENT, Baseline, compared_outputs
 from pointstamp_checker.monitors.monitor import BreachError
 from pointstamp_checker.moves import DiskFault
-from pointstamp_checker.scenario import Scenario, Schedule
+from pointstamp_checker.scenario import Scenario
+from pointstamp_checker.schedule import Schedule
 from pointstamp_checker.snapshots import records_of, show
 from pointstamp_spec.actions import Crash
 

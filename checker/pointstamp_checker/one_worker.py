@@ -12,7 +12,7 @@ from dataclasses import replace
 from pointstamp_checker.bench import Bench
 from pointstamp_checker.choosers import no_preference
 from pointstamp_checker.monitors.determinism import compared_outputs
-from pointstamp_checker.scenario import Setting
+from pointstamp_checker.schedule import Setting
 from pointstamp_checker.snapshots import Records, difference, show
 from pointstamp_checker.systems.cluster import SimulatedCluster
 from pointstamp_spec.properties import DETERMINISM

@@ -17,7 +17,7 @@ class Replay(NamedTuple):
 
 def replay(saved: Saved) -> Replay:
     scenario, options, violated, schedule, baseline = saved
-    following = Following(schedule.moves)
+    following = Following(schedule.moves, schedule.cycle)
     with prepared(options) as conditions:
         bench = Bench(scenario, conditions)
         # The model is left out unless it is at issue, so that it cannot hide what is.

@@ -1,13 +1,13 @@
-"""What is checked: a flow with its inputs, and the ways in which a schedule may set it up."""
+"""What is checked: a flow with its inputs, and what is expected of it."""
 
 import copy
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 from pointstamp import Dataflow, InputError
-from pointstamp_checker.moves import Move
+from pointstamp_checker.schedule import Setting
 from pointstamp_spec.plan import Plan
 from pointstamp_spec.program import Feeding, Program, deal
 
@@ -16,33 +16,6 @@ Inputs = Mapping[str, list[list[Any]]]
 
 Outputs = Mapping[str, Mapping[int, list[Any]]]
 """Each output's records, by epoch."""
-
-
-class Setting(NamedTuple):
-    """What a schedule fixes before its first move. None of it may change the outputs."""
-
-    optimise: bool = True
-    batch_size: int | None = None
-    budget: int | None = None
-    """With a budget in bytes, the production policy picks the actions."""
-    checkpoints: str | None = None
-    """With a mode, ``snapshot`` or ``log``, the job takes checkpoints and may crash."""
-
-    def __str__(self) -> str:
-        parts = ["optimised plan" if self.optimise else "plain plan"]
-        parts.append(f"batches of {self.batch_size}" if self.batch_size else "whole batches")
-        if self.budget is not None:
-            parts.append(f"production scheduler with a {self.budget}-byte budget")
-        if self.checkpoints:
-            parts.append(f"checkpoints by {self.checkpoints}")
-        return ", ".join(parts)
-
-
-class Schedule(NamedTuple):
-    setting: Setting
-    moves: tuple[Move, ...]
-    cycle: int = 0
-    """So many of the last moves repeat for ever."""
 
 
 @dataclass(frozen=True)

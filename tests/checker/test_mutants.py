@@ -10,7 +10,7 @@ from pointstamp_checker.bench import Conditions
 from pointstamp_checker.choosers import no_preference
 from pointstamp_checker.mutants import MUTANTS
 from pointstamp_checker.mutants.mutant import Mutant, StaleMutantError
-from pointstamp_checker.scenario import Setting
+from pointstamp_checker.schedule import Setting
 from pointstamp_checker.strategies import drawn, seeded, solved
 from tests.checker import flows
 

@@ -10,7 +10,7 @@ from pointstamp_checker.bench import Conditions
 from pointstamp_checker.choosers import no_preference
 from pointstamp_checker.history import Crashed, Resumed
 from pointstamp_checker.moves import Ask
-from pointstamp_checker.scenario import Setting
+from pointstamp_checker.schedule import Setting
 from pointstamp_checker.strategies import crashing
 from pointstamp_checker.strategies.seeded import Biased
 from pointstamp_checker.strategies.trial import Trial

@@ -11,7 +11,7 @@ from pointstamp_checker.choosers import no_preference
 from pointstamp_checker.counterexample import Counterexample
 from pointstamp_checker.mutants import planted
 from pointstamp_checker.options import Options
-from pointstamp_checker.scenario import Setting
+from pointstamp_checker.schedule import Setting
 from pointstamp_checker.shrinking import shrink
 from pointstamp_checker.storage import schedule_file
 from pointstamp_checker.strategies.drawn import flow_trials

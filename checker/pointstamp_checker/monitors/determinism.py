@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from pointstamp_checker.history import Event, Published, Step
 from pointstamp_checker.monitors.monitor import Monitor
-from pointstamp_checker.scenario import Outputs, Scenario, Schedule
+from pointstamp_checker.scenario import Outputs, Scenario
+from pointstamp_checker.schedule import Schedule
 from pointstamp_checker.snapshots import difference, records_of, show
 from pointstamp_spec.properties import DETERMINISM
 

@@ -11,7 +11,8 @@ from pointstamp.loading import load_flow
 from pointstamp.runtime.cluster import check_worker_count
 from pointstamp_checker.counterexample import Counterexample
 from pointstamp_checker.options import Options, selection
-from pointstamp_checker.scenario import Scenario, Schedule, inputs_for, outputs_for
+from pointstamp_checker.scenario import Scenario, inputs_for, outputs_for
+from pointstamp_checker.schedule import Schedule
 from pointstamp_checker.storage import schedules, values
 from pointstamp_checker.storage.references import load_stored
 from pointstamp_checker.storage.schedules import count, entry

@@ -5,7 +5,7 @@ from typing import Any
 
 from pointstamp.recovery.options import MODES
 from pointstamp_checker.moves import Arrive, Ask, DiskFault, Disturbance, Drain, Move, Read, Turn
-from pointstamp_checker.scenario import Schedule, Setting
+from pointstamp_checker.schedule import Schedule, Setting
 from pointstamp_spec.actions import (
     Commit,
     Crash,
@@ -44,7 +44,8 @@ _NAMES = {kind: name for name, kind in _KINDS.items()}
 
 
 def encode(schedule: Schedule) -> dict[str, Any]:
-    return {**schedule.setting._asdict(), "actions": list(map(_encode_move, schedule.moves))}
+    actions = list(map(_encode_move, schedule.moves))
+    return {**schedule.setting._asdict(), "cycle": schedule.cycle or None, "actions": actions}
 
 
 def decode(stored: Any) -> Schedule:
@@ -64,7 +65,10 @@ def decode(stored: Any) -> Schedule:
                 raise ValueError(f"{action['action']!r} needs 'checkpoints'")
         except ValueError as error:
             raise ValueError(f"step {number}: {error}") from None
-    return Schedule(setting, tuple(moves))
+    cycle = count(stored, "cycle", optional=True) or 0
+    if cycle > len(moves):
+        raise ValueError(f"'cycle' is {cycle}, but there are only {len(moves)} actions")
+    return Schedule(setting, tuple(moves), cycle)
 
 
 def entry(stored: Any, key: str, kind: Any) -> Any:

@@ -7,7 +7,7 @@ from pointstamp.recovery.options import MODES
 from pointstamp_checker.bench import Bench
 from pointstamp_checker.choosers import Chooser, Fair, Following
 from pointstamp_checker.moves import DISK_FAULTS, Ask, DiskFault, Move
-from pointstamp_checker.scenario import Setting
+from pointstamp_checker.schedule import Setting
 from pointstamp_checker.strategies.seeded import BUDGETS, Biased
 from pointstamp_checker.strategies.trial import Trial, random_setting
 from pointstamp_spec.actions import SUPERVISOR, Commit, Crash, Publish, Recover, RecoveryAction

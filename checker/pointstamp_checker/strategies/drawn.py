@@ -18,7 +18,7 @@ from hypothesis import strategies as st
 from pointstamp_checker.bench import Bench, Conditions
 from pointstamp_checker.choosers import UNFAIR_STEPS
 from pointstamp_checker.moves import Move
-from pointstamp_checker.scenario import Setting
+from pointstamp_checker.schedule import Setting
 from pointstamp_checker.strategies.seeded import BUDGETS
 from pointstamp_checker.strategies.trial import Trial, batch_sizes
 from pointstamp_checker.suite import generated

@@ -5,7 +5,8 @@ from random import Random
 from typing import NamedTuple
 
 from pointstamp_checker.bench import Bench, Run
-from pointstamp_checker.scenario import Scenario, Setting
+from pointstamp_checker.scenario import Scenario
+from pointstamp_checker.schedule import Setting
 
 
 class Trial(NamedTuple):

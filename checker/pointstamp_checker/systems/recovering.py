@@ -10,7 +10,7 @@ from pointstamp.recovery.resuming import recover
 from pointstamp_checker.history import Committed, Crashed, Event, Resumed
 from pointstamp_checker.monitors.monitor import BreachError
 from pointstamp_checker.moves import Ask, DiskFault, Move
-from pointstamp_checker.scenario import Setting
+from pointstamp_checker.schedule import Setting
 from pointstamp_checker.systems.cluster import SimulatedCluster
 from pointstamp_checker.systems.disk import SimulatedDisk, Struck
 from pointstamp_checker.systems.observed import ObservedRecoverableCore, Status

@@ -5,7 +5,7 @@ from random import Random
 import pytest
 
 from pointstamp_checker.choosers import flush_late, no_preference
-from pointstamp_checker.scenario import Setting
+from pointstamp_checker.schedule import Setting
 from pointstamp_checker.strategies.clocks import Reorderings
 from pointstamp_checker.strategies.recording import Recording
 from pointstamp_checker.strategies.seeded import Biased

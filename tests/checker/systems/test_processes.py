@@ -8,7 +8,7 @@ import pointstamp as ps
 from pointstamp_checker import check
 from pointstamp_checker.choosers import Following, no_preference
 from pointstamp_checker.history import Published
-from pointstamp_checker.scenario import Setting
+from pointstamp_checker.schedule import Setting
 from pointstamp_checker.strategies.seeded import Biased
 from pointstamp_checker.systems.processes import ProcessPool
 from tests.checker import flows
