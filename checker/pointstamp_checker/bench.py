@@ -12,24 +12,19 @@ from pointstamp_checker.history import Event, Resumed, Sent, Step
 from pointstamp_checker.monitors import termination
 from pointstamp_checker.monitors.conformance import Conformance
 from pointstamp_checker.monitors.determinism import Baseline, Determinism
-from pointstamp_checker.monitors.exactly_once import ExactlyOnce
 from pointstamp_checker.monitors.monitor import BreachError, Monitor
-from pointstamp_checker.monitors.notification_safety import NotificationSafety
-from pointstamp_checker.monitors.publication import Publication
-from pointstamp_checker.monitors.recovery_equivalence import RecoveryEquivalence
 from pointstamp_checker.monitors.users import monitors_of_user
 from pointstamp_checker.moves import Move
 from pointstamp_checker.mutants.mutant import StaleMutantError
+from pointstamp_checker.rigging import protocol_monitors, system_for
 from pointstamp_checker.scenario import Scenario
 from pointstamp_checker.schedule import Schedule, Setting
 from pointstamp_checker.survivors import Survivors
 from pointstamp_checker.systems.cluster import Cluster, SimulatedCluster
-from pointstamp_checker.systems.policy import PolicySystem
-from pointstamp_checker.systems.recovering import RecoveringSystem
 from pointstamp_checker.systems.system import System
 from pointstamp_model import WITH_RECOVERY, CopyError, Model
 from pointstamp_spec.program import Program
-from pointstamp_spec.properties import DETERMINISM, TERMINATION
+from pointstamp_spec.properties import CONFORMANCE, DETERMINISM, TERMINATION
 from pointstamp_spec.rules import RULES
 
 Result = TypeVar("Result")
@@ -64,6 +59,8 @@ class Run:
     breach: BreachError | None = None
     reached: set[str] = field(default_factory=set)
     """The properties whose premise it reached."""
+    situations: set[str] = field(default_factory=set)
+    """Those of `sometimes` that it met in lock step with the model."""
 
     @property
     def schedule(self) -> Schedule:
@@ -89,39 +86,30 @@ class Bench:
             self._models[setting] = Model(self.scenario.program(setting), rules)
         return self._models[setting]
 
+    @property
+    def uses_model(self) -> bool:
+        return CONFORMANCE.name in self.conditions.properties and not self.model_obstacle
+
+    def monitors(
+        self, program: Program, setting: Setting, determinism: Determinism
+    ) -> list[Monitor]:
+        """Those that judge the history alone."""
+        ours = [*protocol_monitors(program, setting, self.model), determinism]
+        chosen = [each for each in ours if each.judges.name in self.conditions.properties]
+        return chosen + monitors_of_user(self.scenario)
+
     def run(
         self, setting: Setting, choose: Chooser, lock_step: bool = True, cut: int | None = None
     ) -> Run:
         """Run to the end or the first breach; or give up, with no verdict, after `cut` steps."""
         program = self.scenario.program(setting)
         determinism = Determinism(self.scenario, self.baseline)
-        monitors: list[Monitor] = [
-            NotificationSafety(),
-            ExactlyOnce(program.plan, program.workers),
-            termination.Termination(program.plan, program.workers),
-            determinism,
-            *monitors_of_user(self.scenario),
-        ]
-        survivors = Survivors()
-        system: System
-        cluster: Cluster | None = None
-        if setting.checkpoints:
-            system = cluster = RecoveringSystem(program, setting)
-            crash_free = self.model(setting._replace(checkpoints=None))
-            monitors = [
-                RecoveryEquivalence(survivors, crash_free),
-                Publication(survivors),
-                *monitors,
-            ]
-        elif setting.budget is None:
-            system = cluster = self.conditions.make_cluster(program)
-        else:
-            system = PolicySystem(program, setting.budget)
-        if cluster and lock_step and setting.budget is None and not self.model_obstacle:
-            monitors.append(Conformance(self.model(setting), cluster))
-        monitors = [each for each in monitors if each.judges.name in self.conditions.properties]
+        monitors = self.monitors(program, setting, determinism)
+        system, cluster = system_for(program, setting, self.conditions.make_cluster)
+        run = Run(setting, Survivors())
+        if cluster and lock_step and self.uses_model:
+            monitors.append(Conformance(self.model(setting), cluster, run.situations))
 
-        run = Run(setting, survivors)
         try:
             if self._drive(system, choose, monitors, run, cut):
                 # Work that is stuck also looks lost, and being stuck is the better explanation.

@@ -98,6 +98,10 @@ def _contents(value: Any) -> list[Any]:
     return [argument for argument in arguments if argument is not type(value)] + rest
 
 
+def multiset(values: Iterable[Hashable]) -> Hashable:
+    return frozenset(Counter(values).items())
+
+
 def difference(left: Iterable[Hashable], right: Iterable[Hashable]) -> tuple[Records, Records]:
     """What only the left multiset has, and what only the right has. Close floats are equal.
 

@@ -1,5 +1,7 @@
 """The history that survives: a run's events, less those that recovery has rolled back."""
 
+from collections.abc import Hashable
+
 from pointstamp_checker.history import (
     Acted,
     Committed,
@@ -13,6 +15,7 @@ from pointstamp_checker.history import (
     Snapshotted,
     Started,
 )
+from pointstamp_checker.snapshots import multiset
 
 # What a worker says of completion is not saved. It says it again after recovery.
 _SAVED = Acted | Started | Received | Notified | Sent | Requested | Published
@@ -33,9 +36,18 @@ class Survivors:
         elif isinstance(event, Snapshotted):
             self._snapshots[event.worker] = len(self.events)
         elif isinstance(event, Committed):
-            numbered = enumerate(self.events)
-            saved = [each for index, each in numbered if index < self._snapshots[each.worker]]
-            self.committed = self._checkpoints[event.number] = saved
+            self.committed = self._checkpoints[event.number] = self._saved()
+            self._snapshots = {}
         elif isinstance(event, Resumed):
             self.committed = self._checkpoints[event.number]
             self.events = list(self.committed)
+            self._snapshots = {}
+
+    def key(self) -> Hashable:
+        """The order of events is left out. What it leads to is in the workers and their images."""
+        checkpoints = tuple((n, multiset(events)) for n, events in self._checkpoints.items())
+        return *map(multiset, (self.events, self._saved(), self.committed)), checkpoints
+
+    def _saved(self) -> list[Event]:
+        numbered = enumerate(self.events)
+        return [each for index, each in numbered if index < self._snapshots.get(each.worker, 0)]

@@ -57,6 +57,9 @@ class Tally:
         if trial.source == "z3":
             self._step_counts.update(z3=len(run.steps), followed=trial.solver_steps)
 
+    def progress(self) -> str:
+        return f"{self.schedules:,} schedules, {self.steps:,} steps"
+
     def report(
         self, selected: frozenset[str], violations: list[Violation], seed: int, seconds: float
     ) -> Report:

@@ -65,6 +65,7 @@ class Model:
 
     def __init__(self, program: Program, rules: Mapping[type[Action], Rule] = spec.RULES) -> None:
         self.program = program
+        self.rules = rules
         self.order = CouldResultIn(program.plan)
         self._plan = program.plan
         self._workers = range(program.workers)

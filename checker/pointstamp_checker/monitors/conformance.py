@@ -8,6 +8,7 @@ from pointstamp_checker.modelled import disagreement, events_of
 from pointstamp_checker.monitors.monitor import Monitor
 from pointstamp_checker.moves import Move
 from pointstamp_checker.snapshots import difference, records_of, show
+from pointstamp_checker.sometimes import SITUATIONS, Transition
 from pointstamp_checker.systems.cluster import Cluster
 from pointstamp_checker.systems.observed import Frontiers
 from pointstamp_model import CopyError, Model, State
@@ -28,7 +29,9 @@ class Conformance(Monitor):
 
     judges = CONFORMANCE
 
-    def __init__(self, model: Model, cluster: Cluster) -> None:
+    def __init__(self, model: Model, cluster: Cluster, situations: set[str]) -> None:
+        """The situations that the run meets are added to `situations`."""
+        self._situations = situations
         self._model = model
         self._cluster = cluster
         self._plan = model.program.plan
@@ -67,7 +70,7 @@ class Conformance(Monitor):
             if isinstance(event, Committed):
                 committed = self._model.step(self._state, Commit()).state
                 self._in_doubt[event.number] = self._model.step(committed, Crash(SUPERVISOR)).state
-        self._state = self._model.step(self._state, Crash(SUPERVISOR)).state
+        self._take(Crash(SUPERVISOR))
         self._complete_before.clear()
 
     def _advance_model(self, action: Action | None) -> list[Event]:
@@ -91,6 +94,10 @@ class Conformance(Monitor):
 
     def _take(self, action: Action) -> list[Event]:
         step = self._model.step(self._state, action)
+        transition = Transition(self._model, self._state, action, step.state)
+        for each in SITUATIONS.values():
+            if isinstance(action, each.kinds) and each.holds(transition):
+                self._situations.add(each.name)
         self._state = step.state
         return list(events_of(self._plan, action.worker, step))
 

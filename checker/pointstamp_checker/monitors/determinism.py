@@ -8,7 +8,7 @@ from pointstamp_checker.history import Event, Published, Step
 from pointstamp_checker.monitors.monitor import Monitor
 from pointstamp_checker.scenario import Outputs, Scenario
 from pointstamp_checker.schedule import Schedule
-from pointstamp_checker.snapshots import difference, records_of, show
+from pointstamp_checker.snapshots import difference, multiset, records_of, show
 from pointstamp_spec.properties import DETERMINISM
 
 Results = Mapping[tuple[str, int], Iterable[Hashable]]
@@ -39,6 +39,9 @@ class Determinism(Monitor):
 
     def reset(self) -> None:
         self.results.clear()
+
+    def key(self) -> Hashable:
+        return frozenset((at, multiset(records)) for at, records in self.results.items())
 
     def observe(self, event: Event) -> None:
         if isinstance(event, Published) and event.output in self._compared:

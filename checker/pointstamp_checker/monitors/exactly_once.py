@@ -35,6 +35,11 @@ class ExactlyOnce(Monitor):
         """The most that one worker may still receive."""
         self._complete_before: dict[tuple[int, str], int | None] = {}
 
+    def key(self) -> Hashable:
+        ledgers = [*self._owed.items(), *self._room.items()]
+        entries = ((at, *entry) for at, ledger in ledgers for entry in ledger.items() if entry[1])
+        return frozenset(entries), frozenset(self._complete_before.items())
+
     def observe(self, event: Event) -> None:
         match event:
             case Sent():

@@ -1,6 +1,7 @@
 """After on_notify(t), that vertex never receives a record at a time at or before t."""
 
 from collections import defaultdict
+from collections.abc import Hashable
 
 from pointstamp.dataflow.planner import vertex_class
 from pointstamp_checker.history import Event, Notified, Received
@@ -21,6 +22,9 @@ class NotificationSafety(Monitor):
 
     def reset(self) -> None:
         self._notified: defaultdict[tuple[int, str], list[Time]] = defaultdict(list)
+
+    def key(self) -> Hashable:
+        return frozenset((at, time) for at, times in self._notified.items() for time in times)
 
     def observe(self, event: Event) -> None:
         if isinstance(event, Notified):

@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterable
 
-from pointstamp_checker.history import Event, Published, Released
+from pointstamp_checker.history import Committed, Event, Published, Released, Resumed, Snapshotted
 from pointstamp_checker.monitors.monitor import Monitor
 from pointstamp_checker.snapshots import difference, show
 from pointstamp_checker.survivors import Survivors
@@ -12,14 +12,19 @@ from pointstamp_spec.properties import EXACTLY_ONCE
 class Publication(Monitor):
     judges = EXACTLY_ONCE
 
-    def __init__(self, survivors: Survivors) -> None:
-        self._survivors = survivors
+    def __init__(self) -> None:
+        self._survivors = Survivors()
         self._files: dict[str, tuple[tuple[int, Hashable], ...]] = {}
+
+    def key(self) -> Hashable:
+        return self._survivors.key(), frozenset(self._files.items())
 
     def roll_back(self, surviving: list[Event]) -> None:
         """What the world has seen stays seen."""
 
     def observe(self, event: Event) -> None:
+        if isinstance(event, Published | Snapshotted | Committed | Resumed):
+            self._survivors.observe(event)
         if not isinstance(event, Released) or event.records is None:
             return
         self._files[event.output] = event.records

@@ -4,15 +4,15 @@ The witness is the run itself: with the rolled-back steps erased, the model with
 be able to take the same steps, and its callbacks must do the same.
 """
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 
 from pointstamp.errors import user_traceback
 from pointstamp_checker.history import Acted, Committed, Event, Released, Resumed
 from pointstamp_checker.modelled import disagreement, events_of
 from pointstamp_checker.monitors.publication import Publication
 from pointstamp_checker.moves import Move
-from pointstamp_checker.survivors import Survivors
 from pointstamp_model import CopyError, Model, State
+from pointstamp_spec import rules
 from pointstamp_spec.actions import Action, Flush, Learn, Notify
 from pointstamp_spec.properties import RECOVERY_EQUIVALENCE
 
@@ -25,14 +25,18 @@ _CAUSES = (
 class RecoveryEquivalence(Publication):
     judges = RECOVERY_EQUIVALENCE
 
-    def __init__(self, survivors: Survivors, model: Model) -> None:
+    def __init__(self, model: Model) -> None:
         """The model has the rules without recovery."""
-        super().__init__(survivors)
+        super().__init__()
         self._model = model
         self._witness: State | None = None
         self._seen: dict[str, bytes] = {}
         self._last_certain = 0
         self._has_used_checkpoint = False
+
+    def key(self) -> Hashable:
+        seen = frozenset(self._seen.items())
+        return super().key(), self._work(), seen, self._last_certain, self._has_used_checkpoint
 
     def roll_back(self, surviving: list[Event]) -> None:
         try:
@@ -76,6 +80,14 @@ class RecoveryEquivalence(Publication):
             )
 
     # The witness
+
+    def _work(self) -> Hashable:
+        """Its state but for progress, all of which is made known before a notification."""
+        if self._witness is None:
+            return None
+        read, workers = self._witness.read, range(self._model.program.workers)
+        owned = (rules.script, rules.memory, rules.claims)
+        return read(rules.network), tuple(read(each, w) for each in owned for w in workers)
 
     def _follow(self, events: list[Event]) -> None:
         try:

@@ -6,7 +6,7 @@ where runs are driven, and are worded here.
 
 import traceback
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from pathlib import Path
 
 from pointstamp import PointstampError
@@ -40,6 +40,9 @@ class Termination(Monitor):
         self._done: set[int] = set()
         self._requests: dict[tuple[int, str, Time], None] = {}
         self._open_outputs = {(worker, name) for worker in self._workers for name in self._outputs}
+
+    def key(self) -> Hashable:
+        return frozenset(self._done), frozenset(self._requests), frozenset(self._open_outputs)
 
     def observe(self, event: Event) -> None:
         if event.worker in self._done and isinstance(event, Received | Notified | Published):
@@ -78,6 +81,11 @@ class Termination(Monitor):
 
 def failed(error: Exception) -> BreachError:
     """The breach of a run that ended in an exception."""
+    cause: BaseException | None = error
+    while cause is not None:
+        if isinstance(cause, BreachError):
+            return cause  # A callback broke a property, and the runtime took that for a failure.
+        cause = cause.__cause__ or cause.__context__
     if isinstance(error, PointstampError):
         return BreachError(TERMINATION, str(error).partition(":")[0], f"The run failed: {error}")
     frame = traceback.extract_tb(error.__traceback__)[-1]
