@@ -37,7 +37,7 @@ def events_of(plan: Plan, worker: int, step: Step) -> Iterator[Event]:
         else:
             yield Received(worker, name, port, time, records)
     for sending in step.sendings:
-        yield Sent(worker, name, sending.port, sending.time, records_of(sending.batch))
+        yield Sent(worker, name, sending.port, sending.time, records_of(sending.batch.thaw()))
     for claim in step.requested:
         if claim.guarantee is not None:
             yield Requested(worker, name, claim.guarantee, claim.capability)

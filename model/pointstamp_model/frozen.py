@@ -34,11 +34,15 @@ class Frozen:
     def fingerprint(self) -> Hashable:
         return fingerprint(self._value)
 
+    @cached_property
+    def _hash(self) -> int:
+        return hash(self.fingerprint)
+
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Frozen) and self.fingerprint == other.fingerprint
 
     def __hash__(self) -> int:
-        return hash(self.fingerprint)
+        return self._hash
 
     def __repr__(self) -> str:
         return f"Frozen({self._value!r})"

@@ -14,7 +14,7 @@ Cell = tuple[str, tuple[Hashable, ...]]
 Memory = tuple[tuple[str, Frozen], ...]
 """The vertex of each stage, on one worker."""
 
-_EMPTY: dict[Sort, Hashable] = {
+EMPTY: dict[Sort, Hashable] = {
     Sort.COUNTS: Bag(),
     Sort.ANNOUNCEMENTS: (),
     Sort.MESSAGES: (),
@@ -30,26 +30,33 @@ _EMPTY: dict[Sort, Hashable] = {
 class State:
     """The values of the rules' variables."""
 
-    __slots__ = ("_cells",)
+    __slots__ = ("cells",)
 
     def __init__(self, cells: Mapping[Cell, Hashable]) -> None:
-        # Empty values are left out, so that equal states have one form.
-        self._cells = {cell: value for cell, value in cells.items() if value}
+        self.cells = {cell: value for cell, value in cells.items() if value} if cells else {}
+        """Empty values are left out, so that equal states have one form. Never change these."""
 
     def read(self, variable: Variable, *indices: Hashable) -> Any:
-        return self._cells.get((variable.name, indices), _EMPTY[variable.sort])
+        return self.cells.get((variable.name, indices), EMPTY[variable.sort])
 
     def vertex(self, worker: int, stage: str) -> Frozen:
         vertices: Memory = self.read(memory, worker)
         return dict(vertices)[stage]
 
     def with_cells(self, changes: Mapping[Cell, Hashable]) -> "State":
-        return State({**self._cells, **changes})
+        changed = State({})
+        changed.cells.update(self.cells)
+        for cell, value in changes.items():
+            if value:
+                changed.cells[cell] = value
+            else:
+                changed.cells.pop(cell, None)
+        return changed
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, State):
             return NotImplemented
-        return self._cells == other._cells
+        return self.cells == other.cells
 
     def __hash__(self) -> int:
-        return hash(frozenset(self._cells.items()))
+        return hash(frozenset(self.cells.items()))

@@ -19,14 +19,12 @@ class Bag(Generic[Element]):
     __slots__ = ("_counts",)
 
     def __init__(self, counts: Iterable[tuple[Element, int]] = ()) -> None:
-        totals: dict[Element, int] = {}
-        for element, count in counts:
-            totals[element] = totals.get(element, 0) + count
-        self._counts = {element: total for element, total in totals.items() if total}
+        self._counts: dict[Element, int] = {}
+        self._add(counts, 1)
 
     @classmethod
     def of(cls, elements: Iterable[Element]) -> "Bag[Element]":
-        return cls((element, 1) for element in elements)
+        return cls([(element, 1) for element in elements])
 
     def items(self) -> Iterable[tuple[Element, int]]:
         """Every count that is not zero."""
@@ -36,16 +34,16 @@ class Bag(Generic[Element]):
         return self._counts.get(element, 0)
 
     def __iter__(self) -> Iterator[Element]:
-        return (element for element, count in self.items() if count > 0)
+        return iter([element for element, count in self._counts.items() if count > 0])
 
     def __bool__(self) -> bool:
         return bool(self._counts)
 
     def __add__(self, other: "Bag[Element]") -> "Bag[Element]":
-        return Bag([*self.items(), *other.items()]) if other else self
+        return self._plus(other, 1)
 
     def __sub__(self, other: "Bag[Element]") -> "Bag[Element]":
-        return self + other * -1 if other else self
+        return self._plus(other, -1)
 
     def __mul__(self, factor: int) -> "Bag[Element]":
         return Bag((element, count * factor) for element, count in self.items())
@@ -58,3 +56,18 @@ class Bag(Generic[Element]):
 
     def __repr__(self) -> str:
         return f"Bag({list(self.items())})"
+
+    def _plus(self, other: "Bag[Element]", factor: int) -> "Bag[Element]":
+        if not other._counts:
+            return self
+        total: Bag[Element] = Bag.__new__(Bag)
+        total._counts = self._counts.copy()
+        total._add(other._counts.items(), factor)
+        return total
+
+    def _add(self, counts: Iterable[tuple[Element, int]], factor: int) -> None:
+        """This is only for a bag that is being made."""
+        totals = self._counts
+        for element, count in counts:
+            if total := totals.pop(element, 0) + count * factor:
+                totals[element] = total

@@ -1,6 +1,7 @@
 """The could-result-in order on pointstamps, and the frontiers that follow from it."""
 
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 
 from pointstamp_spec.antichain import covers, minimal
 from pointstamp_spec.errors import FlowError
@@ -9,6 +10,8 @@ from pointstamp_spec.plan import Plan
 from pointstamp_spec.pointstamps import Location, Pointstamp
 from pointstamp_spec.summary import Summary
 from pointstamp_spec.time import Time, earliest
+
+_REMEMBERED_PAIRS = 1 << 16
 
 
 class CouldResultIn:
@@ -24,6 +27,8 @@ class CouldResultIn:
             location for name in plan.stages for location in self.inputs(name) + self.outputs(name)
         ]
         self._summaries = {source: self._search(source) for source in self.locations}
+        self.holds = lru_cache(_REMEMBERED_PAIRS)(self)
+        """The same as a call, and quicker for a pair that has been asked about before."""
 
     def __call__(self, cause: Pointstamp, effect: Pointstamp) -> bool:
         return covers(self.arrivals(cause, effect.location), effect.time)

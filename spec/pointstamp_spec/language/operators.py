@@ -84,13 +84,13 @@ def excluding(workers: Workers, worker: int) -> Workers:
 @operator([POINTSTAMP, POINTSTAMP], TRUTH, r"#1 \preceq #2", reads_plan=True)
 def could_result_in(order: CouldResultIn, cause: Pointstamp, effect: Pointstamp) -> bool:
     """The first pointstamp could result in the second."""
-    return order(cause, effect)
+    return order.holds(cause, effect)
 
 
 @operator([POINTSTAMP, POINTSTAMP], TRUTH, r"#1 \prec #2", reads_plan=True)
 def precedes(order: CouldResultIn, cause: Pointstamp, effect: Pointstamp) -> bool:
     """The first pointstamp could result in the second, and they differ."""
-    return cause != effect and order(cause, effect)
+    return cause != effect and order.holds(cause, effect)
 
 
 @operator([STAGE, TIME], COUNTS, r"\mathrm{inputs}(#1, #2)", reads_plan=True)
