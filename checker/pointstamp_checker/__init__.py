@@ -2,11 +2,28 @@
 
 A `Scenario` is run on a `Bench`: a chooser picks each move of one of the `systems`, and the
 `monitors` judge the history, or after a crash its `survivors`. The `strategies` supply the
-choosers, and a `campaign` gives them turns. What it finds goes through `shrinking` into `storage`,
-and comes back by `replaying`.
+choosers, and a `campaign` gives them turns. What it finds goes through `shrinking` and `diagnosis`
+into `storage`, and comes back by `replaying`.
 """
 
-from pointstamp_checker.api import check
-from pointstamp_checker.report import Report, Violation
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from pointstamp_checker.api import check
+    from pointstamp_checker.report import Report, Violation
 
 __all__ = ["Report", "Violation", "check"]
+
+# pytest imports this package in every project that has it installed, so names load on first use.
+_MODULES = {"Report": "report", "Violation": "report", "check": "api"}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

@@ -9,9 +9,17 @@ from pointstamp import Dataflow, InputError
 from pointstamp.loading import load_flow
 from pointstamp.runtime.cluster import check_worker_count
 from pointstamp_checker.campaign import run_campaign
-from pointstamp_checker.options import DEFAULT_FOLDER, STRATEGY_NAMES, Options, selection
+from pointstamp_checker.diagnosis import watchdog
+from pointstamp_checker.options import (
+    DEFAULT_FOLDER,
+    DEFAULT_MEMORY,
+    STRATEGY_NAMES,
+    Options,
+    selection,
+)
 from pointstamp_checker.report import Report
 from pointstamp_checker.scenario import Scenario, inputs_for, outputs_for
+from pointstamp_checker.sometimes import SITUATIONS
 from pointstamp_checker.storage.references import find_reference, stop_if_sought
 from pointstamp_checker.tally import PROPERTY_NAMES
 
@@ -33,6 +41,12 @@ def check(
     mutant: str | None = None,
     max_steps: int | None = None,
     folder: str | os.PathLike[str] = DEFAULT_FOLDER,
+    goals: str | Iterable[str] = (),
+    in_flight: int = 1,
+    reduction: bool = True,
+    cores: int | None = None,
+    memory: int = DEFAULT_MEMORY,
+    callback_seconds: float | None = None,
 ) -> Report:
     """Run a flow under many schedules, in the runtime and the model, and judge every run.
 
@@ -43,13 +57,20 @@ def check(
     :param crashes: the most in one run. With any, runs also take checkpoints, on a simulated disk.
     :param inputs: the epochs of any input, in place of its sample.
     :param expected: the records of any output by epoch, like ``{"least": {0: [4], 1: [8]}}``.
-    :param strategy: any of ``random``, ``hypothesis`` and ``z3``. The default is all.
+    :param strategy: any of ``random``, ``hypothesis``, ``z3`` and ``exhaustive``. The default
+        is all.
     :param properties: the properties to judge. The default is all.
     :param params: the arguments of a referenced flow's ``build``.
     :param processes: whether real worker processes take the steps.
     :param mutant: a fault to plant in the runtime while the check runs.
     :param max_steps: after how many steps a run counts as endless.
     :param folder: where the schedule of a violation is saved.
+    :param goals: situations to find a schedule for, or ``all``.
+    :param in_flight: an exhaustive search's bound on announcements in one channel, or 0 for none.
+    :param reduction: whether an exhaustive search leaves out equivalent interleavings.
+    :param cores: how many processes share an exhaustive search. The default is one for each core.
+    :param memory: after how many megabytes an exhaustive search stops.
+    :param callback_seconds: after how long a callback counts as stuck. The default is 5.
     """
     options = Options(
         properties=selection("property", properties, PROPERTY_NAMES),
@@ -62,8 +83,20 @@ def check(
         processes=processes,
         mutant=mutant,
         folder=Path(folder),
+        goals=goals_named(goals),
+        in_flight=in_flight,
+        reduction=reduction,
+        cores=cores,
+        memory=memory,
     )
-    return run_campaign([scenario_of(flow, workers, params, inputs, expected)], options)
+    scenario = scenario_of(flow, workers, params, inputs, expected)
+    with watchdog(callback_seconds):
+        return run_campaign([scenario], options)
+
+
+def goals_named(given: str | Iterable[str]) -> frozenset[str]:
+    names = selection("goal", given, [*SITUATIONS, "all"]) if given else frozenset()
+    return frozenset(SITUATIONS) if "all" in names else names
 
 
 def scenario_of(

@@ -1,7 +1,9 @@
 """The `pointstamp check`, `replay` and `mutants` commands."""
 
 import json
+import math
 import sys
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
@@ -13,16 +15,20 @@ from rich.console import Console
 from pointstamp.cli.options import named_values
 from pointstamp.runtime.cluster import check_worker_count
 from pointstamp_checker import replaying, suite
-from pointstamp_checker.api import scenario_of
+from pointstamp_checker.api import goals_named, scenario_of
 from pointstamp_checker.campaign import Suite, run_campaign
+from pointstamp_checker.diagnosis import watchdog
 from pointstamp_checker.mutants import MUTANTS
-from pointstamp_checker.options import STRATEGY_NAMES, Options, selection
+from pointstamp_checker.options import DEFAULT_MEMORY, STRATEGY_NAMES, Options, selection
+from pointstamp_checker.sometimes import SITUATIONS
 from pointstamp_checker.storage import schedule_file
 from pointstamp_checker.tally import PROPERTY_NAMES, Tally
 
 _EXIT_STATUSES = {"holds": 0, "violated": 1, "inconclusive": 3}
 _DEFAULT_WORKERS = 2
 _SUITE_CRASHES = 2
+_SECONDS_BETWEEN_LINES = 5.0
+_SECONDS_BETWEEN_UPDATES = 0.1
 
 
 @click.command()
@@ -41,10 +47,43 @@ _SUITE_CRASHES = 2
     multiple=True,
     help="A property to judge. The default is all.",
 )
+@click.option(
+    "--goal",
+    "goals",
+    type=click.Choice([*SITUATIONS, "all"]),
+    multiple=True,
+    help="A situation to find a schedule for. The default is none.",
+)
 @click.option("--seed", type=int, help="With --schedules, this fixes the report.")
 @click.option("--seconds", type=float, help="Stop searching after this long.")
 @click.option("--schedules", type=int, help="Stop after this many schedules.")
 @click.option("--max-steps", type=int, help="After how many steps a run counts as endless.")
+@click.option(
+    "--callback-seconds",
+    type=float,
+    help="After how long a callback counts as stuck. The default is 5.",
+)
+@click.option(
+    "--in-flight",
+    type=int,
+    default=1,
+    help="Exhaustive search: the most announcements in one channel, or 0 for no bound. "
+    "The default is 1.",
+)
+@click.option(
+    "--reduction/--no-reduction",
+    default=True,
+    help="Exhaustive search: whether to leave out equivalent interleavings.",
+)
+@click.option("--cores", type=int, help="Exhaustive search: how many processes share it.")
+@click.option(
+    "--memory",
+    type=int,
+    metavar="MB",
+    default=DEFAULT_MEMORY,
+    show_default=True,
+    help="Exhaustive search: stop at this much memory.",
+)
 @click.option("--processes", is_flag=True, help="Take the steps on real worker processes.")
 @click.option(
     "--param",
@@ -66,6 +105,8 @@ def check(
     flows: tuple[str, ...],
     strategies: tuple[str, ...],
     properties: tuple[str, ...],
+    goals: tuple[str, ...],
+    callback_seconds: float | None,
     params: dict[str, str],
     workers: int | None,
     crashes: int | None,
@@ -81,6 +122,7 @@ def check(
         selection("property", properties, PROPERTY_NAMES),
         selection("strategy", strategies, STRATEGY_NAMES),
         crashes=(0 if flows else _SUITE_CRASHES) if crashes is None else crashes,
+        goals=goals_named(goals),
         **others,
     )
     count = _DEFAULT_WORKERS if workers is None else workers
@@ -94,7 +136,7 @@ def check(
     else:
         scenarios = suite.bundled(count)
         bundled = Suite([count] if workers or options.processes else [2, 3, 1])
-    with _progress(len(scenarios)) as on_progress:
+    with watchdog(callback_seconds), _progress(len(scenarios)) as on_progress:
         report = run_campaign(scenarios, options, bundled, on_progress)
     click.echo(json.dumps(report.as_json()) if as_json else report)
     sys.exit(_EXIT_STATUSES[report.verdict])
@@ -123,14 +165,23 @@ def mutants(as_json: bool) -> None:
 
 @contextmanager
 def _progress(flows: int) -> Iterator[Callable[[Tally], None]]:
-    """A live line on a terminal. Anywhere else, one line at the start."""
+    """A live line on a terminal. Anywhere else, a line at the start and then every few seconds."""
     title = f"Checking {flows} flow{'s' * (flows > 1)}"
     console = Console(stderr=True)
     if not console.is_terminal:
-        click.echo(f"{title}...", err=True)
-        yield lambda tally: None
+        yield _paced(lambda text: click.echo(f"{title}: {text}", err=True), _SECONDS_BETWEEN_LINES)
         return
     with console.status(title) as status:
-        yield lambda tally: status.update(
-            f"{title}: {tally.schedules:,} schedules, {tally.steps:,} steps"
-        )
+        yield _paced(lambda text: status.update(f"{title}: {text}"), _SECONDS_BETWEEN_UPDATES)
+
+
+def _paced(show: Callable[[str], None], interval: float) -> Callable[[Tally], None]:
+    last_shown = -math.inf
+
+    def on_progress(tally: Tally) -> None:
+        nonlocal last_shown
+        if time.monotonic() - last_shown >= interval:
+            last_shown = time.monotonic()
+            show(tally.progress())
+
+    return on_progress

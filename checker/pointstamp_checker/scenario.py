@@ -10,6 +10,7 @@ from pointstamp import Dataflow, InputError
 from pointstamp_checker.schedule import Setting
 from pointstamp_spec.plan import Plan
 from pointstamp_spec.program import Feeding, Program, deal
+from pointstamp_spec.properties import Property
 
 Inputs = Mapping[str, list[list[Any]]]
 """Each input's epochs."""
@@ -30,6 +31,11 @@ class Scenario:
     expected: Outputs | None = None
     oracle: Callable[[Inputs], Outputs] | None = None
     """Works out `expected` for any inputs, so that they can be shrunk."""
+
+    @property
+    def properties(self) -> tuple[Property, ...]:
+        """Those that apply to it besides the specification's."""
+        return ()
 
     @property
     def records(self) -> int:

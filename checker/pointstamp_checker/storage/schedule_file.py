@@ -13,6 +13,7 @@ from pointstamp_checker.counterexample import Counterexample
 from pointstamp_checker.options import Options, selection
 from pointstamp_checker.scenario import Scenario, inputs_for, outputs_for
 from pointstamp_checker.schedule import Schedule
+from pointstamp_checker.sometimes import SITUATIONS
 from pointstamp_checker.storage import schedules, values
 from pointstamp_checker.storage.references import load_stored
 from pointstamp_checker.storage.schedules import count, entry
@@ -25,16 +26,27 @@ VERSION = 1
 class Saved(NamedTuple):
     scenario: Scenario
     options: Options
-    property: str
-    """The one that was violated."""
+    property: str | None
+    """The one that was violated, unless the schedule is a goal's."""
     schedule: Schedule
     baseline: Schedule | None
+    goal: str | None = None
 
 
 def save(found: Counterexample, options: Options) -> Path:
-    """The file is named for its contents, so it replaces no other violation's."""
-    text = _layout(_encode(found, options))
-    name = f"{found.breach.property}-{hashlib.sha256(text.encode()).hexdigest()[:8]}.json"
+    violated = found.breach.property
+    return _write(Saved(found.scenario, options, violated, found.schedule, found.baseline))
+
+
+def save_goal(scenario: Scenario, schedule: Schedule, options: Options, goal: str) -> Path:
+    """Save a schedule that violates nothing, and reaches the situation named `goal`."""
+    return _write(Saved(scenario, options, None, schedule, None, goal))
+
+
+def _write(saved: Saved) -> Path:
+    """The file is named for its contents, so it replaces no other."""
+    options, text = saved.options, _layout(_encode(saved))
+    name = f"{saved.property or saved.goal}-{hashlib.sha256(text.encode()).hexdigest()[:8]}.json"
     try:
         options.folder.mkdir(parents=True, exist_ok=True)
         path = options.folder / name
@@ -67,12 +79,13 @@ def load(path: Path, flow: str | None = None) -> Saved:
         raise InputError(f"{path} cannot be replayed: {error}") from None
 
 
-def _encode(found: Counterexample, options: Options) -> dict[str, Any]:
-    scenario = found.scenario
+def _encode(saved: Saved) -> dict[str, Any]:
+    scenario, options = saved.scenario, saved.options
     return {
         "format": FORMAT,
         "version": VERSION,
-        "property": found.breach.property,
+        "property": saved.property,
+        "goal": saved.goal,
         "flow": scenario.reference,
         "folder": str(Path.cwd()),
         "params": _encode_each(scenario.params),
@@ -83,8 +96,8 @@ def _encode(found: Counterexample, options: Options) -> dict[str, Any]:
         "properties": sorted(options.properties),
         "processes": options.processes,
         "max_steps": options.max_steps,
-        "baseline": found.baseline and schedules.encode(found.baseline),
-        **schedules.encode(found.schedule),
+        "baseline": saved.baseline and schedules.encode(saved.baseline),
+        **schedules.encode(saved.schedule),
     }
 
 
@@ -97,11 +110,14 @@ def _decode(stored: dict[str, Any], reference: str | None) -> Saved:
         processes=entry(stored, "processes", bool),
         mutant=entry(stored, "mutant", str | None),
     )
-    (violated,) = selection("property", entry(stored, "property", str), PROPERTY_NAMES)
+    violated, goal = None, entry(stored, "goal", str | None)
+    if goal is None:
+        (violated,) = selection("property", entry(stored, "property", str), PROPERTY_NAMES)
+    else:
+        selection("goal", goal, SITUATIONS)
     scenario = _decode_scenario(stored, reference)
-    return Saved(
-        scenario, options, violated, schedule, schedules.decode(baseline) if baseline else None
-    )
+    other = schedules.decode(baseline) if baseline else None
+    return Saved(scenario, options, violated, schedule, other, goal)
 
 
 def _decode_scenario(stored: dict[str, Any], reference: str | None) -> Scenario:
