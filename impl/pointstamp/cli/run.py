@@ -15,6 +15,7 @@ from pointstamp.runtime.binding import OutputBinding
 from pointstamp.runtime.cluster import MOST_WORKERS
 from pointstamp.runtime.job import Result
 from pointstamp.runtime.outputs import Discard
+from pointstamp.tracing.recorder import check_trace_path
 
 
 @click.command()
@@ -102,6 +103,11 @@ from pointstamp.runtime.outputs import Discard
     is_flag=True,
     help="Resume without the saved state of operators that the flow no longer has.",
 )
+@click.option(
+    "--trace",
+    metavar="FILE",
+    help="Record every step of the job in this file, for `pointstamp validate`.",
+)
 @click.option("--json", "as_json", is_flag=True, help="Print the run's figures as JSON.")
 def run(
     reference: str,
@@ -111,6 +117,7 @@ def run(
     workers: int,
     epoch_size: int | None,
     budget: int,
+    trace: str | None,
     as_json: bool,
     **checkpointing: Any,
 ) -> None:
@@ -124,6 +131,8 @@ def run(
         flow._input(name)
     for name in plan.inputs.keys() - inputs.keys():
         raise InputError(f"input {name!r} is not bound; add --input {name}=PATH")
+    if trace is not None:
+        check_trace_path(trace, {"the flow's file": reference.partition(":")[0]})
     sinks: dict[str, OutputBinding] = {name: Discard() for name in plan.outputs}
     sinks.update(outputs)
     results_on_terminal = "-" in outputs.values() and sys.stdout.isatty()
@@ -135,6 +144,7 @@ def run(
         epoch_size=epoch_size,
         budget=budget,
         progress=sys.stderr.isatty() and not results_on_terminal,
+        trace=trace,
         **checkpointing,
     )
     _report(result, outputs, as_json)

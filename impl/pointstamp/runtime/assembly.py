@@ -19,7 +19,13 @@ from pointstamp.recovery.options import RecoveryOptions
 from pointstamp.recovery.outbox import Outbox, PromptOutbox
 from pointstamp.recovery.sources import SourceKeeper
 from pointstamp.recovery.store import FolderStore
-from pointstamp.runtime.binding import InputBinding, OutputBinding, bind_inputs, bind_outputs
+from pointstamp.runtime.binding import (
+    InputBinding,
+    OutputBinding,
+    PathName,
+    bind_inputs,
+    bind_outputs,
+)
 from pointstamp.runtime.inputs import InputHandle, drain
 from pointstamp.runtime.job import Job
 from pointstamp.runtime.outputs import Output
@@ -27,6 +33,7 @@ from pointstamp.runtime.recovering_supervisor import RecoveringSupervisor
 from pointstamp.runtime.shell import Assignment
 from pointstamp.runtime.shipping import ship
 from pointstamp.runtime.supervisor import JobEndedError, Supervisor
+from pointstamp.tracing.recorder import TraceRecorder, check_trace_path
 
 
 @dataclass
@@ -37,6 +44,7 @@ class Assembly:
     budget: int
     optimise: bool
     recovery: RecoveryOptions | None
+    trace: PathName | None
 
     def start(
         self, inputs: Mapping[str, InputBinding], outputs: Mapping[str, OutputBinding]
@@ -47,6 +55,8 @@ class Assembly:
         self._plan = self.flow.plan(self.optimise)
         self._sources = bind_inputs(self.flow, inputs)
         self._sinks = bind_outputs(self._plan, outputs, delivery)
+        if self.trace is not None:
+            check_trace_path(self.trace, self._places(inputs, outputs))
         supervisor = self._recovering(self.recovery) if self.recovery else self._plain()
         supervisor.start()
 
@@ -59,6 +69,18 @@ class Assembly:
         probes = {name for name in self._sinks if self.flow._output(name).is_probe}
         return Job(supervisor, handles, probes)
 
+    def _places(
+        self, inputs: Mapping[str, InputBinding], outputs: Mapping[str, OutputBinding]
+    ) -> dict[str, object]:
+        return {
+            **{f"input {name!r}": binding for name, binding in inputs.items()},
+            **{f"output {name!r}": binding for name, binding in outputs.items()},
+            "the folder of checkpoints": self.recovery and self.recovery.checkpoint_dir,
+        }
+
+    def _recorder(self) -> TraceRecorder | None:
+        return None if self.trace is None else TraceRecorder(self.trace, self._plan, self.workers)
+
     def _plain(self) -> Supervisor:
         outputs = {name: Output(name, sink, self.workers) for name, sink in self._sinks.items()}
 
@@ -67,7 +89,7 @@ class Assembly:
                 output.open(self._sink_context(name))
             return self._assignment()
 
-        return Supervisor(briefing, self.workers, outputs)
+        return Supervisor(briefing, self.workers, outputs, self._recorder())
 
     def _recovering(self, options: RecoveryOptions) -> Supervisor:
         plan, workers = self._plan, self.workers
@@ -91,7 +113,9 @@ class Assembly:
         contexts = {name: self._sink_context(name) for name in outboxes}
         coordinator = Coordinator(plan, workers, store, outboxes, contexts)
         briefing = cache(self._assignment)
-        return RecoveringSupervisor(briefing, coordinator, keeper, options, settings)
+        return RecoveringSupervisor(
+            briefing, coordinator, keeper, options, settings, self._recorder()
+        )
 
     def _outbox(self, name: str, sink: Sink, options: RecoveryOptions) -> AnyOutbox:
         # Files that cannot be appended to stay exactly once.

@@ -6,8 +6,9 @@ import socket
 import sys
 import threading
 import types
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from itertools import combinations
 from typing import Any
 
@@ -20,6 +21,7 @@ from pointstamp.runtime.bootstrap import Main, bootstrap
 from pointstamp.runtime.link import Link
 from pointstamp.runtime.pulse import BEAT_SECONDS, Patience, Watch
 from pointstamp.runtime.ring import Rings, anonymous_file
+from pointstamp.tracing.pipes import LogPipe
 
 MOST_WORKERS = 64
 
@@ -38,8 +40,17 @@ class Cluster:
     A worker ends with its parent, however that ends.
     """
 
-    def __init__(self, main: Main, workers: int, patience: Patience | None = None) -> None:
-        """With `patience`, a worker that hangs counts as lost."""
+    def __init__(
+        self,
+        main: Main,
+        workers: int,
+        patience: Patience | None = None,
+        logs: Sequence[LogPipe] = (),
+    ) -> None:
+        """With `patience`, a worker that hangs counts as lost.
+
+        With `logs`, each worker's `main` is also given its own, as the argument ``log``.
+        """
         check_worker_count(workers)
         self._patience = patience
         self.links: list[Link] = []
@@ -53,8 +64,9 @@ class Cluster:
                 ours, theirs = socket.socketpair()
                 ours.settimeout(patience and _START_SECONDS + patience.silence)
                 sockets.append(ours)
+                own_main = partial[None](main, log=logs[worker]) if logs else main
                 with theirs:
-                    self._spawn(main, worker, workers, theirs)
+                    self._spawn(own_main, worker, workers, theirs)
             self._connect(sockets)
         except BaseException as error:
             self.kill()

@@ -11,7 +11,7 @@ from pointstamp.errors import InputError, Terminated
 from pointstamp.loading import load_flow
 from pointstamp.recovery.options import RecoveryArguments, recovery_options
 from pointstamp.runtime.assembly import Assembly
-from pointstamp.runtime.binding import InputBinding, OutputBinding, bind_inputs
+from pointstamp.runtime.binding import InputBinding, OutputBinding, PathName, bind_inputs
 from pointstamp.runtime.cluster import check_worker_count
 from pointstamp.runtime.display import progress_display
 from pointstamp.runtime.job import Job, Result
@@ -30,6 +30,7 @@ def run(
     budget: int = DEFAULT_BUDGET,
     optimise: bool = True,
     progress: bool = False,
+    trace: PathName | None = None,
     **recovery: Unpack[RecoveryArguments],
 ) -> Result:
     """Run a flow to its end, on `workers` processes.
@@ -42,6 +43,7 @@ def run(
     :param budget: how many bytes of messages a worker may have waiting before sources pause.
     :param optimise: whether to fuse operators and to combine records before an exchange.
     :param progress: whether to show progress on standard error, if that is a terminal.
+    :param trace: a file in which to record every step, for ``pointstamp validate``.
     :param recovery: ``checkpoint_dir``, and with it ``checkpoint_every``, ``checkpoint_mode``,
         ``at_least_once``, ``max_restarts``, ``hang_timeout`` and ``drop_unmatched_state``, as on
         the command line. SIGTERM then commits a checkpoint, and raises ``SystemExit(143)``.
@@ -61,6 +63,7 @@ def run(
             epoch_size=epoch_size,
             budget=budget,
             optimise=optimise,
+            trace=trace,
             **recovery,
         )
         with job, progress_display(job._supervisor) if progress else nullcontext():
@@ -83,6 +86,7 @@ def start(
     params: Mapping[str, Any] | None = None,
     budget: int = DEFAULT_BUDGET,
     optimise: bool = True,
+    trace: PathName | None = None,
     **recovery: Unpack[RecoveryArguments],
 ) -> Job:
     """Start a flow and return at once. Drive its unbound inputs with `Job.input`.
@@ -93,7 +97,8 @@ def start(
     check_worker_count(workers)
     _check_positive("budget", budget)
     _check_positive("epoch_size", 1 if epoch_size is None else epoch_size)
-    assembly = Assembly(flow, workers, epoch_size, budget, optimise, recovery_options(recovery))
+    options = recovery_options(recovery)
+    assembly = Assembly(flow, workers, epoch_size, budget, optimise, options, trace)
     return assembly.start(inputs or {}, outputs or {})
 
 

@@ -19,7 +19,10 @@ from pointstamp.runtime.pacing import Pacer
 from pointstamp.runtime.pulse import PULSE
 from pointstamp.runtime.saver import Saver
 from pointstamp.runtime.shell import Assignment, Shell, receive_assignment
+from pointstamp.tracing.core import TracedRecoverableCore
+from pointstamp.tracing.pipes import LogPipe, worker_log
 from pointstamp.worker.effects import Effect, Saved, Write
+from pointstamp_spec.plan import Plan
 from pointstamp_spec.program import Feeding
 
 
@@ -33,16 +36,34 @@ class Resumption:
     """For each parallel source, where each reader begins."""
     log: LogLimits | None
     drops_unmatched_state: bool
+    is_recovery: bool
+    """Whether it follows a crash or a checkpoint, and is not the job's first."""
 
 
-def run_recovering_worker(worker: int, supervisor: Link, peers: dict[int, Link]) -> None:
+def run_recovering_worker(
+    worker: int, supervisor: Link, peers: dict[int, Link], log: LogPipe | None = None
+) -> None:
     # A service manager signals every process at once. The supervisor needs this one to save.
     signal.signal(signal.SIGTERM, lambda number, frame: None)
     if received := receive_assignment(supervisor):
-        assignment, (_, resumption) = received
-        RecoveringShell(
-            assignment, pickling.loads(resumption, "the run"), worker, supervisor, peers
-        ).run()
+        assignment, (_, pickled) = received
+        resumption = pickling.loads(pickled, "the run")
+        core = _restore(assignment.plan, worker, len(peers) + 1, resumption, log)
+        RecoveringShell(assignment, resumption, core, supervisor, peers).run()
+
+
+def _restore(
+    plan: Plan, worker: int, workers: int, resumption: Resumption, log: LogPipe | None
+) -> RecoverableCore:
+    PULSE.turn = "recover"
+    place = plan, worker, workers, resumption.manifest, resumption.log
+    traced = TracedRecoverableCore(worker_log(worker, log), *place) if log else None
+    core = traced or RecoverableCore(*place)
+    recover(core, resumption.manifest, resumption.vault, resumption.drops_unmatched_state)
+    if traced and resumption.is_recovery:
+        traced.log_recovery()
+    PULSE.turn = None
+    return core
 
 
 class RecoveringShell(Shell):
@@ -53,19 +74,14 @@ class RecoveringShell(Shell):
         self,
         assignment: Assignment,
         resumption: Resumption,
-        worker: int,
+        core: RecoverableCore,
         supervisor: Link,
         peers: dict[int, Link],
     ) -> None:
-        manifest = resumption.manifest
-        PULSE.turn = "recover"
-        core = RecoverableCore(assignment.plan, worker, len(peers) + 1, manifest, resumption.log)
-        recover(core, manifest, resumption.vault, resumption.drops_unmatched_state)
-        PULSE.turn = None
         super().__init__(assignment, core, supervisor, peers)
         self._scheduler = CheckpointingScheduler(core, self, assignment.budget)
-        self._manifest = manifest
-        self._starts = {name: positions[worker] for name, positions in resumption.positions.items()}
+        self._manifest = resumption.manifest
+        self._starts = {name: starts[core.worker] for name, starts in resumption.positions.items()}
         self._bookmarks = {name: Bookmarks(start) for name, start in self._starts.items()}
         self._offered_epochs = {
             name: core.input_epochs[stage.name] for name, stage in assignment.plan.inputs.items()

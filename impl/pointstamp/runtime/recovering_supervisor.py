@@ -21,6 +21,7 @@ from pointstamp.runtime.codec import Body, Frame, Header
 from pointstamp.runtime.pulse import Patience
 from pointstamp.runtime.recovering_shell import Resumption, run_recovering_worker
 from pointstamp.runtime.supervisor import Briefing, JobEndedError, Supervisor
+from pointstamp.tracing.recorder import TraceRecorder
 from pointstamp_spec.program import Feeding
 
 _LOGGER = logging.getLogger("pointstamp")
@@ -40,8 +41,9 @@ class RecoveringSupervisor(Supervisor):
         keeper: SourceKeeper,
         options: RecoveryOptions,
         settings: dict[str, Any],
+        trace: TraceRecorder | None,
     ) -> None:
-        super().__init__(briefing, coordinator.workers, coordinator.outboxes)
+        super().__init__(briefing, coordinator.workers, coordinator.outboxes, trace)
         self.keeper = keeper
         self._coordinator = coordinator
         self._options = options
@@ -57,6 +59,10 @@ class RecoveringSupervisor(Supervisor):
     @property
     def is_ending(self) -> bool:
         return self._must_end or self._is_stopping
+
+    @property
+    def is_finished(self) -> bool:
+        return self._started_at > 0 and self._coordinator.manifest.is_finished
 
     def stop(self) -> None:
         with self._changed:
@@ -89,6 +95,9 @@ class RecoveringSupervisor(Supervisor):
     def _begin_run(self) -> None:
         coordinator, options = self._coordinator, self._options
         self.keeper.load(coordinator.recover(self._settings, self._admit))
+        is_recovery = bool(coordinator.manifest.workers) or self.restarts > 0
+        if self._trace and is_recovery and not self.restarts:
+            self._trace.log_break("resume", "from the checkpoint of an earlier command")
         log = LogLimits() if options.checkpoint_mode == "log" else None
         resumption = Resumption(
             coordinator.vault,
@@ -96,17 +105,20 @@ class RecoveringSupervisor(Supervisor):
             self.keeper.positions,
             log,
             options.drop_unmatched_state,
+            is_recovery,
         )
         assignment = self._briefing()
-        self._connect(Cluster(run_recovering_worker, self._workers, self._patience))
+        self._connect(run_recovering_worker, self._patience)
         readies = self._brief(("assignment", pickling.dumps(resumption)), assignment)
         counts = coordinator.admit(ready[1] for ready in readies)
         self._publish()
+        if self._trace and is_recovery:
+            self._trace.log("publish")
         if not self.restarts:
             self._warn_of_what_is_over()
 
         self._is_asking = self._is_last = self._has_got_further = False
-        self._is_eager = bool(coordinator.manifest.workers) or self.restarts > 0
+        self._is_eager = is_recovery
         self._due_at = monotonic() + options.checkpoint_every
         self._readers: dict[int, dict[str, bytes]] = {}
         self._stirred: set[int] = set()
@@ -152,6 +164,8 @@ class RecoveringSupervisor(Supervisor):
 
     def _count_loss(self, error: WorkerLostError) -> None:
         self._disconnect(patience=0)
+        if self._trace:
+            self._trace.log_break("crash", str(error))
         self._loss = None
         self._losses_in_a_row += 1
         if self._losses_in_a_row > self._options.max_restarts:
@@ -233,7 +247,11 @@ class RecoveringSupervisor(Supervisor):
             self._fed_by_readers = fed
         evidence = self.keeper.evidence(places, coordinator.manifest.inputs)
         coordinator.commit(frames, evidence, time.time())
+        if self._trace:
+            self._trace.log("commit")
         self._publish()
+        if self._trace:
+            self._trace.log("publish")
         self._is_asking = False
         if self._has_got_further:
             self._losses_in_a_row = 0

@@ -26,6 +26,8 @@ from pointstamp.runtime.link import Link
 from pointstamp.runtime.readers import Readers
 from pointstamp.runtime.shipping import unship
 from pointstamp.runtime.waiting import Waiter
+from pointstamp.tracing.core import TracedCore
+from pointstamp.tracing.pipes import LogPipe, worker_log
 from pointstamp.worker.core import WorkerCore
 from pointstamp.worker.effects import Complete, Data, Effect, Emit, Marker, Pressure, Progress
 from pointstamp.worker.scheduler import Scheduler
@@ -54,12 +56,14 @@ class Assignment:
     budget: int
 
 
-def run_worker(worker: int, supervisor: Link, peers: dict[int, Link]) -> None:
+def run_worker(
+    worker: int, supervisor: Link, peers: dict[int, Link], log: LogPipe | None = None
+) -> None:
     if received := receive_assignment(supervisor):
         assignment, _ = received
-        Shell(
-            assignment, WorkerCore(assignment.plan, worker, len(peers) + 1), supervisor, peers
-        ).run()
+        place = assignment.plan, worker, len(peers) + 1
+        core = TracedCore(worker_log(worker, log), *place) if log else WorkerCore(*place)
+        Shell(assignment, core, supervisor, peers).run()
 
 
 def receive_assignment(supervisor: Link) -> tuple[Assignment, Header] | None:

@@ -9,11 +9,14 @@ from typing import Protocol
 
 from pointstamp.errors import InputError, JobError, PointstampError
 from pointstamp.io.sink import Sink
+from pointstamp.runtime.bootstrap import Main
 from pointstamp.runtime.cluster import Cluster
 from pointstamp.runtime.codec import Body, Frame, Header, encode_batch
 from pointstamp.runtime.link import Link
+from pointstamp.runtime.pulse import Patience
 from pointstamp.runtime.shell import FEED_WINDOW_BYTES, cost_of_feeding, run_worker
 from pointstamp.runtime.waiting import Waiter
+from pointstamp.tracing.recorder import TraceRecorder
 from pointstamp_spec.program import Feeding
 
 # How long an aborted job waits for its sinks, one of which may be blocked.
@@ -45,13 +48,22 @@ class Outlet(Protocol):
 class Supervisor:
     """Runs a job in its *home* thread, the only one that calls the sinks. SQLite needs that."""
 
-    def __init__(self, briefing: Briefing, workers: int, outputs: Mapping[str, Outlet]) -> None:
+    def __init__(
+        self,
+        briefing: Briefing,
+        workers: int,
+        outputs: Mapping[str, Outlet],
+        trace: TraceRecorder | None,
+    ) -> None:
         self.outputs = outputs
         self.records_in = 0
         self.restarts = 0
         self.has_ended = False
         self._briefing = briefing
         self._workers = workers
+        self._trace = trace
+        if trace:
+            trace.on_error = self.end
         self._error: BaseException | None = None
         self._must_end = False
         self._started_at = 0.0
@@ -75,6 +87,11 @@ class Supervisor:
     def is_ending(self) -> bool:
         """Whether sources should be asked for no more."""
         return self._must_end
+
+    @property
+    def is_finished(self) -> bool:
+        """Whether the job has done all its work."""
+        return not self._unfinished
 
     def start(self) -> None:
         """Returns once the workers run."""
@@ -166,12 +183,14 @@ class Supervisor:
 
     def _launch(self) -> None:
         assignment = self._briefing()
-        self._connect(Cluster(run_worker, self._workers))
+        self._connect(run_worker)
         self._brief(("assignment",), assignment)
         with self._changed:
             self._go(("go",))
 
-    def _connect(self, cluster: Cluster) -> None:
+    def _connect(self, main: Main, patience: Patience | None = None) -> None:
+        logs = self._trace.open_logs() if self._trace else []
+        cluster = Cluster(main, self._workers, patience, logs)
         with self._changed:
             self._waiter = Waiter(cluster.links)
             self._cluster, self._links = cluster, cluster.links
@@ -220,6 +239,8 @@ class Supervisor:
         if cluster:
             cluster.close(patience)
             self._waiter.close()
+        if self._trace:
+            self._trace.close_logs()
 
     # The home thread
 
@@ -234,6 +255,8 @@ class Supervisor:
         self._end_outputs()
         self._ended_at = monotonic()
         self._disconnect(patience=0 if self._unfinished else 0.5)
+        if self._trace:
+            self._end_trace(self._trace)
         with self._changed:
             self.has_ended = True
             self._changed.notify_all()
@@ -283,6 +306,10 @@ class Supervisor:
             # The first error is the one to report.
             with suppress(PointstampError, OSError):
                 output.end(succeeded=False)
+
+    def _end_trace(self, trace: TraceRecorder) -> None:
+        trace.close("failed" if self._error else "finished" if self.is_finished else "stopped")
+        self._error = self._error or trace.error
 
 
 def _encode(name: str, feeding: Feeding) -> Frame:
