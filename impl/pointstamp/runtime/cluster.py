@@ -6,7 +6,7 @@ import socket
 import sys
 import threading
 import types
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from itertools import combinations
@@ -34,7 +34,7 @@ _starting = threading.Lock()
 
 
 class Cluster:
-    """Starts `main`, which must be importable, in fresh interpreters.
+    """Starts `main`, an importable `Main`, in fresh interpreters.
 
     They are spawned, not forked: Polars, DuckDB and notebooks run threads that a fork would break.
     A worker ends with its parent, however that ends.
@@ -42,7 +42,7 @@ class Cluster:
 
     def __init__(
         self,
-        main: Main,
+        main: Callable[..., None],
         workers: int,
         patience: Patience | None = None,
         logs: Sequence[LogPipe] = (),
@@ -64,7 +64,7 @@ class Cluster:
                 ours, theirs = socket.socketpair()
                 ours.settimeout(patience and _START_SECONDS + patience.silence)
                 sockets.append(ours)
-                own_main = partial[None](main, log=logs[worker]) if logs else main
+                own_main = partial(main, log=logs[worker]) if logs else main
                 with theirs:
                     self._spawn(own_main, worker, workers, theirs)
             self._connect(sockets)

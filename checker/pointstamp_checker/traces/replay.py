@@ -1,0 +1,162 @@
+"""Takes the steps of a trace by the specification's own rules. No vertex code runs."""
+
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
+from typing import NamedTuple
+
+from pointstamp_checker.traces import testimony
+from pointstamp_checker.traces.explaining import described, evidence, variables_in, written
+from pointstamp_checker.traces.header import Header
+from pointstamp_checker.traces.steps import Step
+from pointstamp_checker.traces.window import Cells, Store
+from pointstamp_model import State
+from pointstamp_model.compile import Bindings, Compiler
+from pointstamp_spec import actions, recovery
+from pointstamp_spec import rules as spec
+from pointstamp_spec.actions import SUPERVISOR, Action
+from pointstamp_spec.bag import Bag
+from pointstamp_spec.graph import Role
+from pointstamp_spec.language.images import Image
+from pointstamp_spec.language.terms import Rule, Term, Update
+from pointstamp_spec.pointstamps import Pointstamp
+
+Rules = Mapping[type[Action], Rule]
+
+
+class Refusal(NamedTuple):
+    """Why a step does not fit."""
+
+    rule: Rule
+    guard: Term | None
+    reason: Callable[[], str]
+    """Seldom wanted: most steps that are refused have only come before their cause."""
+    may_pass: bool = False
+    """Whether the steps of other logs could yet enable it."""
+
+
+class Replay:
+    def __init__(self, header: Header, rules: Rules) -> None:
+        self.header = header
+        self._workers = range(header.workers)
+        self._compiler = Compiler(header.order, header.workers)
+        self._rules = {kind: self._compiler.rule(rule) for kind, rule in rules.items()}
+        self._shared = {
+            guard for rule in rules.values() for guard in rule.guards if _is_shared(guard)
+        }
+        self._store = Store(header.order)
+        self._begin()
+
+    def take(self, step: Step) -> Refusal | None:
+        """Take the step if it fits. A refusal leaves the state as it was."""
+        if step.restored:
+            self._trust_unknown_image(step)
+        compiled = self._rules[type(step.action)]
+        rule, lent = compiled.rule, self._store.window(step)
+        state, bindings = State(lent), self._bind(step.action)
+        for guard, holds in zip(rule.guards, compiled.guards, strict=True):
+            if not holds(state, bindings):
+                reason = partial(self._reason, "guard", guard, state, bindings)
+                return Refusal(rule, guard, reason, may_pass=guard in self._shared)
+        if contradiction := testimony.contradiction(step, state):
+            return Refusal(rule, None, partial(str, contradiction))
+        bindings |= {
+            spec.sent.name: step.sent,
+            spec.requested.name: step.requested,
+            spec.remembered.name: (),
+        }
+        for guard, holds in zip(rule.contract, compiled.contract, strict=True):
+            if not holds(state, bindings):
+                return Refusal(
+                    rule, guard, partial(self._reason, "contract", guard, state, bindings)
+                )
+        changed = dict(change for update in compiled.updates for change in update(state, bindings))
+        if step.complete and (complaint := self._premature(step, lent, changed)):
+            return Refusal(rule, None, partial(str, complaint))
+        self._store.take_back(lent, changed)
+        if step.resumes:
+            unknown: Cells = {(recovery.durable.name, (worker,)): None for worker in self._workers}
+            self._store.take_back({}, unknown)
+        return None
+
+    def enabled(self, worker: int) -> list[Action]:
+        """What a worker, or the supervisor, could do now. An open input can always be fed."""
+        enabled = []
+        for step in self._candidates(worker):
+            state, bindings = State(self._store.window(step)), self._bind(step.action)
+            if all(holds(state, bindings) for holds in self._rules[type(step.action)].guards):
+                enabled.append(step.action)
+        return enabled
+
+    def work_left(self) -> str | None:
+        state = State(self._store.whole())
+        if down := state.read(spec.down):
+            return f"worker {min(down)} has not recovered"
+        if network := state.read(spec.network):
+            return f"some messages were never received: {described(network)}"
+        for worker in self._workers:
+            if claims := state.read(spec.claims, worker):
+                return f"worker {worker} still has {described(claims)}"
+        return None
+
+    def _begin(self) -> None:
+        self._store.take_back({}, {(recovery.workers.name, ()): frozenset(self._workers)})
+        self._on_each_worker(spec.INITIALLY)
+        state = State(self._store.whole())
+        held: Bag[Pointstamp] = sum((state.read(spec.held, each) for each in self._workers), Bag())
+        self._store.take_back({}, {(spec.view.name, (worker,)): held for worker in self._workers})
+        self._on_each_worker(recovery.INITIALLY)
+
+    def _on_each_worker(self, updates: tuple[Update, ...]) -> None:
+        for update in map(self._compiler.update, updates):
+            lent = self._store.whole()
+            state = State(lent)
+            for worker in self._workers:
+                self._store.take_back(lent, dict(update(state, {spec.p.name: worker})))
+
+    def _trust_unknown_image(self, step: Step) -> None:
+        """A trace that resumes does not show the checkpoint being taken, only what it restored."""
+        assert step.restored
+        durable = recovery.durable.name, (step.action.worker,)
+        if durable not in self._store.whole():
+            claims, queue = step.restored
+            self._store.take_back({}, {durable: Image((), claims, (), queue)})
+
+    def _premature(self, step: Step, lent: Cells, changed: Cells) -> str | None:
+        view = self._store.preview(step.action.worker, lent, changed)
+        return testimony.premature(step, view, self.header.order)
+
+    def _bind(self, action: Action) -> Bindings:
+        parameters = self._rules[type(action)].rule.parameters
+        return {parameter.name: getattr(action, parameter.name) for parameter in parameters}
+
+    def _reason(self, kind: str, guard: Term, state: State, bindings: Bindings) -> str:
+        values = evidence(guard, self._compiler, state, bindings)
+        return "\n".join([f"this {kind} is false: {written(guard)}", *(f"  {v}" for v in values)])
+
+    def _candidates(self, worker: int) -> Iterator[Step]:
+        if worker == SUPERVISOR:
+            yield from (Step(actions.Commit()), Step(actions.Publish()))
+            return
+        state, plan = State(self._store.whole()), self.header.plan
+        asked = {(claim.stage, claim.guarantee) for claim in state.read(spec.claims, worker)}
+        for stage, time in sorted(asked, key=lambda claim: (claim[0], *(claim[1] or ()))):
+            if time is not None:
+                yield Step(actions.Notify(worker, stage, time), stage=stage)
+            elif plan.stages[stage].role is Role.INPUT:
+                yield Step(actions.Feed(worker, stage), stage=stage)
+            else:
+                yield Step(actions.Start(worker, stage), stage=stage)
+        for edge, sender, receiver in dict.fromkeys(m.channel for m in state.read(spec.network)):
+            if receiver == worker:
+                yield Step(
+                    actions.Receive(worker, edge, sender), stage=plan.edges[edge].target.node
+                )
+        yield Step(actions.Flush(worker))
+        yield from (Step(actions.Learn(worker, sender)) for sender in self._workers)
+        yield from (
+            Step(kind(worker)) for kind in (actions.Pause, actions.Snapshot, actions.Recover)
+        )
+
+
+def _is_shared(guard: Term) -> bool:
+    return any(read.indices != (spec.p,) for read in variables_in(guard))
