@@ -1,7 +1,8 @@
 """The model's steps as events, and their comparison with the runtime's."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import lru_cache
 
 from pointstamp_checker.history import (
     Event,
@@ -14,17 +15,42 @@ from pointstamp_checker.history import (
 )
 from pointstamp_checker.snapshots import difference, records_of
 from pointstamp_model import Step
+from pointstamp_model.callbacks import Callback
+from pointstamp_model.context import Sending
 from pointstamp_spec.graph import Role
 from pointstamp_spec.plan import Plan
+from pointstamp_spec.pointstamps import Claim
 
-_OF_CALLBACKS = Started | Received | Notified | Sent | Requested | Published
+_OF_CALLBACKS = (Started, Received, Notified, Sent, Requested, Published)
 
 
-def events_of(plan: Plan, worker: int, step: Step) -> Iterator[Event]:
+def events_of(plan: Plan, worker: int, step: Step) -> Sequence[Event]:
     if step.callback is None:
-        return
-    kind, name, time, port, payload = step.callback
-    stage = plan.stages[name]
+        return ()
+    stage = plan.stages[step.callback.stage]
+    output = stage.binding if stage.role is Role.OUTPUT else None
+    return _events(worker, step.callback, output, step.sendings, step.requested)
+
+
+@lru_cache(maxsize=4096)
+def _events(
+    worker: int,
+    callback: Callback,
+    output: str | None,
+    sendings: tuple[Sending, ...],
+    requested: frozenset[Claim],
+) -> tuple[Event, ...]:
+    events = list(_calling(worker, callback, output))
+    for port, time, batch in sendings:
+        events.append(Sent(worker, callback.stage, port, time, records_of(batch.thaw())))
+    for stage, guarantee, capability in requested:
+        if guarantee is not None:
+            events.append(Requested(worker, stage, guarantee, capability))
+    return tuple(events)
+
+
+def _calling(worker: int, callback: Callback, output: str | None) -> Iterator[Event]:
+    kind, name, time, port, payload = callback
     if kind == "start":
         yield Started(worker, name, time)
     elif kind == "notify":
@@ -32,24 +58,23 @@ def events_of(plan: Plan, worker: int, step: Step) -> Iterator[Event]:
     elif kind == "receive":
         assert payload is not None
         records = records_of(payload.thaw())
-        if stage.role is Role.OUTPUT:
-            yield Published(worker, stage.binding, time.epoch, records)
-        else:
+        if output is None:
             yield Received(worker, name, port, time, records)
-    for sending in step.sendings:
-        yield Sent(worker, name, sending.port, sending.time, records_of(sending.batch.thaw()))
-    for claim in step.requested:
-        if claim.guarantee is not None:
-            yield Requested(worker, name, claim.guarantee, claim.capability)
+        else:
+            yield Published(worker, output, time.epoch, records)
 
 
 def disagreement(observed: Iterable[Event], modelled: Iterable[Event]) -> tuple[str, str] | None:
     """What only the runtime's callbacks did and what only the model's did, if they differ."""
-    only_observed, only_modelled = [], list(modelled)
-    for event in observed:
+    of_callbacks = [event for event in observed if isinstance(event, _OF_CALLBACKS)]
+    only_modelled = list(modelled)
+    if of_callbacks == only_modelled:
+        return None
+    only_observed = []
+    for event in of_callbacks:
         if twin := next((other for other in only_modelled if _alike(event, other)), None):
             only_modelled.remove(twin)
-        elif isinstance(event, _OF_CALLBACKS):
+        else:
             only_observed.append(event)
     if only_observed or only_modelled:
         return _listed(only_observed), _listed(only_modelled)

@@ -1,7 +1,7 @@
 """The small-step interpreter: which actions a state enables, and where each one leads."""
 
 from collections.abc import Hashable, Iterable, Iterator, Mapping
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import permutations
 from typing import NamedTuple
 
@@ -13,6 +13,7 @@ from pointstamp_model.state import Cell, Memory, State
 from pointstamp_spec import actions, recovery
 from pointstamp_spec import rules as spec
 from pointstamp_spec.actions import Action, Feed, Flush, Learn, Notify, Receive, Start
+from pointstamp_spec.antichain import minimal
 from pointstamp_spec.bag import Bag
 from pointstamp_spec.could_result_in import CouldResultIn
 from pointstamp_spec.errors import PointstampError
@@ -25,6 +26,7 @@ from pointstamp_spec.time import Time, earliest
 WITH_RECOVERY = spec.RULES | recovery.RULES
 
 _REMEMBERED_VIEWS = 4096
+_least = lru_cache(_REMEMBERED_VIEWS)(minimal)
 
 Offer = tuple[Action, Evaluator, Bindings]
 """An action, with its rule's guard and its parameters."""
@@ -62,6 +64,7 @@ class Model:
         self._runner = Runner(program)
         self._ports = [port for name in self._plan.stages for port in self.order.inputs(name)]
         self._frontiers_of = lru_cache(_REMEMBERED_VIEWS)(self._find_frontiers)
+        self._arrivals_of = lru_cache(_REMEMBERED_VIEWS)(self._find_arrivals)
         self._rules = {kind: self._compiler.rule(rule) for kind, rule in rules.items()}
         self._lasting = [self._offer(action) for action in self._lasting_actions()]
         self._offers: dict[Hashable, Offer] = {}
@@ -74,6 +77,10 @@ class Model:
         return state
 
     def unstarted(self) -> State:
+        return self._unstarted
+
+    @cached_property
+    def _unstarted(self) -> State:
         cells: dict[Cell, object] = {(recovery.workers.name, ()): frozenset(self._workers)}
         for worker in self._workers:
             cells[spec.script.name, (worker,)] = tuple(
@@ -145,7 +152,12 @@ class Model:
         return state
 
     def _find_frontiers(self, active: Iterable[Pointstamp]) -> dict[Location, frozenset[Time]]:
-        return {port: self.order.frontier(active, port) for port in self._ports}
+        arrivals = [self._arrivals_of(cause) for cause in active]
+        at_ports = zip(self._ports, *arrivals, strict=True)
+        return {port: _least(frozenset().union(*times)) for port, *times in at_ports}
+
+    def _find_arrivals(self, cause: Pointstamp) -> list[list[Time]]:
+        return [self.order.arrivals(cause, port) for port in self._ports]
 
     # The actions that name something which exists. Only their guards say if they are enabled.
 

@@ -1,7 +1,7 @@
 """Workers that take one of the specification's actions at a time."""
 
 from collections.abc import Sequence
-from typing import Protocol
+from typing import Protocol, cast
 
 from pointstamp.worker.effects import Data, Effect, Emit, Envelope, Marker, Pressure, Progress
 from pointstamp_checker.history import Event
@@ -29,6 +29,8 @@ class SimulatedCluster:
         self._program = program
         self._cores = cores
         self._hear = hear
+        self._enabled: list[list[Action] | None] = [None] * program.workers
+        """What each worker offers, unless it has changed since it was asked."""
 
     def start(self) -> list[Event]:
         self._cores = self._cores or new_cores(self._program)
@@ -38,12 +40,16 @@ class SimulatedCluster:
         return [event for action in starts for event in self.take(action)]
 
     def enabled(self) -> list[Action]:
-        return [action for core in self._cores for action in core.enabled()]
+        actions: list[Action] = []
+        for worker, offered in enumerate(self._enabled):
+            if offered is None:
+                offered = self._enabled[worker] = self._cores[worker].enabled()
+            actions += offered
+        return actions
 
     def take(self, move: Move) -> list[Event]:
-        assert isinstance(move, Action)
-        core = self._cores[move.worker]
-        effects = core.take(move)
+        core, self._enabled[move.worker] = self._cores[move.worker], None
+        effects = core.take(cast(Action, move))
         if self._hear:
             for effect in effects:
                 self._hear(core.worker, effect)
@@ -51,6 +57,7 @@ class SimulatedCluster:
             copy = across(envelope)
             assert not isinstance(copy, Pressure)
             self._cores[receiver].deliver(copy)
+            self._enabled[receiver] = None
         return core.take_events()
 
     def status(self, worker: int) -> Status:
@@ -63,7 +70,7 @@ def addressed(core: ObservedCore, effects: list[Effect]) -> list[tuple[int, Enve
     for effect in effects:
         if isinstance(effect, Data):
             envelopes.append((effect.receiver, effect))
-        elif isinstance(effect, Progress | Marker):
+        elif isinstance(effect, (Progress, Marker)):
             envelopes += [(peer, effect) for peer in range(core.workers) if peer != core.worker]
         elif isinstance(effect, Emit):
             to_sink(effect)  # Outputs leave the process too, so their records must be able to.

@@ -3,7 +3,7 @@
 from collections import deque
 from typing import Any, NamedTuple
 
-from pointstamp.progress.stamps import Changes
+from pointstamp.progress.stamps import Changes, Stamp
 from pointstamp.recovery.core import RecoverableCore
 from pointstamp.recovery.journal import LogLimits
 from pointstamp.recovery.manifest import Manifest
@@ -28,14 +28,13 @@ from pointstamp_spec.pointstamps import Location
 from pointstamp_spec.program import Feeding, Program
 from pointstamp_spec.time import Time
 
-Frontiers = dict[Location, frozenset[Time]]
-
 
 class Status(NamedTuple):
-    """What a worker says of itself. Only the conformance monitor looks at the frontiers."""
+    """What a worker says of its progress. Only the comparison with the model looks at it."""
 
-    enabled: list[Action]
-    frontiers: Frontiers
+    frontiers: dict[Location, frozenset[Stamp]]
+    complete_before: dict[Location, int | None]
+    """What it last reported of each output."""
 
 
 class ObservedCore(WorkerCore):
@@ -46,7 +45,15 @@ class ObservedCore(WorkerCore):
         self._offered: dict[str, deque[Sent]] = {s.name: deque() for s in plan.inputs.values()}
         self._offered_epochs: dict[str, int | None] = {}
         self._has_finished = False
+        self._reported: dict[Location, int | None] = {
+            Location(stage.name, "in"): 0 for stage in plan.outputs.values()
+        }
         super().__init__(with_spies(plan, self._events), worker, workers, *more)
+        self._ports = tuple(
+            (Location(stage, "in", port), number)
+            for stage, numbers in self._locations.inputs.items()
+            for port, number in enumerate(numbers)
+        )
 
     def offer_scripts(self, program: Program) -> None:
         for name, stage in program.plan.inputs.items():
@@ -73,6 +80,7 @@ class ObservedCore(WorkerCore):
                 self._events.append(Published(self.worker, effect.output, effect.epoch, records))
             elif isinstance(effect, Complete):
                 self._events.append(Completed(self.worker, effect.output, effect.epoch))
+                self._reported[Location(self.plan.outputs[effect.output].name, "in")] = effect.epoch
         if not self._has_finished and self.is_done:
             self._has_finished = True
             self._events.append(Finished(self.worker))
@@ -85,12 +93,9 @@ class ObservedCore(WorkerCore):
         return events
 
     def status(self) -> Status:
-        frontiers = {
-            Location(stage.name, "in", port): self.frontier(stage.name, port)
-            for stage in self.plan.stages.values()
-            for port in range(stage.inputs)
-        }
-        return Status(self.enabled(), frontiers)
+        tracked = self._tracker.frontiers
+        frontiers = {port: frozenset(tracked[number].least) for port, number in self._ports}
+        return Status(frontiers, dict(self._reported))
 
 
 class ObservedRecoverableCore(ObservedCore, RecoverableCore):
@@ -108,7 +113,7 @@ class ObservedRecoverableCore(ObservedCore, RecoverableCore):
     def take(self, action: Action) -> list[Effect]:
         if isinstance(action, Snapshot):
             self._events.append(Snapshotted(self.worker))
-        elif isinstance(action, Start | Feed | Receive | Notify):
+        elif isinstance(action, (Start, Feed, Receive, Notify)):
             self._events.append(Acted(self.worker, action))
         return super().take(action)
 

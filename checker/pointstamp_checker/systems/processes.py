@@ -57,7 +57,7 @@ class ProcessCluster:
         self._processes = processes
         self._program = program
         self._load = ("load", mutant), shipped
-        self._statuses: dict[int, Status] = {}
+        self._latest: dict[int, Reply] = {}
 
     def start(self) -> list[Event]:
         workers = range(self._program.workers)
@@ -69,7 +69,7 @@ class ProcessCluster:
         return [event for action in starts for event in self.take(action)]
 
     def enabled(self) -> list[Action]:
-        return [action for status in self._statuses.values() for action in status.enabled]
+        return [action for reply in self._latest.values() for action in reply.enabled]
 
     def take(self, move: Move) -> list[Event]:
         self._processes.links[move.worker].send(("take", move))
@@ -80,7 +80,7 @@ class ProcessCluster:
         return reply.events
 
     def status(self, worker: int) -> Status:
-        return self._statuses[worker]
+        return self._latest[worker].status
 
     def _replies(self, workers: Iterable[int]) -> list[Reply]:
         # All are read before any failure is raised, so that none is left for the next run.
@@ -89,7 +89,7 @@ class ProcessCluster:
         for worker, answer in answers.items():
             if isinstance(answer, Exception):
                 raise answer
-            self._statuses[worker] = answer.status
+            self._latest[worker] = answer
             replies.append(answer)
         return replies
 

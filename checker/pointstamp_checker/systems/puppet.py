@@ -26,6 +26,7 @@ from pointstamp_spec.actions import Action
 
 class Reply(NamedTuple):
     events: list[Event]
+    enabled: list[Action]
     status: Status
     posted: Counter[int]
     """How many envelopes the command sent to each other worker."""
@@ -52,7 +53,8 @@ class Puppet:
             answer: Reply | Exception
             try:
                 posted = self._obey(frames[0])
-                answer = Reply(self._core.take_events(), self._core.status(), posted)
+                core = self._core
+                answer = Reply(core.take_events(), core.enabled(), core.status(), posted)
             except StaleMutantError as error:
                 answer = error
             except Exception as error:
