@@ -3,6 +3,7 @@
 In lock step, a move is one of the specification's actions. Under the production policy the
 scheduler picks the actions, and the moves are what the world around it can do. Under
 checkpoints there are also *disturbances*, which no run needs and any run may have at any step.
+A drill has only those, and each is a whole *operation*.
 """
 
 from dataclasses import dataclass
@@ -86,6 +87,19 @@ class DiskFault:
         return f"after {self.after} more operations on the disk, {_FAULT_WORDING[self.kind]}"
 
 
+@dataclass(frozen=True, slots=True)
+class Operation:
+    """One step of a drill."""
+
+    worker: ClassVar[int] = SUPERVISOR
+    name: str
+    seed: int
+    """Decides its details."""
+
+    def __str__(self) -> str:
+        return self.name.replace("_", " ")
+
+
 PolicyMove = Turn | Read | Arrive | Drain
-Disturbance = Ask | Crash | DiskFault
-Move = Action | PolicyMove | Ask | DiskFault
+Disturbance = Ask | Crash | DiskFault | Operation
+Move = Action | PolicyMove | Ask | DiskFault | Operation

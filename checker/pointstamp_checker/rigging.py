@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from pointstamp_checker.drills import DRILLS
 from pointstamp_checker.monitors.exactly_once import ExactlyOnce
 from pointstamp_checker.monitors.monitor import Monitor
 from pointstamp_checker.monitors.notification_safety import NotificationSafety
@@ -21,6 +22,8 @@ def system_for(
     program: Program, setting: Setting, make_cluster: Callable[[Program], Cluster]
 ) -> tuple[System, Cluster | None]:
     """The system; and the same again, if the model can follow it step by step."""
+    if setting.drill:
+        return DRILLS[setting.drill](program), None
     if setting.checkpoints:
         recovering = RecoveringSystem(program, setting)
         return recovering, recovering if setting.budget is None else None
@@ -34,6 +37,8 @@ def protocol_monitors(
     program: Program, setting: Setting, model_for: Callable[[Setting], Model]
 ) -> list[Monitor]:
     """Those that need no other run, and nothing from the user."""
+    if setting.drill:
+        return []  # It judges itself.
     monitors: list[Monitor] = [
         NotificationSafety(),
         ExactlyOnce(program.plan, program.workers),

@@ -5,15 +5,22 @@ from typing import NamedTuple
 from pointstamp_checker.moves import Move
 
 
-class Setting(NamedTuple):
-    """What a schedule fixes before its first move. None of it may change the outputs."""
-
+class _Fields(NamedTuple):
     optimise: bool = True
     batch_size: int | None = None
     budget: int | None = None
     """With a budget in bytes, the production policy picks the actions."""
     checkpoints: str | None = None
     """With a mode, ``snapshot`` or ``log``, the job takes checkpoints and may crash."""
+    drill: str | None = None
+    """The name of a drill, whose operations are then the moves."""
+
+
+# Hypothesis draws every field of a plain named tuple, but leaves a subclass its defaults.
+class Setting(_Fields):
+    """What a schedule fixes before its first move. None of it may change the outputs."""
+
+    __slots__ = ()
 
     def __str__(self) -> str:
         parts = ["optimised plan" if self.optimise else "plain plan"]
@@ -22,6 +29,8 @@ class Setting(NamedTuple):
             parts.append(f"production scheduler with a {self.budget}-byte budget")
         if self.checkpoints:
             parts.append(f"checkpoints by {self.checkpoints}")
+        if self.drill:
+            parts.append(f"{self.drill} drill")
         return ", ".join(parts)
 
 

@@ -4,7 +4,19 @@ from dataclasses import fields
 from typing import Any
 
 from pointstamp.recovery.options import MODES
-from pointstamp_checker.moves import Arrive, Ask, DiskFault, Disturbance, Drain, Move, Read, Turn
+from pointstamp_checker.drills import DRILLS
+from pointstamp_checker.drills.drill import FINISH
+from pointstamp_checker.moves import (
+    Arrive,
+    Ask,
+    DiskFault,
+    Disturbance,
+    Drain,
+    Move,
+    Operation,
+    Read,
+    Turn,
+)
 from pointstamp_checker.schedule import Schedule, Setting
 from pointstamp_spec.actions import (
     Commit,
@@ -39,6 +51,7 @@ _KINDS: dict[str, type[Move]] = {
     "crash": Crash,
     "disk-fault": DiskFault,
     "recover": Recover,
+    "operation": Operation,
 }
 _NAMES = {kind: name for name, kind in _KINDS.items()}
 
@@ -54,15 +67,17 @@ def decode(stored: Any) -> Schedule:
         count(stored, "batch_size", optional=True),
         count(stored, "budget", optional=True),
         entry(stored, "checkpoints", str | None),
+        entry(stored, "drill", str | None),
     )
+    if setting.drill not in (None, *DRILLS):
+        raise ValueError(f"'drill' cannot be {setting.drill!r:.60}")
     if setting.checkpoints not in (None, *MODES):
         raise ValueError(f"'checkpoints' cannot be {setting.checkpoints!r:.60}")
     moves = []
     for number, action in enumerate(entry(stored, "actions", list), 1):
         try:
             moves.append(_decode_move(action))
-            if isinstance(moves[-1], Disturbance) and not setting.checkpoints:
-                raise ValueError(f"{action['action']!r} needs 'checkpoints'")
+            _check_fit(moves[-1], setting)
         except ValueError as error:
             raise ValueError(f"step {number}: {error}") from None
     cycle = count(stored, "cycle", optional=True) or 0
@@ -86,6 +101,17 @@ def count(stored: Any, key: str, optional: bool = False) -> Any:
     if number is not None and number < 1:
         raise ValueError(f"{key!r} cannot be {number}")
     return number
+
+
+def _check_fit(move: Move, setting: Setting) -> None:
+    if setting.drill:
+        known = [*DRILLS[setting.drill].operations, FINISH.name]
+        if not isinstance(move, Operation) or move.name not in known:
+            raise ValueError(f"this drill cannot take '{move}'; it has: {', '.join(known)}")
+    elif isinstance(move, Operation):
+        raise ValueError("'operation' needs 'drill'")
+    elif isinstance(move, Disturbance) and not setting.checkpoints:
+        raise ValueError(f"{_NAMES[type(move)]!r} needs 'checkpoints'")
 
 
 def _encode_move(move: Move) -> dict[str, Any]:

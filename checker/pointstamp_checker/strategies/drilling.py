@@ -1,15 +1,105 @@
 """Random drills: what happens to a job in its life, and long use of one part of the runtime."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from random import Random
 
-from pointstamp_checker.bench import Bench
-from pointstamp_checker.strategies.trial import Trial
+from pointstamp import Dataflow
+from pointstamp_checker.bench import Bench, Conditions
+from pointstamp_checker.choosers import Following
+from pointstamp_checker.drills import DRILLS, frontiers, guards, scheduling, state
+from pointstamp_checker.drills.life.drill import WORKER_COUNTS
+from pointstamp_checker.drills.life.workers import MOST_STEPS, without_checkpoints
+from pointstamp_checker.moves import Operation
+from pointstamp_checker.scenario import Scenario
+from pointstamp_checker.schedule import Setting
+from pointstamp_checker.snapshots import difference
+from pointstamp_checker.strategies.trial import Trial, random_setting
+from pointstamp_checker.suite import lasting
+from pointstamp_spec.properties import RECOVERY_EQUIVALENCE
 
-SOURCES: dict[str, str] = {}
+Stream = tuple[Bench | None, Iterator[Trial], int]
+
+SOURCES = {
+    "life": "of jobs that were restarted, rescaled, taken over or edited",
+    "drill": "of drills on one part of the runtime",
+}
+
+# Each drill of the bundled suite, with its flows and its share of the steps.
+_BUNDLED: list[tuple[str, Sequence[Callable[[], Dataflow]], int]] = [
+    ("moving-life", lasting.MOVABLE, 4),
+    ("life", lasting.IMMOVABLE, 2),
+    ("editing", [lasting.edited], 2),
+    ("store", [state.keeper], 3),
+    ("state", [state.keeper], 5),
+    ("frontiers", [frontiers.nested_loops], 1),
+    ("scheduling", [scheduling.busy], 3),
+    ("guards", [guards.reckless], 2),
+]
+_LIFE_SHARE = 1
 
 
-def streams(
-    benches: Sequence[Bench], is_suite: bool, seed: int
-) -> list[tuple[Bench | None, Iterator[Trial], int]]:
+def streams(benches: Sequence[Bench], is_suite: bool, seed: int) -> list[Stream]:
     """Each stream of trials, with the bench that it needs and its share of the steps."""
-    return []
+    if not benches:
+        return []
+    conditions, workers = benches[0].conditions, benches[0].scenario.workers
+    found: list[Stream] = []
+    for name, builds, share in _BUNDLED if is_suite else ():
+        if _is_wanted(name, conditions):
+            own = [Bench(_scenario(build, workers), conditions) for build in builds]
+            found.append((None, trials(name, own, Random(f"{seed} {name}")), share))
+    if _is_wanted("life", conditions):
+        portable = [bench for bench in benches if is_portable(bench)]
+        if is_suite and portable:
+            found.append((None, trials("life", portable, Random(f"{seed} suite")), 2 * _LIFE_SHARE))
+        for number, bench in enumerate([] if is_suite else portable):
+            found.append((bench, trials("life", [bench], Random(f"{seed} {number}")), _LIFE_SHARE))
+    return found
+
+
+def trials(name: str, benches: Sequence[Bench], random: Random) -> Iterator[Trial]:
+    """The benches take turns."""
+    source = "life" if "launch" in DRILLS[name].operations else "drill"
+    while True:
+        for bench in benches:
+            setting = Setting(drill=name)
+            if name.endswith("life"):
+                setting = random_setting(bench.scenario, random)._replace(drill=name)
+            moves = [
+                Operation(each, random.randrange(10_000)) for each in DRILLS[name].draw(random)
+            ]
+            yield Trial(source, bench, bench.run(setting, Following(moves)))
+
+
+def is_portable(bench: Bench) -> bool:
+    """Whether the flow's outputs are the same on any number of workers. If not, it has no drill."""
+    if bench.baseline is None:
+        return False
+    scenario = bench.scenario
+    fixed = [name for name, stage in scenario.plan().outputs.items() if not stage.order_dependent]
+    runs = []
+    for workers in {scenario.workers, *WORKER_COUNTS}:
+        try:
+            results, steps = without_checkpoints(
+                replace(scenario, workers=workers).program(Setting())
+            )
+        except Exception:
+            return False
+        if steps > MOST_STEPS // 10:
+            return False
+        runs.append([(n, e, each) for n in fixed for e, rs in results[n].items() for each in rs])
+    return bool(scenario.plan().outputs) and not any(any(difference(runs[0], r)) for r in runs)
+
+
+def _is_wanted(name: str, conditions: Conditions) -> bool:
+    judged = DRILLS[name].judges
+    needs_crashes = judged is RECOVERY_EQUIVALENCE
+    return judged.name in conditions.properties and (conditions.crashes > 0 or not needs_crashes)
+
+
+def _scenario(build: Callable[[], Dataflow], workers: int) -> Scenario:
+    flow, reference = build(), f"{build.__module__}:{build.__name__}"
+    oracle = lasting.running_totals if build.__module__ == lasting.__name__ else None
+    scenario = Scenario(build.__name__, flow, {}, workers, reference, oracle=oracle)
+    return scenario.with_inputs(flow.samples)

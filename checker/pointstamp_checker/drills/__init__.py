@@ -1,0 +1,25 @@
+"""Drills take the runtime through what a short run in lock step with the model cannot show.
+
+A drill's schedule is a list of whole operations, so it is shrunk, saved and replayed as any other.
+"""
+
+from pointstamp_checker.drills.drill import Drill
+from pointstamp_checker.drills.frontiers import FrontierDrill
+from pointstamp_checker.drills.guards import GuardDrill
+from pointstamp_checker.drills.life.drill import LifeDrill, MovingLifeDrill
+from pointstamp_checker.drills.life.editing import EditingDrill
+from pointstamp_checker.drills.scheduling import SchedulingDrill
+from pointstamp_checker.drills.state import StateDrill
+from pointstamp_checker.drills.store import StoreDrill
+
+# These names are part of the stored format.
+DRILLS: dict[str, type[Drill]] = {
+    "life": LifeDrill,
+    "moving-life": MovingLifeDrill,
+    "editing": EditingDrill,
+    "store": StoreDrill,
+    "state": StateDrill,
+    "frontiers": FrontierDrill,
+    "scheduling": SchedulingDrill,
+    "guards": GuardDrill,
+}
