@@ -15,6 +15,7 @@ from pointstamp.runtime.binding import InputBinding, OutputBinding, PathName, bi
 from pointstamp.runtime.cluster import check_worker_count
 from pointstamp.runtime.display import progress_display
 from pointstamp.runtime.job import Job, Result
+from pointstamp.tracing.recorder import check_trace_path
 
 DEFAULT_BUDGET = 16 << 20
 
@@ -53,6 +54,8 @@ def run(
     for name in flow.plan(optimise).inputs:
         if name not in sources:
             raise InputError(f"input {name!r} is not bound to anything")
+    if trace is not None:  # `start` is given the sources, and will not see their paths.
+        check_trace_path(trace, {f"input {name!r}": path for name, path in inputs.items()})
     has_checkpoints = recovery.get("checkpoint_dir") is not None
     with terminating() if has_checkpoints else nullcontext():
         job = start(

@@ -6,6 +6,9 @@ from pathlib import Path
 
 from pointstamp_checker.traces.interleaving import validate_lines
 
+RECORDED = Path(__file__).parent / "version_1" / "restarted.jsonl"
+"""A real job's: two workers, a loop, checkpoints, and a worker that is killed. Never rewrite it."""
+
 
 def load(path):
     """Without its checksum, so that only the rules can tell that it has been changed."""
