@@ -61,6 +61,8 @@ class Run:
     """The properties whose premise it reached."""
     situations: set[str] = field(default_factory=set)
     """Those of `sometimes` that it met in lock step with the model."""
+    lasso: Schedule | None = None
+    """If it went round a cycle, its first moves and one lap."""
 
     @property
     def schedule(self) -> Schedule:

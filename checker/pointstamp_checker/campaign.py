@@ -1,4 +1,4 @@
-"""A whole check: the strategies share the steps on the scenarios until the budget is spent.
+"""A whole check: the strategies take turns on the scenarios until the budget is spent.
 
 The seed fixes the sequence of runs. The budget only says where the sequence is cut.
 """
@@ -7,15 +7,16 @@ import math
 import os
 import secrets
 import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, redirect_stdout, suppress
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Generator, Iterator
+from contextlib import ExitStack, closing, contextmanager, redirect_stdout, suppress
+from dataclasses import replace
 from pathlib import Path
-from random import Random
 
 from pointstamp_checker.bench import Bench, Conditions, OutOfTimeError
 from pointstamp_checker.choosers import no_preference
 from pointstamp_checker.counterexample import Counterexample
+from pointstamp_checker.diagnosis import audit, can_shrink, diagnose
+from pointstamp_checker.goals import pursue_goals
 from pointstamp_checker.mutants import planted
 from pointstamp_checker.one_worker import notes_on_worker_count
 from pointstamp_checker.options import Options
@@ -24,38 +25,18 @@ from pointstamp_checker.scenario import Scenario
 from pointstamp_checker.schedule import Setting
 from pointstamp_checker.shrinking import shrink
 from pointstamp_checker.storage import schedule_file
-from pointstamp_checker.strategies import crashing, drawn, seeded, solved
-from pointstamp_checker.strategies.trial import Strategy, Trial
+from pointstamp_checker.strategies import crashing
+from pointstamp_checker.strategies.trial import Trial
+from pointstamp_checker.streams import Stream, Suite, streams_for, take_turns
 from pointstamp_checker.systems.processes import ProcessPool
 from pointstamp_checker.tally import Tally
 
+__all__ = ["Suite", "prepared", "run_campaign"]
+
 DEFAULT_SECONDS = 25.0
+DEFAULT_SECONDS_TO_EXHAUST = 60.0
 DEFAULT_SCHEDULES_PER_FLOW = 200
-
-# Each strategy's share of the steps on each flow. So a small flow gets more schedules.
-_SHARES: list[tuple[str, Strategy, int]] = [
-    ("random", seeded.lock_step_trials, 1),
-    ("random", seeded.policy_trials, 2),
-    ("hypothesis", drawn.schedule_trials, 1),
-    ("z3", solved.solver_trials, 1),
-]
-_CRASH_SHARES: list[tuple[str, Strategy, int]] = [("random", crashing.crash_trials, 4)]
-_GENERATED_SHARE = 24
-
-
-@dataclass
-class _Stream:
-    bench: Bench | None
-    trials: Iterator[Trial]
-    share: int
-    steps: int = 0
-
-
-@dataclass(frozen=True)
-class Suite:
-    """Marks a check of the bundled suite, which generates flows and stops at one violation."""
-
-    generated_workers: Sequence[int]
+DEFAULT_STATES_PER_FLOW = 10_000
 
 
 def run_campaign(
@@ -64,40 +45,8 @@ def run_campaign(
     suite: Suite | None = None,
     on_progress: Callable[[Tally], None] = lambda tally: None,
 ) -> Report:
-    began = time.monotonic()
-    seed = secrets.randbelow(1_000_000) if options.seed is None else options.seed
-    seconds, most = options.seconds or math.inf, options.schedules or math.inf
-    if options.seconds is None and options.schedules is None:
-        seconds = DEFAULT_SECONDS
-        most = math.inf if suite else DEFAULT_SCHEDULES_PER_FLOW * len(scenarios)
-
     with prepared(options) as conditions:
-        conditions = replace(conditions, deadline=began + seconds)
-        benches = [Bench(scenario, conditions) for scenario in scenarios]
-        tally = Tally(benches, options.processes)
-        running = [bench for bench in benches if bench.scenario.inputs]
-        found: list[Counterexample] = []
-        failures: dict[Bench, Counterexample] = {}
-        with suppress(OutOfTimeError):
-            for trial in _trials(running, options, suite, seed):
-                tally.add(trial)
-                on_progress(tally)
-                if counterexample := _counterexample(trial):
-                    if counterexample.breach.property in options.properties:
-                        found.append(counterexample)
-                        running[:] = [b for b in running if b is not trial.bench and not suite]
-                    else:
-                        # A run that fails must not hide the properties that were asked for.
-                        failures.setdefault(trial.bench, counterexample)
-                if tally.schedules >= most or not running:
-                    break
-        found = found or list(failures.values())[: 1 if suite else None]
-        violations = [_conclude(each, conditions, options) for each in found]
-        # The suite has expected outputs, which say more. Coming last, this disturbs no schedule.
-        sound = [] if suite else [bench for bench in running if bench not in failures]
-        notes = [note for bench in sound for note in notes_on_worker_count(bench)]
-        report = tally.report(options.properties, violations, seed, time.monotonic() - began)
-        return replace(report, notes=report.notes + notes)
+        return _Campaign(scenarios, options, suite, conditions).run(on_progress)
 
 
 @contextmanager
@@ -115,44 +64,107 @@ def prepared(options: Options) -> Iterator[Conditions]:
         yield conditions
 
 
-def _trials(
-    running: list[Bench], options: Options, suite: Suite | None, seed: int
-) -> Iterator[Trial]:
-    """The caller may take benches out of `running` as this goes."""
-    # Without the model, an endless loop reaches its bound ten times sooner.
-    for bench in list(running):
-        yield Trial("fair", bench, bench.run(Setting(), no_preference, lock_step=False))
-    for bench in list(running) if options.crashes else ():
-        yield crashing.first_crash(bench)
-    strategies = _SHARES + (_CRASH_SHARES if options.crashes else [])
-    streams = [
-        _Stream(bench, strategy(bench, Random(f"{seed} {strategy.__name__} {number}")), share)
-        for number, bench in enumerate(running)
-        for name, strategy, share in strategies
-        if name in options.strategies
-    ]
-    if suite and running and "hypothesis" in options.strategies:
-        flows = drawn.flow_trials(running[0].conditions, suite.generated_workers, Random(seed))
-        streams.insert(len(strategies), _Stream(None, flows, _GENERATED_SHARE))
-    while streams := [each for each in streams if each.bench is None or each.bench in running]:
-        stream = min(streams, key=lambda each: each.steps / each.share)
-        trial = next(stream.trials)
-        stream.steps += len(trial.run.steps) + 1
-        yield trial
+class _Campaign:
+    def __init__(
+        self, scenarios: list[Scenario], options: Options, suite: Suite | None, setup: Conditions
+    ) -> None:
+        self._options = options
+        self._suite = suite
+        self._conditions = setup
+        self._benches = [Bench(scenario, setup) for scenario in scenarios]
+        self._running = [bench for bench in self._benches if bench.scenario.inputs]
+        seed = secrets.randbelow(1_000_000) if options.seed is None else options.seed
+        self._tally = Tally(self._benches, options, seed)
+        self._found: list[Counterexample] = []
+        self._failures: dict[Bench, Counterexample] = {}
+        """Breaches of properties that were not asked for, which must not hide those that were."""
+        self._has_no_limit = options.seconds is None and options.schedules is None
+        self._only_exhausts = options.strategies == {"exhaustive"}
 
+    def run(self, on_progress: Callable[[Tally], None]) -> Report:
+        tally, suite = self._tally, self._suite
+        with suppress(OutOfTimeError), closing(self._trials()) as trials:
+            for trial in trials:
+                tally.add(trial)
+                on_progress(tally)
+                self._judge(trial)
+                if tally.schedules >= (self._options.schedules or math.inf) or not self._running:
+                    break
+        found = self._found or list(self._failures.values())[: 1 if suite else None]
+        violations = [self._conclude(each) for each in found]
+        # The suite has expected outputs, which say more. Coming last, this disturbs no schedule.
+        sound = [] if suite else [bench for bench in self._running if bench not in self._failures]
+        notes = [note for bench in sound for note in notes_on_worker_count(bench)]
+        return tally.report(violations, notes)
 
-def _counterexample(trial: Trial) -> Counterexample | None:
-    run, baseline = trial.run, trial.bench.baseline
-    if run.breach is None:
-        return None
-    return Counterexample(trial.bench.scenario, run, run.breach, run.schedule, baseline)
+    def _trials(self) -> Generator[Trial, None, None]:
+        options, running, tally = self._options, self._running, self._tally
+        self._start_clock()
+        # Without the model, an endless loop reaches its bound several times sooner.
+        for bench in list(running):
+            yield Trial("fair", bench, bench.run(Setting(), no_preference, lock_step=False))
+        for bench in [] if self._suite else list(running):
+            if found := audit(bench):
+                self._note(bench, found)
+        if options.goals:
+            yield from pursue_goals(running, options, bool(self._suite), tally.goals)
+            if options.seconds is None:
+                self._start_clock()
+        for bench in list(running) if options.crashes and not self._suite else ():
+            yield crashing.first_crash(bench)
 
+        streams = streams_for(running, options, self._suite, tally.seed, tally)
+        with ExitStack() as stack:
+            for stream in streams:
+                stack.callback(stream.close)
+            for trial in take_turns(streams, running):
+                yield trial
+                if self._has_no_limit and not self._suite and not self._only_exhausts:
+                    self._wind_down(streams)
 
-def _conclude(found: Counterexample, conditions: Conditions, options: Options) -> Violation:
-    small = shrink(found, conditions, is_slow=options.processes)
-    file = schedule_file.save(small, options)
-    steps = len(small.schedule.moves)
-    explanation = small.explain()
-    if small.scenario.reference is None:
-        explanation += "\n  The flow is no module's global, so a replay needs --flow FLOW."
-    return Violation(small.breach.property, steps, str(file), small.scenario.name, explanation)
+    def _start_clock(self) -> None:
+        default = DEFAULT_SECONDS_TO_EXHAUST if self._only_exhausts else DEFAULT_SECONDS
+        seconds = self._options.seconds or (default if self._has_no_limit else math.inf)
+        self._conditions = replace(self._conditions, deadline=time.monotonic() + seconds)
+        for bench in self._benches:
+            bench.conditions = self._conditions
+
+    def _wind_down(self, streams: list[Stream]) -> None:
+        """Once there have been enough schedules, only the searches that are still small go on."""
+        if self._tally.schedules >= DEFAULT_SCHEDULES_PER_FLOW * len(self._benches):
+            streams[:] = [
+                each
+                for each in streams
+                if each.search and each.search.progress.states < DEFAULT_STATES_PER_FLOW
+            ]
+
+    def _judge(self, trial: Trial) -> None:
+        run, bench = trial.run, trial.bench
+        if run.breach is not None:
+            schedule = run.lasso or run.schedule
+            self._note(
+                bench, Counterexample(bench.scenario, run, run.breach, schedule, bench.baseline)
+            )
+
+    def _note(self, bench: Bench, found: Counterexample) -> None:
+        is_asked_for = found.breach.property in self._tally.selected
+        if is_asked_for:
+            self._found.append(found)
+        else:
+            self._failures.setdefault(bench, found)
+        # To meet a stuck callback again would only waste as much time again.
+        if is_asked_for or not can_shrink(found.breach):
+            self._running[:] = [b for b in self._running if b is not bench and not self._suite]
+
+    def _conclude(self, found: Counterexample) -> Violation:
+        conditions, options = replace(self._conditions, deadline=math.inf), self._options
+        if can_shrink(found.breach):
+            found = shrink(found, conditions, is_slow=options.processes)
+        if not self._suite and not options.mutant:
+            found = diagnose(found, conditions)
+        file = schedule_file.save(found, options)
+        explanation = found.explain()
+        if found.scenario.reference is None:
+            explanation += "\n  The flow is no module's global, so a replay needs --flow FLOW."
+        steps = len(found.schedule.moves)
+        return Violation(found.breach.property, steps, str(file), found.scenario.name, explanation)

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from pointstamp import InputError
-from pointstamp_checker.tally import PROPERTY_NAMES
+from pointstamp_spec.properties import PROPERTIES
 
+PROPERTY_NAMES = tuple(each.name for each in PROPERTIES)
 STRATEGY_NAMES = ("random", "hypothesis", "z3", "exhaustive")
 MOST_CRASHES = 100
 DEFAULT_MEMORY = 4096

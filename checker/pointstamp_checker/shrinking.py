@@ -51,6 +51,8 @@ class _Shrinker:
     def prefix_of_endless_run(self) -> Counterexample:
         """The first few moves, if the fair finish is endless from there too."""
         schedule = self.best.schedule
+        if schedule.cycle:
+            return self.best
         bench = Bench(self.best.scenario, self._conditions)
         short = schedule._replace(moves=schedule.moves[:_SHORT_PREFIX])
         if len(schedule.moves) > _SHORT_PREFIX and self._attempt(bench, Following(short.moves)):

@@ -1,14 +1,25 @@
 """Counting what a check has covered, and drawing the verdict from it."""
 
+import time
 from collections import Counter
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from pointstamp_checker.bench import Bench
+from pointstamp_checker.coverage import Coverage
+from pointstamp_checker.exhaustive.explorer import Ending
+from pointstamp_checker.exhaustive.search import Search
 from pointstamp_checker.history import Crashed
 from pointstamp_checker.monitors import notification_safety
 from pointstamp_checker.monitors.determinism import compared_outputs
-from pointstamp_checker.report import Coverage, Report, Status, Verdict, Violation
+from pointstamp_checker.moves import Ask, Move
+from pointstamp_checker.options import PROPERTY_NAMES, Options
+from pointstamp_checker.report import Goal, Report, Status, Verdict, Violation
+from pointstamp_checker.schedule import Setting
+from pointstamp_checker.sometimes import SITUATIONS
 from pointstamp_checker.strategies.trial import Trial
+from pointstamp_model import WITH_RECOVERY
+from pointstamp_spec.actions import Start
 from pointstamp_spec.properties import (
     CONFORMANCE,
     DETERMINISM,
@@ -17,84 +28,139 @@ from pointstamp_spec.properties import (
     RECOVERY_EQUIVALENCE,
     Property,
 )
+from pointstamp_spec.rules import RULES
 
-PROPERTY_NAMES = tuple(each.name for each in PROPERTIES)
+if TYPE_CHECKING:
+    from pointstamp_checker.solver import Enumeration
+
+__all__ = ["PROPERTY_NAMES", "Tally"]
 
 
 class Tally:
     """A premise must be reached in each named flow to which it applies, not just in some."""
 
-    def __init__(self, benches: list[Bench], on_processes: bool) -> None:
+    def __init__(self, benches: list[Bench], options: Options, seed: int) -> None:
+        self.seed = seed
         self.schedules = 0
-        self.steps = 0
-        self._on_processes = on_processes
+        self.searches: list[Search] = []
+        self.enumerations: list[Enumeration] = []
+        self.goals: list[Goal] = []
+        users = dict.fromkeys(each for bench in benches for each in bench.scenario.properties)
+        self.selected = options.properties | {each.name for each in users}
+        self._properties = (*PROPERTIES, *users)
+        self._options = options
+        self._began = time.monotonic()
+        self._depth = 0
         self._reached: dict[Bench, set[str]] = {bench: set() for bench in benches}
         self._reached_anywhere: set[str] = set()
+        self._situations: set[str] = set()
         self._flows: dict[str, None] = {}
         self._generated: set[str] = set()
         self._sources: Counter[str] = Counter()
-        self._step_counts: Counter[str] = Counter()
+        self._steps: Counter[str] = Counter()
+        self._moves: Counter[type[Move]] = Counter()
         self._crashes: Counter[str] = Counter()
 
     def add(self, trial: Trial) -> None:
-        run, scenario = trial.run, trial.bench.scenario
+        run, scenario, steps = trial.run, trial.bench.scenario, len(trial.run.steps)
         self.schedules += 1
-        self.steps += len(run.steps)
         self._sources[trial.source] += 1
-        self._reached_anywhere |= run.reached
+        self._depth = max(self._depth, steps)
+        self._note_premises(trial.bench, run.reached)
+        self._situations |= run.situations
         if trial.bench in self._reached:
-            self._reached[trial.bench] |= run.reached
             self._flows[scenario.name] = None
-        else:
+        elif trial.source == "generated":
             self._generated.add(str(scenario.params))
-        if CONFORMANCE.name in run.reached:
-            self._step_counts["model"] += len(run.steps)
-        if self._on_processes and run.setting.budget is None and not run.setting.checkpoints:
-            self._step_counts["process"] += len(run.steps)
-        for event in (each for step in run.steps for each in step.events):
-            if isinstance(event, Crashed):
-                self._crashes[event.fault or "between steps"] += 1
-        if trial.source == "z3":
-            self._step_counts.update(z3=len(run.steps), followed=trial.solver_steps)
+        self._steps["all"] += steps
+        self._steps["model"] += steps * (CONFORMANCE.name in run.reached)
+        if self._options.processes and run.setting == Setting(*run.setting[:2]):
+            self._steps["process"] += steps
+        self._moves.update(type(step.move) for step in run.steps)
+        starts = sum(stage.starts for stage in scenario.plan().stages.values())
+        self._moves[Start] += starts * scenario.workers
+        for step in run.steps if run.setting.checkpoints else ():
+            faults = (each.fault for each in step.events if isinstance(each, Crashed))
+            self._crashes.update(fault or "between steps" for fault in faults)
 
     def progress(self) -> str:
-        return f"{self.schedules:,} schedules, {self.steps:,} steps"
+        steps = self._steps["all"] + sum(search.progress.steps for search in self.searches)
+        rate = steps / max(time.monotonic() - self._began, 1e-3)
+        parts = [f"{self.schedules:,} schedules"]
+        if states := sum(search.progress.states for search in self.searches):
+            parts.append(f"{states:,} states")
+        parts += [f"{rate:,.0f} steps/s", f"depth {self._depth:,}", f"seed {self.seed}"]
+        return ", ".join(parts)
 
-    def report(
-        self, selected: frozenset[str], violations: list[Violation], seed: int, seconds: float
-    ) -> Report:
+    def report(self, violations: list[Violation], more_notes: list[str]) -> Report:
+        """Call this once, when the searches have been closed."""
+        for search in self.searches:
+            self._add_search(search)
+        coverage = self._coverage()
         violated = {violation.property for violation in violations}
         statuses: dict[str, Status] = {}
         notes = list(self._notes_on_inputs())
-        for each in PROPERTIES:
+        for each in self._properties:
             if each.name in violated:
                 statuses[each.name] = "violated"
-            elif each.name in selected:
+            elif each.name in self.selected:
                 statuses[each.name] = self._status(each, was_cut_short=bool(violations))
                 if statuses[each.name] == "unreached" and not violations:
                     notes += self._advice(each)
+        doubts = [] if violations else list(self._doubts(coverage))
 
         verdict: Verdict = "holds"
         if violations:
             verdict = "violated"
-        elif "unreached" in statuses.values() or not self.schedules:
+        elif "unreached" in statuses.values() or doubts or not self.schedules:
             verdict = "inconclusive"
-        counts = [self._step_counts[kind] for kind in ("model", "process", "z3", "followed")]
-        coverage = Coverage(
-            list(self._flows),
-            len(self._generated),
-            dict(self._sources),
-            dict(self._crashes),
-            *counts,
+        totals = self.schedules, self._steps["all"], round(time.monotonic() - self._began, 3)
+        notes += doubts + more_notes
+        return Report(
+            verdict, self.seed, *totals, statuses, violations, self.goals, coverage, notes
         )
-        totals = self.schedules, self.steps, round(seconds, 3)
-        return Report(verdict, seed, *totals, statuses, violations, coverage, notes)
+
+    def _note_premises(self, bench: Bench, reached: set[str]) -> None:
+        self._reached_anywhere |= reached
+        if bench in self._reached:
+            self._reached[bench] |= reached
+
+    def _add_search(self, search: Search) -> None:
+        covered = search.progress
+        self._note_premises(search.bench, covered.reached)
+        self._situations |= covered.situations
+        self._moves += covered.taken
+        steps = covered.taken.total() - covered.taken[Ask]
+        self._steps.update(all=steps, model=steps * search.bench.uses_model)
+
+    def _coverage(self) -> Coverage:
+        can_crash = self._options.crashes > 0
+        rules = WITH_RECOVERY if can_crash else RULES
+        situations = [n for n, each in SITUATIONS.items() if can_crash or not each.needs_crashes]
+        searches = [search.summary() for search in self.searches]
+        return Coverage(
+            flows=list(self._flows),
+            generated_flows=len(self._generated),
+            schedules=dict(self._sources),
+            crashes=dict(self._crashes),
+            rules={rule.name: self._moves[kind] for kind, rule in rules.items()},
+            sometimes={name: name in self._situations for name in situations},
+            searches=[each for each in searches if each.states or each.processes],
+            classes=[each.summary() for each in self.enumerations],
+            model_steps=self._steps["model"],
+            process_steps=self._steps["process"],
+            depth=self._depth,
+        )
 
     def _status(self, judged: Property, was_cut_short: bool) -> Status:
         is_reached = judged.name in self._reached_anywhere
         if self._lacking(judged):
             return "sampled" if is_reached and was_cut_short else "unreached"
-        return "sampled" if is_reached else "inapplicable"
+        if not is_reached:
+            return "inapplicable"
+        complete = [search.bench for search in self.searches if search.ending is Ending.COMPLETE]
+        is_exhausted = all(b in complete for b in self._reached if _applies(judged, b))
+        return "exhausted" if complete and is_exhausted and not was_cut_short else "sampled"
 
     def _lacking(self, judged: Property) -> list[Bench]:
         return [
@@ -103,6 +169,24 @@ class Tally:
             if (judged.name not in reached and _applies(judged, bench))
             or (judged is CONFORMANCE and bench.model_obstacle)
         ]
+
+    def _doubts(self, coverage: Coverage) -> Iterator[str]:
+        """What keeps a check without a violation from holding, besides its premises."""
+        settled = {goal.name for goal in self.goals} - {
+            goal.name for goal in self.goals if goal.outcome == "unknown"
+        }
+        for name in sorted(self._options.goals - settled):
+            yield f"The goal {name} was neither reached nor proved impossible."
+        for each in coverage.classes if self._options.strategies == {"z3"} else ():
+            if each.unknowns and not each.reached:
+                yield f"Z3 answered unknown to every question about {each.flow}."
+        for search in self.searches:
+            if search.ending is Ending.UNCONFIRMED:
+                yield (
+                    f"The exhaustive search of {search.bench.scenario.name} met a failure that did "
+                    "not recur in a plain run. The likely cause is state that a deep copy of a "
+                    "vertex shares with the original, as in a closure or a global."
+                )
 
     def _advice(self, judged: Property) -> Iterator[str]:
         names = []
@@ -132,6 +216,8 @@ class Tally:
 
 
 def _applies(judged: Property, bench: Bench) -> bool:
+    if judged not in PROPERTIES:
+        return judged in bench.scenario.properties
     if judged is RECOVERY_EQUIVALENCE:
         return bench.conditions.crashes > 0
     if judged is NOTIFICATION_SAFETY:

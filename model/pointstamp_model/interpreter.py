@@ -1,6 +1,7 @@
 """The small-step interpreter: which actions a state enables, and where each one leads."""
 
-from collections.abc import Hashable, Iterable, Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property, lru_cache
 from itertools import permutations
 from typing import NamedTuple
@@ -25,8 +26,8 @@ from pointstamp_spec.time import Time, earliest
 
 WITH_RECOVERY = spec.RULES | recovery.RULES
 
-_REMEMBERED_VIEWS = 4096
-_least = lru_cache(_REMEMBERED_VIEWS)(minimal)
+_REMEMBERED = 4096
+_least = lru_cache(_REMEMBERED)(minimal)
 
 Offer = tuple[Action, Evaluator, Bindings]
 """An action, with its rule's guard and its parameters."""
@@ -63,11 +64,13 @@ class Model:
         self._compiler = Compiler(self.order, program.workers)
         self._runner = Runner(program)
         self._ports = [port for name in self._plan.stages for port in self.order.inputs(name)]
-        self._frontiers_of = lru_cache(_REMEMBERED_VIEWS)(self._find_frontiers)
-        self._arrivals_of = lru_cache(_REMEMBERED_VIEWS)(self._find_arrivals)
+        self._frontiers_of = lru_cache(_REMEMBERED)(self._find_frontiers)
+        self._arrivals_of = lru_cache(_REMEMBERED)(self._find_arrivals)
         self._rules = {kind: self._compiler.rule(rule) for kind, rule in rules.items()}
-        self._lasting = [self._offer(action) for action in self._lasting_actions()]
-        self._offers: dict[Hashable, Offer] = {}
+        self._lasting: defaultdict[int, list[Offer]] = defaultdict(list)
+        for action in self._lasting_actions():
+            self._lasting[action.worker].append(self._offer(action))
+        self._offer_of = lru_cache(_REMEMBERED)(lambda kind, *fields: self._offer(kind(*fields)))
 
     def initial(self) -> State:
         """The state in which schedules begin: every vertex is built and started."""
@@ -102,9 +105,14 @@ class Model:
         stages = [stage.name for stage in self._plan.stages.values() if stage.starts]
         return [Start(worker, stage) for worker in self._workers for stage in stages]
 
-    def enabled(self, state: State) -> list[Action]:
-        """The enabled actions, in an order that depends only on the state."""
-        offers = self._lasting + self._receipts(state) + self._notifications(state)
+    def enabled(self, state: State, worker: int | None = None) -> list[Action]:
+        """The enabled actions, or one worker's, in an order that depends only on the state."""
+        if worker is None:
+            everyone = (*self._workers, actions.SUPERVISOR)
+            return [action for each in everyone for action in self.enabled(state, each)]
+        offers = self._lasting[worker]
+        if worker != actions.SUPERVISOR:
+            offers = offers + self._receipts(state, worker) + self._notifications(state, worker)
         return [action for action, allows, bindings in offers if allows(state, dict(bindings))]
 
     def allows(self, state: State, action: Action) -> bool:
@@ -171,21 +179,15 @@ class Model:
             for kind in (actions.Pause, actions.Snapshot, actions.Crash, actions.Recover):
                 yield from map(kind, self._workers)
 
-    def _receipts(self, state: State) -> list[Offer]:
-        channels = {message.channel: None for message in state.read(spec.network)}
-        for channel in channels.keys() - self._offers.keys():
-            receive = Receive(channel.receiver, channel.edge, channel.sender)
-            self._offers[channel] = self._offer(receive)
-        return [self._offers[channel] for channel in channels]
+    def _receipts(self, state: State, worker: int) -> list[Offer]:
+        network = state.read(spec.network)
+        channels = {m.channel: None for m in network if m.channel.receiver == worker}
+        return [self._offer_of(Receive, worker, edge, sender) for edge, sender, _ in channels]
 
-    def _notifications(self, state: State) -> list[Offer]:
-        asked = {
-            (worker, claim.stage, *claim.guarantee)
-            for worker in self._workers
-            for claim in state.read(spec.claims, worker)
-            if claim.guarantee
-        }
-        return [self._offer(Notify(w, stage, Time(*time))) for w, stage, *time in sorted(asked)]
+    def _notifications(self, state: State, worker: int) -> list[Offer]:
+        asked = {(c.stage, c.guarantee) for c in state.read(spec.claims, worker) if c.guarantee}
+        in_order = sorted(asked, key=lambda request: (request[0], *request[1]))
+        return [self._offer_of(Notify, worker, stage, time) for stage, time in in_order]
 
     def _offer(self, action: Action) -> Offer:
         return action, self._rules[type(action)].allows, self._bind(action)

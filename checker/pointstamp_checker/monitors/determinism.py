@@ -30,6 +30,7 @@ class Determinism(Monitor):
     """One run cannot reach the premise, which is about two."""
 
     judges = DETERMINISM
+    watches = (Published,)
 
     def __init__(self, scenario: Scenario, baseline: Baseline | None) -> None:
         self.results: defaultdict[tuple[str, int], list[Hashable]] = defaultdict(list)

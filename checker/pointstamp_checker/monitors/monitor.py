@@ -23,6 +23,9 @@ class Monitor:
 
     judges: ClassVar[Property]
 
+    watches: ClassVar[tuple[type, ...]] = (object,)
+    """The kinds of event that can change or offend it. A search spares it the others."""
+
     reached = False
     """Whether the run has reached the property's premise."""
 

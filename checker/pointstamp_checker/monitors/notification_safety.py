@@ -16,6 +16,7 @@ from pointstamp_spec.vertex import Vertex
 
 class NotificationSafety(Monitor):
     judges = NOTIFICATION_SAFETY
+    watches = (Notified, Received)
 
     def __init__(self) -> None:
         self.reset()

@@ -16,6 +16,8 @@ class Trial(NamedTuple):
     run: Run
     solver_steps: int = 0
     """How many of its steps followed the order that a solver gave."""
+    effort: int = 0
+    """What it took to find the schedule, counted in steps."""
 
 
 Strategy = Callable[[Bench, Random], Iterator[Trial]]

@@ -93,11 +93,14 @@ class Spy(Vertex):
         _as_operator(self._stage, self.watched.restore, value)
 
     def _call(self, callback: Callable[..., None], *arguments: object) -> None:
-        self._sendings, self._requests = [], {}
-        _as_operator(self._stage, callback, *arguments)
-        for port, time, batch in self._sendings:
+        try:
+            _as_operator(self._stage, callback, *arguments)
+        finally:
+            sendings, requests = self._sendings, self._requests
+            self._sendings, self._requests = [], {}
+        for port, time, batch in sendings:
             self._log.append(sent(self._plan, self.worker, Port(self.name, port), time, batch))
-        self._log += [Requested(self.worker, self.name, *request) for request in self._requests]
+        self._log += [Requested(self.worker, self.name, *request) for request in requests]
 
     # As the context
 

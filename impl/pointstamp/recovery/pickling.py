@@ -4,7 +4,7 @@ import io
 import pickle
 import sys
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from types import FunctionType
 from typing import Any
@@ -41,7 +41,6 @@ class VertexPickling:
                 self._made["attribute", name] = value
             elif isinstance(value, defaultdict) and isinstance(value.default_factory, FunctionType):
                 self._made["default", name] = value.default_factory
-        self._references = {id(value): reference for reference, value in self._made.items()}
 
     def dumps(self, value: Any) -> bytes:
         try:
@@ -56,10 +55,16 @@ class VertexPickling:
     def loads(self, body: Bytes) -> Any:
         return loads(body, f"the state of operator {self._context.name!r}", self)
 
-    def reference_to(self, value: Any) -> Reference | None:
-        if isinstance(value, KeyedTable | ColumnTable):
-            return "table", *self._context.store.name_of(value)
-        return self._references.get(id(value))
+    def references(self) -> Callable[[Any], Reference | None]:
+        """A function that gives a value's reference, if it has one."""
+        made = {id(value): reference for reference, value in self._made.items()}
+
+        def reference_to(value: Any) -> Reference | None:
+            if isinstance(value, KeyedTable | ColumnTable):
+                return "table", *self._context.store.name_of(value)
+            return made.get(id(value))
+
+        return reference_to
 
     def resolve(self, *reference: Any) -> Any:
         if reference[0] == "table":
@@ -95,10 +100,10 @@ def loads(body: Bytes, what: str, vertex: VertexPickling | None = None) -> Any:
 class _Pickler(RecordPickler):
     def __init__(self, file: io.BytesIO, vertex: VertexPickling | None) -> None:
         super().__init__(file)
-        self._vertex = vertex
+        self._reference_to = vertex.references() if vertex else lambda value: None
 
     def reducer_override(self, value: Any) -> Any:
-        if self._vertex and (reference := self._vertex.reference_to(value)):
+        if reference := self._reference_to(value):
             return _referred, reference
         if isinstance(value, pa.RecordBatch):
             # Arrow's own pickles hold the whole of any buffer from which a slice was cut.
@@ -108,7 +113,7 @@ class _Pickler(RecordPickler):
         return super().reducer_override(value)
 
     def _is_referred(self, value: Any) -> bool:
-        return bool(self._vertex and self._vertex.reference_to(value))
+        return bool(self._reference_to(value))
 
 
 class _Unpickler(pickle.Unpickler):

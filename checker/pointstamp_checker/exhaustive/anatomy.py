@@ -1,0 +1,45 @@
+"""What objects are made of, as far as copies and digests need to know."""
+
+import copyreg
+from enum import Enum
+from functools import cache
+from pathlib import PurePath
+from types import BuiltinFunctionType, FunctionType, ModuleType
+from typing import Any, get_args
+
+from pointstamp.progress.stamps import Locations
+from pointstamp.recovery.routed_groups import RoutedGroups
+from pointstamp_checker.history import Event
+from pointstamp_checker.monitors.determinism import Baseline
+from pointstamp_model import Model, State
+from pointstamp_model.frozen import Frozen
+from pointstamp_spec.plan import Edge, Plan, Stage
+from pointstamp_spec.program import Program
+from pointstamp_spec.time import Time
+
+SCALARS = frozenset([type(None), bool, int, float, complex, str, bytes])
+
+FIXTURES = (Program, Plan, Stage, Edge, Locations, RoutedGroups, Model, Baseline)
+"""These are the same throughout a search, so copies share them and digests leave them out."""
+
+NAMED = (type, FunctionType, BuiltinFunctionType, ModuleType, Enum, PurePath, range)
+"""These are known by a name."""
+
+VALUES = (Time, Frozen, State, *get_args(Event))
+"""These never change, and are equal when they are the same to all who look."""
+
+_COPY_HOOKS = ("__new__", "__reduce__", "__reduce_ex__", "__getstate__")
+
+
+@cache
+def is_plain(kind: type) -> bool:
+    """Whether an instance is its attributes, and nothing else."""
+    if kind is object or hasattr(kind, "__deepcopy__") or hasattr(kind, "__setstate__"):
+        return False
+    return all(getattr(kind, hook) is getattr(object, hook) for hook in _COPY_HOOKS)
+
+
+@cache
+def slots_of(kind: type) -> tuple[str, ...]:
+    registry: Any = copyreg
+    return tuple(registry._slotnames(kind))

@@ -1,0 +1,99 @@
+"""Deep copies of workers and monitors, several times quicker than `copy.deepcopy` makes them."""
+
+import copy
+from collections import OrderedDict, deque
+from collections.abc import Callable
+from random import Random
+from typing import Any, TypeVar
+
+from pointstamp_checker.exhaustive.anatomy import (
+    FIXTURES,
+    NAMED,
+    SCALARS,
+    VALUES,
+    is_plain,
+    slots_of,
+)
+from pointstamp_model.fingerprint import is_arrow
+
+Value = TypeVar("Value")
+Memo = dict[int, Any]
+"""The copy of each object so far, by the original's id, as `copy.deepcopy` keeps it."""
+
+_shared_kinds: set[type] = {*SCALARS, object, memoryview}
+_copiers: dict[type, Callable[[Any, Memo], Any]] = {}
+
+
+def fork(value: Value) -> Value:
+    """A copy that shares nothing changeable with the original.
+
+    >>> inner = [1]
+    >>> first, second = fork([inner, inner])
+    >>> first == inner, first is inner, first is second
+    (True, False, True)
+    """
+    forked: Value = _copy(value, {})
+    return forked
+
+
+def _copy(value: Any, memo: Memo) -> Any:
+    if id(value) in memo:
+        return memo[id(value)]
+    return (_copiers.get(type(value)) or _choose_copier(value))(value, memo)
+
+
+def _choose_copier(value: Any) -> Callable[[Any, Memo], Any]:
+    kind = type(value)
+    if kind in _shared_kinds or issubclass(kind, (*FIXTURES, *NAMED, *VALUES)) or is_arrow(value):
+        _shared_kinds.add(kind)
+        _copiers[kind] = lambda value, memo: value
+    else:
+        _copiers[kind] = _instance if is_plain(kind) else copy.deepcopy
+    return _copiers[kind]
+
+
+def _items(values: Any, memo: Memo) -> list[Any]:
+    return [each if type(each) in _shared_kinds else _copy(each, memo) for each in values]
+
+
+def _tuple(value: tuple[Any, ...], memo: Memo) -> tuple[Any, ...]:
+    return tuple(_items(value, memo)) if value else value
+
+
+def _sequence(value: Any, memo: Memo) -> Any:
+    copied = memo[id(value)] = value.copy()
+    if value:
+        copied.clear()
+        copied += _items(value, memo)
+    return copied
+
+
+def _set(value: set[Any], memo: Memo) -> set[Any]:
+    copied = memo[id(value)] = set(_items(value, memo))
+    return copied
+
+
+def _dictionary(value: dict[Any, Any], memo: Memo) -> dict[Any, Any]:
+    copied = memo[id(value)] = type(value)()
+    for key, item in value.items():
+        copied_key = key if type(key) in _shared_kinds else _copy(key, memo)
+        copied[copied_key] = item if type(item) in _shared_kinds else _copy(item, memo)
+    return copied
+
+
+def _instance(value: Any, memo: Memo) -> Any:
+    copied = memo[id(value)] = object.__new__(type(value))
+    if hasattr(value, "__dict__"):
+        object.__setattr__(copied, "__dict__", _copy(vars(value), memo))
+    for name in slots_of(type(value)):
+        if hasattr(value, name):
+            object.__setattr__(copied, name, _copy(getattr(value, name), memo))
+    return copied
+
+
+def _generator(value: Random, memo: Memo) -> Random:
+    return memo.setdefault(id(value), copy.copy(value))  # type: ignore[no-any-return]
+
+
+_copiers.update({tuple: _tuple, list: _sequence, deque: _sequence, set: _set, Random: _generator})
+_copiers.update({dict: _dictionary, OrderedDict: _dictionary})

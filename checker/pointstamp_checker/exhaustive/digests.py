@@ -1,0 +1,192 @@
+"""Structural digests, which are the same in every process of a search.
+
+Two objects have one digest when they have the same types, contents and order, and share their
+changeable parts in the same way.
+"""
+
+import os
+from collections import OrderedDict, deque
+from collections.abc import Callable, Iterator
+from dataclasses import fields
+from functools import lru_cache
+from random import Random
+from typing import Any
+
+from xxhash import xxh3_64_hexdigest, xxh3_64_intdigest
+
+from pointstamp_checker.exhaustive.anatomy import (
+    FIXTURES,
+    NAMED,
+    SCALARS,
+    VALUES,
+    is_plain,
+    slots_of,
+)
+from pointstamp_model import CopyError
+from pointstamp_model.fingerprint import fingerprint, is_arrow
+from pointstamp_model.frozen import Frozen
+from pointstamp_spec.bag import Bag
+
+Seen = dict[int, tuple[int, Any]]
+"""Each changeable object so far, by its id, with its number. Holding it keeps its id its own."""
+
+Writer = Callable[[Any, Seen], str]
+
+_writers: dict[type, Writer] = {}
+_identities: dict[int, tuple[str, Any]] = {}
+
+
+def digest(value: Any) -> int:
+    """
+    >>> digest([{1, 2}, 0.5]) == digest([{2, 1}, 0.5]), digest([-1]) == digest([-2])
+    (True, False)
+    """
+    # Python hashes an integer of up to 60 bits to itself.
+    return xxh3_64_intdigest(_write(value, {}).encode(errors="surrogatepass")) >> 4
+
+
+def _write(value: Any, seen: Seen) -> str:
+    return (_writers.get(type(value)) or _choose_writer(value))(value, seen)
+
+
+def _choose_writer(value: Any) -> Writer:
+    kind = type(value)
+    writer: Writer
+    if issubclass(kind, FIXTURES):
+        writer = _fixture
+    elif issubclass(kind, NAMED):
+        writer = _named
+    elif issubclass(kind, VALUES):
+        writer = _value
+    elif is_arrow(value):
+        writer = _arrow
+    elif issubclass(kind, tuple) and not hasattr(value, "__dict__"):
+        writer = _named_tuple
+    else:
+        writer = _changeable(_instance if is_plain(kind) else _recipe)
+    return _writers.setdefault(kind, writer)
+
+
+def _each(values: Any, seen: Seen) -> str:
+    return ",".join([repr(v) if type(v) in SCALARS else _write(v, seen) for v in values])
+
+
+# What never changes
+
+
+def _fixture(value: Any, seen: Seen) -> str:
+    return "_"
+
+
+def _named(value: Any, seen: Seen) -> str:
+    name = getattr(value, "__qualname__", None)
+    if name is None:
+        return repr(value)
+    if isinstance(value, type) or getattr(value, "__closure__", None) is None:
+        # These were all made before any helper process, and are at one address in each.
+        return f"{name}@{id(getattr(value, '__code__', value))}"
+    return _identity(value, seen)
+
+
+def _identity(value: Any, seen: Seen) -> str:
+    name = f"#{os.getpid()}.{len(_identities)}"
+    return _identities.setdefault(id(value), (name, value))[0]
+
+
+def _value(value: Any, seen: Seen) -> str:
+    return _written_once(value)
+
+
+@lru_cache(maxsize=1 << 16, typed=True)
+def _written_once(value: Any) -> str:
+    if isinstance(value, tuple):
+        return repr(value)
+    if isinstance(value, Frozen):
+        return f"{digest(value.fingerprint):x}"
+    return f"{digest([type(value), *(getattr(value, field.name) for field in fields(value))]):x}"
+
+
+def _arrow(value: Any, seen: Seen) -> str:
+    return _write(fingerprint(value), seen)
+
+
+def _tuple(value: tuple[Any, ...], seen: Seen) -> str:
+    return f"({_each(value, seen)})" if value else "()"
+
+
+def _named_tuple(value: tuple[Any, ...], seen: Seen) -> str:
+    return f"{type(value).__qualname__}({_each(value, seen)})"
+
+
+def _unordered(value: Any, seen: Seen) -> str:
+    members = value.items() if isinstance(value, Bag) else value
+    return f"{type(value).__name__}{{{','.join(sorted([_write(m, {}) for m in members]))}}}"
+
+
+# What may change, and so may be shared
+
+
+def _changeable(write_contents: Writer) -> Writer:
+    def write(value: Any, seen: Seen) -> str:
+        if id(value) in seen:
+            return f"^{seen[id(value)][0]}"
+        seen[id(value)] = len(seen), value
+        return write_contents(value, seen)
+
+    return write
+
+
+def _list(value: Any, seen: Seen) -> str:
+    return f"[{_each(value, seen)}]" if value else "[]"
+
+
+def _deque(value: deque[Any], seen: Seen) -> str:
+    return f"{value.maxlen}[{_each(value, seen)}]"
+
+
+def _dictionary(value: dict[Any, Any], seen: Seen) -> str:
+    return f"{{{_each(value, seen)}:{_each(value.values(), seen)}}}" if value else "{}"
+
+
+def _instance(value: Any, seen: Seen) -> str:
+    parts = [getattr(value, name, ...) for name in slots_of(type(value))]
+    parts.append(getattr(value, "__dict__", None))
+    return f"{type(value).__qualname__}<{_each(parts, seen)}>"
+
+
+def _recipe(value: Any, seen: Seen) -> str:
+    """Any other object is what `copy` would rebuild it from."""
+    try:
+        recipe = value.__reduce_ex__(4)
+    except Exception as error:
+        raise CopyError(
+            f"a {type(value).__name__} cannot be compared with another ({error})"
+        ) from None
+    if isinstance(recipe, str):
+        return recipe
+    parts = [list(part) if isinstance(part, Iterator) else part for part in recipe[1:]]
+    return f"{type(value).__qualname__}<{_each(parts, seen)}>"
+
+
+def _bytes(value: Any, seen: Seen) -> str:
+    return xxh3_64_hexdigest(value)
+
+
+def _generator(value: Random, seen: Seen) -> str:
+    _, words, spare = value.getstate()
+    return f"Random<{hash(words)},{spare}>"
+
+
+_writers.update(dict.fromkeys([*SCALARS, type(...)], lambda value, seen: repr(value)))
+_writers.update({tuple: _tuple, frozenset: _unordered, Bag: _unordered, object: _identity})
+_writers[memoryview] = _bytes
+for _kind, _contents in {
+    list: _list,
+    deque: _deque,
+    dict: _dictionary,
+    OrderedDict: _dictionary,
+    set: _unordered,
+    bytearray: _bytes,
+    Random: _generator,
+}.items():
+    _writers[_kind] = _changeable(_contents)

@@ -1,0 +1,101 @@
+"""One process's share of a search: its walk, why that ended, and what it covered."""
+
+import resource
+import sys
+from array import array
+from collections import Counter
+from enum import Enum
+from random import Random
+from typing import NamedTuple
+
+from pointstamp_checker.exhaustive.space import Space
+from pointstamp_checker.exhaustive.walk import CycleError, Walk
+from pointstamp_checker.moves import Move
+from pointstamp_model import CopyError
+
+_STEPS_AT_A_TIME = 500
+
+
+class Ending(Enum):
+    """Each value says why a search that ends so is not complete."""
+
+    COMPLETE = ""
+    FINDING = "it found a violation"
+    CYCLE = "it found a cycle"
+    TOO_DEEP = "an unfair schedule was longer than --max-steps"
+    UNCOPYABLE = "a vertex cannot be copied"
+    MEMORY = "it reached its bound on memory"
+    BUDGET = "the check's time or schedules were used up"
+    UNCONFIRMED = "what it found did not recur in a plain run"
+
+
+class Findings(NamedTuple):
+    ending: Ending | None
+    moves: tuple[Move, ...]
+    """The way to where it ended."""
+    cycle: int
+    done: "array[int]"
+    degrees: "array[int]"
+    unfinished: list[int]
+    deepest: int
+    runtime_steps: int
+    taken: Counter[type[Move]]
+    reached: set[str]
+    situations: set[str]
+
+
+class Explorer:
+    def __init__(self, space: Space, most_steps: int, memory: int, random: Random | None) -> None:
+        """It may take `memory` bytes more than the process has now."""
+        self.space = space
+        self.walk = Walk(space, random)
+        self.ending: Ending | None = None
+        self._most_steps = most_steps
+        self._memory_before = _peak_memory()
+        self.memory = memory
+        self._lasso: tuple[tuple[Move, ...], int] | None = None
+
+    @property
+    def memory_used(self) -> int:
+        return _peak_memory() - self._memory_before
+
+    def advance(self) -> None:
+        try:
+            self.walk.advance(_STEPS_AT_A_TIME)
+        except CycleError as error:
+            self._lasso = error.lasso
+            self.ending = Ending.FINDING if error.lasso else Ending.CYCLE
+        except CopyError:
+            self.ending = Ending.UNCOPYABLE
+        except Exception:
+            self.ending = Ending.FINDING  # A plain run of the same moves will say what it is.
+        else:
+            if self.walk.is_over:
+                self.ending = Ending.COMPLETE
+            elif self.walk.depth > self._most_steps:
+                self.ending = Ending.TOO_DEEP
+            elif self.memory_used > self.memory:
+                self.ending = Ending.MEMORY
+
+    def findings(self) -> Findings:
+        space, walk = self.space, self.walk
+        taken: Counter[type[Move]] = Counter()
+        for move, transition in space.transitions.items():
+            taken[type(move)] += transition.taken
+        return Findings(
+            self.ending,
+            *(self._lasso or (walk.moves(), 0)),
+            walk.keys,
+            walk.degrees,
+            walk.unfinished,
+            walk.deepest,
+            space.runtime.workers.steps,
+            taken,
+            space.jury.reached,
+            space.model.situations if space.model else set(),
+        )
+
+
+def _peak_memory() -> int:
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return peak if sys.platform == "darwin" else peak * 1024

@@ -1,0 +1,124 @@
+"""The strategies as streams of trials, and how they share a check's effort.
+
+Effort is counted in steps and not in seconds, so that a seed fixes the sequence of trials.
+"""
+
+from collections.abc import Callable, Generator, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from random import Random
+
+from pointstamp_checker.bench import Bench
+from pointstamp_checker.exhaustive.helpers import available_cores
+from pointstamp_checker.exhaustive.search import Resources, Search
+from pointstamp_checker.options import Options
+from pointstamp_checker.strategies import crashing, drilling, seeded
+from pointstamp_checker.strategies.trial import Trial
+from pointstamp_checker.tally import Tally
+
+_MEGABYTE = 1 << 20
+_COST_OF_A_RUN = 10
+_COST_OF_CHECKPOINTS = 3
+_COST_OF_SOLVING = 400
+_GENERATED_SHARE = 24
+# In the suite, the strategies that are slow to start wait until the quick ones have had this much.
+_HEAD_START = 400
+
+
+@dataclass(frozen=True)
+class Suite:
+    """Marks a check of the bundled suite, which generates flows and stops at one violation."""
+
+    generated_workers: Sequence[int]
+
+
+@dataclass
+class Stream:
+    bench: Bench | None
+    trials: Iterator[Trial]
+    share: int
+    """Of the effort on its flow. So a small flow gets more schedules."""
+    turn: float = 0
+    """The effort that it has had, for each unit of its share."""
+    search: Search | None = None
+
+    def close(self) -> None:
+        if isinstance(self.trials, Generator):
+            self.trials.close()
+
+
+def streams_for(
+    benches: list[Bench], options: Options, suite: Suite | None, seed: int, tally: Tally
+) -> list[Stream]:
+    late = _HEAD_START if suite and "random" in options.strategies else 0
+    is_alone = options.strategies == {"exhaustive"} and options.schedules is None
+    cores = (options.cores or available_cores()) if is_alone else 1
+    resources = Resources(options.memory * _MEGABYTE, spare_cores=cores - 1)
+    streams = []
+    for number, bench in enumerate(benches):
+
+        def add(
+            strategy: Callable[[Bench, Random], Iterator[Trial]], share: int, turn: float = 0
+        ) -> None:
+            random = Random(f"{seed} {number} {len(streams)}")  # noqa: B023
+            streams.append(Stream(bench, strategy(bench, random), share, turn))  # noqa: B023
+
+        if "random" in options.strategies:
+            add(seeded.lock_step_trials, 3)
+            add(seeded.policy_trials, 2)
+            if options.crashes:
+                add(crashing.crash_trials, 8)
+        if "hypothesis" in options.strategies:
+            add(_drawn_schedules, 1, late)
+        if "z3" in options.strategies:
+            add(partial(_solved_schedules, tally), 2, late)
+        if "exhaustive" in options.strategies:
+            search = Search(bench, options.in_flight, options.reduction, resources)
+            tally.searches.append(search)
+            streams.append(Stream(bench, search.trials(), 2 if suite else 8, late, search))
+    if "random" in options.strategies:
+        streams += [Stream(*each) for each in drilling.streams(benches, bool(suite), seed)]
+    if suite and benches and "hypothesis" in options.strategies:
+        flows = _drawn_flows(benches[0], suite, Random(seed))
+        streams.append(Stream(None, flows, _GENERATED_SHARE, late / 2))
+    return streams
+
+
+def take_turns(streams: list[Stream], running: list[Bench]) -> Iterator[Trial]:
+    """The caller may take benches out of `running`, and streams out of `streams`, as this goes."""
+    while live := [each for each in streams if each.bench is None or each.bench in running]:
+        stream = min(live, key=lambda each: each.turn)
+        trial = next(stream.trials, None)
+        if trial is None:
+            streams.remove(stream)
+            continue
+        stream.turn += _effort(trial) / stream.share
+        yield trial
+
+
+def _effort(trial: Trial) -> int:
+    steps = len(trial.run.steps) + _COST_OF_A_RUN
+    steps *= _COST_OF_CHECKPOINTS if trial.run.setting.checkpoints else 1
+    return steps + trial.effort + _COST_OF_SOLVING * (trial.source == "z3")
+
+
+# Hypothesis and Z3 are imported only when their turn comes, which a violation may well precede.
+
+
+def _drawn_schedules(bench: Bench, random: Random) -> Iterator[Trial]:
+    from pointstamp_checker.strategies import drawn
+
+    yield from drawn.schedule_trials(bench, random)
+
+
+def _drawn_flows(bench: Bench, suite: Suite, random: Random) -> Iterator[Trial]:
+    from pointstamp_checker.strategies import drawn
+
+    yield from drawn.flow_trials(bench.conditions, suite.generated_workers, random)
+
+
+def _solved_schedules(tally: Tally, bench: Bench, random: Random) -> Iterator[Trial]:
+    from pointstamp_checker.solver import Enumeration
+
+    tally.enumerations.append(Enumeration(bench, random))
+    yield from tally.enumerations[-1].trials()
