@@ -40,6 +40,8 @@ class Drill:
     """Each method's name, and how often it is taken."""
     length: ClassVar[int] = 24
     """How many operations a run has."""
+    cost: ClassVar[int] = 1
+    """About how many steps in lock step take as long as one operation."""
 
     def __init__(self, program: Program) -> None:
         self.program = program

@@ -115,6 +115,7 @@ class StateDrill(Drill):
         "spoil": 0.2,
     }
     length = 40
+    cost = 2
 
     def __init__(self, program: Program) -> None:
         super().__init__(program)

@@ -44,6 +44,7 @@ class _Supervisor:
 
 class StoreDrill(Drill):
     judges = RECOVERY_EQUIVALENCE
+    cost = 3
     operations: ClassVar = {
         "take_over": 1,
         "restart": 1,

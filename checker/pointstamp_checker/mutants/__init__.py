@@ -3,12 +3,12 @@
 from contextlib import AbstractContextManager, nullcontext
 
 from pointstamp import InputError
-from pointstamp_checker.mutants import delivery, flow_control, progress, recovery
+from pointstamp_checker.mutants import delivery, flow_control, progress, recovery, resuming
 from pointstamp_checker.mutants.mutant import Mutant
 
 MUTANTS = {
     found.name: found
-    for module in (progress, delivery, flow_control, recovery)
+    for module in (progress, delivery, flow_control, recovery, resuming)
     for found in vars(module).values()
     if isinstance(found, Mutant)
 }

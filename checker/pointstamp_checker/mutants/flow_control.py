@@ -35,3 +35,13 @@ def sleep_when_time_is_up(original: Fault, scheduler: Any, has_time: Any) -> Any
     """A worker whose time is up goes to sleep, although it has more to do."""
     original(scheduler, has_time)
     return False
+
+
+@mutant(SCHEDULER, "_signal_pressure")
+def backlog_is_ignored(original: Fault, scheduler: Any) -> None:
+    """A worker never says that it is over its budget, so nothing bounds the bytes in flight."""
+
+
+@mutant(SCHEDULER, "_overdue")
+def messages_starve_the_rest(original: Fault, scheduler: Any) -> None:
+    """While messages keep coming, no notification is delivered and no input is fed."""

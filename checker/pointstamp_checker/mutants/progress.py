@@ -59,3 +59,15 @@ def complete_early(original: Fault, core: Any, stage: str, location: int) -> Any
     """An output reports the epoch at its frontier as complete, and not only those before it."""
     reports = original(core, stage, location)
     return [each._replace(epoch=each.epoch and each.epoch + 1) for each in reports]
+
+
+@mutant("pointstamp.progress.counted_antichain:CountedAntichain", "_uncovered_by")
+def frontier_uncovers_one(original: Fault, antichain: Any, step: int) -> Any:
+    """When a time leaves a frontier, only one of those that it hid takes its place."""
+    return original(antichain, step)[:1]
+
+
+@mutant("pointstamp.worker.context:RuntimeContext", "_check_capability")
+def send_without_capability(original: Fault, context: Any, act: str, time: Any) -> None:
+    """A callback may send at a time for which it holds no capability."""
+    context._check_shape(time)

@@ -17,6 +17,7 @@ Cue = int | type[Move] | Move
 
 # A snapshot, a commit or a recovery has up to about this many disk operations.
 _OPERATIONS = 28
+_FAULTS = {"worker": 3, "supervisor": 2, **dict.fromkeys(DISK_FAULTS, 1)}
 
 
 class Disturbed:
@@ -94,6 +95,7 @@ def random_cues(length: int, workers: int, crashes: int, random: Random) -> list
     # The first checkpoint of a run leaves no log, and has all its keyed state to write.
     rounds = [random.choice([0, 1, 1, 2, 2, 3]) for _ in range(crashes)]
     longest = max(2 * length // (sum(rounds) + crashes), 2)
+    mix = random_mix(random)
     cues: list[Cue] = []
     for checkpoints in rounds:
         for number in range(checkpoints):
@@ -101,15 +103,24 @@ def random_cues(length: int, workers: int, crashes: int, random: Random) -> list
             if number + 1 < checkpoints or random.random() < 0.7:
                 cues.append(Commit if random.random() < 0.7 else Publish)
         cues.append(random.randrange(random.choice([1, 4, longest])))
-        cues += _random_fault(workers, random)
+        cues += _fault(random.choices(list(mix), list(mix.values()))[0], workers, random)
     return cues
 
 
-def _random_fault(workers: int, random: Random) -> list[Cue]:
-    if random.random() < 0.5:
-        return [Crash(random.randrange(SUPERVISOR, workers))]
+def random_mix(random: Random) -> dict[str, float]:
+    """Which kinds of fault one run has at all, and how often.
+
+    Some faults of the runtime need the same misfortune twice, which an even mix seldom gives.
+    """
+    kinds = random.sample(list(_FAULTS), random.choice([1, 2, 3, len(_FAULTS)]))
+    return {kind: _FAULTS[kind] * 4 ** random.random() for kind in kinds}
+
+
+def _fault(kind: str, workers: int, random: Random) -> list[Cue]:
+    if kind not in DISK_FAULTS:
+        return [Crash(SUPERVISOR if kind == "supervisor" else random.randrange(workers))]
     after = random.randrange(random.choice([4, _OPERATIONS, 2 * _OPERATIONS]))
-    return [DiskFault(random.choice(DISK_FAULTS), after, random.randrange(1000)), Recover]
+    return [DiskFault(kind, after, random.randrange(1000)), Recover]
 
 
 def _length(bench: Bench) -> int:

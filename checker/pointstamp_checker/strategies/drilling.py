@@ -27,16 +27,17 @@ SOURCES = {
 
 # Each drill of the bundled suite, with its flows and its share of the steps.
 _BUNDLED: list[tuple[str, Sequence[Callable[[], Dataflow]], int]] = [
-    ("moving-life", lasting.MOVABLE, 4),
-    ("life", lasting.IMMOVABLE, 2),
-    ("editing", [lasting.edited], 2),
-    ("store", [state.keeper], 3),
-    ("state", [state.keeper], 5),
-    ("frontiers", [frontiers.nested_loops], 1),
-    ("scheduling", [scheduling.busy], 3),
-    ("guards", [guards.reckless], 2),
+    ("moving-life", lasting.MOVABLE, 36),
+    ("life", lasting.IMMOVABLE, 24),
+    ("editing", [lasting.edited], 28),
+    ("store", [state.keeper], 20),
+    ("state", [state.keeper], 24),
+    ("frontiers", [frontiers.nested_loops], 6),
+    ("scheduling", [scheduling.busy], 6),
+    ("guards", [guards.reckless], 6),
 ]
-_LIFE_SHARE = 1
+_SHARE_OF_THE_SUITE_LIVES = 16
+_SHARE_OF_A_LIFE = 4
 
 
 def streams(benches: Sequence[Bench], is_suite: bool, seed: int) -> list[Stream]:
@@ -52,9 +53,13 @@ def streams(benches: Sequence[Bench], is_suite: bool, seed: int) -> list[Stream]
     if _is_wanted("life", conditions):
         portable = [bench for bench in benches if is_portable(bench)]
         if is_suite and portable:
-            found.append((None, trials("life", portable, Random(f"{seed} suite")), 2 * _LIFE_SHARE))
+            found.append(
+                (None, trials("life", portable, Random(f"{seed} suite")), _SHARE_OF_THE_SUITE_LIVES)
+            )
         for number, bench in enumerate([] if is_suite else portable):
-            found.append((bench, trials("life", [bench], Random(f"{seed} {number}")), _LIFE_SHARE))
+            found.append(
+                (bench, trials("life", [bench], Random(f"{seed} {number}")), _SHARE_OF_A_LIFE)
+            )
     return found
 
 
@@ -69,7 +74,8 @@ def trials(name: str, benches: Sequence[Bench], random: Random) -> Iterator[Tria
             moves = [
                 Operation(each, random.randrange(10_000)) for each in DRILLS[name].draw(random)
             ]
-            yield Trial(source, bench, bench.run(setting, Following(moves)))
+            run = bench.run(setting, Following(moves))
+            yield Trial(source, bench, run, effort=DRILLS[name].cost * len(run.steps))
 
 
 def is_portable(bench: Bench) -> bool:

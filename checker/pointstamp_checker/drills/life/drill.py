@@ -19,7 +19,7 @@ from pointstamp_checker.drills.life.job import Command, Job
 from pointstamp_checker.drills.life.sinks import SINK_KINDS, Destination
 from pointstamp_checker.drills.life.sources import INPUT_KINDS, Script
 from pointstamp_checker.drills.life.workers import MOST_STEPS, without_checkpoints
-from pointstamp_checker.history import Published
+from pointstamp_checker.history import Event, Published
 from pointstamp_checker.systems.disk import SimulatedDisk
 from pointstamp_spec.program import Program
 from pointstamp_spec.properties import RECOVERY_EQUIVALENCE
@@ -40,6 +40,7 @@ class LifeDrill(Drill):
         "mistake": 1.5,
     }
     operations: ClassVar = {"launch": 0, "work": 0, "checkpoint": 0, "log": 0, **events_of_life}
+    cost = 12
     must_move: ClassVar = False
     """Whether it is a violation if a move to another number of workers is refused."""
 
@@ -53,6 +54,10 @@ class LifeDrill(Drill):
         """Where each logged input was when it was last saved."""
         self._settled: dict[str, float] = {}
         """Each output's frontier at the last checkpoint."""
+
+    def start(self) -> list[Event]:
+        self._expected, self._length = without_checkpoints(self.program)
+        return []
 
     @classmethod
     def draw(cls, random: Random) -> list[str]:
@@ -69,7 +74,6 @@ class LifeDrill(Drill):
     def launch(self, random: Random) -> None:
         if self._process:
             return
-        self._expected, self._length = without_checkpoints(self.program)
         self.sink_kind, at_least_once = random.choice(SINK_KINDS), random.random() < 0.35
         self.tell(f"its sinks are {self.sink_kind}{', at least once' * at_least_once}")
         sources: dict[str, Script] = {}
@@ -158,6 +162,13 @@ class LifeDrill(Drill):
         mistakes.make_one(self, random)
 
     def finish(self, random: Random) -> None:
+        if self._process:
+            self._end(random)
+        # This is for the other monitors, which hold it to the expected outputs.
+        for name, epochs in self._expected.items():
+            self.events += [Published(0, name, e, tuple(each)) for e, each in epochs.items()]
+
+    def _end(self, random: Random) -> None:
         self._run_to_end(random)
         for name, outbox in self.job.outboxes.items():
             self.require_equal(outbox.frontier, math.inf, "frontier of a finished output")
@@ -174,9 +185,6 @@ class LifeDrill(Drill):
         self.restart(random)
         self._run_to_end(random)
         self.require(self._calls() == before, "rerun", "The finished job published more.")
-        # This is for the other monitors, which hold it to the expected outputs.
-        for name, epochs in self._expected.items():
-            self.events += [Published(0, name, e, tuple(each)) for e, each in epochs.items()]
 
     # Processes
 
