@@ -11,12 +11,22 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from pointstamp_checker.api import check
+    from pointstamp_checker.replaying import Replay, replay
     from pointstamp_checker.report import Report, Violation
+    from pointstamp_checker.single_run import ViolationError, run_schedule
 
-__all__ = ["Report", "Violation", "check"]
+__all__ = ["Replay", "Report", "Violation", "ViolationError", "check", "replay", "run_schedule"]
 
 # pytest imports this package in every project that has it installed, so names load on first use.
-_MODULES = {"Report": "report", "Violation": "report", "check": "api"}
+_MODULES = {
+    "Replay": "replaying",
+    "Report": "report",
+    "Violation": "report",
+    "ViolationError": "single_run",
+    "check": "api",
+    "replay": "replaying",
+    "run_schedule": "single_run",
+}
 
 
 def __getattr__(name: str) -> object:

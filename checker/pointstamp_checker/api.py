@@ -10,6 +10,7 @@ from pointstamp.loading import load_flow
 from pointstamp.runtime.cluster import check_worker_count
 from pointstamp_checker.campaign import run_campaign
 from pointstamp_checker.diagnosis import watchdog
+from pointstamp_checker.invariants import Invariants, invariants_of
 from pointstamp_checker.options import (
     DEFAULT_FOLDER,
     DEFAULT_MEMORY,
@@ -18,10 +19,11 @@ from pointstamp_checker.options import (
     selection,
 )
 from pointstamp_checker.report import Report
-from pointstamp_checker.scenario import Scenario, inputs_for, outputs_for
+from pointstamp_checker.scenario import Scenario, users_scenario
 from pointstamp_checker.sometimes import SITUATIONS
 from pointstamp_checker.storage.references import find_reference, stop_if_sought
 from pointstamp_checker.tally import PROPERTY_NAMES
+from pointstamp_spec.properties import INVARIANT
 
 
 def check(
@@ -32,6 +34,7 @@ def check(
     *,
     inputs: Mapping[str, Iterable[Iterable[Any]]] | None = None,
     expected: Mapping[str, Any] | None = None,
+    invariants: Invariants = (),
     schedules: int | None = None,
     seconds: float | None = None,
     strategy: str | Iterable[str] | None = None,
@@ -57,6 +60,8 @@ def check(
     :param crashes: the most in one run. With any, runs also take checkpoints, on a simulated disk.
     :param inputs: the epochs of any input, in place of its sample.
     :param expected: the records of any output by epoch, like ``{"least": {0: [4], 1: [8]}}``.
+    :param invariants: besides the flow's own, functions of the outputs so far, or pairs of a vertex
+        and a function of it. See `Dataflow.invariant`.
     :param strategy: any of ``random``, ``hypothesis``, ``z3`` and ``exhaustive``. The default
         is all.
     :param properties: the properties to judge. The default is all.
@@ -73,7 +78,7 @@ def check(
     :param callback_seconds: after how long a callback counts as stuck. The default is 5.
     """
     options = Options(
-        properties=selection("property", properties, PROPERTY_NAMES),
+        properties=properties_named(properties),
         strategies=selection("strategy", strategy, STRATEGY_NAMES),
         crashes=crashes,
         seed=seed,
@@ -89,9 +94,14 @@ def check(
         cores=cores,
         memory=memory,
     )
-    scenario = scenario_of(flow, workers, params, inputs, expected)
+    scenario = scenario_of(flow, workers, params, inputs, expected, invariants)
     with watchdog(callback_seconds):
         return run_campaign([scenario], options)
+
+
+def properties_named(given: str | Iterable[str] | None) -> frozenset[str]:
+    """A flow's invariants are judged in any case, so naming only them leaves out all the rest."""
+    return selection("property", given or PROPERTY_NAMES, [*PROPERTY_NAMES, INVARIANT.name])
 
 
 def goals_named(given: str | Iterable[str]) -> frozenset[str]:
@@ -105,6 +115,7 @@ def scenario_of(
     params: Mapping[str, Any] | None = None,
     inputs: Mapping[str, Iterable[Iterable[Any]]] | None = None,
     expected: Mapping[str, Any] | None = None,
+    invariants: Invariants = (),
 ) -> Scenario:
     check_worker_count(workers)
     reference: str | None
@@ -117,6 +128,5 @@ def scenario_of(
     else:
         reference = find_reference(flow)
         stop_if_sought(flow, reference)
-    outputs = None if expected is None else outputs_for(flow, expected)
-    name = reference or "the flow"
-    return Scenario(name, flow, inputs_for(flow, inputs), workers, reference, params or {}, outputs)
+    given = invariants_of(invariants)
+    return users_scenario(flow, workers, reference, params or {}, inputs, expected, given)

@@ -12,23 +12,31 @@ from typing import Any
 import click
 from rich.console import Console
 
+from pointstamp import InputError
 from pointstamp.cli.options import named_values
 from pointstamp.runtime.cluster import check_worker_count
-from pointstamp_checker import replaying, suite
-from pointstamp_checker.api import goals_named, scenario_of
+from pointstamp_checker import junit, replaying, suite
+from pointstamp_checker.api import goals_named, properties_named, scenario_of
 from pointstamp_checker.campaign import Suite, run_campaign
 from pointstamp_checker.diagnosis import watchdog
 from pointstamp_checker.mutants import MUTANTS
 from pointstamp_checker.options import DEFAULT_MEMORY, STRATEGY_NAMES, Options, selection
+from pointstamp_checker.report import Report
 from pointstamp_checker.sometimes import SITUATIONS
-from pointstamp_checker.storage import schedule_file
 from pointstamp_checker.tally import PROPERTY_NAMES, Tally
+from pointstamp_spec.properties import INVARIANT
 
 _EXIT_STATUSES = {"holds": 0, "violated": 1, "inconclusive": 3}
 _DEFAULT_WORKERS = 2
 _SUITE_CRASHES = 2
 _SECONDS_BETWEEN_LINES = 5.0
 _SECONDS_BETWEEN_UPDATES = 0.1
+
+_callback_seconds = click.option(
+    "--callback-seconds",
+    type=float,
+    help="After how long a callback counts as stuck. The default is 5.",
+)
 
 
 @click.command()
@@ -43,7 +51,7 @@ _SECONDS_BETWEEN_UPDATES = 0.1
 @click.option(
     "--property",
     "properties",
-    type=click.Choice(PROPERTY_NAMES),
+    type=click.Choice([*PROPERTY_NAMES, INVARIANT.name]),
     multiple=True,
     help="A property to judge. The default is all.",
 )
@@ -58,11 +66,7 @@ _SECONDS_BETWEEN_UPDATES = 0.1
 @click.option("--seconds", type=float, help="Stop searching after this long.")
 @click.option("--schedules", type=int, help="Stop after this many schedules.")
 @click.option("--max-steps", type=int, help="After how many steps a run counts as endless.")
-@click.option(
-    "--callback-seconds",
-    type=float,
-    help="After how long a callback counts as stuck. The default is 5.",
-)
+@_callback_seconds
 @click.option(
     "--in-flight",
     type=int,
@@ -100,8 +104,35 @@ _SECONDS_BETWEEN_UPDATES = 0.1
     help="The most crashes in one run. The default is 0, or 2 for the bundled suite.",
 )
 @click.option("--mutant", metavar="NAME", help="Plant one of `pointstamp mutants` in the runtime.")
+@click.option(
+    "--junit",
+    "junit_file",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Also write the report as JUnit XML.",
+)
 @click.option("--json", "as_json", is_flag=True, help="Print the report as one JSON object.")
-def check(
+def check(flows: tuple[str, ...], junit_file: Path | None, as_json: bool, **others: Any) -> None:
+    """Run flows under many schedules, in the runtime and the model, and judge every run.
+
+    With no FLOW, checks the bundled suite for 25 seconds. Exits with 0 if every property holds,
+    1 if one is violated, and 3 if that is not known.
+    """
+    subject = ", ".join(flows) or "the bundled suite"
+    if junit_file:
+        junit.write_error(junit_file, subject, "The check did not finish.")
+    try:
+        report = _check(flows, **others)
+    except InputError as error:
+        if junit_file:
+            junit.write_error(junit_file, subject, str(error))
+        raise
+    click.echo(json.dumps(report.as_json()) if as_json else report)
+    if junit_file:
+        junit.write_report(junit_file, subject, report)
+    sys.exit(_EXIT_STATUSES[report.verdict])
+
+
+def _check(
     flows: tuple[str, ...],
     strategies: tuple[str, ...],
     properties: tuple[str, ...],
@@ -110,16 +141,10 @@ def check(
     params: dict[str, str],
     workers: int | None,
     crashes: int | None,
-    as_json: bool,
     **others: Any,
-) -> None:
-    """Run flows under many schedules, in the runtime and the model, and judge every run.
-
-    With no FLOW, checks the bundled suite for 25 seconds. Exits with 0 if every property holds,
-    1 if one is violated, and 3 if that is not known.
-    """
+) -> Report:
     options = Options(
-        selection("property", properties, PROPERTY_NAMES),
+        properties_named(properties),
         selection("strategy", strategies, STRATEGY_NAMES),
         crashes=(0 if flows else _SUITE_CRASHES) if crashes is None else crashes,
         goals=goals_named(goals),
@@ -137,19 +162,17 @@ def check(
         scenarios = suite.bundled(count)
         bundled = Suite([count] if workers or options.processes else [2, 3, 1])
     with watchdog(callback_seconds), _progress(len(scenarios)) as on_progress:
-        report = run_campaign(scenarios, options, bundled, on_progress)
-    click.echo(json.dumps(report.as_json()) if as_json else report)
-    sys.exit(_EXIT_STATUSES[report.verdict])
+        return run_campaign(scenarios, options, bundled, on_progress)
 
 
 @click.command()
 @click.argument("file", metavar="SCHEDULE_FILE", type=click.Path(path_type=Path))
 @click.option("--flow", metavar="FLOW", help="The flow to run, in place of the file's own.")
-def replay(file: Path, flow: str | None) -> None:
+@_callback_seconds
+def replay(file: Path, flow: str | None, callback_seconds: float | None) -> None:
     """Run a saved schedule again. Exits with 1 if its violation recurs, and 0 if not."""
     with redirect_stdout(sys.stderr):
-        saved = schedule_file.load(file, flow)
-    outcome = replaying.replay(saved)
+        outcome = replaying.replay(file, flow, callback_seconds=callback_seconds)
     click.echo(outcome.text)
     sys.exit(1 if outcome.is_violated else 0)
 

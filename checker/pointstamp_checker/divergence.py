@@ -4,14 +4,14 @@ from collections import deque
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from pointstamp_checker.history import Notified, Published, Received, Sent, Step
-from pointstamp_checker.snapshots import Records, difference
+from pointstamp_checker.columns import Column, side_by_side
+from pointstamp_checker.history import Event, Notified, Published, Received, Sent, Step
+from pointstamp_checker.snapshots import Records, difference, show
 from pointstamp_spec.graph import Role
 from pointstamp_spec.plan import Plan
 
 Callback = Received | Notified | Sent
-
-_EVENTS_SHOWN = 12
+_Batch = Received | Sent | Published
 
 
 class History(NamedTuple):
@@ -29,21 +29,64 @@ class History(NamedTuple):
         )
 
 
-def contrast(ours: History, theirs: History, outputs: Iterable[str], workers: int) -> list[str]:
-    """Lines that set the runs side by side, or none if no vertex of both plans differs."""
+class Parting(NamedTuple):
+    """One vertex on one worker, in two runs."""
+
+    stage: str
+    worker: int
+    here: list[Callback]
+    there: list[Callback]
+
+    def lines(self, titles: tuple[str, str], endings: tuple[str, str] = ("", "")) -> list[str]:
+        """An ending is a last row for a run, such as how it failed."""
+        pairs = enumerate(zip(self.here, self.there, strict=False))
+        shorter = min(len(self.here), len(self.there))
+        first = next((n for n, pair in pairs if not self._is_same_row(*pair)), shorter)
+        left, right = (
+            Column(title, [*map(_row, events), *filter(None, [ending])])
+            for title, events, ending in zip(titles, (self.here, self.there), endings, strict=True)
+        )
+        heading = f"The runs first differ at {self.stage}, on worker {self.worker}:"
+        return [heading, *side_by_side(left, right, first)]
+
+    @staticmethod
+    def _is_same_row(left: Callback, right: Callback) -> bool:
+        """The order in which records arrive may matter, but not that in which they are sent."""
+        return are_alike(left, right) if isinstance(left, Sent) else left == right
+
+
+def are_alike(left: Event, right: Event) -> bool:
+    """Whether two events are the same, but for the order of their records and for rounding."""
+    if isinstance(left, _Batch) and isinstance(right, _Batch):
+        return _place(left) == _place(right) and not any(difference(left.records, right.records))
+    return left == right
+
+
+def _place(event: _Batch) -> object:
+    if isinstance(event, Published):
+        return event.worker, event.output, event.epoch
+    return type(event), event.worker, event.stage, event.port, event.time
+
+
+def _row(event: Callback) -> str:
+    if isinstance(event, Notified):
+        return f"is notified at {event.time}"
+    verb = "sends" if isinstance(event, Sent) else "gets"
+    port = f" on port {event.port}" if event.port else ""
+    return f"{verb} {show(event.records)} at {event.time}{port}"
+
+
+def parting_of(
+    ours: History, theirs: History, outputs: Iterable[str], workers: int
+) -> Parting | None:
+    """None if no vertex of both plans differs."""
     stage = _first_to_differ(ours, theirs, outputs)
     if stage is None:
-        return []
+        return None
     worker = next(
-        (w for w in range(workers) if _differ(Sent, ours.at(stage, w), theirs.at(stage, w))), 0
+        (w for w in range(workers) if differ(Sent, ours.at(stage, w), theirs.at(stage, w))), 0
     )
-    here, there = ours.at(stage, worker), theirs.at(stage, worker)
-    return [
-        f"The runs first differ at {stage}, on worker {worker}. In this run:",
-        *_excerpt(here, there),
-        "In the other run:",
-        *_excerpt(there, here),
-    ]
+    return Parting(stage, worker, ours.at(stage, worker), theirs.at(stage, worker))
 
 
 def _first_to_differ(ours: History, theirs: History, outputs: Iterable[str]) -> str | None:
@@ -62,9 +105,9 @@ def _first_to_differ(ours: History, theirs: History, outputs: Iterable[str]) -> 
         stage = waiting.popleft()
         if stage in theirs.plan.stages and ours.plan.stages[stage].role is Role.VERTEX:
             here, there = ours.at(stage), theirs.at(stage)
-            if not _differ(Sent, here, there):
+            if not differ(Sent, here, there):
                 continue
-            if not _differ(Received, here, there):
+            if not differ(Received, here, there):
                 return stage
             farthest = stage
         edges = ours.plan.edges.values()
@@ -74,7 +117,7 @@ def _first_to_differ(ours: History, theirs: History, outputs: Iterable[str]) -> 
     return farthest
 
 
-def _differ(kind: type[Sent] | type[Received], here: list[Callback], there: list[Callback]) -> bool:
+def differ(kind: type[Sent] | type[Received], here: list[Callback], there: list[Callback]) -> bool:
     """Whether the records differ, whatever their order and batches."""
 
     def records(events: list[Callback]) -> Records:
@@ -82,17 +125,3 @@ def _differ(kind: type[Sent] | type[Received], here: list[Callback], there: list
         return tuple((e.port, str(e.time), record) for e in batches for record in e.records)
 
     return any(difference(records(here), records(there)))
-
-
-def _excerpt(events: list[Callback], others: list[Callback]) -> list[str]:
-    """All of a short history. Of a long one, the part from just before the runs part."""
-    pairs = enumerate(zip(events, others, strict=False))
-    parting = next((n for n, (a, b) in pairs if a != b), min(len(events), len(others)))
-    start = max(0, min(parting - 2, len(events) - _EVENTS_SHOWN))
-    end = start + _EVENTS_SHOWN
-    lines = [str(event) for event in events[start:end]] or ["nothing happens there"]
-    if start:
-        lines.insert(0, f"({start:,} earlier, the same in both)")
-    if end < len(events):
-        lines.append(f"({len(events) - end:,} more)")
-    return [f"    {line}" for line in lines]

@@ -3,14 +3,19 @@
 import copy
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 from pointstamp import Dataflow, InputError
+from pointstamp.dataflow.claims import Invariant
+from pointstamp.errors import user_traceback
+from pointstamp_checker.invariants import Originals, stages_of, with_invariants, with_originals
 from pointstamp_checker.schedule import Setting
+from pointstamp_checker.shared_state import SharedState, variables_of
+from pointstamp_checker.snapshots import snapshot
 from pointstamp_spec.plan import Plan
 from pointstamp_spec.program import Feeding, Program, deal
-from pointstamp_spec.properties import Property
+from pointstamp_spec.properties import INVARIANT, Property
 
 Inputs = Mapping[str, list[list[Any]]]
 """Each input's epochs."""
@@ -31,18 +36,43 @@ class Scenario:
     expected: Outputs | None = None
     oracle: Callable[[Inputs], Outputs] | None = None
     """Works out `expected` for any inputs, so that they can be shrunk."""
+    invariants: tuple[Invariant, ...] = ()
+    keeps_records: bool = False
+    """Whether `originals` is filled even if no invariant needs it."""
+    shared: SharedState = field(default_factory=SharedState, compare=False)
+    """The flow's globals and the like, as they were before any run."""
+    instrument: Callable[[Plan], Plan] | None = None
+    """What a diagnosis does to the plan."""
 
     @property
     def properties(self) -> tuple[Property, ...]:
         """Those that apply to it besides the specification's."""
-        return ()
+        return (INVARIANT,) if self.invariants else ()
+
+    @cached_property
+    def stages_with_invariants(self) -> list[list[str]]:
+        """For each invariant that is about vertices, their names."""
+        plan = self.flow.plan()
+        return [stages_of(each, plan) for each in self.invariants if each.vertex is not None]
+
+    @cached_property
+    def originals(self) -> dict[str, Originals]:
+        """For each output, the real records behind the snapshots, if they are needed."""
+        if not self.keeps_records and all(each.vertex for each in self.invariants):
+            return {}
+        names = self.flow.plan().outputs
+        return {name: Originals() for name in names if not self.flow._output(name).is_probe}
 
     @property
     def records(self) -> int:
         return sum(len(epoch) for epochs in self.inputs.values() for epoch in epochs)
 
     def with_inputs(self, inputs: Inputs) -> "Scenario":
-        return replace(self, inputs=inputs, expected=self.oracle(inputs) if self.oracle else None)
+        try:
+            expected = self.oracle(inputs) if self.oracle else None
+        except InputError:  # A user's oracle need not cope with, say, an epoch that is now empty.
+            expected = None
+        return replace(self, inputs=inputs, expected=expected)
 
     def plan(self, optimise: bool = True) -> Plan:
         return self._plans[optimise]
@@ -62,7 +92,57 @@ class Scenario:
 
     @cached_property
     def _plans(self) -> Mapping[bool, Plan]:
-        return {optimise: self.flow.plan(optimise=optimise) for optimise in (True, False)}
+        return {optimise: self._make_plan(optimise) for optimise in (True, False)}
+
+    def _make_plan(self, optimise: bool) -> Plan:
+        plan = with_invariants(self.flow.plan(optimise), self.invariants)
+        plan = with_originals(plan, self.originals)
+        return self.instrument(plan) if self.instrument else plan
+
+
+def users_scenario(
+    flow: Dataflow,
+    workers: int,
+    reference: str | None,
+    params: Mapping[str, Any],
+    inputs: Mapping[str, Iterable[Iterable[Any]]] | None,
+    expected: Mapping[str, Any] | None,
+    invariants: Iterable[Invariant] = (),
+) -> Scenario:
+    """What is given here adds to what the flow declares, or takes its place."""
+    epochs = inputs_for(flow, inputs)
+    outputs = {**declared_outputs(flow, epochs), **outputs_for(flow, expected or {})}
+    scenario = Scenario(
+        reference or "the flow",
+        flow,
+        epochs,
+        workers,
+        reference,
+        params,
+        outputs or None,
+        oracle=partial(declared_outputs, flow) if flow._expectations else None,
+        invariants=(*flow._invariants, *invariants),
+        shared=SharedState(variables_of(flow.plan(optimise=False))),
+    )
+    scenario.plan()  # Refuses an invariant that is about no vertex.
+    return scenario
+
+
+def declared_outputs(flow: Dataflow, inputs: Inputs) -> Outputs:
+    """What the flow expects for these inputs. Listed records are only for its samples."""
+    declared = {}
+    for name, expectation in flow._expectations.items():
+        if callable(expectation):
+            try:
+                declared[name] = expectation(copy.deepcopy(inputs))
+            except Exception as error:
+                raise InputError(
+                    f"what is expected of {name!r} cannot be worked out for {inputs!r:.200}:\n"
+                    + user_traceback(error)
+                ) from None
+        elif snapshot(inputs) == snapshot(flow.samples):
+            declared[name] = expectation
+    return outputs_for(flow, declared)
 
 
 def inputs_for(flow: Dataflow, given: Mapping[str, Iterable[Iterable[Any]]] | None) -> Inputs:

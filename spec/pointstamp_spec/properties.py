@@ -43,7 +43,14 @@ CONFORMANCE = Property(
     "after every step.",
     premise="a step is taken",
 )
+INVARIANT = Property(
+    "invariant",
+    meaning="What the flow claims of its vertices holds after each callback, and what it claims "
+    "of its outputs holds after each batch.",
+    premise="each of the flow's invariants is judged",
+)
 
+# Those that apply to any flow.
 PROPERTIES = (
     NOTIFICATION_SAFETY,
     EXACTLY_ONCE,

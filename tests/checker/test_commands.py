@@ -91,6 +91,7 @@ def test_replay_says_which_step_is_no_longer_enabled_and_finishes(cli):
     result = cli("replay", file)
     assert result.exit_code == 0
     assert "Step 1 is no longer enabled: worker 0 learns progress from worker 1" in result.stdout
+    assert "Enabled there:\n  worker 0 feeds input(numbers)" in result.stdout
 
 
 def test_a_check_from_python_finds_the_reference_of_a_global(cli):
@@ -142,6 +143,9 @@ def test_too_small_a_budget_is_inconclusive(cli):
         (["--workers", "0"], "workers must be"),
         (["--seconds", "0"], "seconds must be"),
         (["--strategy", "luck"], "luck"),
+        (["--goal", "glory"], "glory"),
+        (["--in-flight", "-1"], "in_flight must be"),
+        (["--callback-seconds", "0"], "callback_seconds must be"),
     ],
 )
 def test_bad_usage_exits_with_2(cli, arguments, message):

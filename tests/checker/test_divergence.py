@@ -30,8 +30,12 @@ mixed = flow_of(among_maps, sample=[[9], [7]])
 def test_both_runs_are_shown_at_the_vertex_to_blame(cli, seed):
     (violation,) = check(mixed, seed=seed, schedules=60).violations
     for text in (violation.explanation, cli("replay", violation.file).stdout):
-        contrast = text.split("first differ at MixesEpochs")[1].split("This run as a whole")[0]
-        runs = contrast.split("In the other run")
+        table = text.split("first differ at MixesEpochs")[1]
+        rows = [line.split(" | ") for line in table.splitlines() if " | " in line]
+        runs = ["\n".join(column) for column in zip(*rows, strict=True)]
+        marked = next(row for row in rows if row[0].strip().startswith(">"))
+        assert marked[0].strip("> ") != marked[1]
+        assert all(left.strip() == right for left, right in rows[1 : rows.index(marked)])
         wrong, right = sorted(runs, key=lambda run: "sends [9] at (0)" in run)
         assert wrong.index("gets [7] at (1)") < wrong.index("sends [16] at (0)")
         assert right.index("sends [9] at (0)") < right.index("gets [7] at (1)")

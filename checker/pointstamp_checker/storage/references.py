@@ -1,7 +1,7 @@
 """Finding the FLOW argument for a flow, and the flow for a stored argument."""
 
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import chdir
 from contextvars import ContextVar
 from pathlib import Path
@@ -9,8 +9,9 @@ from typing import Any
 
 from pointstamp import Dataflow
 from pointstamp.examples import EXAMPLES
-from pointstamp.loading import load_flow
+from pointstamp.loading import _import, _load_file, load_flow
 
+_ANY = "any flow"
 _sought: ContextVar[str | None] = ContextVar("sought", default=None)
 
 
@@ -23,7 +24,7 @@ class _Found(BaseException):
 
 def stop_if_sought(flow: Dataflow, reference: str | None) -> None:
     """A script would otherwise check the flow again, and then fail or exit on the verdict."""
-    if reference is not None and reference == _sought.get():
+    if _sought.get() is not None and _sought.get() in (reference, _ANY):
         raise _Found(flow)
 
 
@@ -33,32 +34,70 @@ def find_reference(flow: Dataflow) -> str | None:
     references = []
     for module_name, module in list(sys.modules.items()):
         variables = getattr(module, "__dict__", {})
-        file = variables.get("__file__")
         names = [name for name, value in list(variables.items()) if value is flow]
-        if not names or not isinstance(file, str) or not file.endswith(".py"):
+        if not names or not (location := _location(module_name, variables)):
             continue
         if module_name in examples:
             return examples[module_name]
-        is_in_package = variables.get("__package__") and module_name != "__main__"
-        location = module_name if is_in_package else _short(Path(file))
         # A script may do much else when it is loaded, so it comes last.
         references.append((module_name == "__main__", f"{location}:{names[0]}"))
     return min(references, key=lambda found: found[0])[1] if references else None
 
 
-def load_stored(reference: str, params: Mapping[str, Any], folder: Path) -> Dataflow:
-    """Load a flow from here or, if it is not here, from the folder in which it was checked."""
-    location = reference if reference.endswith(".py") else reference.rpartition(":")[0]
-    first = location if location.endswith(".py") else location.partition(".")[0]
-    is_here = any(Path(path).exists() for path in (first, f"{first}.py"))
+def reference_to_function(function: Any) -> str | None:
+    """A reference to a function that is defined at the top level of a module, if it is."""
+    module_name, name = getattr(function, "__module__", ""), getattr(function, "__name__", "")
+    variables = getattr(sys.modules.get(module_name), "__dict__", {})
+    location = _location(module_name, variables)
+    return f"{location}:{name}" if location and variables.get(name) is function else None
+
+
+def load_stored(reference: str, params: Mapping[str, Any], folders: Sequence[Path]) -> Dataflow:
+    """Load a flow from the first of the folders that has it, or else from here."""
     token = _sought.set(reference)
     try:
-        with chdir(folder if folder.is_dir() and not is_here else Path.cwd()):
+        with chdir(_home(reference, folders)):
             return load_flow(reference, params)
     except _Found as found:
         return found.flow
     finally:
         _sought.reset(token)
+
+
+def load_stored_function(reference: str, folders: Sequence[Path]) -> Any:
+    """None if it is gone, or if its module would run a check when it is loaded."""
+    location, _, name = reference.rpartition(":")
+    with chdir(_home(reference, folders)):
+        path = Path(location).resolve()
+        # A file that the flow came from must not run a second time.
+        for module in reversed(list(sys.modules.values())):
+            file = getattr(module, "__dict__", {}).get("__file__")
+            if isinstance(file, str) and file.endswith(path.name) and Path(file).resolve() == path:
+                return getattr(module, name, None)
+        token = _sought.set(_ANY)
+        try:
+            module = _load_file(path) if location.endswith(".py") else _import(location)
+        except (_Found, Exception):
+            return None
+        finally:
+            _sought.reset(token)
+    return getattr(module, name, None)
+
+
+def _home(reference: str, folders: Sequence[Path]) -> Path:
+    location = reference if reference.endswith(".py") else reference.rpartition(":")[0]
+    first = location if location.endswith(".py") else location.partition(".")[0]
+    names = (first, f"{first}.py")
+    homes = (folder for folder in folders if any((folder / name).exists() for name in names))
+    return next(homes, Path.cwd())
+
+
+def _location(module_name: str, variables: Mapping[str, Any]) -> str | None:
+    file = variables.get("__file__")
+    if not isinstance(file, str) or not file.endswith(".py"):
+        return None
+    is_in_package = variables.get("__package__") and module_name != "__main__"
+    return module_name if is_in_package else str(_short(Path(file)))
 
 
 def _short(file: Path) -> Path:

@@ -3,21 +3,27 @@
 import hashlib
 import json
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from pointstamp import InputError
+from pointstamp import Dataflow, InputError
+from pointstamp.dataflow.claims import Invariant
 from pointstamp.loading import load_flow
 from pointstamp.runtime.cluster import check_worker_count
 from pointstamp_checker.counterexample import Counterexample
+from pointstamp_checker.moves import Move
 from pointstamp_checker.options import Options, selection
-from pointstamp_checker.scenario import Scenario, inputs_for, outputs_for
+from pointstamp_checker.scenario import Outputs, Scenario, declared_outputs, users_scenario
 from pointstamp_checker.schedule import Schedule
+from pointstamp_checker.snapshots import snapshot
 from pointstamp_checker.sometimes import SITUATIONS
-from pointstamp_checker.storage import schedules, values
-from pointstamp_checker.storage.references import load_stored
+from pointstamp_checker.storage import claims, schedules, values
+from pointstamp_checker.storage.references import find_reference, load_stored
 from pointstamp_checker.storage.schedules import count, entry
 from pointstamp_checker.tally import PROPERTY_NAMES
+from pointstamp_spec.actions import SUPERVISOR
+from pointstamp_spec.properties import INVARIANT
 
 FORMAT = "pointstamp-schedule"
 VERSION = 1
@@ -31,6 +37,15 @@ class Saved(NamedTuple):
     schedule: Schedule
     baseline: Schedule | None
     goal: str | None = None
+
+
+class BadStepError(InputError):
+    """A step of a schedule is malformed."""
+
+    def __init__(self, message: str, fitting: Saved) -> None:
+        super().__init__(message)
+        self.fitting = fitting
+        """The same file, with only the steps before that one."""
 
 
 def save(found: Counterexample, options: Options) -> Path:
@@ -58,8 +73,10 @@ def _write(saved: Saved) -> Path:
     return path
 
 
-def load(path: Path, flow: str | None = None) -> Saved:
-    """`flow` is a reference to use in place of the file's own."""
+def load(
+    path: Path, flow: Dataflow | str | None = None, invariants: Sequence[Invariant] = ()
+) -> Saved:
+    """`flow` takes the place of the file's own."""
     try:
         stored = json.loads(path.read_bytes())
     except OSError as error:
@@ -72,7 +89,9 @@ def load(path: Path, flow: str | None = None) -> Saved:
         version = stored.get("version")
         raise InputError(f"{path} has version {version!r}; this pointstamp reads version {VERSION}")
     try:
-        return _decode(stored, flow)
+        return _decode(stored, _decode_scenario(stored, path, flow, invariants))
+    except BadStepError as error:
+        raise BadStepError(f"{path}: {error}", error.fitting) from None
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
     except (ValueError, TypeError, LookupError, AttributeError, ArithmeticError) as error:
@@ -90,7 +109,8 @@ def _encode(saved: Saved) -> dict[str, Any]:
         "folder": str(Path.cwd()),
         "params": _encode_each(scenario.params),
         "inputs": _encode_each(scenario.inputs),
-        "expected": _encode_each(scenario.expected or {}),
+        "expected": _encode_each(_undeclared(scenario)),
+        "invariants": claims.encode(scenario),
         "workers": scenario.workers,
         "mutant": options.mutant,
         "properties": sorted(options.properties),
@@ -101,39 +121,86 @@ def _encode(saved: Saved) -> dict[str, Any]:
     }
 
 
-def _decode(stored: dict[str, Any], reference: str | None) -> Saved:
-    schedule = schedules.decode(stored)
-    baseline = entry(stored, "baseline", dict | None)
+def _decode(stored: dict[str, Any], scenario: Scenario) -> Saved:
+    known = [*PROPERTY_NAMES, INVARIANT.name]
     options = Options(
-        properties=selection("property", entry(stored, "properties", list), PROPERTY_NAMES),
+        properties=selection("property", entry(stored, "properties", list), known),
         max_steps=count(stored, "max_steps", optional=True),
         processes=entry(stored, "processes", bool),
         mutant=entry(stored, "mutant", str | None),
     )
     violated, goal = None, entry(stored, "goal", str | None)
     if goal is None:
-        (violated,) = selection("property", entry(stored, "property", str), PROPERTY_NAMES)
+        (violated,) = selection("property", entry(stored, "property", str), known)
     else:
         selection("goal", goal, SITUATIONS)
-    scenario = _decode_scenario(stored, reference)
-    other = schedules.decode(baseline) if baseline else None
+    schedule = _decode_schedule(stored, scenario, options, "")
+    other = None
+    if baseline := entry(stored, "baseline", dict | None):
+        other = _decode_schedule(baseline, scenario, options, "in 'baseline', ")
     return Saved(scenario, options, violated, schedule, other, goal)
 
 
-def _decode_scenario(stored: dict[str, Any], reference: str | None) -> Scenario:
+def _decode_schedule(stored: Any, scenario: Scenario, options: Options, where: str) -> Schedule:
+    """Takes the steps one at a time, so that an error comes with those before it."""
+    setting = schedules.decode({**stored, "actions": [], "cycle": None}).setting
+    moves: list[Move] = []
+    for number, action in enumerate(entry(stored, "actions", list), 1):
+        try:
+            moves += schedules.decode({**stored, "actions": [action], "cycle": None}).moves
+            _check_workers(action, scenario.workers)
+        except ValueError as error:
+            fitting = Saved(
+                scenario, options, None, Schedule(setting, (*moves[: number - 1],)), None
+            )
+            problem = str(error).removeprefix("step 1: ")
+            raise BadStepError(f"{where}step {number}: {problem}", fitting) from None
+    return schedules.decode(stored)
+
+
+def _check_workers(action: dict[str, Any], workers: int) -> None:
+    least = SUPERVISOR if action["action"] == "crash" else 0
+    for key in ("worker", "sender"):
+        index = action.get(key, 0)
+        if type(index) is not int or not least <= index < workers:
+            raise ValueError(f"{key!r} cannot be {index!r:.60}: 'workers' is {workers}")
+
+
+def _decode_scenario(
+    stored: dict[str, Any], path: Path, flow: Dataflow | str | None, given: Sequence[Invariant]
+) -> Scenario:
     workers = count(stored, "workers")
     check_worker_count(workers)
     params = _decode_each(stored, "params")
-    if reference is not None:
-        flow = load_flow(reference, params)
+    # A file that is kept with a project's tests is below the folder in which it was checked.
+    folders = [Path.cwd(), *path.resolve().parents, Path(entry(stored, "folder", str))]
+    reference: str | None
+    if isinstance(flow, Dataflow):
+        reference = find_reference(flow)
+    elif flow is not None:
+        reference, flow = flow, load_flow(flow, params)
     elif reference := entry(stored, "flow", str | None):
-        flow = load_stored(reference, params, Path(entry(stored, "folder", str)))
+        flow = load_stored(reference, params, folders)
     else:
-        raise InputError("the flow that was checked is no module's global; name it with --flow")
+        raise InputError(
+            "the flow that was checked is no module's global; name it with --flow, or give it to "
+            "replay() from Python"
+        )
     # Records come after the flow, whose file may define their classes.
-    inputs = _decode_each(stored, "inputs")
-    expected = outputs_for(flow, _decode_each(stored, "expected"))
-    return Scenario(reference, flow, inputs_for(flow, inputs), workers, reference, params, expected)
+    inputs, expected = _decode_each(stored, "inputs"), _decode_each(stored, "expected")
+    invariants = claims.decode(entry(stored, "invariants", list | None) or [], flow, given, folders)
+    return users_scenario(flow, workers, reference, params, inputs, expected, invariants)
+
+
+def _undeclared(scenario: Scenario) -> Outputs:
+    """What the flow itself expects is not stored, so that a replay sees a correction to it."""
+    expected = scenario.expected or {}
+    declared = declared_outputs(scenario.flow, scenario.inputs) if expected else {}
+    return {
+        name: epochs
+        for name, epochs in expected.items()
+        if snapshot(epochs) != snapshot(declared.get(name))
+    }
 
 
 def _encode_each(named: Any) -> dict[str, Any]:

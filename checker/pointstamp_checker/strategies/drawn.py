@@ -75,7 +75,7 @@ def flow_trials(conditions: Conditions, workers: Sequence[int], random: Random) 
 
 
 def _settings(sizes: list[int | None]) -> st.SearchStrategy[Setting]:
-    return st.builds(Setting, st.booleans(), st.sampled_from(sizes), st.none(), st.none())
+    return st.tuples(st.booleans(), st.sampled_from(sizes)).map(lambda drawn: Setting(*drawn))
 
 
 def _draws(strategy: st.SearchStrategy[Drawn], random: Random) -> Iterator[Drawn]:

@@ -1,5 +1,6 @@
 """The graph that a dataflow's streams add to, with what each node and link does."""
 
+import inspect
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -55,6 +56,8 @@ class Builder:
         self.links: list[tuple[Link, Pact]] = []
         self.defaults: dict[str, str] = {}
         """For each name that was not given, the default from which it was made."""
+        self.places: dict[str, tuple[str, int]] = {}
+        """The file and the line that added each operator, for the checker's messages."""
         self._names: set[str] = set()
         self._uses: dict[str, int] = {}
 
@@ -73,6 +76,7 @@ class Builder:
         if name in self._names:
             raise FlowError(f"the name {name!r} is already taken in this flow")
         self._names.add(name)
+        self.places[name] = _place_of_caller()
         if given is None:
             self.defaults[name] = default
         return name
@@ -88,3 +92,10 @@ class Builder:
 
     def connect(self, taps: Sequence[Tap], target: Port) -> None:
         self.links += [(Link(tap.source, target), tap.pact) for tap in taps]
+
+
+def _place_of_caller() -> tuple[str, int]:
+    frame = inspect.currentframe()
+    while frame and frame.f_globals.get("__package__") == __package__:
+        frame = frame.f_back
+    return (frame.f_code.co_filename, frame.f_lineno) if frame else ("", 0)

@@ -1,22 +1,25 @@
 """Dataflows."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, TypeVar, overload
 
 import pyarrow as pa
 
 from pointstamp.batches import Columns, as_arrow, as_rows, schema_of
 from pointstamp.dataflow.builder import Builder, Endpoint, Stateless, Tap
+from pointstamp.dataflow.claims import Condition, Expectation, Invariant, invariant_of
 from pointstamp.dataflow.pacts import Pipeline
 from pointstamp.dataflow.planner import make_plan
 from pointstamp.dataflow.stream import Stream
 from pointstamp.errors import FlowError, InputError, JobError
 from pointstamp_spec.graph import Node, Port, Role
 from pointstamp_spec.plan import Plan
-from pointstamp_spec.vertex import Batch
+from pointstamp_spec.vertex import Batch, Vertex
 
 Record = TypeVar("Record")
+Declared = TypeVar("Declared", bound=Condition)
 
 
 @dataclass(frozen=True)
@@ -43,6 +46,8 @@ class Dataflow:
         self._builder = Builder()
         self._schemas: dict[str, pa.Schema | None] = {}
         self._samples: dict[str, list[list[Any]]] = {}
+        self._invariants: list[Invariant] = []
+        self._expectations: dict[str, Expectation] = {}
 
     @overload
     def input(
@@ -76,6 +81,48 @@ class Dataflow:
         if sample is not None:
             self._samples[name] = self._epochs(name, sample)
         return Stream(self._builder, (), [Tap(Port(node.name))], schema)
+
+    @overload
+    def invariant(
+        self,
+        condition: Declared,
+        *,
+        vertex: str | type[Vertex] | None = None,
+        name: str | None = None,
+    ) -> Declared: ...
+
+    @overload
+    def invariant(
+        self, *, vertex: str | type[Vertex] | None = None, name: str | None = None
+    ) -> Callable[[Declared], Declared]: ...
+
+    def invariant(
+        self,
+        condition: Condition | None = None,
+        *,
+        vertex: str | type[Vertex] | None = None,
+        name: str | None = None,
+    ) -> Any:
+        """Declare something for the checker to judge. A run ignores it. May be a decorator.
+
+        With `vertex`, an operator's name or a class, `condition` gets that vertex after each of
+        its callbacks. Without, it gets the outputs so far, like ``{"least": {0: [4]}}``. It fails
+        by raising, or by returning something false other than None.
+        """
+        if condition is None:
+            return partial(self.invariant, vertex=vertex, name=name)
+        self._invariants.append(invariant_of(condition, vertex, name))
+        return condition
+
+    def expect(self, output: str, expected: Expectation) -> None:
+        """Declare what the checker must find in an output. A run ignores it.
+
+        `expected` gives each epoch's records for the samples, like ``{0: [4], 1: [8]}``. Or it is
+        a function that works them out from any inputs, like ``{"numbers": [[5, 4], [8]]}``.
+        """
+        if output in self._expectations:
+            raise FlowError(f"output {output!r} already has something expected of it")
+        self._expectations[output] = expected
 
     def plan(self, optimise: bool = True) -> Plan:
         """What the workers, and the model, execute. A malformed flow is refused here."""

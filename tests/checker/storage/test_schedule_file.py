@@ -4,6 +4,10 @@ from pathlib import Path
 import pytest
 
 from pointstamp_checker import check
+from pointstamp_checker.options import Options
+from pointstamp_checker.schedule import Setting
+from pointstamp_checker.storage import schedule_file
+from pointstamp_checker.strategies.drawn import Patterned
 from tests.checker import flows
 
 FIXTURES = Path(__file__).parent / "version_1"
@@ -49,6 +53,44 @@ def test_a_malformed_file_exits_with_2_and_the_cause(cli, change, message):
     result = cli("replay", "bad.json")
     assert (result.exit_code, result.stdout) == (2, "")
     assert message in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("step", "message"),
+    [
+        ({"action": "dance"}, "there is no action 'dance'"),
+        ({"action": "flush", "worker": 7}, "'worker' cannot be 7: 'workers' is 2"),
+        ({"action": "learn", "worker": 0, "sender": True}, "'sender' cannot be True"),
+    ],
+)
+def test_a_malformed_step_comes_with_what_was_enabled_there(cli, step, message):
+    feed = {"action": "feed", "worker": 0, "stage": "input(numbers)"}
+    (violation,) = check(flows.first, seed=0, strategy="random").violations
+    stored = json.loads(Path(violation.file).read_text()) | {"budget": None, "batch_size": None}
+
+    Path("bad.json").write_text(json.dumps(stored | {"actions": [feed, step]}))
+    result = cli("replay", "bad.json")
+    assert result.exit_code == 2
+    assert f"step 2: {message}" in result.stderr
+    assert "worker 0 flushes" in result.stderr.split("Enabled there:")[1]
+    assert "worker 1 flushes" not in result.stderr
+
+    Path("bad.json").write_text(json.dumps(stored | {"actions": [feed | {"stage": "x"}, step]}))
+    assert "step 1 is not enabled: worker 0 feeds x" in cli("replay", "bad.json").stderr
+
+
+@pytest.mark.parametrize(
+    ("goal", "outcome"),
+    [("notified-while-behind", "is reached again"), ("crash-loses-output", "is no longer reached")],
+)
+def test_the_schedule_of_a_goal_replays_with_0(cli, goal, outcome):
+    bench = flows.bench_of(flows.least)
+    runs = (bench.run(Setting(), Patterned([1, seed, 3])) for seed in range(60))
+    run = next(run for run in runs if "notified-while-behind" in run.situations)
+    file = schedule_file.save_goal(bench.scenario, run.schedule, Options(), goal)
+    result = cli("replay", file)
+    assert result.exit_code == 0
+    assert f"The goal {goal} {outcome}" in result.stdout
 
 
 def test_a_file_that_is_missing_or_cut_short(cli):

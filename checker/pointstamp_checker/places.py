@@ -12,7 +12,7 @@ import pointstamp
 import pointstamp_model
 import pointstamp_spec
 
-_CHECKER = Path(__file__).parents[1]
+_CHECKER = Path(__file__).parent
 _RUNTIME = Path(pointstamp.__file__).parent
 _OURS = [_CHECKER, _RUNTIME, *(Path(p.__path__[0]) for p in (pointstamp_model, pointstamp_spec))]
 _STANDARD_LIBRARY = Path(sysconfig.get_path("stdlib"))
@@ -60,6 +60,23 @@ def outwards(frame: FrameType | None) -> Iterator[FrameType]:
     while frame is not None:
         yield frame
         frame = frame.f_back
+
+
+def definition_of(function: object) -> Place | None:
+    """Where a user's function is defined, below its decorators."""
+    code = getattr(function, "__code__", None)
+    if code is None or is_ours(code.co_filename):
+        return None
+    line = code.co_firstlineno
+    while linecache.getline(code.co_filename, line).lstrip().startswith("@"):
+        line += 1
+    return Place(code.co_filename, line)
+
+
+def declaration_of(flow: pointstamp.Dataflow, operator: str) -> Place | None:
+    """The line that added an operator or a loop to the flow."""
+    place = flow._builder.places.get(operator)
+    return Place(*place) if place and not is_ours(place[0]) else None
 
 
 def place_of(frame: FrameType) -> Place:

@@ -1,0 +1,2 @@
+# The plugin would replay these, whose violations are meant to recur.
+collect_ignore = ["version_1"]
