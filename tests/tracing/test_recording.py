@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 from subprocess import Popen
 
+import numpy as np
 import pytest
 from click.testing import CliRunner
 
@@ -52,6 +53,21 @@ def test_a_trace_of_nested_loops_accounts_for_every_output_record():
     at_output = [step for step in steps if step.get("edge", "").endswith("output(verdicts)")]
     assert sum(step["records"] for step in at_output) == result.records_out == 20
     assert len(indices(steps, complete={"output(verdicts)": None})) == 3
+
+
+def test_a_vertex_may_start_and_make_its_times_from_numpys_integers():
+    class Late(ps.Vertex):
+        def on_start(self, time):
+            self.notify_at(ps.Time(np.int64(3)))
+
+        def on_notify(self, time):
+            self.send_by(0, "late", time)
+
+    late = ps.Dataflow()
+    late.input("in").apply(Late).output("out")
+    assert ps.run(late, {"in": []}, trace="trace")["out"] == {3: ["late"]}
+    assert validate("trace")
+    assert has_logged("start")
 
 
 def test_a_trace_spans_a_killed_worker_and_the_next_one_resumes_on_fewer_workers():

@@ -14,7 +14,8 @@ SUPERVISOR_LOG = "supervisor"
 
 Fields = dict[str, Any]
 
-_ENCODER = json.JSONEncoder(separators=(",", ":"), check_circular=False)
+# A vertex may have made a time from NumPy's integers.
+_ENCODER = json.JSONEncoder(separators=(",", ":"), check_circular=False, default=int)
 
 
 class Log:
@@ -40,8 +41,7 @@ def checksum(lines: bytes, so_far: int) -> int:
 
 
 def written_time(time: Stamp | None) -> list[int] | None:
-    # A vertex may have made the time from NumPy's integers.
-    return None if time is None else [int(time[0]), *map(int, time[1])]
+    return None if time is None else [time[0], *time[1]]
 
 
 def header(plan: Plan, workers: int) -> Fields:
