@@ -4,6 +4,7 @@ A drill's schedule is a list of whole operations, so it is shrunk, saved and rep
 """
 
 from pointstamp_checker.drills.drill import Drill
+from pointstamp_checker.drills.failures import FailureDrill
 from pointstamp_checker.drills.frontiers import FrontierDrill
 from pointstamp_checker.drills.guards import GuardDrill
 from pointstamp_checker.drills.life.drill import LifeDrill, MovingLifeDrill
@@ -22,4 +23,5 @@ DRILLS: dict[str, type[Drill]] = {
     "frontiers": FrontierDrill,
     "scheduling": SchedulingDrill,
     "guards": GuardDrill,
+    "failures": FailureDrill,
 }

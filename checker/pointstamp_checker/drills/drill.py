@@ -102,3 +102,5 @@ class Drill:
             self.require(
                 str(cause) in str(error), "unnamed cause", f"This does not say {cause}: {error}."
             )
+        has_gap = "None" in str(error).partition("Traceback")[0] and None not in causes
+        self.require(not has_gap, "unnamed cause", f"This has None in place of a name: {error}.")

@@ -4,7 +4,6 @@ It also holds checkpoints to their cost: one writes little more than what has ch
 chain of objects and the log both stay short.
 """
 
-import threading
 from collections import Counter, defaultdict
 from collections.abc import Callable, MutableMapping
 from random import Random
@@ -14,6 +13,7 @@ import pyarrow as pa
 
 import pointstamp as ps
 from pointstamp.recovery.core import RecoverableCore
+from pointstamp.recovery.frames import unpack
 from pointstamp.recovery.journal import LogLimits
 from pointstamp.recovery.manifest import Manifest, WorkerPart
 from pointstamp.recovery.resuming import recover
@@ -31,6 +31,7 @@ _NAME = "keeper"
 _LIMITS = LogLimits(object_bytes=600, bytes=3000, checkpoints=5)
 _LARGE = 4000
 _KEYS = 60
+_LEAST_SWEEP = 64 << 10
 
 Table = MutableMapping[Any, Any]
 Place = tuple[str, Time | None]
@@ -82,9 +83,6 @@ class _Keeper(ps.Vertex):
     def discard(self, time: Time) -> None:
         self.context.discard_state(time)
 
-    def spoil(self) -> None:
-        self.lock = threading.Lock()
-
     def count(self) -> int:
         return self.orders
 
@@ -110,9 +108,8 @@ class StateDrill(Drill):
         "discard": 1,
         "checkpoint": 6,
         "restart": 2,
-        "age": 0.15,
+        "age": 0.25,
         "swell": 0.02,
-        "spoil": 0.2,
     }
     length = 40
     cost = 2
@@ -123,6 +120,7 @@ class StateDrill(Drill):
         store.create()
         self._vault = Vault(store, "job")
         self._sizes: dict[str, int] = {}
+        self._entries: dict[str, int] = {}
         self._runs = 0
         self._part: WorkerPart | None = None
         self._tables: dict[Place, dict[Any, Any]] = defaultdict(dict)
@@ -145,7 +143,7 @@ class StateDrill(Drill):
         self.tell(f"an item is popped from {place}")
         key = self._order("pop_last", place)
         if self._tables[place]:
-            self._changed.add((place, key))
+            self._changed[place] += 1
             del self._tables[place][key]
 
     def append(self, random: Random) -> None:
@@ -157,6 +155,7 @@ class StateDrill(Drill):
             batches.clear()
         else:
             batches[len(batches)] = number
+        self._changed["columns", time] += 1
         found = self._order("append", time, number)
         self.require_equal(found, [len(batches), *batches.values()], "column state")
 
@@ -215,17 +214,6 @@ class StateDrill(Drill):
         self.restart(random)
         self._discard(Time(1))
 
-    def spoil(self, random: Random) -> None:
-        self.checkpoint(random)
-        self.tell("the vertex takes a lock, which no checkpoint can hold")
-        self._order("spoil")
-        self._orders -= 1
-        self._core.must_compact = True
-        self._take(Pause(0))
-        with self.refused(ps.JobError, repr(_NAME), "attribute 'lock'", "checkpoint()"):
-            self._take(Snapshot(0))
-        self._begin(self._log)
-
     def finish(self, random: Random) -> None:
         self.restart(random)
 
@@ -238,7 +226,8 @@ class StateDrill(Drill):
         self._core = RecoverableCore(self.program.plan, 0, 1, manifest, log)
         recover(self._core, manifest, self._vault)
         self._log = log
-        self._changed: set[tuple[Place, Any]] = set()
+        self._is_sweeping = False
+        self._changed: Counter[Place] = Counter()
         self._is_whole = bool(self._part and self._part.log)
         """Whether the next keyed object may rightly hold all the state."""
         self._last = self._part
@@ -250,7 +239,7 @@ class StateDrill(Drill):
         table = self._tables[place]
         expected = [_USES[use](table, key, _fresh(value, key)) for key in keys]
         self.require_equal(self._order("use", place, use, keys, value), expected, "answer")
-        self._changed |= {(place, key) for key in keys}
+        self._changed[place] += len(keys) * (use != "look")
         self._is_whole |= use in _OF_THE_WHOLE_TABLE
         self._large_orders += isinstance(value, str) or len(keys) == _KEYS
 
@@ -272,6 +261,8 @@ class StateDrill(Drill):
             if isinstance(effect, Write):
                 self._vault.put_new(*effect)
                 self._sizes[effect.name] = sum(map(len, effect.chunks))
+                labels = (label for label, _ in unpack(memoryview(b"".join(effect.chunks))))
+                self._entries[effect.name] = sum(e[-1] for e in labels if e[0] == "table")
             elif isinstance(effect, Saved):
                 self._part = effect.part
         return effects
@@ -283,22 +274,29 @@ class StateDrill(Drill):
         if part.base and last and part.base == last.base:
             self.require_equal(part.keyed, last.keyed, "keyed state under a log")
             return
-        changed = Counter(place for place, _ in self._changed)
+        before = last.keyed if last else []
+        live = sum(map(len, self._tables.values()))
+        is_due = len(before) >= 64 or sum(self._entries[name] for name in before) > 2 * live
+        self._is_sweeping |= is_due
+        new = [name for name in part.keyed if name not in before]
+        size = sum(self._sizes[name] for name in new)
         # A table of which half has changed is written whole.
-        rewritten = sum(
-            len(self._tables[place]) if 3 * keys > len(self._tables[place]) else keys
-            for place, keys in changed.items()
+        changed = sum(
+            uses + len(self._tables[place]) * (4 * uses > len(self._tables[place]))
+            for place, uses in self._changed.items()
         )
-        new = [name for name in part.keyed if not last or name not in last.keyed]
-        written = sum(self._sizes[name] for name in new)
         if not self._is_whole:
-            allowed = 2.6 * rewritten * _LARGE + (85 << 10)
-            self.require(written <= allowed, "cost", f"{written:,} bytes were written for little.")
+            is_cheap = sum(self._entries[name] for name in new) <= changed
+            if self._is_sweeping:
+                is_cheap = size <= 2.6 * changed * _LARGE + 1.3 * _LEAST_SWEEP
+            self.require(is_cheap, "cost", f"{size:,} bytes were written for little.")
+        if self._is_sweeping and before[:1] == part.keyed[:1] != []:
+            self.require(size >= _LEAST_SWEEP, "long chain", "The chain is not being swept.")
+        else:
+            self._is_sweeping = False
         self.require(len(part.keyed) <= 80, "long chain", "No sweep has shortened the chain.")
-        stored = sum(self._sizes[name] for name in part.keyed)
-        if not any(self._tables.values()):
-            self.require(not stored, "garbage", f"No key is left, and {stored:,} bytes are kept.")
-        self._changed, self._is_whole = set(), False
+        self.require(live or not part.keyed, "garbage", "No key is left, and objects are kept.")
+        self._changed, self._is_whole = Counter(), False
 
     def _check_log(self, part: WorkerPart, must_compact: bool) -> None:
         sizes = [self._sizes[name] for name in part.log]

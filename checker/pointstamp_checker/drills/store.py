@@ -4,6 +4,8 @@ Each checkpoint holds the list of all the commits that led to it. So the oracle 
 that has returned is in it for every later run, and only the newest run can add to it.
 """
 
+import errno
+import os
 import re
 from collections.abc import Callable
 from contextlib import suppress
@@ -53,6 +55,7 @@ class StoreDrill(Drill):
         "race": 5,
         "kill": 1,
         "fill_disk": 0.3,
+        "break_disk": 1,
         "damage": 2,
         "mistake": 0.5,
         "empty_folder": 0.2,
@@ -115,6 +118,24 @@ class StoreDrill(Drill):
             self._work_until("full", random)
         self._disk.restart()
         self._supervisors = []
+
+    def break_disk(self, random: Random) -> None:
+        """One operation fails, which may be a read. The process ends, and says why."""
+
+        def fail() -> None:
+            self.tell("an operation of the disk fails")
+            raise OSError(errno.EIO, os.strerror(errno.EIO))
+
+        self._newest()
+        self._supervisors, supervisor = [], self._new_supervisor()
+        try:
+            with supervisor.access.suspended(random.randrange(2 * _OPERATIONS), fail):
+                manifest = supervisor.ledger.claim(Manifest("other", {}), lambda manifest: None)
+                supervisor.ledger.commit(manifest)
+        except FencedError as error:
+            self.require_named(error, FOLDER)
+        except PointstampError as error:
+            self.require_named(error, FOLDER, f": {os.strerror(errno.EIO)}")
 
     def damage(self, random: Random) -> None:
         self._commit(supervisor := self._newest(), random)

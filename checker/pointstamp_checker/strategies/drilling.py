@@ -7,7 +7,7 @@ from random import Random
 from pointstamp import Dataflow
 from pointstamp_checker.bench import Bench, Conditions
 from pointstamp_checker.choosers import Following
-from pointstamp_checker.drills import DRILLS, frontiers, guards, scheduling, state
+from pointstamp_checker.drills import DRILLS, failures, frontiers, guards, scheduling, state
 from pointstamp_checker.drills.life.drill import WORKER_COUNTS
 from pointstamp_checker.drills.life.workers import MOST_STEPS, without_checkpoints
 from pointstamp_checker.moves import Operation
@@ -35,6 +35,7 @@ _BUNDLED: list[tuple[str, Sequence[Callable[[], Dataflow]], int]] = [
     ("frontiers", [frontiers.nested_loops], 6),
     ("scheduling", [scheduling.busy], 6),
     ("guards", [guards.reckless], 6),
+    ("failures", [failures.brittle], 6),
 ]
 _SHARE_OF_THE_SUITE_LIVES = 16
 _SHARE_OF_A_LIFE = 4

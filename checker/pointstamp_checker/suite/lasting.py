@@ -13,8 +13,9 @@ from pointstamp_checker.scenario import Inputs, Outputs
 # Keys that between them reach every worker, however many there are.
 _WORDS = [list(epoch) for epoch in ("abcdefga", "bbhhacij", "", "ajjbkcd", "ekaa")]
 
-COMPATIBLE_EDITS = ("insert", "fuse", "start", "branch")
-EDITS = (*COMPATIBLE_EDITS, "remove", "enloop", "renumber", "connect")
+LAST_EDITS = ("remove", "enloop", "renumber")
+"""These concern the same operator, so a flow can have only one of them."""
+EDITS = ("insert", "fuse", "start", "branch", "connect", *LAST_EDITS)
 
 
 class Tally(ps.Vertex):
@@ -152,27 +153,29 @@ def replicated() -> ps.Dataflow:
     return flow
 
 
-def edited(edit: str = "") -> ps.Dataflow:
-    """A flow, or one of its `EDITS`. None changes what comes out of `totals` or `notes`."""
+def edited(edits: str = "") -> ps.Dataflow:
+    """A flow with some `EDITS`, none of which changes what comes out of `totals` or `notes`."""
     flow = ps.Dataflow()
     words, notes = _words(flow), flow.input("notes", sample=[["x"], [], ["y", "z"]])
-    tidy = words.map(_same, name="inserted") if edit == "fuse" else words
+    tidy = words.map(_same, name="fused") if "fuse" in edits else words
     tidy = tidy.map(_same, name="trim").map(_same, name="tidy")
-    if edit == "start":
+    if "start" in edits:
         tidy = tidy.apply(Relay)
-    if edit == "insert":
+    if "insert" in edits:
         tidy = tidy.map(_same, name="inserted")
     totals = tidy.exchange(_same).apply(Tally, name="tally")
-    if edit == "connect":
+    if "connect" in edits:
         notes = notes.concat(words.filter(lambda word: False, name="silence"), name="both")
     totals.output("totals")
     notes.output("notes")
 
-    if edit in ("branch", "renumber"):
-        words.exchange(_same).apply(Tally, name="added" if edit == "branch" else None).output("new")
-    if edit == "enloop":
+    if "branch" in edits:
+        words.exchange(_same).apply(Tally, name="added").output("added")
+    if "renumber" in edits:
+        words.exchange(_same).apply(Tally).output("earlier")
+    if "enloop" in edits:
         words.iterate(_tally_once).output("spare")
-    elif edit != "remove":
+    elif "remove" not in edits:
         words.exchange(_same).apply(Tally).output("spare")
     return flow
 

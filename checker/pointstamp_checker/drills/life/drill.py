@@ -124,7 +124,7 @@ class LifeDrill(Drill):
             self.require(not self.must_move, "immovable", "Its state is all keyed, and must move.")
             self.require_named(error, f"from {saved} to {workers} workers", f"--workers {saved}")
             is_named = any(f"operator {name!r}" in str(error) for name in command.plan.stages)
-            self.require(is_named and "None" not in str(error), "unnamed", "That names no cause.")
+            self.require(is_named, "unnamed cause", "That names no operator.")
             self.start_process(replace(command, workers=saved))
 
     def take_over(self, random: Random) -> None:
@@ -159,7 +159,7 @@ class LifeDrill(Drill):
         self.start_process(job.command)
 
     def mistake(self, random: Random) -> None:
-        mistakes.make_one(self, random)
+        mistakes.make_some(self, random)
 
     def finish(self, random: Random) -> None:
         if self._process:
@@ -270,6 +270,8 @@ class LifeDrill(Drill):
         self.tell(f"it takes up to {steps} steps")
         for _ in range(steps):
             job.step(random)
+        if random.random() < 0.6:
+            job.workers.pile_up(random)
 
     def _await_snapshots(self, job: Job, random: Random, is_last: bool) -> None:
         job.ask(is_last)

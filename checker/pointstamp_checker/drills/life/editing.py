@@ -17,8 +17,8 @@ _SPARE = "Tally"
 
 
 @cache
-def _edited(edit: str) -> tuple[Plan, dict[str, Any]]:
-    flow = lasting.edited(edit)
+def _edited(edits: frozenset[str]) -> tuple[Plan, dict[str, Any]]:
+    flow = lasting.edited(" ".join(edits))
     plan = flow.plan()
     stateful = [name for name, stage in plan.stages.items() if not stage.operators]
     defaults = flow._builder.defaults
@@ -26,27 +26,28 @@ def _edited(edit: str) -> tuple[Plan, dict[str, Any]]:
 
 
 class EditingDrill(MovingLifeDrill):
-    """For `lasting.edited`, which it edits at most once."""
+    """For `lasting.edited`, to which it makes one edit after another."""
 
     events_of_life: ClassVar = {"edit": 6, "lose_worker": 1, "restart": 1}
     operations: ClassVar = {**MovingLifeDrill.operations, **events_of_life}
 
     def __init__(self, program: Program) -> None:
         super().__init__(program)
-        self._is_edited = False
+        self._edits = frozenset[str]()
 
     def new_job(self, command: Command, sink_kind: str | None = None) -> Job:
-        command = replace(command, settings=command.settings or _edited("")[1])
+        command = replace(command, settings=command.settings or _edited(frozenset())[1])
         return super().new_job(command, sink_kind)
 
     def edit(self, random: Random) -> None:
-        if self._is_edited:
+        if self._edits.intersection(lasting.LAST_EDITS):
             return
+        self.job.workers.pile_up(random)
         self.checkpoint(random)
         old, manifest = self.job.command, self.job.coordinator.manifest
-        edit = random.choice(lasting.EDITS)
+        edit = random.choice([each for each in lasting.EDITS if each not in self._edits])
         self.tell(f"the flow is edited ({edit})")
-        plan, settings = _edited(edit)
+        plan, settings = _edited(self._edits | {edit})
         new = replace(old, plan=plan, settings=settings)
         causes, is_certain = self._refusal(edit, manifest)
         try:
@@ -64,14 +65,14 @@ class EditingDrill(MovingLifeDrill):
             )
         else:
             self.require(not is_certain, "not refused", f"It should be refused, for {causes}.")
-            self._is_edited = True
+            self._edits |= {edit}
             if edit in ("enloop", "renumber"):
                 self._forget_spare()
 
     def _resume_or_go_back(self, new: Command, old: Command, edit: str) -> None:
         try:
             self.start_process(new)
-            self._is_edited = True
+            self._edits |= {edit}
         except CheckpointError as error:
             # The operator in its loop is a new one, and its output may be complete already.
             self.require(edit == "enloop", "false alarm", f"State was to be dropped, but: {error}")
@@ -85,7 +86,9 @@ class EditingDrill(MovingLifeDrill):
         if edit == "remove":
             return [_SPARE, "output(spare)", "--drop-unmatched-state"], True
         if edit == "enloop":
-            return ([_SPARE, "--drop-unmatched-state"] if is_held else ["'"]), is_held
+            return (
+                [_SPARE, "--drop-unmatched-state"] if is_held else ["already complete"]
+            ), is_held
         if edit == "renumber":
             return ([f"name={_SPARE!r}"] if is_held else []), is_held
         if edit == "connect":

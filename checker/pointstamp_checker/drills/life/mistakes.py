@@ -25,11 +25,12 @@ _OPTIONS: dict[str, tuple[list[Any], list[Any]]] = {
 }
 
 
-def make_one(drill: "LifeDrill", random: Random) -> None:
+def make_some(drill: "LifeDrill", random: Random) -> None:
     command = drill.job.command
     mistakes = [_other_setting, _other_inputs, _bad_option, _other_sinks]
-    mistakes += [_unfit_source] * 3 if command.sources else []
-    random.choice(mistakes)(drill, command, random)
+    mistakes += [_unfit_source] * 2 if command.sources else []
+    for mistake in random.sample(mistakes, 3):
+        mistake(drill, command, random)
 
 
 def _harmless(drill: "LifeDrill", command: Command, *causes: object) -> None:
@@ -70,12 +71,13 @@ def _other_inputs(drill: "LifeDrill", command: Command, random: Random) -> None:
 
 
 def _bad_option(drill: "LifeDrill", command: Command, random: Random) -> None:
-    name = random.choice(list(_OPTIONS))
-    right, wrong = map(random.choice, _OPTIONS[name])
-    drill.tell(f"a command has {name}={wrong!r}, and then {right!r}")
-    with drill.refused(InputError, name, repr(wrong)):
-        drill.options(random, **{name: wrong})
-    drill.require_equal(getattr(drill.options(random, **{name: right}), name), right, "option")
+    drill.tell("commands have options that cannot be")
+    for name, (rights, wrongs) in _OPTIONS.items():
+        for wrong in wrongs:
+            with drill.refused(InputError, name, repr(wrong)):
+                drill.options(random, **{name: wrong})
+        for right in rights:
+            drill.require_equal(getattr(drill.options(random, **{name: right}), name), right, name)
     with drill.refused(InputError, "--checkpoint-mode needs --checkpoint-dir"):
         recovery_options({"checkpoint_mode": "log"})
     with drill.refused(InputError, "s3://"):

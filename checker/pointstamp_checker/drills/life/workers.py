@@ -14,6 +14,7 @@ from pointstamp.worker.scheduler import Scheduler, Transport
 from pointstamp_checker.snapshots import records_of
 from pointstamp_checker.systems.system import Hear
 from pointstamp_checker.systems.wire import across
+from pointstamp_spec.actions import Feed, Receive
 from pointstamp_spec.program import Feeding, Program
 
 Results = dict[str, dict[int, list[Hashable]]]
@@ -68,6 +69,16 @@ class Workers:
         if moves:
             random.choice(moves)()
         return bool(moves)
+
+    def pile_up(self, random: Random) -> None:
+        """Feed what has come, and take it a step or two on. The scheduler keeps queues short."""
+        for intake in list(self._intakes):
+            self._admit(intake, random)
+        for core, port in zip(self._cores, self.ports, strict=True):
+            for kind in (Feed, Feed, *[Receive] * random.randrange(4)):
+                if actions := [each for each in core.enabled() if isinstance(each, kind)]:
+                    port.carry(core.take(random.choice(actions)))
+                    self.awake[core.worker] = None
 
     def _turn(self, worker: int, random: Random) -> None:
         taken, steps = count(1), random.choice([1, 3, 9])
