@@ -75,7 +75,7 @@ def test_a_replay_sees_a_corrected_expectation(cli):
     (violation,) = check("bank.py", **QUICK).violations
     assert "has [6] where [7] was expected" in violation.explanation
     assert not replay(violation.file)
-    write_bank(expected="[[6]]  # Corrected.")
+    write_bank(expected="{0: [6]}")
     assert replay(violation.file)
 
 

@@ -68,7 +68,8 @@ def diagnose(found: Counterexample, conditions: Conditions) -> Counterexample:
         return replace(found, cause=cause.text) if cause else found
 
     scenario, most_steps = found.scenario, _most_steps(len(found.run.steps))
-    finders = ((find_forgotten_state,) if found.run.setting.checkpoints else ()) + _FINDERS
+    may_recover = found.run.setting.checkpoints or found.run.setting.drill
+    finders = (find_forgotten_state, *_FINDERS) if may_recover else _FINDERS
     with _globals_kept(scenario) as keep_first_values:
         reruns = [Rerun(scenario, conditions, each, most_steps) for each in (_FAIR, found.schedule)]
         causes = (finder(rerun) for finder in finders for rerun in reruns)

@@ -68,7 +68,7 @@ class Rerun:
         self, scenario: Scenario, conditions: Conditions, schedule: Schedule, most_steps: int
     ) -> None:
         self.scenario = scenario
-        self.setting = schedule.setting._replace(checkpoints=None)
+        self.setting = schedule.setting._replace(checkpoints=None, drill=None)
         self._moves = [move for move in schedule.moves if not isinstance(move, Disturbance)]
         self._most_steps = most_steps
         self._conditions = replace(
