@@ -7,8 +7,12 @@ from pathlib import PurePath
 from types import BuiltinFunctionType, FunctionType, ModuleType
 from typing import Any, get_args
 
+from pointstamp.io.formats import Format
 from pointstamp.progress.stamps import Locations
+from pointstamp.recovery.journal import LogLimits
+from pointstamp.recovery.manifest import Manifest, OutputPart, WorkerPart
 from pointstamp.recovery.routed_groups import RoutedGroups
+from pointstamp.worker.effects import Saved
 from pointstamp_checker.history import Event
 from pointstamp_checker.monitors.determinism import Baseline
 from pointstamp_model import Model, State
@@ -19,7 +23,7 @@ from pointstamp_spec.time import Time
 
 SCALARS = frozenset([type(None), bool, int, float, complex, str, bytes])
 
-FIXTURES = (Program, Plan, Stage, Edge, Locations, RoutedGroups, Model, Baseline)
+FIXTURES = (Program, Plan, Stage, Edge, Locations, RoutedGroups, Model, Baseline, Format)
 """These are the same throughout a search, so copies share them and digests leave them out."""
 
 NAMED = (type, FunctionType, BuiltinFunctionType, ModuleType, Enum, PurePath, range)
@@ -27,6 +31,9 @@ NAMED = (type, FunctionType, BuiltinFunctionType, ModuleType, Enum, PurePath, ra
 
 VALUES = (Time, Frozen, State, *get_args(Event))
 """These never change, and are equal when they are the same to all who look."""
+
+RECORDS = (Manifest, WorkerPart, OutputPart, Saved, LogLimits)
+"""These hold lists and dictionaries, which nothing changes once they are made."""
 
 _COPY_HOOKS = ("__new__", "__reduce__", "__reduce_ex__", "__getstate__")
 
@@ -43,3 +50,7 @@ def is_plain(kind: type) -> bool:
 def slots_of(kind: type) -> tuple[str, ...]:
     registry: Any = copyreg
     return tuple(registry._slotnames(kind))
+
+
+def is_named_tuple(kind: type) -> bool:
+    return issubclass(kind, tuple) and hasattr(kind, "_fields") and not kind.__dictoffset__

@@ -1,7 +1,7 @@
 """Deep copies of workers and monitors, several times quicker than `copy.deepcopy` makes them."""
 
 import copy
-from collections import OrderedDict, deque
+from collections import Counter, OrderedDict, defaultdict, deque
 from collections.abc import Callable
 from random import Random
 from typing import Any, TypeVar
@@ -9,8 +9,10 @@ from typing import Any, TypeVar
 from pointstamp_checker.exhaustive.anatomy import (
     FIXTURES,
     NAMED,
+    RECORDS,
     SCALARS,
     VALUES,
+    is_named_tuple,
     is_plain,
     slots_of,
 )
@@ -44,9 +46,15 @@ def _copy(value: Any, memo: Memo) -> Any:
 
 def _choose_copier(value: Any) -> Callable[[Any, Memo], Any]:
     kind = type(value)
-    if kind in _shared_kinds or issubclass(kind, (*FIXTURES, *NAMED, *VALUES)) or is_arrow(value):
+    if (
+        kind in _shared_kinds
+        or issubclass(kind, (*FIXTURES, *NAMED, *VALUES, *RECORDS))
+        or is_arrow(value)
+    ):
         _shared_kinds.add(kind)
         _copiers[kind] = lambda value, memo: value
+    elif is_named_tuple(kind):
+        _copiers[kind] = _tuple
     else:
         _copiers[kind] = _instance if is_plain(kind) else copy.deepcopy
     return _copiers[kind]
@@ -57,7 +65,7 @@ def _items(values: Any, memo: Memo) -> list[Any]:
 
 
 def _tuple(value: tuple[Any, ...], memo: Memo) -> tuple[Any, ...]:
-    return tuple(_items(value, memo)) if value else value
+    return tuple.__new__(type(value), _items(value, memo)) if value else value
 
 
 def _sequence(value: Any, memo: Memo) -> Any:
@@ -74,10 +82,14 @@ def _set(value: set[Any], memo: Memo) -> set[Any]:
 
 
 def _dictionary(value: dict[Any, Any], memo: Memo) -> dict[Any, Any]:
-    copied = memo[id(value)] = type(value)()
-    for key, item in value.items():
-        copied_key = key if type(key) in _shared_kinds else _copy(key, memo)
-        copied[copied_key] = item if type(item) in _shared_kinds else _copy(item, memo)
+    copied = memo[id(value)] = value.copy()
+    if not _shared_kinds.issuperset(map(type, value)):
+        copied.clear()
+        for key, item in zip(_items(value, memo), value.values(), strict=True):
+            copied[key] = item
+    for key, item in copied.items():
+        if type(item) not in _shared_kinds:
+            copied[key] = _copy(item, memo)
     return copied
 
 
@@ -92,8 +104,16 @@ def _instance(value: Any, memo: Memo) -> Any:
 
 
 def _generator(value: Random, memo: Memo) -> Random:
-    return memo.setdefault(id(value), copy.copy(value))  # type: ignore[no-any-return]
+    copied = memo[id(value)] = Random.__new__(Random, 0)
+    copied.setstate(value.getstate())
+    return copied
 
 
-_copiers.update({tuple: _tuple, list: _sequence, deque: _sequence, set: _set, Random: _generator})
-_copiers.update({dict: _dictionary, OrderedDict: _dictionary})
+def _bytes(value: bytearray, memo: Memo) -> bytearray:
+    copied = memo[id(value)] = value.copy()
+    return copied
+
+
+_copiers.update({tuple: _tuple, list: _sequence, deque: _sequence, set: _set})
+_copiers.update(dict.fromkeys([dict, OrderedDict, defaultdict, Counter], _dictionary))
+_copiers.update({Random: _generator, bytearray: _bytes})

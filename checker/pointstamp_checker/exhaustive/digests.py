@@ -5,7 +5,7 @@ changeable parts in the same way.
 """
 
 import os
-from collections import OrderedDict, deque
+from collections import Counter, OrderedDict, deque
 from collections.abc import Callable, Iterator
 from dataclasses import fields
 from functools import lru_cache
@@ -17,8 +17,10 @@ from xxhash import xxh3_64_hexdigest, xxh3_64_intdigest
 from pointstamp_checker.exhaustive.anatomy import (
     FIXTURES,
     NAMED,
+    RECORDS,
     SCALARS,
     VALUES,
+    is_named_tuple,
     is_plain,
     slots_of,
 )
@@ -32,6 +34,10 @@ Seen = dict[int, tuple[int, Any]]
 
 Writer = Callable[[Any, Seen], str]
 
+_MOST_REMEMBERED = 1 << 16
+_SHORT = SCALARS - {bytes}
+
+_records: dict[int, tuple[str, Any]] = {}
 _writers: dict[type, Writer] = {}
 _identities: dict[int, tuple[str, Any]] = {}
 
@@ -60,7 +66,9 @@ def _choose_writer(value: Any) -> Writer:
         writer = _value
     elif is_arrow(value):
         writer = _arrow
-    elif issubclass(kind, tuple) and not hasattr(value, "__dict__"):
+    elif issubclass(kind, RECORDS):
+        writer = _record
+    elif is_named_tuple(kind):
         writer = _named_tuple
     else:
         writer = _changeable(_instance if is_plain(kind) else _recipe)
@@ -68,7 +76,7 @@ def _choose_writer(value: Any) -> Writer:
 
 
 def _each(values: Any, seen: Seen) -> str:
-    return ",".join([repr(v) if type(v) in SCALARS else _write(v, seen) for v in values])
+    return ",".join([repr(v) if type(v) in _SHORT else _write(v, seen) for v in values])
 
 
 # What never changes
@@ -97,13 +105,22 @@ def _value(value: Any, seen: Seen) -> str:
     return _written_once(value)
 
 
-@lru_cache(maxsize=1 << 16, typed=True)
+@lru_cache(_MOST_REMEMBERED, typed=True)
 def _written_once(value: Any) -> str:
     if isinstance(value, tuple):
         return repr(value)
     if isinstance(value, Frozen):
         return f"{digest(value.fingerprint):x}"
     return f"{digest([type(value), *(getattr(value, field.name) for field in fields(value))]):x}"
+
+
+def _record(value: Any, seen: Seen) -> str:
+    if id(value) not in _records:
+        if len(_records) > _MOST_REMEMBERED:
+            _records.clear()
+        parts = value if isinstance(value, tuple) else vars(value).values()
+        _records[id(value)] = f"{digest([type(value), *parts]):x}", value
+    return _records[id(value)][0]
 
 
 def _arrow(value: Any, seen: Seen) -> str:
@@ -169,7 +186,7 @@ def _recipe(value: Any, seen: Seen) -> str:
 
 
 def _bytes(value: Any, seen: Seen) -> str:
-    return xxh3_64_hexdigest(value)
+    return type(value).__name__ + xxh3_64_hexdigest(value)
 
 
 def _generator(value: Random, seen: Seen) -> str:
@@ -177,14 +194,15 @@ def _generator(value: Random, seen: Seen) -> str:
     return f"Random<{hash(words)},{spare}>"
 
 
-_writers.update(dict.fromkeys([*SCALARS, type(...)], lambda value, seen: repr(value)))
+_writers.update(dict.fromkeys([*_SHORT, type(...)], lambda value, seen: repr(value)))
 _writers.update({tuple: _tuple, frozenset: _unordered, Bag: _unordered, object: _identity})
-_writers[memoryview] = _bytes
+_writers.update({bytes: _bytes, memoryview: _bytes})
 for _kind, _contents in {
     list: _list,
     deque: _deque,
     dict: _dictionary,
     OrderedDict: _dictionary,
+    Counter: _dictionary,
     set: _unordered,
     bytearray: _bytes,
     Random: _generator,

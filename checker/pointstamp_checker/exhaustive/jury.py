@@ -7,8 +7,14 @@ from pointstamp_checker.exhaustive.rows import Layout
 from pointstamp_checker.exhaustive.shelf import NOTHING, Shelf
 from pointstamp_checker.history import Event, Resumed
 from pointstamp_checker.monitors.determinism import Determinism
+from pointstamp_checker.monitors.exactly_once import ExactlyOnce
 from pointstamp_checker.monitors.monitor import Monitor
+from pointstamp_checker.monitors.notification_safety import NotificationSafety
+from pointstamp_checker.monitors.termination import Termination
 from pointstamp_checker.survivors import Survivors
+
+_OF_PROGRESS = (NotificationSafety, ExactlyOnce, Termination)
+"""The monitors whose verdicts depend on when progress is shared."""
 
 
 class Jury:
@@ -19,8 +25,8 @@ class Jury:
         self._first = monitors
         self._monitors: Shelf[Monitor] = Shelf()
         self._histories: Shelf[Survivors] = Shelf()
-        self._places = [layout.place() for _ in monitors]
-        self._history_place = layout.place()
+        self._places = [layout.place(isinstance(each, _OF_PROGRESS)) for each in monitors]
+        self._history_place = layout.place(is_live=False)
         self._work_places = work_places
         self._step = cache(self._step_copy)
         self._roll_back = cache(self._roll_back_copy)

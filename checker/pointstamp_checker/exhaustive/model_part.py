@@ -14,6 +14,7 @@ from pointstamp_model.state import Cell
 from pointstamp_spec import recovery, rules
 from pointstamp_spec.actions import SUPERVISOR, Action, Crash, Recover
 
+_LIVE = {*rules.VARIABLES, recovery.marked} - {rules.staged}
 _WORK = (rules.memory, rules.network, recovery.saved, recovery.durable)
 
 
@@ -26,7 +27,7 @@ class ModelPart:
         workers = range(model.program.workers)
         variables = rules.VARIABLES + (recovery.VARIABLES if Crash in model.rules else ())
         self.places: dict[Cell, int] = {
-            (variable.name, indices): layout.place()
+            (variable.name, indices): layout.place(variable in _LIVE)
             for variable in variables
             for indices in product(workers, repeat=len(variable.indices))
         }

@@ -12,8 +12,12 @@ class Layout:
 
     def __init__(self) -> None:
         self.width = 0
+        self.live: list[int] = []
+        """All but the places that hold only a checkpoint, or what is bound for one."""
 
-    def place(self) -> int:
+    def place(self, is_live: bool = True) -> int:
+        if is_live:
+            self.live.append(self.width)
         self.width += 1
         return self.width - 1
 

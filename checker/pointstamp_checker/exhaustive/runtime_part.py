@@ -10,6 +10,7 @@ from itertools import permutations
 
 from pointstamp_checker.exhaustive.rows import Draft, Layout
 from pointstamp_checker.exhaustive.shelf import NOTHING, Shelf
+from pointstamp_checker.exhaustive.sound_disk import SoundDisk
 from pointstamp_checker.exhaustive.workers import Doings, Workers
 from pointstamp_checker.history import Event, Released, Resumed
 from pointstamp_checker.moves import Ask
@@ -81,12 +82,18 @@ class RecoveringPart(RuntimePart):
         super().__init__(program, layout)
         self._setting = setting
         self._supervisions: Shelf[Supervision] = Shelf()
-        self._place = layout.place()
+        self._place = layout.place(is_live=False)
+        self._asking_place = layout.place()
+        self._asked_places = [layout.place() for _ in self._indices]
+        """What has been asked is kept apart from the supervisor, which then has fewer states."""
+        self._is_finished = cache(self._asks_no_more)
         self._call = cache(self._call_on_copy)
         self._restore = cache(self._restore_core)
 
     def start(self, draft: Draft) -> list[Event]:
-        draft[self._place] = self._supervisions.put(Supervision(self._program, self._setting))
+        supervision = Supervision(self._program, self._setting)
+        supervision.disk = SoundDisk()  # type: ignore[assignment]
+        draft[self._place] = self._supervisions.put(supervision)
         events = [event for worker in self._indices for event in self._recover(draft, worker)]
         events += self._supervise(draft, Supervision.publish)
         return [event for event in events if not isinstance(event, (Resumed, Released))]
@@ -96,33 +103,47 @@ class RecoveringPart(RuntimePart):
 
     def asked(self, draft: Draft) -> list[Action]:
         """What the supervisor can do, and what it has asked the workers to."""
-        return self._supervisions[draft[self._place]].enabled()
+        pauses = [Pause(worker) for worker, place in enumerate(self._asked_places) if draft[place]]
+        return [*pauses, *self._supervisions[draft[self._place]].enabled()]
 
     def can_ask(self, draft: Draft) -> bool:
-        return self._call(draft[self._place], Supervision.ask)[0] != draft[self._place]
+        return not draft[self._asking_place]
 
     def take(self, draft: Draft, move: Action | Ask) -> list[Event]:
         match move:
             case Crash(victim):
                 for place in (*self.core_places, *self.channel_places.values()):
                     draft[place] = NOTHING
+                self._set_asking(draft, False)
                 return self._supervise(draft, Supervision.crash, victim)
             case Recover(worker):
                 events = self._recover(draft, worker)
             case Ask():
-                return self._supervise(draft, Supervision.ask)
+                self._set_asking(draft, True)
+                return []
             case Commit():
                 events = self._supervise(draft, Supervision.commit)
+                self._set_asking(draft, False)
             case Publish():
                 events = self._supervise(draft, Supervision.publish)
             case _:
                 if isinstance(move, Pause):
-                    self._supervise(draft, Supervision.note_pause, move.worker)
+                    draft[self._asked_places[move.worker]] = False
                 events = super().take(draft, move)
         # Its own worker goes first, so that a step seldom has to read another's place.
-        if all(self._is_done(draft, worker) for worker in (max(move.worker, 0), *self._indices)):
-            self._supervise(draft, Supervision.note_all_done)
+        is_done = all(self._is_done(draft, each) for each in (max(move.worker, 0), *self._indices))
+        if is_done and self.can_ask(draft) and not self._is_finished(draft[self._place]):
+            self._set_asking(draft, True)
         return events
+
+    def _set_asking(self, draft: Draft, is_asking: bool) -> None:
+        for place in (self._asking_place, *self._asked_places):
+            draft[place] = is_asking
+
+    def _asks_no_more(self, number: int) -> bool:
+        supervision = self._supervisions.copy(number)
+        supervision.note_all_done()
+        return Pause(0) not in supervision.enabled()
 
     def _is_done(self, draft: Draft, worker: int) -> bool:
         number = draft[self.core_places[worker]]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import cache, cached_property, partial
+from operator import itemgetter
 from typing import NamedTuple
 
 from pointstamp_checker import comparisons
@@ -24,6 +25,7 @@ from pointstamp_spec.actions import (
     Pause,
     Publish,
     Recover,
+    Snapshot,
 )
 
 
@@ -86,6 +88,9 @@ class Space:
         self._blockers = [Remembered(partial(self._full, worker)) for worker in self._workers]
         self._supervision = Remembered(self._supervise)
         self._compare = cache(self._compare_callbacks)
+        can_hurry = reduces and bounds.crashes and self.model
+        self.live_part = itemgetter(*layout.live) if can_hurry else None
+        """Gives a row without its checkpoints, if `hurried` may be used."""
 
     @cached_property
     def first(self) -> Row:
@@ -136,6 +141,28 @@ class Space:
         if not owed:
             self.jury.finish(row)
         return owed, disturbances if owed else []
+
+    def hurried(self, row: Row) -> Choice | None:
+        """A step that shares progress, if there is one. It stands for all the choices here.
+
+        This is only for a row whose live part has been explored to the end, under any checkpoint.
+        The runtime is then known to keep to the rules from here on, however progress is shared. By
+        the rules, to share it sooner loses no callback, and a checkpoint sees only callbacks.
+        """
+        if not all(row[place] for place in self.runtime.core_places):
+            return None
+        offers = [offer(row)[1] for offer in self._offers]
+        for offer in offers:
+            if offer.learns:
+                return offer.learns[0]
+        flushes = [offer.flush for offer in offers if offer.flush]
+        if flushes or row[self._crashes_left]:
+            return flushes[0] if flushes else None
+        # After the last crash, only the job's last checkpoint is taken, when nothing else is left.
+        others = [each for offer in offers for each in offer.callbacks] + self._supervision(row)[1][
+            0
+        ]
+        return next((each for each in others if isinstance(each[0].move, (Pause, Snapshot))), None)
 
     # The workers
 

@@ -107,7 +107,9 @@ class Walk:
         visit = self._open[key] = _Visit(row, key, len(self._open))
         self._path.append(visit)
         self.deepest = max(self.deepest, len(self._path) - 1)
-        visit.owed, disturbances = self._space.choices(row)
+        space = self._space
+        hurried = space.live_part and hash(space.live_part(row)) in self.done and space.hurried(row)
+        visit.owed, disturbances = ([hurried], []) if hurried else space.choices(row)
         visit.untried = disturbances + visit.owed
         visit.degree = len(visit.untried)
         if self._random:
@@ -128,6 +130,8 @@ class Walk:
             raise CycleError(None)
         for member in component:
             self.done.add(member.key)
+            if self._space.live_part:
+                self.done.add(hash(self._space.live_part(member.row)))
             self.keys.append(member.key)
             self.degrees.append(member.degree)
 

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from pointstamp.progress.counted_antichain import CountedAntichain
 from pointstamp.recovery.core import RecoverableCore
-from pointstamp.worker.effects import Data, Effect, Emit, Envelope, Marker, Pressure, Progress
+from pointstamp.worker.effects import Effect, Emit, Envelope, Pressure, Progress, Saved, Write
 from pointstamp_checker.exhaustive.shelf import NOTHING, Shelf
 from pointstamp_checker.history import Event
 from pointstamp_checker.systems.cluster import addressed
@@ -23,7 +23,7 @@ class Doings(NamedTuple):
     deliveries: tuple[tuple[int, int], ...]
     """Messages and markers, each after its receiver."""
     reports: int
-    """The effects that are for the supervisor."""
+    """The effects that are for the supervisor, but for `Complete`, which only times checkpoints."""
 
 
 SILENCE = Doings((), NOTHING, (), NOTHING)
@@ -54,7 +54,7 @@ class Workers:
                 announcement = self._envelopes.put(across(envelope))
             else:
                 deliveries.append((receiver, self._envelopes.put(across(envelope))))
-        reports = [effect for effect in effects if not isinstance(effect, (Data, Progress, Marker))]
+        reports = [effect for effect in effects if isinstance(effect, (Emit, Write, Saved))]
         told = self.reports.put(list(map(_as_sent, reports))) if reports else NOTHING
         doings = Doings(tuple(core.take_events()), announcement, tuple(deliveries), told)
         return self.put(core), doings
