@@ -16,7 +16,7 @@ from tests.checker import flows
 
 CORE = "pointstamp.worker.core:WorkerCore"
 
-# The property that each mutant breaks, whether or not the model notices first.
+# The property that a mutant breaks, whether or not the model notices first. Drills use no model.
 BROKEN = {
     "notify-early": "notification-safety",
     "first-port-only": "notification-safety",
@@ -46,6 +46,7 @@ BROKEN = {
     "republish-by-appending": "exactly-once",
     "store-skips-sync": "recovery-equivalence",
     "collect-live-objects": "recovery-equivalence",
+    "frontier-uncovers-one": "notification-safety",
 }
 
 
@@ -65,7 +66,7 @@ def test_a_bare_check_catches_shrinks_and_replays(cli, mutant):
     assert caught(cli, mutant)["steps"] <= 25
 
 
-@pytest.mark.parametrize("mutant", MUTANTS)
+@pytest.mark.parametrize("mutant", BROKEN)
 def test_a_monitor_catches_it_without_the_model(cli, mutant):
     options = "--property", BROKEN[mutant], "--strategy", "random"
     assert caught(cli, mutant, *options)["property"] == BROKEN[mutant]

@@ -15,6 +15,7 @@ from pointstamp_spec.program import Program
 from pointstamp_spec.properties import Property
 
 FINISH = Operation("finish", 0)
+_TOLD_SHOWN = 12
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,12 +81,13 @@ class Drill:
 
     def require_equal(self, found: object, expected: object, what: str) -> None:
         if found != expected:
-            raise self.breach(what, f"Wrong {what}: {found!r:.300}, and not {expected!r:.300}.")
+            raise self.breach(what, f"Wrong {what}: {found!r:.120}, and not {expected!r:.120}.")
 
     def breach(self, fault: str, explanation: str) -> BreachError:
-        told = "; ".join(str(event) for event in self.events if isinstance(event, Told))
-        last = f" In the last step, {told}." if told else ""
-        return BreachError(self.judges, fault, explanation + last)
+        """The events of a step that breaches are not kept, so the explanation has them."""
+        told = [f"    {event}" for event in self.events if isinstance(event, Told)]
+        lines = [explanation, "In the last step:", *told[-_TOLD_SHOWN:]] if told else [explanation]
+        return BreachError(self.judges, fault, "\n".join(lines))
 
     @contextmanager
     def refused(self, kind: type[PointstampError], *causes: object) -> Iterator[None]:
@@ -95,7 +97,8 @@ class Drill:
         except kind as error:
             self.require_named(error, *causes)
         else:
-            raise self.breach("not refused", f"A {kind.__name__} was due, and none came.")
+            named = ", ".join(map(str, causes))
+            raise self.breach("not refused", f"No {kind.__name__} came, to say: {named}.")
 
     def require_named(self, error: object, *causes: object) -> None:
         for cause in causes:

@@ -50,7 +50,7 @@ def check_delivery(drill: Drill, promise: Promise, seen: Destination, frontier: 
                 raise drill.breach(
                     "other output",
                     f"In epoch {epoch}, output {name!r} has {show(ours)}. Without restarts it has "
-                    f"{show(theirs)}. {_CAUSES}",
+                    f"{show(theirs)}.\n{_CAUSES}",
                 )
         is_ended = epoch in ended or epoch >= frontier
         drill.require(is_ended, "unended", f"The sink of {name!r} never heard epoch {epoch} end.")

@@ -54,7 +54,9 @@ class EditingDrill(MovingLifeDrill):
             self.start_process(new)
         except CheckpointError as error:
             self.tell(f"that is refused: {error}")
-            self.require(causes, "false alarm", "The edit leaves all the state its place.")
+            self.require(
+                causes, "false alarm", "It was refused, although all the state has its place."
+            )
             self.require_named(error, *causes)
             if edit not in ("remove", "enloop"):
                 self.start_process(old)

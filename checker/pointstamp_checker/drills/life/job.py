@@ -1,5 +1,6 @@
 """One process of a job: the production recovery code, put together as `pointstamp.runtime` does."""
 
+import weakref
 from collections import deque
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -63,6 +64,7 @@ class Job:
         }
         kind = PromptOutbox if options.at_least_once else Outbox
         self.outboxes: dict[str, AnyOutbox] = {n: kind(n, s, workers) for n, s in sinks.items()}
+        weakref.finalize(self, _release, list(self.outboxes.values()))
         contexts = {name: SinkContext(name) for name in sinks}
         self.coordinator = Coordinator(plan, workers, access.store, self.outboxes, contexts)
         self.watch_input: Callable[[str, list[Feeding]], None] = lambda name, feedings: None
@@ -196,6 +198,13 @@ class Job:
             log.move_to(feeding.next_epoch)
             self.workers.send(worker, name, feeding)
         self.watch_input(name, list(feedings.values()))
+
+
+def _release(outboxes: list[AnyOutbox]) -> None:
+    """A simulated process dies without a word to its sinks, and leaves its temporary files."""
+    for outbox in outboxes:
+        if isinstance(outbox, PromptOutbox):
+            outbox._held.close()
 
 
 def _declaration(name: str) -> InputDeclaration:
