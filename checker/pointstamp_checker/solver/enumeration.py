@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from random import Random
 
 from pointstamp.recovery.options import MODES
@@ -11,7 +12,7 @@ from pointstamp_checker.schedule import Setting
 from pointstamp_checker.solver import bounds
 from pointstamp_checker.solver.circuit import UnencodableError
 from pointstamp_checker.solver.replay import replay
-from pointstamp_checker.solver.search import Search
+from pointstamp_checker.solver.search import FailingScheduleError, Search
 from pointstamp_checker.solver.space import ModelFailedError, Space
 from pointstamp_checker.solver.unrolling import Question, UnknownError
 from pointstamp_checker.solver.vocabulary import Vocabulary
@@ -87,16 +88,21 @@ class Enumeration:
         if steps is None:
             return
         self._bound = bounds.describe(setting, self._bench.scenario.workers, self._crashes, None)
+        run = partial(replay, self._bench, setting, (), then=no_preference, random=self._random)
         were_all_followed = True
-        for schedule in Search(vocabulary, steps, self._random, to_the_end=True).classes():
-            trial, last_step = replay(
-                self._bench, setting, (), schedule, no_preference, self._random
-            )
-            were_all_followed &= last_step is not None
-            yield self._counted(trial)
-            if len(self._reached) > MOST_CLASSES:
-                return
-        self._is_complete = were_all_followed
+        try:
+            for schedule in Search(vocabulary, steps, self._random, to_the_end=True).classes():
+                trial, last_step = run(schedule)
+                were_all_followed &= last_step is not None
+                yield self._counted(trial)
+                if len(self._reached) > MOST_CLASSES:
+                    return
+        except FailingScheduleError as error:
+            failing = error.schedule
+        else:
+            self._is_complete = were_all_followed
+            return
+        yield self._counted(run(failing).trial)
 
     def _window(self) -> Iterator[Trial]:
         random = self._random

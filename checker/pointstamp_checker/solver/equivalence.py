@@ -1,8 +1,8 @@
 """When two schedules are the same but for the order of steps that do not affect each other.
 
 Two actions are *dependent* if one process takes both, or if one writes a cell that the other
-reads or writes. Two schedules are *equivalent* if they have the same steps, and each dependent
-pair comes in the same order in both.
+reads or writes, unless both use that cell only as the two ends of a queue. Two schedules are
+*equivalent* if they have the same steps, and each dependent pair is in the same order in both.
 """
 
 import hashlib
@@ -11,14 +11,10 @@ from functools import cache
 
 from pointstamp_checker.solver.footprints import Footprint, footprint
 from pointstamp_model import Model
-from pointstamp_spec import rules
-from pointstamp_spec.actions import SUPERVISOR, Action, Crash, ProgressAction, Start
+from pointstamp_spec.actions import SUPERVISOR, Action, Crash, Start
 
 CRASH = Crash(SUPERVISOR)
 """Stands for every crash, since the rule is the same whoever dies."""
-
-# One worker adds at the end of a channel and another takes from its front, in either order.
-_CHANNELS = (rules.network, rules.announced)
 
 
 class Equivalence:
@@ -46,9 +42,7 @@ class Equivalence:
             return True
         first, second = self._footprint(one), self._footprint(other)
         shared = first.writes & (second.reads | second.writes) | second.writes & first.reads
-        if isinstance(one, ProgressAction) and isinstance(other, ProgressAction):
-            return any(variable not in _CHANNELS for variable, _ in shared)
-        return bool(shared)
+        return bool(shared - (first.queues & second.queues))
 
     def _footprint(self, action: Action) -> Footprint:
         if action not in self._footprints:

@@ -2,13 +2,16 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import product
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeGuard
 
+from pointstamp_spec import rules as spec
 from pointstamp_spec.actions import Action
+from pointstamp_spec.language import operators as op
 from pointstamp_spec.language.terms import (
     Abbreviation,
     Call,
     Name,
+    Operator,
     Quantified,
     Read,
     Rule,
@@ -20,10 +23,17 @@ from pointstamp_spec.language.terms import (
 Cell = tuple[Variable, tuple[int, ...]]
 """A variable, and the workers that index it."""
 
+_CHANNELS = (spec.network, spec.announced)
+_AWAITING = (op.waiting, op.nonempty)
+_CHANGING_AN_END = (op.post, op.append, op.remove, op.tail)
+_AT_AN_END = (*_CHANGING_AN_END, op.oldest, op.head)
+
 
 class Footprint(NamedTuple):
     reads: frozenset[Cell]
     writes: frozenset[Cell]
+    queues: frozenset[Cell]
+    """The channels that it only waits for, takes from at the front, or adds to at the back."""
 
 
 def parameters(rule: Rule, action: Action) -> dict[str, Any]:
@@ -44,12 +54,20 @@ def cell_of(read: Read, named: Mapping[str, Any]) -> Cell:
 def footprint(rule: Rule, action: Action, workers: int) -> Footprint:
     named = parameters(rule, action)
     reads = {cell_of(read, named) for read in _reads(*rule.guards)}
+    tests = [guard for guard in rule.guards if not _is_call(guard, _AWAITING)]
+    beyond_the_ends = {cell_of(read, named) for read in _reads(*tests)}
     writes = set()
     for update in rule.updates:
         for case in cases(update, named, workers):
-            writes.add(cell_of(update.target, case))
-            reads.update(cell_of(read, case) for read in _reads(update.value, update.where))
-    return Footprint(frozenset(reads), frozenset(writes))
+            target, terms = cell_of(update.target, case), (update.value, update.where)
+            writes.add(target)
+            reads.update(cell_of(read, case) for read in _reads(*terms))
+            beyond_the_ends.update(cell_of(read, case) for read in _reads(*terms, but=_AT_AN_END))
+            queue = _queue_behind(update.value)
+            if not isinstance(queue, Read) or cell_of(queue, case) != target:
+                beyond_the_ends.add(target)
+    queues = {cell for cell in (reads | writes) - beyond_the_ends if cell[0] in _CHANNELS}
+    return Footprint(frozenset(reads), frozenset(writes), frozenset(queues))
 
 
 def influences(rules: Iterable[Rule], wanted: Iterable[Variable]) -> list[Variable]:
@@ -65,14 +83,28 @@ def influences(rules: Iterable[Rule], wanted: Iterable[Variable]) -> list[Variab
     return found
 
 
-def _reads(*terms: Term | None) -> Iterator[Read]:
+def _is_call(term: Term, operators: tuple[Operator, ...]) -> TypeGuard[Call]:
+    return isinstance(term, Call) and term.operator in operators
+
+
+def _queue_behind(term: Term) -> Term:
+    """What the term adds to, or takes from."""
+    while _is_call(term, _CHANGING_AN_END):
+        term = term.arguments[0]
+    return term
+
+
+def _reads(*terms: Term | None, but: tuple[Operator, ...] = ()) -> Iterator[Read]:
+    """A read is left out if it is the first argument of one of the operators `but`."""
     for term in terms:
         match term:
             case Read():
                 yield term
+            case Call(operator=operator, arguments=(Read(), *others)) if operator in but:
+                yield from _reads(*others, but=but)
             case Call():
-                yield from _reads(*term.arguments)
+                yield from _reads(*term.arguments, but=but)
             case Abbreviation():
-                yield from _reads(term.definition)
+                yield from _reads(term.definition, but=but)
             case Quantified():
-                yield from _reads(term.domain, term.body)
+                yield from _reads(term.domain, term.body, but=but)

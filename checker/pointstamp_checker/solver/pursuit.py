@@ -1,7 +1,8 @@
 """Named goals: a schedule that reaches one, or a proof that a bound has none."""
 
+from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from random import Random
 from typing import Literal
 
@@ -11,22 +12,29 @@ from pointstamp_checker.schedule import Setting
 from pointstamp_checker.solver import bounds
 from pointstamp_checker.solver.circuit import UnencodableError
 from pointstamp_checker.solver.goals import GOALS
-from pointstamp_checker.solver.replay import replay
-from pointstamp_checker.solver.search import EFFORT, Search
-from pointstamp_checker.solver.space import ModelFailedError, Space
+from pointstamp_checker.solver.replay import Replay, replay
+from pointstamp_checker.solver.search import EFFORT, FailingScheduleError, Search
+from pointstamp_checker.solver.space import ModelFailedError, Position, Space, Stride
 from pointstamp_checker.solver.unrolling import Actions, Question, UnknownError
 from pointstamp_checker.solver.vocabulary import Vocabulary
-from pointstamp_checker.solver.windows import WINDOW, length_of_a_run, random_window
+from pointstamp_checker.solver.windows import (
+    WINDOW,
+    Window,
+    length_of_a_run,
+    random_run,
+    random_window,
+    window_at,
+)
 from pointstamp_checker.sometimes import Situation, Transition
 from pointstamp_checker.strategies.trial import Trial
 
-STEPS = 10
-"""The default bound, for an instance that is too large to be searched whole."""
+LENGTHS = (6, 8, 10, 12)
+"""The bounds that are tried in turn, on an instance that is too large to be searched whole."""
 
 _SMALL = 26
-_WALKS = 60
-_WINDOWS = 12
-_WALKS_PER_WINDOW = 12
+_WALKS = 40
+_SCOUTED_STEPS = 10_000
+_WINDOWS = 4
 
 _NO_ANSWER = (UnknownError, UnencodableError, ModelFailedError)
 
@@ -41,7 +49,7 @@ class Pursuit:
     step: int | None = None
     """The step of the replay, counting from 1, that reaches the goal."""
     reason: str | None = None
-    """Why the outcome is unknown."""
+    """Why the outcome is unknown, or why a proof's bound is no greater."""
 
 
 def pursue(
@@ -49,16 +57,20 @@ def pursue(
 ) -> Pursuit:
     """Search all schedules of up to `steps` steps.
 
-    By default a small instance is searched whole. A larger one is searched for `STEPS` steps,
-    from its beginning and from points further on, and only the first can give a proof.
+    By default a small instance is searched whole. A larger one is searched in windows of its
+    runs, and then from its beginning for each of the `LENGTHS`, which alone can give a proof.
     """
+    if steps is not None and steps < 1:
+        raise ValueError(f"a bound needs at least one step, not {steps}")
     pursuer = _Pursuer(bench, situation, steps, effort)
     try:
         return pursuer.pursue()
-    except OutOfTimeError:
-        return Pursuit("unknown", pursuer.bound, reason="the time ran out")
-    except _NO_ANSWER as error:
-        return Pursuit("unknown", pursuer.bound, reason=str(error))
+    except (*_NO_ANSWER, OutOfTimeError) as error:
+        return Pursuit("unknown", pursuer.bound, reason=_why(error))
+
+
+def _why(error: Exception) -> str:
+    return "the time ran out" if isinstance(error, OutOfTimeError) else str(error)
 
 
 class _Pursuer:
@@ -71,25 +83,28 @@ class _Pursuer:
         self._crashes = bench.conditions.crashes if situation.needs_crashes else 0
         self._space = Space(bench.model(self._setting), bench.conditions.deadline)
         self._random = Random(situation.name)
-        self.bound = self._describe(steps or STEPS)
+        self.bound = self._describe(steps or LENGTHS[0])
 
     def pursue(self) -> Pursuit:
         if self._situation not in GOALS:
             raise UnencodableError(f"{self._situation.name} has no formula")
+        vocabulary = self._vocabulary(self._origin())
         if self._steps is not None:
-            return self._settle(self._search(self._steps))
+            return self._settle(self._search(vocabulary, self._steps))
         with suppress(*_NO_ANSWER):
-            if whole := self._whole():
-                return self._settle(whole, is_whole=True)
-        search = self._search(STEPS)
-        with suppress(UnknownError):
-            if answer := search.sample(Question.GOAL):
-                return self._confirm((), answer, self.bound)
-        return self._further_on() or self._settle(search)
+            if steps := vocabulary.longest_run(_SMALL, _WALKS, self._random):
+                return self._settle(self._aimed(vocabulary, steps, to_the_end=True))
+        return self._in_windows() or self._deepen()
 
-    def _vocabulary(self) -> Vocabulary:
-        origin = self._space.origin(self._crashes, int(self._situation.needs_crashes))
+    def _origin(self) -> Position:
+        return self._space.origin(self._crashes, int(self._situation.needs_crashes))
+
+    def _vocabulary(self, origin: Position) -> Vocabulary:
         return Vocabulary(self._space, origin, GOALS[self._situation].reads)
+
+    def _search(self, vocabulary: Vocabulary, steps: int, hint: Actions = ()) -> Search:
+        vocabulary.explore(steps, _WALKS, self._random, hint)
+        return self._aimed(vocabulary, steps)
 
     def _aimed(self, vocabulary: Vocabulary, steps: int, to_the_end: bool = False) -> Search:
         aim, effort = GOALS[self._situation].aim, self._effort
@@ -97,45 +112,74 @@ class _Pursuer:
             vocabulary, steps, self._random, to_the_end=to_the_end, aim=aim, effort=effort
         )
 
-    def _search(self, steps: int) -> Search:
-        vocabulary = self._vocabulary()
-        vocabulary.explore(steps, _WALKS, self._random)
-        return self._aimed(vocabulary, steps)
+    def _settle(self, search: Search) -> Pursuit:
+        bound = self._describe(None if search.to_the_end else search.steps)
+        try:
+            answer = search.settle(Question.GOAL)
+        except FailingScheduleError as error:
+            failing, reason = error.schedule, f"a step fails in the model: {error}"
+        else:
+            if answer is None:
+                return Pursuit("impossible", bound)
+            return self._confirm((), search.shortened(answer), bound)
+        # Outside the handler, so that the replay's own error is not chained to this one.
+        return Pursuit("unknown", bound, self._replay((), failing).trial, reason=reason)
 
-    def _whole(self) -> Search | None:
-        vocabulary = self._vocabulary()
-        steps = vocabulary.longest_run(_SMALL, _WALKS, self._random)
-        return None if steps is None else self._aimed(vocabulary, steps, to_the_end=True)
+    def _deepen(self) -> Pursuit:
+        """A proof speaks of the last of the lengths that Z3 settled, and of no longer one."""
+        vocabulary, (least, *others) = self._vocabulary(self._origin()), LENGTHS
+        settled = self._settle(self._search(vocabulary, least))
+        for steps in others:
+            if settled.outcome != "impossible":
+                break
+            try:
+                settled = self._settle(self._search(vocabulary, steps))
+            except (*_NO_ANSWER, OutOfTimeError) as error:
+                return replace(settled, reason=f"for {steps} actions, {_why(error)}")
+        return settled
 
-    def _settle(self, search: Search, is_whole: bool = False) -> Pursuit:
-        answer = search.settle(Question.GOAL)
-        bound = self._describe(None if is_whole else search.steps)
-        return Pursuit("impossible", bound) if answer is None else self._confirm((), answer, bound)
-
-    def _further_on(self) -> Pursuit | None:
-        length = length_of_a_run(self._space, self._random)
-        for _ in range(_WINDOWS):
-            approach, origin = random_window(self._space, length, self._crashes, self._random)
-            vocabulary = Vocabulary(self._space, origin, GOALS[self._situation].reads)
-            vocabulary.explore(WINDOW, _WALKS_PER_WINDOW, self._random)
+    def _in_windows(self) -> Pursuit | None:
+        for (approach, origin), hint in self._windows():
             with suppress(*_NO_ANSWER):
-                if answer := self._aimed(vocabulary, WINDOW).sample(Question.GOAL):
-                    bound = f"the {WINDOW} steps after step {len(approach)} of a random run"
-                    return self._confirm(approach, answer, bound)
+                search = self._search(self._vocabulary(origin), WINDOW, hint)
+                if answer := search.sample(Question.GOAL):
+                    later = f"the {WINDOW} actions after the first {len(approach)} of a random run"
+                    bound = later if approach else self._describe(WINDOW)
+                    return self._confirm(approach, search.shortened(answer), bound)
         return None
+
+    def _windows(self) -> Iterator[tuple[Window, Actions]]:
+        """The beginning; where a random run meets the situation, with its way there; anywhere."""
+        yield Window((), self._origin()), ()
+        space, crashes, random = self._space, self._crashes, self._random
+        length = length_of_a_run(space, random)
+        for _ in range(_SCOUTED_STEPS // (length + WINDOW)):
+            run = random_run(space, length, crashes, random)
+            if end := next((n for n, stride in enumerate(run, 1) if self._is_met(stride)), None):
+                start = max(end - WINDOW, 0)
+                way = tuple(stride.action for stride in run[start:end])
+                yield window_at(space, run, start, crashes), way
+                break
+        for _ in range(_WINDOWS):
+            yield random_window(space, length, crashes, random), ()
+
+    def _is_met(self, stride: Stride) -> bool:
+        before, action, _, after = stride
+        transition = Transition(self._space.model, before.state, action, after.state)
+        return isinstance(action, self._situation.kinds) and self._situation.holds(transition)
 
     def _confirm(self, approach: Actions, answer: Actions, bound: str) -> Pursuit:
         """Z3 is not taken at its word: the runtime and the situation's own condition must agree."""
-        *_, last = self._space.follow(self._space.origin(), (*approach, *answer))
-        transition = Transition(self._space.model, last.before.state, last.action, last.after.state)
-        trial, step = replay(
-            self._bench, self._setting, approach, answer, no_preference, self._random
-        )
+        trial, step = self._replay(approach, answer)
         if step is None:
             return Pursuit("unknown", bound, trial, reason="the replay stopped short of the goal")
-        if not self._situation.holds(transition):
+        *_, last = self._space.follow(self._space.origin(), (*approach, *answer))
+        if not self._is_met(last):
             return Pursuit("unknown", bound, trial, reason="the model denies what Z3 found")
         return Pursuit("reached", bound, trial, step)
+
+    def _replay(self, approach: Actions, answer: Actions) -> Replay:
+        return replay(self._bench, self._setting, approach, answer, no_preference, self._random)
 
     def _describe(self, steps: int | None) -> str:
         return bounds.describe(self._setting, self._bench.scenario.workers, self._crashes, steps)

@@ -47,6 +47,8 @@ class Unrolling:
         self._solver = z3.SolverFor("QF_FD", ctx=self._context)
         # Z3 would take Ctrl-C for itself, and the check would go on.
         self._solver.set(ctrl_c=False, random_seed=seed)
+        # Otherwise each answer would differ as little as it can from the last.
+        self._solver.set(phase="random")
         self._solver.from_string(relation.origin())
         # One step more, which is never taken, tells whether the bound cuts a schedule short.
         for number in range(steps + 1):
@@ -56,8 +58,8 @@ class Unrolling:
         self._width = relation.taken.size.bit_length()
         self._answer = self._answer_term()
 
-    def ask(self, question: Question, effort: int) -> Actions | None:
-        """None is a proof that there is no such schedule.
+    def ask(self, question: Question, effort: int, most: int | None = None) -> Actions | None:
+        """None is a proof that there is no such schedule, or none of at `most` so many steps.
 
         The effort is in Z3's own units. Unlike a time-out, it gives the same answer everywhere.
         """
@@ -65,12 +67,13 @@ class Unrolling:
         self._limit("rlimit", effort)
         if (seconds := self._space.deadline - time.monotonic()) < math.inf:
             self._limit("timeout", min(max(math.ceil(1000 * seconds), 0) + 1, 2**31))
-        answer = self._solver.check(z3.Bool(question.name, self._context))
+        stops = z3.Not(z3.Bool(f"{MOVES}.{self._steps if most is None else most}", self._context))
+        answer = self._solver.check(z3.Bool(question.name, self._context), stops)
         if answer == z3.unsat:
             return None
         if answer != z3.sat:
             self._space.mind_deadline()
-            raise UnknownError(self._solver.reason_unknown())
+            raise UnknownError("Z3 gave up")
         self._limit("rlimit", 0)
         digits = self._solver.model().eval(self._answer, model_completion=True).as_binary_string()
         digits = digits.zfill(self._width * self._steps)
@@ -83,6 +86,12 @@ class Unrolling:
         for schedule in schedules:
             flags = [taken.flag(places.index(a) + 1, step) for step, a in enumerate(schedule)]
             self._solver.from_string(f"(assert (not (and CLASS {' '.join(flags)})))")
+
+    @property
+    def spent(self) -> int:
+        """The effort so far."""
+        statistics = self._solver.statistics()
+        return int(dict(iter(statistics)).get("rlimit count", 0))
 
     def _limit(self, name: str, value: int) -> None:
         z3.Z3_update_param_value(self._context.ref(), name, str(value))
@@ -111,7 +120,8 @@ class Unrolling:
     def _answer_term(self) -> z3.BitVecRef:
         """The actions' places as one number, which is far quicker to read than each Boolean."""
         taken = self._relation.taken
-        flags, bits = [], []
+        flags: list[str] = []
+        bits = []
         for step in range(self._steps):
             named = {value: taken.flag(value, step) for value in range(1, taken.size)}
             flags += named.values()

@@ -57,7 +57,7 @@ class Vocabulary:
     def explore(self, steps: int, walks: int, random: Random, after: Sequence[Action] = ()) -> None:
         """Learn from the schedule `after`, and from random ones that begin like it."""
         beginning = list(self.space.follow(self.origin, after))
-        self._learn(beginning)
+        self._learn_class(beginning)
         for _ in range(walks):
             strides = beginning[: random.randint(len(beginning) // 2, len(beginning))]
             position = strides[-1].after if strides else self.origin
