@@ -44,7 +44,7 @@ def side_by_side(left: Column, right: Column, parting: int) -> list[str]:
 
 def _row(cells: tuple[str, str], widths: list[int], is_marked: bool) -> list[str]:
     lefts, rights = (textwrap.wrap(cell, _WIDEST, subsequent_indent="  ") for cell in cells)
-    lines = []
+    lines: list[str] = []
     for left, right in zip_longest(lefts, rights, fillvalue=""):
         margin = "  > " if is_marked and not lines else "    "
         lines.append(f"{margin}{left:<{widths[0]}} | {right}".rstrip())

@@ -94,7 +94,7 @@ def _is_changeable(part: Any) -> bool:
         return not part.dtype.hasobject
     if isinstance(part, Random):
         return not isinstance(part, SystemRandom)
-    containers = dict | list | set | deque | bytearray | np.random.Generator
+    containers = dict, list, set, deque, bytearray, np.random.Generator
     return isinstance(part, containers) or _is_plain_object(part)
 
 

@@ -111,7 +111,8 @@ def users_scenario(
 ) -> Scenario:
     """What is given here adds to what the flow declares, or takes its place."""
     epochs = inputs_for(flow, inputs)
-    outputs = {**declared_outputs(flow, epochs), **outputs_for(flow, expected or {})}
+    given = {} if expected is None else outputs_for(flow, expected)
+    outputs = {**declared_outputs(flow, epochs), **given}
     scenario = Scenario(
         reference or "the flow",
         flow,

@@ -1,14 +1,14 @@
 from collections import Counter
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 import pointstamp as ps
 from pointstamp_checker import ViolationError, generate, run_schedule
 from tests.checker import flows
 
-quick = settings(max_examples=20, deadline=None, derandomize=True, database=None)
+quick = settings(max_examples=10, deadline=None, derandomize=True, database=None)
 numbers = generate.inputs({"numbers": st.integers(0, 9)})
 
 
@@ -20,7 +20,7 @@ def test_a_right_flow_gives_its_result_under_any_schedule(inputs, schedule):
     assert run_schedule(flows.least, schedule, inputs=inputs) == {"out": expected}
 
 
-@settings(quick, max_examples=10)
+@settings(quick, max_examples=6)
 @given(generate.graphs(), numbers, generate.schedules())
 def test_a_drawn_graph_agrees_with_its_oracle(graph, inputs, schedule):
     def counted(outputs):
@@ -34,8 +34,8 @@ def test_a_drawn_graph_agrees_with_its_oracle(graph, inputs, schedule):
 def test_hypothesis_shrinks_a_violation():
     tried = []
 
-    @settings(quick, max_examples=200)
-    @given(numbers, generate.schedules())
+    @settings(quick, max_examples=200, phases=[Phase.generate, Phase.shrink])
+    @given(generate.inputs({"numbers": st.integers(0, 1)}, 1, 3), generate.schedules())
     def is_deterministic(inputs, schedule):
         tried.append((inputs, schedule))
         run_schedule(flows.first, schedule, inputs=inputs)

@@ -36,7 +36,7 @@ def never_overdrawn(account):
     return account.balance >= LIMIT
 """
 QUICK = {"seed": 0, "schedules": 30, "strategy": "random"}
-OPTIONS = ["--seed", 0, "--schedules", 30, "--json"]
+OPTIONS = ["--seed", 0, "--schedules", 30, "--strategy", "random", "--json"]
 
 
 def write_bank(limit=-3, expected="{0: [6]}"):
@@ -61,9 +61,9 @@ def test_an_invariant_of_the_file_is_found_shrunk_and_replayed_until_it_is_mende
 
     write_bank()
     assert cli("replay", violation["file"]).exit_code == 0
-    report = json.loads(cli("check", "bank.py", *OPTIONS, "--crashes", 1).stdout)
+    report = json.loads(cli("check", "bank.py", *OPTIONS).stdout)
     assert report["verdict"] == "holds"
-    assert report["properties"]["invariant"] in ("sampled", "exhausted")
+    assert report["properties"]["invariant"] == "sampled"
 
     Path("bank.py").write_text(Path("bank.py").read_text().partition("@flow")[0])
     gone = cli("replay", violation["file"])
@@ -117,7 +117,7 @@ def test_an_invariant_of_the_outputs_gets_real_records_and_every_prefix():
     def below(bound):
         return lambda outputs: all(r.value < bound for rs in outputs["out"].values() for r in rs)
 
-    assert check(flow, crashes=1, invariants=[below(8)], **QUICK)
+    assert check(flow, invariants=[below(8)], **QUICK)
     (violation,) = check(flow, invariants=[below(7)], **QUICK).violations
     assert "least(value=" in violation.explanation
     with pytest.raises(ps.InputError, match="'lambda' cannot be found"):

@@ -3,6 +3,7 @@ from xml.etree import ElementTree
 
 import pytest
 
+RANDOM = "--strategy", "random"
 FLOW = """
 import pointstamp as ps
 
@@ -18,7 +19,9 @@ flow.input("words", sample=SAMPLE).map(shout).output("out")
 
 def cases_of(cli, sample):
     Path("mine.py").write_text(FLOW.replace("SAMPLE", repr(sample)))
-    result = cli("check", "mine.py", "--seed", 0, "--schedules", 5, "--junit", "reports/out.xml")
+    result = cli(
+        "check", "mine.py", "--seed", 0, "--schedules", 5, "--junit", "reports/out.xml", *RANDOM
+    )
     (suite,) = ElementTree.parse("reports/out.xml").getroot()
     cases = {case.get("name"): case[0] for case in suite.iter("testcase")}
     for count, tag in [("failures", "failure"), ("errors", "error"), ("skipped", "skipped")]:

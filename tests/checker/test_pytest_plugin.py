@@ -10,7 +10,7 @@ TESTS = """
 import pointstamp as ps
 
 def test_mine(check_flow):
-    assert check_flow("mine.py", schedules=1).schedules > 1
+    assert check_flow("mine.py", schedules=1, strategy="random").schedules > 1
 
 def test_without_samples(check_flow):
     flow = ps.Dataflow()

@@ -17,7 +17,7 @@ from pointstamp_checker.diagnosis.impurity import find_impurity
 from pointstamp_checker.diagnosis.loops import find_endless_loop
 from pointstamp_checker.diagnosis.mutation import find_change_by_receiver, find_change_by_sender
 from pointstamp_checker.diagnosis.rerun import Cause, Rerun
-from pointstamp_checker.diagnosis.sharing import SHARED, find_shared_state
+from pointstamp_checker.diagnosis.sharing import SHARED, find_shared_state, find_shared_vertex
 from pointstamp_checker.diagnosis.watchdog import STUCK, watchdog
 from pointstamp_checker.monitors.monitor import BreachError
 from pointstamp_checker.monitors.termination import ENDLESS
@@ -32,6 +32,7 @@ Finder = Callable[[Rerun], Cause | None]
 
 _AUDITED = "audited"
 _FINDERS: tuple[Finder, ...] = (
+    find_shared_vertex,
     find_change_by_sender,
     find_shared_state,
     find_impurity,

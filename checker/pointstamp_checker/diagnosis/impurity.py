@@ -75,7 +75,7 @@ def _effect_on_state(rerun: Rerun, reading: Reading, states: list[_Kept]) -> Cau
             accusation = _accusation(rerun, reading, "the value becomes part of its state")
             return Cause(
                 _kind(reading),
-                f"{accusation} If only a log needs it, leave it out of checkpoint().\n"
+                f"{accusation} If only a log needs it, keep it out of checkpoints.\n"
                 f"In {usual.stage!r}, {usual.what} is {brief(usual.value)} in one run, "
                 f"and {brief(other.value)} in another.",
             )

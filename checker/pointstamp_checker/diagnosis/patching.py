@@ -2,6 +2,7 @@
 
 import ctypes
 import gc
+import inspect
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from typing import Any
@@ -12,11 +13,12 @@ from pointstamp_checker.shared_state import Variable
 @contextmanager
 def replaced(owner: Any, name: str, stand_in: Any) -> Iterator[None]:
     """Replace a function of a module, or a method of a class."""
-    is_class = isinstance(owner, type)
+    is_class = inspect.isclass(owner)
     # The classes of `datetime` refuse `setattr`, so this writes to the dictionary behind `vars`.
     members = gc.get_referents(vars(owner))[0] if is_class else vars(owner)
     earlier = members.get(name)
-    if is_class and getattr(getattr(owner, name), "__self__", None) is owner:
+    is_bound = getattr(getattr(owner, name), "__self__", None) is owner
+    if is_class and is_bound:
         stand_in = _ClassMethod(owner, name, stand_in)
 
     def write(member: Any) -> None:

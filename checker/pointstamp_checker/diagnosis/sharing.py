@@ -1,8 +1,11 @@
 """State that is kept outside the vertices: in a global, a class attribute or a closure."""
 
+from contextlib import suppress
+
+from pointstamp.dataflow.planner import vertex_class
 from pointstamp_checker.diagnosis.rerun import Call, Cause, Difference, Probe, Rerun
 from pointstamp_checker.diagnosis.tracing import line_that_changes
-from pointstamp_checker.places import quoted
+from pointstamp_checker.places import declaration_of, quoted
 from pointstamp_checker.shared_state import Value, Variable
 
 SHARED = "shared state"
@@ -56,6 +59,20 @@ def find_shared_state(rerun: Rerun) -> Cause | None:
                 "attribute that a vertex's __init__ makes, or in keyed state."
             )
             return Cause(SHARED, "\n".join([accusation, *found.lines]), found.steps)
+    return None
+
+
+def find_shared_vertex(rerun: Rerun) -> Cause | None:
+    flow = rerun.scenario.flow
+    for stage in flow.plan().stages.values():
+        with suppress(Exception):  # The run itself reports a factory that fails.
+            if vertex_class(stage.factory) is None and stage.factory() is stage.factory():
+                return Cause(
+                    SHARED,
+                    f"The factory of {stage.name!r} returns the same vertex each time, so its "
+                    f"state is shared.{quoted(declaration_of(flow, stage.name))}\n"
+                    "Make a new one in the factory, or give apply the class.",
+                )
     return None
 
 

@@ -84,7 +84,7 @@ class _Watch(threading.Thread):
         self.join()
 
     def on_signal(self, number: int, frame: FrameType | None) -> None:
-        if not self._strikes or self._call not in outwards(frame):
+        if not self._strikes or not self._frames_of_call(frame):
             return
         breach = self._breach(frame)
         if self._strikes > 1:

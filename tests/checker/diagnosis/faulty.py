@@ -90,8 +90,10 @@ def mean_of_means(numbers):
 
 # Checkpoints
 
+CRASHING = {"crashes": 1, "workers": 1, "sample": [[1], [1]]}
 
-@fault("loses its attribute 'seen'", "checkpoint() leaves it out", crashes=1, sample=[[1], [1]])
+
+@fault("loses its attribute 'seen'", "checkpoint() leaves it out", **CRASHING)
 class NewNumbers(MinPerEpoch):
     def __init__(self):
         super().__init__()
@@ -108,7 +110,7 @@ class NewNumbers(MinPerEpoch):
         return {"least": self.least}
 
 
-@fault("loses its attribute 'count'", "restore() does not put it back", crashes=1)
+@fault("loses its attribute 'count'", "restore() does not put it back", **CRASHING)
 class Numbered(MinPerEpoch):
     count = 0
 
@@ -123,7 +125,7 @@ class Numbered(MinPerEpoch):
         self.least, _ = value
 
 
-@fault("loses its attribute 'factor'", "does not exist", crashes=1)
+@fault("loses its attribute 'factor'", "does not exist", **CRASHING)
 class Configured(ps.Vertex):
     def on_start(self, time):
         self.factor = 3
@@ -378,6 +380,12 @@ def closure(numbers):
 @fault("an object that every copy of 'MutableDefault' is given")
 def one_list_for_all(numbers):
     return numbers.apply(partial(MutableDefault, []))
+
+
+@fault("The factory of 'apply' returns the same vertex each time")
+def one_vertex_for_all(numbers):
+    vertex = MinPerEpoch()
+    return numbers.apply(lambda: vertex)  # blame
 
 
 class Numberer:

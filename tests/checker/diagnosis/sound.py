@@ -71,7 +71,7 @@ def times_from_records(numbers):
 def waits_for_the_clock(numbers):
     def paced(number):
         deadline = clock.monotonic() + 1e-4
-        while clock.monotonic() < deadline:
+        while number == 9 and clock.monotonic() < deadline:
             pass
         return number
 

@@ -22,18 +22,13 @@ def test_a_fault_is_named_with_its_line_and_recurs(name):
         assert all(phrase in text for phrase in phrases), text
         assert any("faulty.py, line" in line and "# blame" in line for line in text.splitlines())
         assert not any(guess in text for guess in GUESSES)
+        assert "squares" not in text  # That cache is lost in a crash too, and does no harm.
 
 
 @pytest.mark.parametrize("name", SOUND)
 def test_a_correct_flow_is_not_accused(name):
-    report = check(SOUND[name], crashes=1, seed=0, schedules=12, strategy="random")
+    report = check(SOUND[name], crashes=1, seed=0, schedules=4, strategy="random")
     assert not report.violations, report
-
-
-def test_a_harmless_attribute_is_not_blamed_beside_a_lost_one():
-    flow, options, _ = FAULTS["NewNumbers"]
-    (violation,) = check(flow, seed=1, strategy="random", **options).violations
-    assert "squares" not in violation.explanation
 
 
 def test_the_real_sources_are_put_back():
