@@ -23,7 +23,28 @@ from pointstamp_spec.time import Time
 
 SCALARS = frozenset([type(None), bool, int, float, complex, str, bytes])
 
-FIXTURES = (Program, Plan, Stage, Edge, Locations, RoutedGroups, Model, Baseline, Format)
+
+class FixedList(list[Any]):
+    pass
+
+
+class FixedDict(dict[Any, Any]):
+    pass
+
+
+FIXTURES = (
+    FixedList,
+    FixedDict,
+    Program,
+    Plan,
+    Stage,
+    Edge,
+    Locations,
+    RoutedGroups,
+    Model,
+    Baseline,
+    Format,
+)
 """These are the same throughout a search, so copies share them and digests leave them out."""
 
 NAMED = (type, FunctionType, BuiltinFunctionType, ModuleType, Enum, PurePath, range)

@@ -1,9 +1,12 @@
 """One process's share of a search: its walk, why that ended, and what it covered."""
 
+import gc
 import resource
 import sys
 from array import array
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from enum import Enum
 from random import Random
 from typing import NamedTuple
@@ -61,7 +64,8 @@ class Explorer:
 
     def advance(self) -> None:
         try:
-            self.walk.advance(_STEPS_AT_A_TIME)
+            with _only_young_garbage_collected():
+                self.walk.advance(_STEPS_AT_A_TIME)
         except CycleError as error:
             self._lasso = error.lasso
             self.ending = Ending.FINDING if error.lasso else Ending.CYCLE
@@ -94,6 +98,19 @@ class Explorer:
             space.jury.reached,
             space.model.situations if space.model else set(),
         )
+
+
+@contextmanager
+def _only_young_garbage_collected() -> Iterator[None]:
+    """The shelves only grow, and to look through them for garbage took a third of the time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.collect(0)
+            gc.enable()
 
 
 def _peak_memory() -> int:

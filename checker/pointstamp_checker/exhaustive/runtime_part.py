@@ -11,7 +11,7 @@ from itertools import permutations
 from pointstamp_checker.exhaustive.rows import Draft, Layout
 from pointstamp_checker.exhaustive.shelf import NOTHING, Shelf
 from pointstamp_checker.exhaustive.sound_disk import SoundDisk
-from pointstamp_checker.exhaustive.workers import Doings, Workers
+from pointstamp_checker.exhaustive.workers import Doings, Workers, sort_in_place
 from pointstamp_checker.history import Event, Released, Resumed
 from pointstamp_checker.moves import Ask
 from pointstamp_checker.schedule import Setting
@@ -36,7 +36,7 @@ class RuntimePart:
     def start(self, draft: Draft) -> list[Event]:
         for place, core in zip(self.core_places, new_cores(self._program), strict=True):
             core.offer_scripts(self._program)
-            draft[place] = self.workers.put(core)
+            draft[place] = self.workers.put_new(core)
         return self._start_vertices(draft)
 
     def announced(self, draft: Draft, sender: int, receiver: int) -> tuple[int, ...]:
@@ -179,7 +179,7 @@ class RecoveringPart(RuntimePart):
         core = self._supervisions[number].restore(worker)
         # Copies of a core share its record of key groups, which only rescaling reads.
         core.routed.load({}, holders=list(core.plan.stages))
-        return self.workers.put(core)
+        return self.workers.put_new(core)
 
     def _supervise(self, draft: Draft, act: Callable[..., None], *arguments: int) -> list[Event]:
         draft[self._place], events = self._call(draft[self._place], act, *arguments)
@@ -197,3 +197,5 @@ class RecoveringPart(RuntimePart):
     def _hear(self, supervision: Supervision, worker: int, reports: int) -> None:
         for effect in self.workers.reports[reports]:
             supervision.hear(worker, effect)
+        # A commit takes the snapshots by worker, whichever came first.
+        sort_in_place(supervision._supervisor.coordinator.snapshots)

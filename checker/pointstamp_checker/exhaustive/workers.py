@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from pointstamp.progress.counted_antichain import CountedAntichain
 from pointstamp.recovery.core import RecoverableCore
 from pointstamp.worker.effects import Effect, Emit, Envelope, Pressure, Progress, Saved, Write
+from pointstamp_checker.exhaustive.anatomy import FixedDict, FixedList
 from pointstamp_checker.exhaustive.shelf import NOTHING, Shelf
 from pointstamp_checker.history import Event
 from pointstamp_checker.systems.cluster import addressed
@@ -40,6 +41,12 @@ class Workers:
         self.take = cache(self._take)
         self.learn = cache(self._learn)
         self.deliver = cache(self._deliver)
+
+    def put_new(self, core: ObservedCore) -> int:
+        """Marks the tables that follow from the plan, so that they are not copied at each step."""
+        core._edges_from, core._ports = FixedDict(core._edges_from), FixedList(core._ports)
+        core._tracker._successors = FixedList(core._tracker._successors)
+        return self.put(core)
 
     def put(self, core: ObservedCore) -> int:
         _tidy(core)
@@ -98,7 +105,12 @@ def _tidy(core: ObservedCore) -> None:
         tables.append(requests._capabilities)
     tables += [table for each in antichains for table in (each._counts, each._epochs)]
     for table in tables:
-        for key in sorted(table) if len(table) > 1 else ():
-            table[key] = table.pop(key)
+        if len(table) > 1:
+            sort_in_place(table)
     if isinstance(core, RecoverableCore):
         core.received, core.has_stirred = 0, False
+
+
+def sort_in_place(table: dict[Any, Any]) -> None:
+    for key in sorted(table):
+        table[key] = table.pop(key)

@@ -82,9 +82,11 @@ class Termination(Monitor):
 def failed(error: Exception) -> BreachError:
     """The breach of a run that ended in an exception."""
     cause: BaseException | None = error
-    while cause is not None:
+    seen = set()
+    while cause is not None and id(cause) not in seen:  # An error may be its own cause.
         if isinstance(cause, BreachError):
             return cause  # A callback broke a property, and the runtime took that for a failure.
+        seen.add(id(cause))
         cause = cause.__cause__ or cause.__context__
     if isinstance(error, PointstampError):
         return BreachError(TERMINATION, str(error).partition(":")[0], f"The run failed: {error}")

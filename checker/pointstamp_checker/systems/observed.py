@@ -49,11 +49,11 @@ class ObservedCore(WorkerCore):
             Location(stage.name, "in"): 0 for stage in plan.outputs.values()
         }
         super().__init__(with_spies(plan, self._events), worker, workers, *more)
-        self._ports = tuple(
+        self._ports = [
             (Location(stage, "in", port), number)
             for stage, numbers in self._locations.inputs.items()
             for port, number in enumerate(numbers)
-        )
+        ]
 
     def offer_scripts(self, program: Program) -> None:
         for name, stage in program.plan.inputs.items():
