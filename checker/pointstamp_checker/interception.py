@@ -6,11 +6,17 @@ from functools import partial
 from typing import Any
 
 from pointstamp.dataflow.planner import vertex_class
+from pointstamp.errors import OperatorError
+from pointstamp_checker.monitors.monitor import BreachError
 from pointstamp_spec.plan import Stage
 from pointstamp_spec.vertex import Vertex
 
 Around = Callable[[Vertex, str, tuple[Any, ...], Callable[[], None]], None]
 """Gets the vertex, the callback's name, its arguments, and a function that runs it."""
+
+
+class CallbackBreachError(BreachError, OperatorError):
+    """A breach that is raised within a callback. The runtime passes it on as it is."""
 
 
 def intercepted(stage: Stage, around: Around, each_record: bool = False) -> Stage:

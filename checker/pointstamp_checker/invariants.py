@@ -13,7 +13,7 @@ from pointstamp.batches import as_rows
 from pointstamp.dataflow.claims import Condition, Invariant, invariant_of
 from pointstamp.dataflow.pacts import Chained, Pipeline
 from pointstamp.dataflow.planner import vertex_class
-from pointstamp_checker.interception import intercepted
+from pointstamp_checker.interception import CallbackBreachError, intercepted
 from pointstamp_checker.monitors.monitor import BreachError
 from pointstamp_checker.places import Place, definition_of, is_ours, quoted
 from pointstamp_checker.snapshots import snapshot
@@ -64,7 +64,8 @@ def judge(invariant: Invariant, subject: object, describe: Callable[[], tuple[st
         remark = f"\nIt raised {traceback.format_exception_only(error)[0].strip()}"
     moment, judged = describe()
     claim = f"The invariant {invariant.name!r} does not hold {moment}."
-    raise BreachError(INVARIANT, invariant.name, f"{claim}{quoted(place)}{remark}\n{judged}")
+    explanation = f"{claim}{quoted(place)}{remark}\n{judged}"
+    raise CallbackBreachError(INVARIANT, invariant.name, explanation)
 
 
 def brief(value: object) -> str:
@@ -116,7 +117,8 @@ def _judge_after(
     def describe() -> tuple[str, str]:
         call = f"{callback}({', '.join([*map(brief, arguments[:-1]), f'time={arguments[-1]}'])})"
         where = f"{vertex.context.name!r} on worker {vertex.context.worker}"
-        state = [f"\n    self.{name} = {brief(value)}" for name, value in vars(vertex).items()]
+        attributes = Vertex.checkpoint(vertex).items()  # With those in slots.
+        state = [f"\n    self.{name} = {brief(value)}" for name, value in attributes]
         return f"of {where}, after {call}", f"Its attributes were:{''.join(state) or ' none'}"
 
     proceed()

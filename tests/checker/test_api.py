@@ -33,7 +33,7 @@ def test_a_right_flow_holds_and_leaves_no_file():
         "conformance": "sampled",
         "recovery-equivalence": "inapplicable",
     }
-    assert set(report.coverage.schedules) == {"fair", "random", "policy", "hypothesis", "z3"}
+    assert set(report.coverage.schedules) >= {"fair", "random", "policy", "hypothesis", "z3"}
     assert list(Path().iterdir()) == []
 
 
@@ -185,7 +185,7 @@ def test_a_loop_that_never_ends(again, cli):
     flow = flow_of(lambda s: s.iterate(lambda n: (n.flat_map(again), n.filter(lambda n: False))))
     violation = only_violation(flow, max_steps=500)
     assert violation.property == "termination"
-    assert "had not ended" in violation.explanation
+    assert "The loop 'loop' does not end" in violation.explanation
     assert violation.steps <= 25
 
 

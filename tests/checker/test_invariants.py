@@ -106,6 +106,7 @@ def test_an_invariant_given_from_python_may_assert(factory):
     flow = flow_of(gathered(factory))
     report = check(flow, invariants=[(MinPerEpoch, one_epoch_at_a_time)], **QUICK)
     (violation,) = report.violations
+    assert violation.property == "invariant"
     assert "AssertionError: two epochs are open" in violation.explanation
     assert not replay(violation.file, flow)
 

@@ -8,6 +8,7 @@ from pointstamp_checker.diagnosis.sources import HASH, SHIFTS, Reading, Shift
 from pointstamp_checker.invariants import brief
 from pointstamp_checker.places import quoted
 from pointstamp_checker.snapshots import snapshot
+from pointstamp_spec.vertex import Vertex
 
 _CLOCK_ADVICE = "Put the time in the records before they enter the flow."
 _RANDOM_ADVICE = (
@@ -34,7 +35,7 @@ class _States(Probe):
             saved = call.vertex.checkpoint()
         except Exception:
             saved = None  # A check with crashes reports that.
-        if isinstance(saved, dict) and saved.keys() <= vars(call.vertex).keys():
+        if isinstance(saved, dict) and saved.keys() <= Vertex.checkpoint(call.vertex).keys():
             state |= {f"self.{name}": value for name, value in saved.items()}
         else:
             state["its checkpoint"] = saved

@@ -16,6 +16,7 @@ from types import FrameType
 from typing import Any
 
 from pointstamp import InputError
+from pointstamp_checker.interception import CallbackBreachError
 from pointstamp_checker.monitors.monitor import BreachError
 from pointstamp_checker.places import is_ours, is_users, outwards, place_of, quoted
 from pointstamp_spec.properties import TERMINATION
@@ -98,7 +99,7 @@ class _Watch(threading.Thread):
         # Another thread can be sent only a class, and only while it runs Python.
         breach = self._breach(sys._current_frames().get(self._watched))
 
-        class StuckError(BreachError):
+        class StuckError(CallbackBreachError):
             def __init__(self) -> None:
                 super().__init__(TERMINATION, STUCK, breach.explanation)
 
@@ -127,7 +128,7 @@ class _Watch(threading.Thread):
     def _breach(self, innermost: FrameType | None) -> BreachError:
         frames = self._frames_of_call(innermost)
         lines = "".join(quoted(place_of(frame)) for frame in reversed(frames[:4]))
-        return BreachError(
+        return CallbackBreachError(
             TERMINATION,
             STUCK,
             f"{_describe(frames[-1]) if frames else 'A callback'} had not returned after "

@@ -9,7 +9,7 @@ from pointstamp_checker import check, replay
 from tests.checker.diagnosis.faulty import FAULTS
 from tests.checker.diagnosis.sound import SOUND
 
-GUESSES = ["also differ if", "Does its checkpoint()", "was a record changed"]
+NOISE = ["also differ if", "Does its checkpoint()", "was a record changed", "BreachError"]
 
 
 @pytest.mark.parametrize("name", FAULTS)
@@ -21,7 +21,7 @@ def test_a_fault_is_named_with_its_line_and_recurs(name):
     for text in (violation.explanation, replayed.text):
         assert all(phrase in text for phrase in phrases), text
         assert any("faulty.py, line" in line and "# blame" in line for line in text.splitlines())
-        assert not any(guess in text for guess in GUESSES)
+        assert not any(noise in text for noise in NOISE)
         assert "squares" not in text  # That cache is lost in a crash too, and does no harm.
 
 
