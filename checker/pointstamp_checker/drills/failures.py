@@ -1,5 +1,6 @@
 """Users' code fails while it is saved or restored. The job must say whose it is, and why."""
 
+import math
 import threading
 from collections.abc import Callable
 from dataclasses import replace
@@ -141,6 +142,7 @@ class FailureDrill(Drill):
         """Take a checkpoint before any record, and another after the last."""
         job = self._job(disk, *parts, **more)
         job.begin_run()
+        job.workers.horizons = [math.inf]
         for now in range(2):
             job.ask(is_last=False)
             while job.step(random):

@@ -58,6 +58,7 @@ class StoreDrill(Drill):
         "break_disk": 1,
         "damage": 2,
         "mistake": 0.5,
+        "copy_folder": 0.3,
         "empty_folder": 0.2,
     }
 
@@ -149,11 +150,13 @@ class StoreDrill(Drill):
         store = Access(self._disk).store
         with replaced(self._disk, name, content):
             before = contents(self._disk)
-            try:
-                faults = [fault for listing in inspect_store(store) for fault in listing.faults]
-            except CheckpointError as error:
-                faults = [str(error)]
-            self.require_named(faults, *causes)
+            if (name, content) == (manifest, None):
+                with self.refused(CheckpointError, *causes):
+                    inspect_store(store)
+            else:
+                (listing,) = inspect_store(store)
+                self.require_equal(f"{listing.number:08d}" in manifest, True, "listed number")
+                self.require_named(listing.faults, *causes)
             with self.refused(CheckpointError, *causes):
                 if name == manifest:
                     Ledger(store).claim(Manifest("other", {}), lambda manifest: None)
@@ -181,6 +184,16 @@ class StoreDrill(Drill):
         with self.refused(CheckpointError, cause):
             Ledger(Access(disk).store).claim(Manifest("other", {}), refuse)
         self.require(contents(disk) == before, "harm", "A refused command changed the folder.")
+
+    def copy_folder(self, random: Random) -> None:
+        """A backup may leave out the claims, which are empty. Run numbers must still go up."""
+        self._commit(old := self._newest(), random)
+        self.tell("the job goes on from a copy that has no empty files")
+        for name in [name for name in contents(self._disk) if name.startswith("claim")]:
+            self._disk.remove(FOLDER / name)
+        self._disk.sync(FOLDER)
+        self._supervisors, self._claims = [], set()
+        self.require_equal(self._newest().ledger.run, old.ledger.run + 1, "number of the next run")
 
     def empty_folder(self, random: Random) -> None:
         old = self._newest()

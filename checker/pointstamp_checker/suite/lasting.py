@@ -15,7 +15,7 @@ _WORDS = [list(epoch) for epoch in ("abcdefga", "bbhhacij", "", "ajjbkcd", "ekaa
 
 LAST_EDITS = ("remove", "enloop", "renumber")
 """These concern the same operator, so a flow can have only one of them."""
-EDITS = ("insert", "fuse", "start", "branch", "connect", *LAST_EDITS)
+EDITS = ("insert", "fuse", "start", "branch", "connect", "rename", *LAST_EDITS)
 
 
 class Tally(ps.Vertex):
@@ -158,7 +158,7 @@ def edited(edits: str = "") -> ps.Dataflow:
     flow = ps.Dataflow()
     words, notes = _words(flow), flow.input("notes", sample=[["x"], [], ["y", "z"]])
     tidy = words.map(_same, name="fused") if "fuse" in edits else words
-    tidy = tidy.map(_same, name="trim").map(_same, name="tidy")
+    tidy = tidy.map(_same, name="cut" if "rename" in edits else "trim").map(_same, name="tidy")
     if "start" in edits:
         tidy = tidy.apply(Relay)
     if "insert" in edits:

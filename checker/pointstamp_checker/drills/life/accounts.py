@@ -134,6 +134,8 @@ class Accounts:
             self._complete[effect.output, worker] = epoch
         elif isinstance(effect, Saved):
             require(not core.has_stirred, "stirred", "A worker that has just saved has news.")
+            requests = [each.requests for each in core.residents.values()]
+            require(not effect.is_idle or not any(requests), "idle", "It still awaits something.")
             self._uncut = [each for each in self._uncut if each.worker != worker]
 
     def _note_input(self, name: str, feedings: list[Feeding]) -> None:

@@ -57,6 +57,9 @@ class LifeDrill(Drill):
 
     def start(self) -> list[Event]:
         self._expected, self._length = without_checkpoints(self.program)
+        scripts = self.program.scripts.values()
+        self._epochs = 1 + max(then or 0 for script in scripts for _, then in script)
+        self._horizon = 0.8
         return []
 
     @classmethod
@@ -83,7 +86,8 @@ class LifeDrill(Drill):
             self.tell(f"input {name!r} is {INPUT_KINDS[kind]}")
             (sources if kind else sent)[name] = Script(self.program, name, parallel=kind == 2)
         options = self.options(random, at_least_once=at_least_once)
-        self.start_process(Command(self.program.plan, self.program.workers, options, sources, sent))
+        workers = random.choice([self.program.workers, *WORKER_COUNTS[:3]])
+        self.start_process(Command(self.program.plan, workers, options, sources, sent))
 
     def work(self, random: Random) -> None:
         self._work(self.job, random)
@@ -266,12 +270,22 @@ class LifeDrill(Drill):
     # Work and checkpoints
 
     def _work(self, job: Job, random: Random) -> None:
-        steps = random.randrange(1, self._length // random.choice([2, 4, 8]) + 2)
-        self.tell(f"it takes up to {steps} steps")
+        """Input comes a little at a time, so that most events fall in the middle of the job."""
+        if random.random() < 0.7:
+            job.workers.horizons = [self._horizon - 1] * len(job.cores)
+            self._settle(job, random)
+        job.workers.horizons = [self._horizon + random.choice([-1, 0, 0, 1, 3]) for _ in job.cores]
+        self._horizon += random.random() * self._epochs / 5
+        steps = random.randrange(1, self._length // random.choice([1, 3, 6]) + 2)
+        self.tell(f"it gets input as far as epoch {int(max(job.workers.horizons))}")
         for _ in range(steps):
             job.step(random)
         if random.random() < 0.6:
             job.workers.pile_up(random)
+
+    def _settle(self, job: Job, random: Random) -> None:
+        is_idle = any(not job.step(random) for _ in range(MOST_STEPS))
+        self.require(is_idle, "endless", "The job never runs out of work.")
 
     def _await_snapshots(self, job: Job, random: Random, is_last: bool) -> None:
         job.ask(is_last)
@@ -308,8 +322,9 @@ class LifeDrill(Drill):
 
     def _run_to_end(self, random: Random) -> None:
         job = self.job
-        is_over = any(not job.step(random) for _ in range(MOST_STEPS))
-        is_done = is_over and all(core.is_done for core in job.cores)
+        job.workers.horizons = [math.inf] * len(job.cores)
+        self._settle(job, random)
+        is_done = all(core.is_done for core in job.cores)
         self.require(is_done, "stuck", "The resumed job does not end.")
         self._commit(job, random, is_last=True)
         self._publish()

@@ -6,6 +6,7 @@ from random import Random
 from typing import Any, ClassVar
 
 from pointstamp.errors import CheckpointError
+from pointstamp.recovery.manifest import Manifest
 from pointstamp_checker.drills.life.drill import MovingLifeDrill
 from pointstamp_checker.drills.life.job import Command, Job
 from pointstamp_checker.suite import lasting
@@ -42,6 +43,7 @@ class EditingDrill(MovingLifeDrill):
     def edit(self, random: Random) -> None:
         if self._edits.intersection(lasting.LAST_EDITS):
             return
+        self.work(random)
         self.job.workers.pile_up(random)
         self.checkpoint(random)
         old, manifest = self.job.command, self.job.coordinator.manifest
@@ -68,8 +70,15 @@ class EditingDrill(MovingLifeDrill):
         else:
             self.require(not is_certain, "not refused", f"It should be refused, for {causes}.")
             self._edits |= {edit}
+            self._check_start(manifest)
             if edit in ("enloop", "renumber"):
                 self._forget_spare()
+
+    def _check_start(self, manifest: Manifest) -> None:
+        """A new operator must not miss an epoch that every input has yet to end."""
+        epochs = [each for name in ("words", "notes") if (each := manifest.input_epoch(name))]
+        starts = {core.start_epoch for core in self.job.cores}
+        self.require(not epochs or max(starts) <= max(epochs), "late", "New operators start late.")
 
     def _resume_or_go_back(self, new: Command, old: Command, edit: str) -> None:
         try:
@@ -81,7 +90,7 @@ class EditingDrill(MovingLifeDrill):
             self.require_named(error, "already complete")
             self.start_process(old)
 
-    def _refusal(self, edit: str, manifest: Any) -> tuple[list[str], bool]:
+    def _refusal(self, edit: str, manifest: Manifest) -> tuple[list[str], bool]:
         """What a refusal must name, if there may be one; and whether there must be one."""
         is_held = any(_SPARE in part.holders for part in manifest.workers)
         words = manifest.input_epoch("words")
@@ -91,6 +100,8 @@ class EditingDrill(MovingLifeDrill):
             return (
                 [_SPARE, "--drop-unmatched-state"] if is_held else ["already complete"]
             ), is_held
+        if edit == "rename":
+            return ["'trim'", "--drop-unmatched-state"], False
         if edit == "renumber":
             return ([f"name={_SPARE!r}"] if is_held else []), is_held
         if edit == "connect":

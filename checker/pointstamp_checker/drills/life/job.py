@@ -80,6 +80,7 @@ class Job:
         counts = coordinator.admit(core.holdings() for core in self.cores)
         coordinator.publish()
         self.workers = Workers(self.cores, self._hear, CheckpointingScheduler)
+        self.workers.horizons = [-1] * command.workers
         self._bookmarks: list[dict[str, Bookmarks]] = [{} for _ in self.cores]
         self._positions: list[dict[str, bytes]] = [{} for _ in self.cores]
         for worker, core in enumerate(self.cores):
@@ -97,7 +98,8 @@ class Job:
 
     def step(self, random: Random) -> bool:
         """Returns False if there is nothing to do."""
-        unsent = [deeds for deeds in self._unsent.values() if deeds]
+        logs, horizon = self.keeper.logs, max(self.workers.horizons)
+        unsent = [d for name, d in self._unsent.items() if d and logs[name].epoch <= horizon + 1]
         if (unsent and random.random() < 0.15) or not self.workers.step(random):
             if not unsent:
                 return False

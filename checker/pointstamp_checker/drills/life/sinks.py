@@ -83,3 +83,9 @@ class _Transactional(_Plain, TransactionalSink):
             self._destination.transactions.add(number)
             self._destination.calls += calls
             self._destination.is_whole |= is_last
+
+    def _remainder(self, transaction: Any) -> Any:
+        """Like a folder of parts, it has some transactions noted as published."""
+        if isinstance(transaction, tuple) and transaction[1] and len(transaction[1]) % 2:
+            return transaction[0], [], transaction[2]
+        return transaction

@@ -1,6 +1,7 @@
 """Workers under the production scheduler, which move at random and keep no history."""
 
 import copy
+import math
 from collections import deque
 from collections.abc import Callable, Hashable, Sequence
 from functools import partial
@@ -51,6 +52,8 @@ class Workers:
         self.ports: list[Transport] = [_Port(partial(self._carry, c.worker)) for c in cores]
         self.schedulers = [scheduler(c, self.ports[c.worker], _BUDGET) for c in cores]
         self.awake = dict.fromkeys(range(len(cores)))
+        self.horizons = [math.inf] * len(cores)
+        """The last epoch of input that each worker takes in, for now."""
         self._cores = cores
         self._hear = hear
         self._links: dict[tuple[int, int], deque[Envelope]] = {}
@@ -65,20 +68,23 @@ class Workers:
         """Returns False if there is nothing to do."""
         moves: list[Callable[[], None]] = [partial(self._turn, w, random) for w in self.awake]
         moves += [partial(self._arrive, link) for link in self._links]
-        moves += [partial(self._admit, intake, random) for intake in self._intakes]
+        moves += [partial(self._admit, intake, random) for intake in self._open_intakes()]
         if moves:
             random.choice(moves)()
         return bool(moves)
 
     def pile_up(self, random: Random) -> None:
         """Feed what has come, and take it a step or two on. The scheduler keeps queues short."""
-        for intake in list(self._intakes):
+        for intake in self._open_intakes():
             self._admit(intake, random)
         for core, port in zip(self._cores, self.ports, strict=True):
             for kind in (Feed, Feed, *[Receive] * random.randrange(4)):
                 if actions := [each for each in core.enabled() if isinstance(each, kind)]:
                     port.carry(core.take(random.choice(actions)))
                     self.awake[core.worker] = None
+
+    def _open_intakes(self) -> list[tuple[int, str]]:
+        return [at for at in self._intakes if (self._epochs[at] or 0) <= self.horizons[at[0]]]
 
     def _turn(self, worker: int, random: Random) -> None:
         taken, steps = count(1), random.choice([1, 3, 9])
