@@ -3,6 +3,7 @@
 The seed fixes the sequence of runs. The budget only says where the sequence is cut.
 """
 
+import gc
 import math
 import os
 import secrets
@@ -37,6 +38,7 @@ DEFAULT_SECONDS = 25.0
 DEFAULT_SECONDS_TO_EXHAUST = 60.0
 DEFAULT_SCHEDULES_PER_FLOW = 200
 DEFAULT_STATES_PER_FLOW = 10_000
+_OBJECTS_PER_COLLECTION = 50_000
 
 
 def run_campaign(
@@ -57,6 +59,9 @@ def prepared(options: Options) -> Iterator[Conditions]:
     )
     with ExitStack() as stack:
         stack.enter_context(planted(options.mutant))
+        # Runs make little garbage, and to look for it as often as usual takes a sixth of the time.
+        stack.callback(gc.set_threshold, *gc.get_threshold())
+        gc.set_threshold(_OBJECTS_PER_COLLECTION)
         stack.enter_context(redirect_stdout(stack.enter_context(Path(os.devnull).open("w"))))
         if options.processes:
             pool = stack.enter_context(ProcessPool(options.mutant))

@@ -3,7 +3,7 @@
 Effort is counted in steps and not in seconds, so that a seed fixes the sequence of trials.
 """
 
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from random import Random
@@ -13,7 +13,7 @@ from pointstamp_checker.exhaustive.helpers import available_cores
 from pointstamp_checker.exhaustive.search import Resources, Search
 from pointstamp_checker.options import Options
 from pointstamp_checker.strategies import crashing, drilling, seeded
-from pointstamp_checker.strategies.trial import Trial
+from pointstamp_checker.strategies.trial import Strategy, Trial
 from pointstamp_checker.tally import Tally
 
 _MEGABYTE = 1 << 20
@@ -56,22 +56,10 @@ def streams_for(
     resources = Resources(options.memory * _MEGABYTE, spare_cores=cores - 1)
     streams = []
     for number, bench in enumerate(benches):
-
-        def add(
-            strategy: Callable[[Bench, Random], Iterator[Trial]], share: int, turn: float = 0
-        ) -> None:
-            random = Random(f"{seed} {number} {len(streams)}")  # noqa: B023
-            streams.append(Stream(bench, strategy(bench, random), share, turn))  # noqa: B023
-
-        if "random" in options.strategies:
-            add(seeded.lock_step_trials, 3)
-            add(seeded.policy_trials, 2)
-            if options.crashes:
-                add(crashing.crash_trials, 8)
-        if "hypothesis" in options.strategies:
-            add(_drawn_schedules, 1, late)
-        if "z3" in options.strategies:
-            add(partial(_solved_schedules, tally), 2, late)
+        for position, (name, strategy, share) in enumerate(_strategies(options, tally)):
+            if name in options.strategies:
+                trials = strategy(bench, Random(f"{seed} {number} {position}"))
+                streams.append(Stream(bench, trials, share, 0 if name == "random" else late))
         if "exhaustive" in options.strategies:
             search = Search(bench, options.in_flight, options.reduction, resources)
             tally.searches.append(search)
@@ -82,6 +70,17 @@ def streams_for(
         flows = _drawn_flows(benches[0], suite, Random(seed))
         streams.append(Stream(None, flows, _GENERATED_SHARE, late / 2))
     return streams
+
+
+def _strategies(options: Options, tally: Tally) -> list[tuple[str, Strategy, int]]:
+    """Each with the option that names it, and its share."""
+    strategies: list[tuple[str, Strategy, int]] = [
+        ("random", seeded.lock_step_trials, 3),
+        ("random", seeded.policy_trials, 2),
+        ("hypothesis", _drawn_schedules, 1),
+        ("z3", partial(_solved_schedules, tally), 2),
+    ]
+    return strategies + ([("random", crashing.crash_trials, 8)] if options.crashes else [])
 
 
 def take_turns(streams: list[Stream], running: list[Bench]) -> Iterator[Trial]:

@@ -1,6 +1,10 @@
-"""The Python reading of the rules: each term is written out as Python, and becomes a function."""
+"""The Python reading of the rules: each term is written out as Python, and becomes a function.
 
-from collections.abc import Callable, Hashable, Iterable
+A term is a pure function of its *leaves*, the cells and parameters that it mentions. Runs meet the
+same few values again and again, so each guard, update and abbreviation remembers its results.
+"""
+
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from types import CodeType
@@ -19,14 +23,16 @@ from pointstamp_spec.language.terms import (
     Update,
 )
 
-Bindings = dict[Any, Any]
-"""The value of each `Name`, by its name, and of each `Abbreviation` that has been needed."""
+Bindings = dict[str, Any]
+"""The value of each `Name`, by its name."""
 
 Evaluator = Callable[[State, Bindings], Any]
 Assigner = Callable[[State, Bindings], Iterable[tuple[Cell, Hashable]]]
 
-Scope = dict[str, str]
-"""The Python variable of each name that a quantifier or a `for_each` has bound."""
+Scope = dict[Hashable, str]
+"""The Python variable that holds a leaf, for those that are in one."""
+
+_REMEMBERED_RESULTS = 2048
 
 
 @dataclass(frozen=True)
@@ -46,7 +52,7 @@ class Compiler:
 
     >>> from pointstamp_spec import rules
     >>> from pointstamp_spec.plan import Plan
-    >>> Compiler(CouldResultIn(Plan({}, {})), workers=2).source(rules.FLUSH.guards[0])
+    >>> Compiler(CouldResultIn(Plan({}, {})), workers=2).source(rules.FLUSH.guards[0], {})
     "nonzero_0(state.cells.get(('unsent', (bindings['worker'], )), empty_1))"
     """
 
@@ -56,81 +62,110 @@ class Compiler:
         self._names: dict[Hashable, str] = {}
 
     def rule(self, rule: Rule) -> CompiledRule:
+        guards = [self._remembered(guard, {}) for guard in rule.guards]
         return CompiledRule(
             rule,
-            guards=[self.term(guard) for guard in rule.guards],
+            guards=[self._function(guard) for guard in guards],
             contract=[self.term(guard) for guard in rule.contract],
             updates=[self.update(update) for update in rule.updates],
-            allows=self._function(" and ".join(map(self.source, rule.guards)) or "True"),
+            allows=self._function(" and ".join(guards) or "True"),
             changes=self._function(f"[{', '.join(map(self._assignments, rule.updates))}]"),
         )
 
     def term(self, term: Term) -> Evaluator:
-        return self._function(self.source(term))
+        return self._function(self._remembered(term, {}))
 
     def update(self, update: Update) -> Assigner:
         return self._function(f"[{self._assignments(update)}]")
 
-    def source(self, term: Term, scope: Scope | None = None) -> str:
-        scope = scope or {}
+    def source(self, term: Term, scope: Scope) -> str:
         match term:
+            case Name() | Read() if _key(term) in scope:
+                return scope[_key(term)]
             case Name(name=name):
-                return scope.get(name, f"bindings[{name!r}]")
+                return f"bindings[{name!r}]"
             case Read(sort=sort):
-                empty = self._global("empty", sort, EMPTY[sort])
+                empty = self._global("empty", sort, lambda: EMPTY[sort])
                 return f"state.cells.get({self._cell(term, scope)}, {empty})"
             case Call(operator=operator, arguments=arguments):
                 meaning = operator.meaning
                 meaning = partial(meaning, self._order) if operator.reads_plan else meaning
-                function = self._global(operator.name, operator, meaning)
+                function = self._global(operator.name, operator, lambda: meaning)
                 return f"{function}({', '.join(self.source(each, scope) for each in arguments)})"
-            case Abbreviation():
-                return self._abbreviation(term, scope)
+            case Abbreviation(definition=definition):
+                return self._remembered(definition, scope)
             case Quantified(universal=universal, bound=bound, domain=domain, body=body):
                 inner = _binding(scope, [bound])
                 cases = f"for {inner[bound.name]} in {self.source(domain, scope)}"
                 return f"{'all' if universal else 'any'}({self.source(body, inner)} {cases})"
         raise TypeError(f"not a term: {term!r}")
 
-    def _abbreviation(self, term: Abbreviation, scope: Scope) -> str:
-        definition = self.source(term.definition, scope)
-        if definition != self.source(term.definition):
-            return definition  # It depends on a bound name, and so has no one value.
-        key = self._global("abbreviation", term, term)
-        first_time = f"bindings.setdefault({key}, {definition})"
-        return f"(bindings[{key}] if {key} in bindings else {first_time})"
+    def _remembered(self, term: Term, scope: Scope) -> str:
+        """A call, on the term's leaves, of a function that remembers."""
+        if isinstance(term, Name | Read):
+            return self.source(term, scope)
+        leaves = list({_key(leaf): leaf for leaf in _leaves(term)}.values())
+
+        def define() -> Any:
+            inner = _binding({}, leaves)
+            function = self._function(self.source(term, inner), ", ".join(inner.values()))
+            return lru_cache(_REMEMBERED_RESULTS)(function)
+
+        arguments = ", ".join(self.source(leaf, scope) for leaf in leaves)
+        return f"{self._global('term', term, define)}({arguments})"
 
     def _assignments(self, update: Update) -> str:
         """Items of a list, each a cell and its new value."""
         scope = _binding({}, update.for_each)
-        assignment = f"({self._cell(update.target, scope)}, {self.source(update.value, scope)})"
+        cell, value = self._cell(update.target, scope), self._remembered(update.value, scope)
         if not update.for_each and update.where is None:
-            return assignment
+            return f"({cell}, {value})"
         cases = " ".join(f"for {worker} in workers" for worker in scope.values()) or "for _ in [0]"
         condition = "True" if update.where is None else self.source(update.where, scope)
-        return f"*[{assignment} {cases} if {condition}]"
+        return f"*[({cell}, {value}) {cases} if {condition}]"
 
     def _cell(self, term: Read, scope: Scope) -> str:
         indices = "".join(f"{self.source(index, scope)}, " for index in term.indices)
         return f"({term.variable.name!r}, ({indices}))"
 
-    def _global(self, hint: str, key: Hashable, value: object) -> str:
+    def _global(self, hint: str, key: Hashable, make: Callable[[], object]) -> str:
         """The name by which the generated code refers to a value."""
         if key not in self._names:
             self._names[key] = f"{hint if hint.isidentifier() else 'value'}_{len(self._names)}"
-            self._globals[self._names[key]] = value
+            self._globals[self._names[key]] = make()
         return self._names[key]
 
-    def _function(self, expression: str) -> Evaluator:
-        function: Evaluator = eval(_code(f"lambda state, bindings: {expression}"), self._globals)
+    def _function(self, expression: str, parameters: str = "state, bindings") -> Evaluator:
+        function: Evaluator = eval(_code(f"lambda {parameters}: {expression}"), self._globals)
         return function
 
 
-def _binding(scope: Scope, names: Iterable[Name]) -> Scope:
-    first = len(scope)
-    return scope | {name.name: f"bound_{number}" for number, name in enumerate(names, first)}
+def _leaves(term: Term) -> Iterator[Name | Read]:
+    match term:
+        case Name() | Read():
+            yield term
+        case Call(arguments=arguments):
+            yield from (leaf for argument in arguments for leaf in _leaves(argument))
+        case Abbreviation(definition=definition):
+            yield from _leaves(definition)
+        case Quantified(bound=bound, domain=domain, body=body):
+            yield from _leaves(domain)
+            yield from (leaf for leaf in _leaves(body) if _key(leaf) != bound.name)
 
 
-@lru_cache(maxsize=1024)
+def _key(leaf: Name | Read) -> Hashable:
+    """Equal for two mentions of one leaf."""
+    if isinstance(leaf, Name):
+        return leaf.name
+    return leaf.variable, *(
+        index.name if isinstance(index, Name) else index for index in leaf.indices
+    )
+
+
+def _binding(scope: Scope, leaves: Iterable[Name | Read]) -> Scope:
+    return scope | {_key(leaf): f"x{number}" for number, leaf in enumerate(leaves, len(scope))}
+
+
+@lru_cache(maxsize=4096)
 def _code(source: str) -> CodeType:
     return compile(source, "<rules>", "eval")

@@ -19,27 +19,35 @@ def is_arrow(value: object) -> bool:
 def fingerprint(value: Any) -> Hashable:
     """A hashable value that is equal for two values exactly when code cannot tell them apart.
 
-    Types count, and so does the order of a dictionary. Identity and the order of a set do not,
-    except that a bare `object()` has only its identity.
+    Types count, and so do the order of a dictionary and the sharing of what can change. The order
+    of a set does not. What cannot be looked into, like a bare `object()`, has only its identity.
 
     >>> fingerprint([1, {2}]) == fingerprint([1, {2}]), fingerprint(1) == fingerprint(1.0)
     (True, False)
     """
-    return _fingerprint(value, ())
+    return _fingerprint(value, {})
 
 
-def _fingerprint(value: Any, enclosing: tuple[int, ...]) -> Hashable:
+def _fingerprint(value: Any, seen: dict[int, tuple[int, Any]]) -> Hashable:
+    """`seen` numbers the objects so far, by id, and holds them so that no id is used again."""
     kind: Any = type(value)
     if kind in _PLAIN or kind is object or isinstance(value, _KNOWN_BY_IDENTITY):
         return kind, value
     if kind is float:
         return kind, repr(value)  # So that NaN equals itself.
-    if id(value) in enclosing:
-        return "cycle", enclosing.index(id(value))
-    enclosing = (*enclosing, id(value))
+    if id(value) in seen:
+        return "again", seen[id(value)][0]
+    if not isinstance(value, tuple):
+        seen[id(value)] = len(seen), value
     if kind in (set, frozenset):
-        return kind, frozenset(_fingerprint(member, enclosing) for member in value)
-    return kind, tuple(_fingerprint(part, enclosing) for part in _parts(value))
+        parts: Hashable = frozenset(_fingerprint(m, {id(value): (0, value)}) for m in value)
+    else:
+        parts = tuple([_fingerprint(part, seen) for part in _parts(value)])
+    is_value = kind.__hash__ not in (None, object.__hash__) or is_arrow(value)
+    if is_value and id(value) in seen:
+        # To share it changes nothing. It was noted only in case it contained itself.
+        seen[-len(seen)] = seen.pop(id(value))
+    return kind, parts
 
 
 def _parts(value: Any) -> list[Any]:
@@ -51,7 +59,10 @@ def _parts(value: Any) -> list[Any]:
         layout = value.schema if hasattr(value, "schema") else value.type
         return [str(layout), value.to_pylist()]
     # Any other object is what `copy` would rebuild it from.
-    recipe = value.__reduce_ex__(4)
+    try:
+        recipe = value.__reduce_ex__(4)
+    except Exception:
+        return [id(value)]
     if isinstance(recipe, str):
         return [recipe]
     return [list(part) if isinstance(part, Iterator) else part for part in recipe[1:]]

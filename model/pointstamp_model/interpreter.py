@@ -70,7 +70,8 @@ class Model:
         self._lasting: defaultdict[int, list[Offer]] = defaultdict(list)
         for action in self._lasting_actions():
             self._lasting[action.worker].append(self._offer(action))
-        self._offer_of = lru_cache(_REMEMBERED)(lambda kind, *fields: self._offer(kind(*fields)))
+        self._receipts = lru_cache(_REMEMBERED)(self._find_receipts)
+        self._notifications = lru_cache(_REMEMBERED)(self._find_notifications)
 
     def initial(self) -> State:
         """The state in which schedules begin: every vertex is built and started."""
@@ -107,13 +108,13 @@ class Model:
 
     def enabled(self, state: State, worker: int | None = None) -> list[Action]:
         """The enabled actions, or one worker's, in an order that depends only on the state."""
-        if worker is None:
-            everyone = (*self._workers, actions.SUPERVISOR)
-            return [action for each in everyone for action in self.enabled(state, each)]
-        offers = self._lasting[worker]
-        if worker != actions.SUPERVISOR:
-            offers = offers + self._receipts(state, worker) + self._notifications(state, worker)
-        return [action for action, allows, bindings in offers if allows(state, dict(bindings))]
+        offers: list[Offer] = []
+        for each in (*self._workers, actions.SUPERVISOR) if worker is None else (worker,):
+            offers += self._lasting[each]
+            if each != actions.SUPERVISOR:
+                offers += self._receipts(state.read(spec.network), each)
+                offers += self._notifications(state.read(spec.claims, each), each)
+        return [action for action, allows, bindings in offers if allows(state, bindings)]
 
     def allows(self, state: State, action: Action) -> bool:
         return bool(self._rules[type(action)].allows(state, self._bind(action)))
@@ -144,7 +145,7 @@ class Model:
 
     def frontiers(self, state: State, worker: int) -> Mapping[Location, frozenset[Time]]:
         """The frontier at every input port, as one worker sees it."""
-        return self._frontiers_of(frozenset(state.read(spec.view, worker)))
+        return self._frontiers_of(state.read(spec.view, worker))
 
     def true_counts(self, state: State) -> Bag[Pointstamp]:
         """The messages and capabilities that really exist, which no worker can see."""
@@ -159,8 +160,8 @@ class Model:
                 state = state.with_cells(dict(update(state, {spec.p.name: worker})))
         return state
 
-    def _find_frontiers(self, active: Iterable[Pointstamp]) -> dict[Location, frozenset[Time]]:
-        arrivals = [self._arrivals_of(cause) for cause in active]
+    def _find_frontiers(self, view: Bag[Pointstamp]) -> dict[Location, frozenset[Time]]:
+        arrivals = [self._arrivals_of(cause) for cause in view]
         at_ports = zip(self._ports, *arrivals, strict=True)
         return {port: _least(frozenset().union(*times)) for port, *times in at_ports}
 
@@ -179,15 +180,14 @@ class Model:
             for kind in (actions.Pause, actions.Snapshot, actions.Crash, actions.Recover):
                 yield from map(kind, self._workers)
 
-    def _receipts(self, state: State, worker: int) -> list[Offer]:
-        network = state.read(spec.network)
+    def _find_receipts(self, network: Iterable[Message], worker: int) -> list[Offer]:
         channels = {m.channel: None for m in network if m.channel.receiver == worker}
-        return [self._offer_of(Receive, worker, edge, sender) for edge, sender, _ in channels]
+        return [self._offer(Receive(worker, edge, sender)) for edge, sender, _ in channels]
 
-    def _notifications(self, state: State, worker: int) -> list[Offer]:
-        asked = {(c.stage, c.guarantee) for c in state.read(spec.claims, worker) if c.guarantee}
+    def _find_notifications(self, claims: Iterable[Claim], worker: int) -> list[Offer]:
+        asked = {(claim.stage, claim.guarantee) for claim in claims if claim.guarantee}
         in_order = sorted(asked, key=lambda request: (request[0], *request[1]))
-        return [self._offer_of(Notify, worker, stage, time) for stage, time in in_order]
+        return [self._offer(Notify(worker, stage, time)) for stage, time in in_order]
 
     def _offer(self, action: Action) -> Offer:
         return action, self._rules[type(action)].allows, self._bind(action)

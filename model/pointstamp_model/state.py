@@ -37,7 +37,7 @@ class State:
         """Empty values are left out, so that equal states have one form. Never change these."""
 
     def read(self, variable: Variable, *indices: Hashable) -> Any:
-        return self.cells.get((variable.name, indices), EMPTY[variable.sort])
+        return self.cells.get((variable.name, indices), None) or EMPTY[variable.sort]
 
     def vertex(self, worker: int, stage: str) -> Frozen:
         vertices: Memory = self.read(memory, worker)

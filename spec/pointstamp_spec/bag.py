@@ -16,10 +16,11 @@ class Bag(Generic[Element]):
     (2, 0, -1, ['a'])
     """
 
-    __slots__ = ("_counts",)
+    __slots__ = ("_counts", "_hash")
 
     def __init__(self, counts: Iterable[tuple[Element, int]] = ()) -> None:
         self._counts: dict[Element, int] = {}
+        self._hash = 0
         self._add(counts, 1)
 
     @classmethod
@@ -52,7 +53,10 @@ class Bag(Generic[Element]):
         return isinstance(other, Bag) and self._counts == other._counts
 
     def __hash__(self) -> int:
-        return hash(frozenset(self.items()))
+        if not self._hash:
+            # Python gives -1 the hash of -2, and both are common counts.
+            self._hash = hash(frozenset([(each, 2 * count) for each, count in self.items()]))
+        return self._hash
 
     def __repr__(self) -> str:
         return f"Bag({list(self.items())})"
@@ -61,7 +65,7 @@ class Bag(Generic[Element]):
         if not other._counts:
             return self
         total: Bag[Element] = Bag.__new__(Bag)
-        total._counts = self._counts.copy()
+        total._counts, total._hash = self._counts.copy(), 0
         total._add(other._counts.items(), factor)
         return total
 

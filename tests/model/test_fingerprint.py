@@ -1,4 +1,5 @@
 import copy
+import threading
 from collections import Counter, defaultdict, deque
 from dataclasses import dataclass
 from decimal import Decimal
@@ -72,9 +73,18 @@ def test_the_order_of_a_dictionary_counts_and_that_of_a_set_does_not():
     assert fingerprint(one) == fingerprint(other)
 
 
-def test_sharing_does_not_count():
-    shared = [1]
-    assert fingerprint([shared, shared]) == fingerprint([[1], [1]])
+def test_sharing_counts_only_where_a_change_would_show_it():
+    for make in (lambda: tuple(range(2)), lambda: Decimal(1), lambda: pyarrow.record_batch({"a": [1]})):
+        shared = make()
+        assert fingerprint([shared, shared]) == fingerprint([make(), make()])
+    for make in (lambda: [1], lambda: Plain(1), lambda: {1}):
+        shared = make()
+        assert fingerprint([shared, shared]) != fingerprint([make(), make()])
+
+
+def test_what_cannot_be_looked_into_has_its_identity():
+    lock, another = threading.Lock(), threading.Lock()
+    assert fingerprint([lock]) == fingerprint([lock]) != fingerprint([another])
 
 
 def test_a_value_may_contain_itself():

@@ -2,7 +2,6 @@
 
 import copyreg
 from enum import Enum
-from functools import cache
 from pathlib import PurePath
 from types import BuiltinFunctionType, FunctionType, ModuleType
 from typing import Any, get_args
@@ -57,9 +56,9 @@ RECORDS = (Manifest, WorkerPart, OutputPart, Saved, LogLimits)
 """These hold lists and dictionaries, which nothing changes once they are made."""
 
 _COPY_HOOKS = ("__new__", "__reduce__", "__reduce_ex__", "__getstate__")
+_slots: dict[type, list[str]] = {}
 
 
-@cache
 def is_plain(kind: type) -> bool:
     """Whether an instance is its attributes, and nothing else."""
     if kind is object or hasattr(kind, "__deepcopy__") or hasattr(kind, "__setstate__"):
@@ -67,10 +66,11 @@ def is_plain(kind: type) -> bool:
     return all(getattr(kind, hook) is getattr(object, hook) for hook in _COPY_HOOKS)
 
 
-@cache
-def slots_of(kind: type) -> tuple[str, ...]:
-    registry: Any = copyreg
-    return tuple(registry._slotnames(kind))
+def slots_of(value: object) -> list[str]:
+    kind = type(value)
+    if kind not in _slots:
+        _slots[kind] = copyreg._slotnames(kind)  # type: ignore[attr-defined]
+    return _slots[kind]
 
 
 def is_named_tuple(kind: type) -> bool:

@@ -16,6 +16,7 @@ from pointstamp_checker.exhaustive.anatomy import (
     is_plain,
     slots_of,
 )
+from pointstamp_model import CopyError
 from pointstamp_model.fingerprint import is_arrow
 
 Value = TypeVar("Value")
@@ -34,7 +35,10 @@ def fork(value: Value) -> Value:
     >>> first == inner, first is inner, first is second
     (True, False, True)
     """
-    forked: Value = _copy(value, {})
+    try:
+        forked: Value = _copy(value, {})
+    except Exception as error:
+        raise CopyError(f"some state cannot be deep-copied ({error})") from None
     return forked
 
 
@@ -45,7 +49,7 @@ def _copy(value: Any, memo: Memo) -> Any:
 
 
 def _choose_copier(value: Any) -> Callable[[Any, Memo], Any]:
-    kind = type(value)
+    kind: type = type(value)
     if (
         kind in _shared_kinds
         or issubclass(kind, (*FIXTURES, *NAMED, *VALUES, *RECORDS))
@@ -97,14 +101,14 @@ def _instance(value: Any, memo: Memo) -> Any:
     copied = memo[id(value)] = object.__new__(type(value))
     if hasattr(value, "__dict__"):
         object.__setattr__(copied, "__dict__", _copy(vars(value), memo))
-    for name in slots_of(type(value)):
+    for name in slots_of(value):
         if hasattr(value, name):
             object.__setattr__(copied, name, _copy(getattr(value, name), memo))
     return copied
 
 
 def _generator(value: Random, memo: Memo) -> Random:
-    copied = memo[id(value)] = Random.__new__(Random, 0)
+    copied = memo[id(value)] = Random(0)
     copied.setstate(value.getstate())
     return copied
 

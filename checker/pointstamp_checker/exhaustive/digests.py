@@ -24,7 +24,6 @@ from pointstamp_checker.exhaustive.anatomy import (
     is_plain,
     slots_of,
 )
-from pointstamp_model import CopyError
 from pointstamp_model.fingerprint import fingerprint, is_arrow
 from pointstamp_model.frozen import Frozen
 from pointstamp_spec.bag import Bag
@@ -56,7 +55,7 @@ def _write(value: Any, seen: Seen) -> str:
 
 
 def _choose_writer(value: Any) -> Writer:
-    kind = type(value)
+    kind: type = type(value)
     writer: Writer
     if issubclass(kind, FIXTURES):
         writer = _fixture
@@ -166,7 +165,7 @@ def _dictionary(value: dict[Any, Any], seen: Seen) -> str:
 
 
 def _instance(value: Any, seen: Seen) -> str:
-    parts = [getattr(value, name, ...) for name in slots_of(type(value))]
+    parts = [getattr(value, name, ...) for name in slots_of(value)]
     parts.append(getattr(value, "__dict__", None))
     return f"{type(value).__qualname__}<{_each(parts, seen)}>"
 
@@ -175,10 +174,8 @@ def _recipe(value: Any, seen: Seen) -> str:
     """Any other object is what `copy` would rebuild it from."""
     try:
         recipe = value.__reduce_ex__(4)
-    except Exception as error:
-        raise CopyError(
-            f"a {type(value).__name__} cannot be compared with another ({error})"
-        ) from None
+    except Exception:
+        return _identity(value, seen)
     if isinstance(recipe, str):
         return recipe
     parts = [list(part) if isinstance(part, Iterator) else part for part in recipe[1:]]

@@ -14,6 +14,8 @@ from typing import Any, Generic, TypeVar
 
 import multiprocess
 
+from pointstamp_checker.diagnosis.watchdog import watchdog
+
 Result = TypeVar("Result")
 
 _KEY_BYTES = 8
@@ -105,7 +107,8 @@ class Helpers(Generic[Result]):
 
         signal.signal(signal.SIGINT, signal.SIG_IGN)
         signal.signal(signal.SIGTERM, signal.SIG_DFL)
-        writer.send(work(number, may_go_on))
+        with watchdog():
+            writer.send(work(number, may_go_on))
         os._exit(0)  # The parent's buffers and exit handlers are not ours to run.
 
 

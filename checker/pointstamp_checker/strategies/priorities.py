@@ -12,7 +12,7 @@ _MOST_DEPTH = 4
 def strand_of(move: Move) -> Hashable:
     """The moves of one kind, on one worker and one channel or stage, which happen in order."""
     place = getattr(move, "edge", None) or getattr(move, "stage", None)
-    return type(move), move.worker, place, getattr(move, "sender", None)
+    return type(move).__name__, move.worker, place, getattr(move, "sender", None)
 
 
 class Prioritised:

@@ -14,6 +14,8 @@ class Trial(NamedTuple):
     """The kind of schedule, as the report's coverage names it."""
     bench: Bench
     run: Run
+    solver_steps: int = 0
+    """How many of its steps followed the order that a solver gave."""
     effort: int = 0
     """What it took to find the schedule, counted in steps."""
 

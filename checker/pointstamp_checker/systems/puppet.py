@@ -15,6 +15,7 @@ from pointstamp.runtime.link import Link
 from pointstamp.runtime.shipping import unship
 from pointstamp.runtime.waiting import Waiter
 from pointstamp.worker.effects import Pressure
+from pointstamp_checker.diagnosis.watchdog import watchdog
 from pointstamp_checker.history import Event
 from pointstamp_checker.monitors import termination
 from pointstamp_checker.mutants import planted
@@ -33,7 +34,7 @@ class Reply(NamedTuple):
 
 
 def run_puppet(worker: int, parent: Link, peers: dict[int, Link]) -> None:
-    with Path(os.devnull).open("w") as nowhere, redirect_stdout(nowhere):
+    with Path(os.devnull).open("w") as nowhere, redirect_stdout(nowhere), watchdog():
         Puppet(worker, parent, peers).run()
 
 

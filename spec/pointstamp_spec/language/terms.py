@@ -25,6 +25,8 @@ class Sort(Enum):
     WORKERS = auto()  # frozenset[int]
     IMAGE = auto()  # Image
 
+    __hash__ = object.__hash__  # Quicker than an enumeration's own, and the model reads by sort.
+
 
 @dataclass(frozen=True, eq=False)
 class Term:
