@@ -9,6 +9,7 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
+from checking import PARTS as CHECKER_PARTS
 from inputs import write_all
 from measure import Case, measure
 from recovery import recovery_table
@@ -130,30 +131,40 @@ def install_peers() -> Path:
     return python
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "--only", action="append", choices=[*GROUPS, "recovery"], help="run this group"
-    )
-    parser.add_argument("--repeats", type=int, default=5)
-    parser.add_argument("--shrink", type=int, default=1, help="divide the inputs' sizes by this")
-    parser.add_argument("--peers", type=Path, help="a Python that has peers.txt installed")
-    parser.add_argument("--disk", type=Path, default=HERE, help="a folder for checkpoints")
-    options = parser.parse_args()
+def job_tables(chosen: list[str], options: argparse.Namespace) -> list[Table]:
     peers = options.peers or install_peers()
     results: dict[Case, Figures] = {}
     with tempfile.TemporaryDirectory() as folder:
         # In another process, because a child's peak memory starts from its parent's size.
         with multiprocessing.get_context("spawn").Pool(1) as pool:
             pool.apply(write_all, (Path(folder), options.shrink))
-        chosen = options.only or [*GROUPS, "recovery"]
         for group in filter(GROUPS.__contains__, chosen):
             results |= run_group(GROUPS[group], Path(folder), peers, options.repeats)
         tables = [figures_table(results), targets_table(results)] if results else []
         if "recovery" in chosen:
             arguments = options.disk.absolute(), peers, options.repeats, options.shrink
             tables.append(recovery_table(Path(folder), *arguments))
-    Console(width=120).print(*tables)
+    return tables
+
+
+def main() -> None:
+    job_groups = [*GROUPS, "recovery"]
+    choices = [*job_groups, "checker", *CHECKER_PARTS]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", action="append", choices=choices, help="run this group")
+    parser.add_argument("--repeats", type=int, default=5)
+    parser.add_argument("--shrink", type=int, default=1, help="divide the inputs' sizes by this")
+    parser.add_argument("--peers", type=Path, help="a Python that has peers.txt installed")
+    parser.add_argument("--disk", type=Path, default=HERE, help="a folder for checkpoints")
+    parser.add_argument("--seed", type=int, default=1, help="for the checker's schedules")
+    options = parser.parse_args()
+    chosen = options.only or choices
+    console = Console(width=120)
+    if any(group in chosen for group in job_groups):
+        console.print(*job_tables(chosen, options))
+    for part, table_of in CHECKER_PARTS.items():
+        if part in chosen or "checker" in chosen:
+            console.print(table_of(options.seed, options.shrink))
 
 
 if __name__ == "__main__":
