@@ -12,6 +12,7 @@ from pointstamp_checker.scenario import Inputs, Outputs
 
 # Keys that between them reach every worker, however many there are.
 _WORDS = [list(epoch) for epoch in ("abcdefga", "bbhhacij", "", "ajjbkcd", "ekaa")]
+_NEVER_DISCARDED = ps.Time(1_000_000)
 
 LAST_EDITS = ("remove", "enloop", "renumber")
 """These concern the same operator, so a flow can have only one of them."""
@@ -22,7 +23,7 @@ class Tally(ps.Vertex):
     """Sends each word of an epoch with its count so far. Every attribute names a table."""
 
     def on_start(self, time: ps.Time) -> None:
-        self.totals = self.context.keyed_state("totals")
+        self.totals = self.context.keyed_state("totals", _NEVER_DISCARDED)
 
     def on_recv(self, port: int, word: str, time: ps.Time) -> None:
         counts = self.context.keyed_state("counts", time)
@@ -42,7 +43,7 @@ class ColumnTally(ps.Vertex):
     wants_arrow = True
 
     def on_start(self, time: ps.Time) -> None:
-        self.rows = self.context.column_state("rows", ["word"])
+        self.rows = self.context.column_state("rows", ["word"], _NEVER_DISCARDED)
 
     def on_batch(self, port: int, batch: pa.RecordBatch, time: ps.Time) -> None:
         self.context.column_state("new", ["word"], time).append(batch)
@@ -103,7 +104,10 @@ def _same(record: Any) -> Any:
 
 
 def _words(flow: ps.Dataflow) -> ps.Stream[str]:
-    return flow.input("words", sample=_WORDS)
+    """They also go straight to an output, where later epochs must wait for earlier ones."""
+    words: ps.Stream[str] = flow.input("words", sample=_WORDS)
+    words.output("echo")
+    return words
 
 
 def keyed() -> ps.Dataflow:
@@ -192,7 +196,7 @@ def running_totals(inputs: Inputs) -> Outputs:
     for epoch, words in enumerate(inputs["words"]):
         so_far.update(words)
         totals[epoch] = [(word, so_far[word]) for word in dict.fromkeys(words)]
-    return {"totals": totals}
+    return {"totals": totals, "echo": dict(enumerate(inputs["words"]))}
 
 
 MOVABLE = (keyed, combined, looped, columnar)
