@@ -63,8 +63,8 @@ def spin_table(seed: int, shrink: int) -> Table | str:
     if missing := missing_programs():
         return f"Skipped the comparison with Spin. To run it, install: {' '.join(missing)}"
     table = Table(
-        *("epochs, rounds, in flight", "states: ours, Spin's", "transitions: ours, Spin's"),
-        *("ours, s", "Spin, s", "its verifier alone, s", "ours / Spin", "ours reduced, s"),
+        *("epochs, rounds,\nin flight", "states:\nours, Spin's", "transitions:\nours, Spin's"),
+        *("ours, s", "Spin, s", "its verifier\nalone, s", "ours /\nSpin", "ours\nreduced, s"),
     )
     for size in SPIN_SIZES[: max(len(SPIN_SIZES) // shrink, 2)]:
         spin = verify(size)
