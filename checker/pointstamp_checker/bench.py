@@ -84,8 +84,11 @@ class Bench:
 
     def model(self, setting: Setting) -> Model:
         if setting not in self._models:
+            program = self.scenario.program(setting)
             rules = WITH_RECOVERY if setting.checkpoints else RULES
-            self._models[setting] = Model(self.scenario.program(setting), rules)
+            alike = (m for m in self._models.values() if m.program.plan is program.plan)
+            known = next((model for model in alike if model.rules is rules), None)
+            self._models[setting] = known.with_scripts(program) if known else Model(program, rules)
         return self._models[setting]
 
     @property

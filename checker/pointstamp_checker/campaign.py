@@ -164,7 +164,7 @@ class _Campaign:
     def _conclude(self, found: Counterexample) -> Violation:
         conditions, options = replace(self._conditions, deadline=math.inf), self._options
         if can_shrink(found.breach):
-            found = shrink(found, conditions, is_slow=options.processes)
+            found = shrink(found, conditions, options.processes, is_bundled=bool(self._suite))
         if not self._suite and not options.mutant:
             found = diagnose(found, conditions)
         file = schedule_file.save(found, options)

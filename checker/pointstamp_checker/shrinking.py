@@ -1,6 +1,7 @@
 """Shrinking a counterexample: a simpler flow, fewer workers and records, and fewer steps.
 
-A candidate is kept if it shows the same fault. The work is bounded in steps and not in seconds,
+A candidate is kept if it shows the same fault. In the bundled suite, whose flows are known to be
+right, any breach shows the runtime's fault, and the model often shows it soonest. The work is bounded in steps and not in seconds,
 so that a seed fixes the result.
 """
 
@@ -12,6 +13,8 @@ from random import Random
 from pointstamp_checker.bench import Bench, Conditions
 from pointstamp_checker.choosers import UNFAIR_STEPS, Chooser, Following, Skipping, flush_late
 from pointstamp_checker.counterexample import Counterexample
+from pointstamp_checker.drills import DRILLS
+from pointstamp_checker.monitors.determinism import DIFFERENT
 from pointstamp_checker.monitors.termination import ENDLESS
 from pointstamp_checker.scenario import Scenario
 from pointstamp_checker.strategies.crashing import Disturbed, random_cues
@@ -24,11 +27,14 @@ _COST_OF_A_SLOW_STEP = 5
 _COST_OF_A_RUN = 10
 _FRESH_SCHEDULES = 12
 _SHORT_PREFIX = 20
+_HASTE = 30
 
 
-def shrink(found: Counterexample, conditions: Conditions, is_slow: bool) -> Counterexample:
+def shrink(
+    found: Counterexample, conditions: Conditions, is_slow: bool, is_bundled: bool = False
+) -> Counterexample:
     """`is_slow` says that steps are taken in other processes."""
-    shrinker = _Shrinker(found, replace(conditions, deadline=math.inf), is_slow)
+    shrinker = _Shrinker(found, replace(conditions, deadline=math.inf), is_slow, is_bundled)
     if found.breach.fault == ENDLESS:
         return shrinker.prefix_of_endless_run()
     shrinker.drop_moves(smallest=4)
@@ -40,11 +46,14 @@ def shrink(found: Counterexample, conditions: Conditions, is_slow: bool) -> Coun
 
 
 class _Shrinker:
-    def __init__(self, found: Counterexample, conditions: Conditions, is_slow: bool) -> None:
+    def __init__(
+        self, found: Counterexample, conditions: Conditions, is_slow: bool, is_bundled: bool
+    ) -> None:
+        self._is_bundled = is_bundled
         self.best = found
         self._conditions = conditions
-        self._lock_step = found.breach.property == CONFORMANCE.name
-        self._step_cost = _COST_OF_A_SLOW_STEP if is_slow or self._lock_step else 1
+        self._lock_step = is_bundled or found.breach.property == CONFORMANCE.name
+        self._step_cost = _COST_OF_A_SLOW_STEP if is_slow else 1
         self._work_left = _WORK
         self._random = Random(0)
 
@@ -110,13 +119,22 @@ class _Shrinker:
         run = bench.run(self.best.schedule.setting, choose, self._lock_step, cut)
         self._charge(len(run.steps))
         breach, wanted = run.breach, self.best.breach
-        if breach is None or (breach.property, breach.fault) != (wanted.property, wanted.fault):
+        if breach is None or breach.property not in (*self._conditions.properties, wanted.property):
+            return False
+        is_same = (breach.property, breach.fault) == (wanted.property, wanted.fault)
+        if not is_same and not (self._is_bundled and breach.fault not in (ENDLESS, DIFFERENT)):
             return False
         self.best = Counterexample(bench.scenario, run, breach, run.schedule, baseline)
         return True
 
     def _charge(self, steps: int) -> None:
-        self._work_left -= (steps + _COST_OF_A_RUN) * self._step_cost
+        setting, moves, _ = self.best.schedule
+        cost = (steps + _COST_OF_A_RUN) * self._step_cost
+        if setting.drill:
+            cost += steps * DRILLS[setting.drill].cost
+        # A fault of the runtime is looked into with a debugger, and only has to be short enough.
+        is_short_enough = self._is_bundled and len(moves) <= _SHORT_PREFIX
+        self._work_left -= cost * (_HASTE if is_short_enough else 1)
 
 
 def _simpler_scenarios(found: Counterexample) -> Iterator[Scenario]:

@@ -19,10 +19,11 @@ from pointstamp_checker.tally import Tally
 _MEGABYTE = 1 << 20
 _COST_OF_A_RUN = 10
 _COST_OF_CHECKPOINTS = 3
-_COST_OF_SOLVING = 400
+_COST_OF_SOLVING = 200
 _GENERATED_SHARE = 24
-# In the suite, the strategies that are slow to start wait until the quick ones have had this much.
-_HEAD_START = 400
+# In the suite, the quick strategies and the small flows begin first, so that faults show soon.
+_DELAY_OF_SLOW_STRATEGIES = 80
+_DELAY_PER_FLOW = 5
 
 
 @dataclass(frozen=True)
@@ -50,25 +51,26 @@ class Stream:
 def streams_for(
     benches: list[Bench], options: Options, suite: Suite | None, seed: int, tally: Tally
 ) -> list[Stream]:
-    late = _HEAD_START if suite and "random" in options.strategies else 0
+    slow = _DELAY_OF_SLOW_STRATEGIES if suite else 0
     is_alone = options.strategies == {"exhaustive"} and options.schedules is None
     cores = (options.cores or available_cores()) if is_alone else 1
     resources = Resources(options.memory * _MEGABYTE, spare_cores=cores - 1)
     streams = []
     for number, bench in enumerate(benches):
+        delay = _DELAY_PER_FLOW * number if suite else 0
         for position, (name, strategy, share) in enumerate(_strategies(options, tally)):
             if name in options.strategies:
                 trials = strategy(bench, Random(f"{seed} {number} {position}"))
-                streams.append(Stream(bench, trials, share, 0 if name == "random" else late))
+                streams.append(Stream(bench, trials, share, delay + slow * (name != "random")))
         if "exhaustive" in options.strategies:
             search = Search(bench, options.in_flight, options.reduction, resources)
             tally.searches.append(search)
-            streams.append(Stream(bench, search.trials(), 2 if suite else 8, late, search))
+            streams.append(Stream(bench, search.trials(), 2 if suite else 8, delay + slow, search))
     if "random" in options.strategies:
         streams += [Stream(*each) for each in drilling.streams(benches, bool(suite), seed)]
     if suite and benches and "hypothesis" in options.strategies:
         flows = _drawn_flows(benches[0], suite, Random(seed))
-        streams.append(Stream(None, flows, _GENERATED_SHARE, late / 2))
+        streams.append(Stream(None, flows, _GENERATED_SHARE, slow))
     return streams
 
 

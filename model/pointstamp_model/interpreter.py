@@ -1,5 +1,6 @@
 """The small-step interpreter: which actions a state enables, and where each one leads."""
 
+import copy
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property, lru_cache
@@ -72,6 +73,13 @@ class Model:
             self._lasting[action.worker].append(self._offer(action))
         self._receipts = lru_cache(_REMEMBERED)(self._find_receipts)
         self._notifications = lru_cache(_REMEMBERED)(self._find_notifications)
+
+    def with_scripts(self, program: Program) -> "Model":
+        """The model of a program that has this one's plan and workers. It shares what is known."""
+        model = copy.copy(self)
+        model.program = program
+        vars(model).pop("_unstarted", None)
+        return model
 
     def initial(self) -> State:
         """The state in which schedules begin: every vertex is built and started."""

@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass
 from enum import Enum
+from graphlib import CycleError, TopologicalSorter
 from typing import NamedTuple
 
 from pointstamp_spec.errors import FlowError
@@ -116,20 +117,19 @@ def _check_cycles(scope: Scope, nodes: dict[str, Node], links: tuple[Link, ...])
 
     An inner loop counts as one node, because leaving it forgets how often it went round.
     """
-    # Imported here because workers need this module's names, and networkx is slow to import.
-    import networkx
 
     def as_seen_from_scope(node: Node) -> str:
         return node.name if node.scope == scope else f"loop {node.scope[len(scope)]!r}"
 
-    forward: networkx.DiGraph[str] = networkx.DiGraph()
+    forward: TopologicalSorter[str] = TopologicalSorter()
     for link in links:
         source, target = nodes[link.source.node], nodes[link.target.node]
         if source.output_scope == scope and source.kind is not Crossing.FEEDBACK:
-            forward.add_edge(as_seen_from_scope(source), as_seen_from_scope(target))
-    if not networkx.is_directed_acyclic_graph(forward):
-        names = [edge[0] for edge in networkx.find_cycle(forward)]
+            forward.add(as_seen_from_scope(target), as_seen_from_scope(source))
+    try:
+        forward.prepare()
+    except CycleError as error:
         raise FlowError(
-            f"the cycle {' -> '.join([*names, names[0]])} passes no feedback of its own loop, "
+            f"the cycle {' -> '.join(error.args[1])} passes no feedback of its own loop, "
             "so time would not advance on it"
-        )
+        ) from None

@@ -74,7 +74,11 @@ def test_the_order_of_a_dictionary_counts_and_that_of_a_set_does_not():
 
 
 def test_sharing_counts_only_where_a_change_would_show_it():
-    for make in (lambda: tuple(range(2)), lambda: Decimal(1), lambda: pyarrow.record_batch({"a": [1]})):
+    for make in (
+        lambda: tuple(range(2)),
+        lambda: Decimal(1),
+        lambda: pyarrow.record_batch({"a": [1]}),
+    ):
         shared = make()
         assert fingerprint([shared, shared]) == fingerprint([make(), make()])
     for make in (lambda: [1], lambda: Plain(1), lambda: {1}):

@@ -10,8 +10,6 @@ from collections.abc import Iterable
 from random import Random
 from typing import NamedTuple, Protocol
 
-import networkx as nx
-
 from pointstamp_checker.exhaustive.rows import Row
 from pointstamp_checker.exhaustive.space import Choice, Space
 from pointstamp_checker.moves import Move
@@ -138,6 +136,8 @@ class Walk:
 
 def _fair_lap(component: list[_Visit]) -> tuple[Move, ...] | None:
     """A way from the first state back to it, on which each move is taken or is once disabled."""
+    import networkx as nx  # It is slow to import, and cycles are rare.
+
     graph: nx.DiGraph[int] = nx.DiGraph()
     links = {}
     for visit in component:
