@@ -1,8 +1,8 @@
 """Shrinking a counterexample: a simpler flow, fewer workers and records, and fewer steps.
 
 A candidate is kept if it shows the same fault. In the bundled suite, whose flows are known to be
-right, any breach shows the runtime's fault, and the model often shows it soonest. The work is bounded in steps and not in seconds,
-so that a seed fixes the result.
+right, any breach shows the runtime's fault, and the model often shows it soonest. The work is
+bounded in steps and not in seconds, so that a seed fixes the result.
 """
 
 import math
