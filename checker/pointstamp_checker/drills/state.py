@@ -5,13 +5,9 @@ chain of objects and the log both stay short.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, MutableMapping
 from random import Random
 from typing import Any, ClassVar
 
-import pyarrow as pa
-
-import pointstamp as ps
 from pointstamp.recovery.core import RecoverableCore
 from pointstamp.recovery.frames import unpack
 from pointstamp.recovery.journal import LogLimits
@@ -21,81 +17,17 @@ from pointstamp.recovery.vault import Vault
 from pointstamp.worker.effects import Data, Effect, Emit, Saved, Write
 from pointstamp_checker.drills.disks import Access
 from pointstamp_checker.drills.drill import Drill
+from pointstamp_checker.drills.keeper import NAME, OF_THE_WHOLE_TABLE, USES, Place, fresh
 from pointstamp_checker.systems.disk import SimulatedDisk
 from pointstamp_spec.actions import Pause, Snapshot
 from pointstamp_spec.program import Program
 from pointstamp_spec.properties import RECOVERY_EQUIVALENCE
 from pointstamp_spec.time import Time
 
-_NAME = "keeper"
 _LIMITS = LogLimits(object_bytes=600, bytes=3000, checkpoints=5)
 _LARGE = 4000
 _KEYS = 60
 _LEAST_SWEEP = 64 << 10
-
-Table = MutableMapping[Any, Any]
-Place = tuple[str, Time | None]
-
-# Each is done both to a table of the store and to a dictionary. Values are lists.
-_USES: dict[str, Callable[[Table, int, Any], object]] = {
-    "set": lambda table, key, value: table.update({key: [value]}),
-    "change by []": lambda table, key, value: key in table and table[key].append(value),
-    "change by get": lambda table, key, value: table.get(key, []).append(value),
-    "change by setdefault": lambda table, key, value: table.setdefault(key, []).append(value),
-    "change by items": lambda table, key, value: [v.append(0) for _, v in table.items()],
-    "change by values": lambda table, key, value: [v.append(0) for v in table.values()],
-    "look": lambda table, key, value: (key in table, len(table), sorted(table)),
-    "delete": lambda table, key, value: table.pop(key, None),
-    "clear": lambda table, key, value: table.clear(),
-}
-_OF_THE_WHOLE_TABLE = ("change by items", "change by values", "clear")
-
-
-class _Keeper(ps.Vertex):
-    """Each record names a method of it, and the arguments."""
-
-    def __init__(self) -> None:
-        self.orders = 0
-
-    def on_recv(self, port: int, order: tuple[Any, ...], time: Time) -> None:
-        self.orders += 1
-        self.send_by(0, getattr(self, order[0])(*order[1:]), time)
-
-    def use(self, place: Place, use: str, keys: list[int], value: Any) -> list[object]:
-        table = self.context.keyed_state(*place)
-        return [_USES[use](table, key, _fresh(value, key)) for key in keys]
-
-    def fill(self, keys: int) -> None:
-        self.context.keyed_state("huge", Time(1)).update(dict.fromkeys(range(keys)))
-
-    def pop_last(self, place: Place) -> Any:
-        table = self.context.keyed_state(*place)
-        return table.popitem()[0] if table else None
-
-    def append(self, time: Time | None, number: int | None) -> list[int]:
-        columns = self.context.column_state("columns", ["n"], time)
-        if number is None:
-            columns.clear()
-        else:
-            columns.append(pa.record_batch({"n": [0, number]}).slice(1))
-        return [len(columns), *(batch["n"][0].as_py() for batch in columns)]
-
-    def discard(self, time: Time) -> None:
-        self.context.discard_state(time)
-
-    def count(self) -> int:
-        return self.orders
-
-
-def _fresh(value: Any, key: int) -> Any:
-    """A pickle would hold one large object only once."""
-    return f"{value}{key}" if isinstance(value, str) else value
-
-
-def keeper() -> ps.Dataflow:
-    flow = ps.Dataflow()
-    flow.input("orders").apply(_Keeper, name=_NAME).output("answers")
-    return flow
 
 
 class StateDrill(Drill):
@@ -130,7 +62,7 @@ class StateDrill(Drill):
     # Operations
 
     def use(self, random: Random) -> None:
-        use = random.choice([*_USES, "set", "delete", "delete"])
+        use = random.choice([*USES, "set", "delete", "delete"])
         place = _place(random)
         keys = random.sample(range(_KEYS // 4), random.choice([1, 2, 6]))
         self._use(place, use, keys, random.randrange(100))
@@ -182,7 +114,7 @@ class StateDrill(Drill):
     def restart(self, random: Random) -> None:
         self.checkpoint(random)
         self._begin(random.choice([None, None, _LIMITS]))
-        store = self._core.residents[_NAME].context.store
+        store = self._core.residents[NAME].context.store
         found = {
             (name.name, name.time): table.entries if name.keys is None else _numbers(table.entries)
             for name, table in store.tables()
@@ -237,16 +169,16 @@ class StateDrill(Drill):
     def _use(self, place: Place, use: str, keys: list[int], value: Any) -> None:
         self.tell(f"{use} in {place}, for the keys {keys!s:.40}")
         table = self._tables[place]
-        expected = [_USES[use](table, key, _fresh(value, key)) for key in keys]
+        expected = [USES[use](table, key, fresh(value, key)) for key in keys]
         self.require_equal(self._order("use", place, use, keys, value), expected, "answer")
         self._changed[place] += len(keys) * (use != "look")
-        self._is_whole |= use in _OF_THE_WHOLE_TABLE
+        self._is_whole |= use in OF_THE_WHOLE_TABLE
         self._large_orders += isinstance(value, str) or len(keys) == _KEYS
 
     def _order(self, *order: Any) -> Any:
         self._orders += 1
         self._logged_orders += 1
-        edge = next(name for name in self._core.plan.edges if name.endswith(_NAME))
+        edge = next(name for name in self._core.plan.edges if name.endswith(NAME))
         self._core.deliver(Data(0, 0, edge, (0, ()), [order]))
         self._core.received = 0
         self._take(self._core.enabled()[0])

@@ -7,7 +7,7 @@ from random import Random
 from pointstamp import Dataflow
 from pointstamp_checker.bench import Bench, Conditions
 from pointstamp_checker.choosers import Following
-from pointstamp_checker.drills import DRILLS, failures, frontiers, guards, scheduling, state
+from pointstamp_checker.drills import DRILLS, failures, frontiers, guards, keeper, scheduling
 from pointstamp_checker.drills.life.drill import WORKER_COUNTS
 from pointstamp_checker.drills.life.workers import MOST_STEPS, without_checkpoints
 from pointstamp_checker.moves import Operation
@@ -30,8 +30,8 @@ _BUNDLED: list[tuple[str, Sequence[Callable[[], Dataflow]], int]] = [
     ("moving-life", lasting.MOVABLE, 36),
     ("life", lasting.IMMOVABLE, 24),
     ("editing", [lasting.edited], 28),
-    ("store", [state.keeper], 20),
-    ("state", [state.keeper], 24),
+    ("store", [keeper.keeper], 20),
+    ("state", [keeper.keeper], 24),
     ("frontiers", [frontiers.nested_loops], 6),
     ("scheduling", [scheduling.busy], 6),
     ("guards", [guards.reckless], 6),

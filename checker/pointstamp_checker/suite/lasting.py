@@ -55,7 +55,7 @@ class ColumnTally(ps.Vertex):
             self.rows.append(batch)
             words.update(batch["word"].to_pylist())
         totals = Counter(word for batch in self.rows for word in batch["word"].to_pylist())
-        self.send_batch(0, [(word, totals[word]) for word in words], time)
+        self.send_batch(0, [(word, totals[word]) for word in sorted(words)], time)
         self.context.discard_state(time)
 
 
@@ -85,7 +85,7 @@ class TangledTally(ps.Vertex):
         for word in words:
             self.totals[word] = self.add(word)
         if self.is_new(self.totals["unused"]) and self.store is self.context:
-            for word in set(words):
+            for word in sorted(set(words)):
                 self.emit(0, (word, self.totals[word]), time)
 
 

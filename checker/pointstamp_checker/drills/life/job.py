@@ -86,7 +86,7 @@ class Job:
         for worker, core in enumerate(self.cores):
             self.workers.ports[worker].carry(core.begin(counts))
             self.workers.schedulers[worker].start()
-            for name, positions in self.keeper.positions.items():
+            for name, positions in sorted(self.keeper.positions.items()):
                 self._read_share(worker, name, positions[worker])
             for name, log in self.keeper.logs.items():
                 for next_epoch, body in log.resend(worker):

@@ -4,16 +4,14 @@ import copy
 import math
 from dataclasses import replace
 from random import Random
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from pointstamp.errors import CheckpointError, InputError
 from pointstamp.io.source import Source
 from pointstamp.recovery.options import recovery_options
 from pointstamp_checker.drills.life.job import Command
 from pointstamp_checker.drills.life.sources import Script
-
-if TYPE_CHECKING:
-    from pointstamp_checker.drills.life.drill import LifeDrill
+from pointstamp_checker.drills.life.world import World
 
 # For each option, values at the edge of what it can be, and values that it cannot be.
 _OPTIONS: dict[str, tuple[list[Any], list[Any]]] = {
@@ -25,7 +23,7 @@ _OPTIONS: dict[str, tuple[list[Any], list[Any]]] = {
 }
 
 
-def make_some(drill: "LifeDrill", random: Random) -> None:
+def make_some(drill: World, random: Random) -> None:
     command = drill.job.command
     mistakes = [_other_setting, _other_inputs, _bad_option, _other_sinks]
     mistakes += [_unfit_source] * 2 if command.sources else []
@@ -33,14 +31,14 @@ def make_some(drill: "LifeDrill", random: Random) -> None:
         mistake(drill, command, random)
 
 
-def _harmless(drill: "LifeDrill", command: Command, *causes: object) -> None:
+def _harmless(drill: World, command: Command, *causes: object) -> None:
     before = drill.files()
     with drill.refused(InputError, *causes):
         drill.new_job(command).begin_run()
     drill.require(drill.files() == before, "harm", "A refused command disturbed the running job.")
 
 
-def _other_setting(drill: "LifeDrill", command: Command, random: Random) -> None:
+def _other_setting(drill: World, command: Command, random: Random) -> None:
     was = command.options.at_least_once
     flag, name, old, new = random.choice(
         [
@@ -53,7 +51,7 @@ def _other_setting(drill: "LifeDrill", command: Command, random: Random) -> None
     _harmless(drill, replace(command, settings={**command.settings, name: new}), flag, old, new)
 
 
-def _other_inputs(drill: "LifeDrill", command: Command, random: Random) -> None:
+def _other_inputs(drill: World, command: Command, random: Random) -> None:
     name = random.choice(list(command.plan.inputs))
     if random.random() < 0.5:
         drill.tell("a command is for a flow with other inputs")
@@ -70,7 +68,7 @@ def _other_inputs(drill: "LifeDrill", command: Command, random: Random) -> None:
     _harmless(drill, other, repr(name), "sent by the program", "a Source")
 
 
-def _bad_option(drill: "LifeDrill", command: Command, random: Random) -> None:
+def _bad_option(drill: World, command: Command, random: Random) -> None:
     drill.tell("commands have options that cannot be")
     for name, (rights, wrongs) in _OPTIONS.items():
         for wrong in wrongs:
@@ -85,7 +83,7 @@ def _bad_option(drill: "LifeDrill", command: Command, random: Random) -> None:
     drill.require_equal(recovery_options({"at_least_once": False}), None, "options of a plain run")
 
 
-def _other_sinks(drill: "LifeDrill", command: Command, random: Random) -> None:
+def _other_sinks(drill: World, command: Command, random: Random) -> None:
     """This is found only once the command has taken over, so the job must be started again."""
     if drill.sink_kind == "transactional":
         drill.tell("a command sends the outputs to another kind of sink")
@@ -96,7 +94,7 @@ def _other_sinks(drill: "LifeDrill", command: Command, random: Random) -> None:
         drill.start_process(command)
 
 
-def _unfit_source(drill: "LifeDrill", command: Command, random: Random) -> None:
+def _unfit_source(drill: World, command: Command, random: Random) -> None:
     name = random.choice(list(command.sources))
     source = copy.copy(command.sources[name])
     other = replace(command, sources={**command.sources, name: source})
