@@ -11,10 +11,11 @@ import time
 from collections.abc import Callable, Generator, Iterator
 from contextlib import ExitStack, closing, contextmanager, redirect_stdout, suppress
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 
 from pointstamp_checker.bench import Bench, Conditions, OutOfTimeError
-from pointstamp_checker.choosers import no_preference
+from pointstamp_checker.choosers import flush_late, no_preference
 from pointstamp_checker.counterexample import Counterexample
 from pointstamp_checker.diagnosis import audit, can_shrink, diagnose
 from pointstamp_checker.goals import pursue_goals
@@ -39,6 +40,7 @@ DEFAULT_SECONDS_TO_EXHAUST = 60.0
 DEFAULT_SCHEDULES_PER_FLOW = 200
 DEFAULT_STATES_PER_FLOW = 10_000
 _OBJECTS_PER_COLLECTION = 50_000
+_OPENING_TURNS = 14
 
 
 def run_campaign(
@@ -115,17 +117,26 @@ class _Campaign:
             yield from pursue_goals(running, options, bool(self._suite), tally.goals)
             if options.seconds is None:
                 self._start_clock()
-        for bench in list(running) if options.crashes and not self._suite else ():
-            yield crashing.first_crash(bench)
 
         streams = streams_for(running, options, self._suite, tally.seed, tally)
+        turns = take_turns(streams, running)
         with ExitStack() as stack:
             for stream in streams:
                 stack.callback(stream.close)
-            for trial in take_turns(streams, running):
+            yield from islice(turns, _OPENING_TURNS if self._suite else 0)
+            yield from self._reach_premises()
+            for trial in turns:
                 yield trial
                 if self._has_no_limit and not self._suite and not self._only_exhausts:
                     self._wind_down(streams)
+
+    def _reach_premises(self) -> Iterator[Trial]:
+        """One run of each flow that is made to count, so that a short check is not inconclusive."""
+        for bench in list(self._running):
+            if self._options.crashes:
+                yield crashing.first_crash(bench)
+            elif self._suite:
+                yield Trial("fair", bench, bench.run(Setting(), flush_late))
 
     def _start_clock(self) -> None:
         default = DEFAULT_SECONDS_TO_EXHAUST if self._only_exhausts else DEFAULT_SECONDS

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from pointstamp_checker.solver import Classes
 
 _SOURCES = {
-    "fair": "fair, on the runtime alone",
+    "fair": "fair",
     "random": "random, with weights",
     "priority": "random, by priorities (PCT)",
     "starved": "random, with a starved channel",

@@ -115,7 +115,7 @@ class Tally:
         elif "unreached" in statuses.values() or doubts or not self.schedules:
             verdict = "inconclusive"
         totals = self.schedules, self._steps["all"], round(time.monotonic() - self._began, 3)
-        notes += doubts + more_notes
+        notes += dict.fromkeys([*doubts, *self._notes_on_searches(), *more_notes])
         return Report(
             verdict, self.seed, *totals, statuses, violations, self.goals, coverage, notes
         )
@@ -180,6 +180,10 @@ class Tally:
         for each in coverage.classes if self._options.strategies == {"z3"} else ():
             if each.unknowns and not each.reached:
                 yield f"Z3 answered unknown to every question about {each.flow}."
+        if self._options.strategies == {"exhaustive"}:
+            yield from self._notes_on_searches()
+
+    def _notes_on_searches(self) -> Iterator[str]:
         for search in self.searches:
             if search.ending is Ending.UNCONFIRMED:
                 yield (

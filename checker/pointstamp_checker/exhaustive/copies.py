@@ -99,11 +99,12 @@ def _dictionary(value: dict[Any, Any], memo: Memo) -> dict[Any, Any]:
 
 def _instance(value: Any, memo: Memo) -> Any:
     copied = memo[id(value)] = object.__new__(type(value))
-    if hasattr(value, "__dict__"):
-        object.__setattr__(copied, "__dict__", _copy(vars(value), memo))
     for name in slots_of(value):
         if hasattr(value, name):
             object.__setattr__(copied, name, _copy(getattr(value, name), memo))
+    # This comes last, since a spy shares its dictionary with the vertex in one of its slots.
+    if hasattr(value, "__dict__"):
+        object.__setattr__(copied, "__dict__", _copy(vars(value), memo))
     return copied
 
 

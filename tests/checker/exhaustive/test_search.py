@@ -9,6 +9,7 @@ import pytest
 import pointstamp as ps
 from pointstamp_checker import check, replay
 from tests.checker.exhaustive.searching import RELAY
+from tests.checker.test_recovery import Tangled
 
 SMALL = {"epochs": 1, "rounds": 2}
 
@@ -53,6 +54,17 @@ class Locked(Poller):
     def __init__(self):
         super().__init__()
         self.lock = threading.Lock()
+
+
+class Enclosing(ps.Vertex):
+    """Its copies share what it has seen."""
+
+    def __init__(self):
+        seen = set()
+        self.is_new = lambda record: record not in seen and not seen.add(record)
+
+    def on_recv(self, port, record, time):
+        assert self.is_new(record)
 
 
 def flow_of(vertex, epochs):
@@ -119,6 +131,19 @@ def test_a_search_stops_at_its_bound_on_memory():
     assert search["stopped_because"] == "it reached its bound on memory"
     assert search["states"] > 0
     assert set(report["properties"].values()) == {"sampled"}
+
+
+def test_a_vertex_may_hold_code_sentinels_and_itself():
+    report = check(flow_of(Tangled, [[1], [2]]), 1, crashes=1, strategy="exhaustive")
+    assert set(report.properties.values()) == {"exhausted"}
+
+
+def test_a_failure_that_only_the_search_has_is_no_pass():
+    report = check(
+        flow_of(Enclosing, [[1, 2], [3]]), strategy="exhaustive", properties="termination"
+    )
+    assert report.verdict == "inconclusive"
+    assert "did not recur" in report.notes[0]
 
 
 def test_state_that_cannot_be_copied_is_only_sampled():
