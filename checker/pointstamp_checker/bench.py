@@ -4,7 +4,6 @@ import math
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import partial
 from typing import TypeVar
 
 from pointstamp_checker.choosers import Chooser, Fair
@@ -142,8 +141,9 @@ class Bench:
                 move = fair(enabled)
             step = Step(move, [])
             run.steps.append(step)
-            step.events.extend(_guarded(partial(system.take, move)))
-            records += sum(len(event.records) for event in step.events if isinstance(event, Sent))
+            for event in _guarded(system.take, move):
+                step.events.append(event)
+                records += len(event.records) if isinstance(event, Sent) else 0
             self._judge(monitors, run, move, step.events)
         return True
 
@@ -155,7 +155,7 @@ class Bench:
             if isinstance(event, Resumed):
                 for monitor in monitors:
                     monitor.roll_back(run.survivors.events)
-        for monitor in list(monitors):
+        for monitor in tuple(monitors):
             try:
                 monitor.step(move, events)
             except CopyError as error:
@@ -177,10 +177,10 @@ class Bench:
             run.reached.add(DETERMINISM.name)
 
 
-def _guarded(call: Callable[[], Result]) -> Result:
+def _guarded(call: Callable[..., Result], *arguments: object) -> Result:
     """Call into the runtime. Whatever it raises is a finding, and not a fault of the checker."""
     try:
-        return call()
+        return call(*arguments)
     except (BreachError, StaleMutantError):
         raise
     except Exception as error:

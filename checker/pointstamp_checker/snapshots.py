@@ -51,7 +51,7 @@ class Composite:
 
 
 def records_of(batch: Batch) -> Records:
-    return tuple(snapshot(record) for record in as_rows(batch))
+    return tuple([each if type(each) in _PLAIN else snapshot(each) for each in as_rows(batch)])
 
 
 def snapshot(value: Any, enclosing: tuple[int, ...] = ()) -> Hashable:

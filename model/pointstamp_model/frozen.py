@@ -2,8 +2,8 @@
 
 import copy
 from collections.abc import Hashable
-from functools import cached_property
 from typing import Any
+from weakref import WeakValueDictionary
 
 from pointstamp_model.fingerprint import fingerprint, is_arrow
 from pointstamp_spec.errors import FlowError
@@ -14,7 +14,7 @@ class CopyError(FlowError):
 
 
 class Frozen:
-    """A private deep copy of a value. Two are equal when the values have the same structure.
+    """A private deep copy of a value. Values of the same structure get the same one.
 
     >>> original = {"seen": [1]}
     >>> frozen = Frozen(original)
@@ -23,37 +23,43 @@ class Frozen:
     (True, {'seen': [1]})
     """
 
-    def __init__(self, value: Any) -> None:
-        self._value = _copy(value)
+    __slots__ = ("__weakref__", "_value", "fingerprint")
+
+    _value: Any
+    fingerprint: Hashable
+
+    def __new__(cls, value: Any) -> "Frozen":
+        frozen = super().__new__(cls)
+        frozen._value = _copy(value)
+        try:
+            frozen.fingerprint = fingerprint(frozen._value)
+        except RecursionError:
+            raise CopyError(f"{_name(value)} is nested too deeply") from None
+        return _interned.setdefault(frozen.fingerprint, frozen)
 
     def thaw(self) -> Any:
         """A copy that the caller may change."""
         return _copy(self._value)
 
-    @cached_property
-    def fingerprint(self) -> Hashable:
-        return fingerprint(self._value)
-
-    @cached_property
-    def _hash(self) -> int:
-        return hash(self.fingerprint)
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Frozen) and self.fingerprint == other.fingerprint
-
-    def __hash__(self) -> int:
-        return self._hash
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Frozen, (self._value,)
 
     def __repr__(self) -> str:
         return f"Frozen({self._value!r})"
+
+
+_interned: WeakValueDictionary[Hashable, Frozen] = WeakValueDictionary()
 
 
 def _copy(value: Any) -> Any:
     try:
         return value if is_arrow(value) else _copy_keeping_sentinels(value)
     except Exception as error:
-        what = "a batch" if isinstance(value, list) else f"the state of {type(value).__name__}"
-        raise CopyError(f"{what} cannot be deep-copied ({error})") from None
+        raise CopyError(f"{_name(value)} cannot be deep-copied ({error})") from None
+
+
+def _name(value: Any) -> str:
+    return "a batch" if isinstance(value, list) else f"the state of {type(value).__name__}"
 
 
 def _copy_keeping_sentinels(value: Any) -> Any:

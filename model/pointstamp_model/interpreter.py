@@ -117,11 +117,15 @@ class Model:
     def enabled(self, state: State, worker: int | None = None) -> list[Action]:
         """The enabled actions, or one worker's, in an order that depends only on the state."""
         offers: list[Offer] = []
-        for each in (*self._workers, actions.SUPERVISOR) if worker is None else (worker,):
+        network = state.read(spec.network) if worker != actions.SUPERVISOR else ()
+        for each in self._workers if worker is None else (worker,):
             offers += self._lasting[each]
-            if each != actions.SUPERVISOR:
-                offers += self._receipts(state.read(spec.network), each)
-                offers += self._notifications(state.read(spec.claims, each), each)
+            if network:
+                offers += self._receipts(network, each)
+            if claims := state.read(spec.claims, each):
+                offers += self._notifications(claims, each)
+        if worker is None:
+            offers += self._lasting[actions.SUPERVISOR]
         return [action for action, allows, bindings in offers if allows(state, bindings)]
 
     def allows(self, state: State, action: Action) -> bool:
@@ -201,11 +205,15 @@ class Model:
         return action, self._rules[type(action)].allows, self._bind(action)
 
     def _bind(self, action: Action) -> Bindings:
-        parameters = self._rules[type(action)].rule.parameters
-        return {parameter.name: getattr(action, parameter.name) for parameter in parameters}
+        bindings = {}
+        for parameter in self._rules[type(action)].rule.parameters:
+            bindings[parameter.name] = getattr(action, parameter.name)
+        return bindings
 
     def _callback(self, state: State, action: Action) -> Callback | None:
         match action:
+            case Flush() | Learn():
+                return None
             case Start(_, stage):
                 return Callback("start", stage, earliest(self._plan.stages[stage].depth))
             case Feed(worker, stage):

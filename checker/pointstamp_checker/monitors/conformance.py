@@ -42,7 +42,9 @@ class Conformance(Monitor):
     def step(self, move: Move | None, events: list[Event]) -> None:
         has_crashed = self._can_crash and self._follow_failures(events)
         if not has_crashed and not isinstance(move, (Ask, DiskFault)):
-            comparisons.compare_callbacks(events, self._advance_model(move))
+            modelled = self._advance_model(move)
+            if events or modelled:
+                comparisons.compare_callbacks(events, modelled)
             if isinstance(move, Publish):
                 comparisons.compare_files(self._model, self._state, events)
         if not (self._can_crash and self._state.read(rules.down)):
@@ -94,9 +96,11 @@ class Conformance(Monitor):
 
     def _take(self, action: Action) -> list[Event]:
         step = self._model.step(self._state, action)
-        transition = Transition(self._model, self._state, action, step.state)
         for situation in self._unmet[type(action)]:
-            if situation.name not in self._situations and situation.holds(transition):
+            is_unmet = situation.name not in self._situations
+            if is_unmet and situation.holds(
+                Transition(self._model, self._state, action, step.state)
+            ):
                 self._situations.add(situation.name)
         self._state = step.state
         return list(events_of(self._model.program.plan, action.worker, step))

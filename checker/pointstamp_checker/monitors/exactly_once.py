@@ -2,13 +2,14 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Hashable
+from functools import lru_cache
 
 from pointstamp.dataflow.pacts import Broadcast, Chained
 from pointstamp_checker.history import Completed, Event, Published, Received, Sent
 from pointstamp_checker.monitors.monitor import Monitor
 from pointstamp_checker.snapshots import Records, show
 from pointstamp_checker.systems.spy import makes_columns
-from pointstamp_spec.graph import Port
+from pointstamp_spec.graph import Crossing, Port
 from pointstamp_spec.plan import Pact, Plan
 from pointstamp_spec.properties import EXACTLY_ONCE
 from pointstamp_spec.summary import Summary
@@ -62,9 +63,8 @@ class ExactlyOnce(Monitor):
 
     def _owe(self, sent: Sent) -> None:
         self.reached = True
-        depth = self._plan.stages[sent.stage].depth
         for edge in self._plan.edges_from(Port(sent.stage, sent.port)):
-            arrival = Summary(depth).through(edge.crossings).apply(sent.time)
+            arrival = _arrival(sent.time, edge.crossings)
             records = (sent.as_columns if makes_columns(edge.pact) else None) or sent.records
             copies = edge.pact.copies(self._workers)
             self._owed[edge.target, arrival].update(records * copies)
@@ -95,6 +95,11 @@ class ExactlyOnce(Monitor):
                 f"Worker {event.worker} said that epoch {event.epoch} of output {event.output!r} "
                 f"was complete, and then published {show(event.records)} in it.",
             )
+
+
+@lru_cache(maxsize=1024)
+def _arrival(time: Time, crossings: tuple[Crossing, ...]) -> Time:
+    return Summary(len(time.counters)).through(crossings).apply(time)
 
 
 def _ends_in_broadcast(pact: Pact) -> bool:
