@@ -1,6 +1,7 @@
 """An object's content: a series of frames, each a label in JSON and a body of bytes."""
 
 import json
+import operator
 import struct
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
@@ -18,7 +19,8 @@ def pack(frames: Iterable[Frame]) -> list[Bytes]:
     """The chunks to write. The bodies are not copied."""
     chunks: list[Bytes] = []
     for label, body in frames:
-        text = json.dumps(label).encode()
+        # A user's time may hold NumPy's integers.
+        text = json.dumps(label, default=operator.index).encode()
         chunks += [_LENGTHS.pack(len(text), len(body)) + text, body]
     return chunks
 

@@ -1,6 +1,7 @@
 """Manifests, each of which describes one whole checkpoint. The names here are a stored format."""
 
 import json
+import operator
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
@@ -82,7 +83,7 @@ class Manifest:
         return min((epoch for epoch in epochs if epoch is not None), default=None)
 
     def encode(self) -> bytes:
-        return json.dumps(asdict(self), indent=1).encode()
+        return json.dumps(asdict(self), indent=1, default=operator.index).encode()
 
     @classmethod
     def decode(cls, content: bytes) -> "Manifest":
