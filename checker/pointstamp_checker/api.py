@@ -10,7 +10,6 @@ from pointstamp.loading import load_flow
 from pointstamp.runtime.cluster import check_worker_count
 from pointstamp_checker.campaign import run_campaign
 from pointstamp_checker.diagnosis import watchdog
-from pointstamp_checker.invariants import Invariants, invariants_of
 from pointstamp_checker.options import (
     DEFAULT_FOLDER,
     DEFAULT_MEMORY,
@@ -23,6 +22,7 @@ from pointstamp_checker.scenario import Scenario, users_scenario
 from pointstamp_checker.sometimes import SITUATIONS
 from pointstamp_checker.storage.references import find_reference, stop_if_sought
 from pointstamp_checker.tally import PROPERTY_NAMES
+from pointstamp_checker.userland.invariants import Invariants, invariants_of
 from pointstamp_spec.properties import INVARIANT
 
 

@@ -11,12 +11,12 @@ from pointstamp_checker.campaign import prepared
 from pointstamp_checker.choosers import Following
 from pointstamp_checker.counterexample import Counterexample
 from pointstamp_checker.diagnosis import audit, diagnose, watchdog
-from pointstamp_checker.invariants import Invariants, invariants_of
 from pointstamp_checker.moves import Move
 from pointstamp_checker.schedule import Schedule
 from pointstamp_checker.sometimes import SITUATIONS
 from pointstamp_checker.storage import schedule_file
 from pointstamp_checker.storage.schedule_file import BadStepError, Saved
+from pointstamp_checker.userland.invariants import Invariants, invariants_of
 from pointstamp_spec.actions import Flush
 from pointstamp_spec.properties import CONFORMANCE
 

@@ -9,10 +9,15 @@ from typing import Any
 from pointstamp import Dataflow, InputError
 from pointstamp.dataflow.claims import Invariant
 from pointstamp.errors import user_traceback
-from pointstamp_checker.invariants import Originals, stages_of, with_invariants, with_originals
 from pointstamp_checker.schedule import Setting
-from pointstamp_checker.shared_state import SharedState, variables_of
 from pointstamp_checker.snapshots import snapshot
+from pointstamp_checker.userland.invariants import (
+    Originals,
+    stages_of,
+    with_invariants,
+    with_originals,
+)
+from pointstamp_checker.userland.shared_state import SharedState, variables_of
 from pointstamp_spec.plan import Plan
 from pointstamp_spec.program import Feeding, Program, deal
 from pointstamp_spec.properties import INVARIANT, Property

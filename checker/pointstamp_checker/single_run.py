@@ -12,13 +12,13 @@ from pointstamp_checker.choosers import Chooser, Fair, no_preference
 from pointstamp_checker.counterexample import Counterexample
 from pointstamp_checker.diagnosis import diagnose, watchdog
 from pointstamp_checker.history import Published
-from pointstamp_checker.invariants import Invariants
 from pointstamp_checker.monitors.users import real_outputs
 from pointstamp_checker.moves import Ask
 from pointstamp_checker.options import Options
 from pointstamp_checker.schedule import Setting
 from pointstamp_checker.strategies.crashing import Cue, Disturbed
 from pointstamp_checker.strategies.drawn import Patterned
+from pointstamp_checker.userland.invariants import Invariants
 from pointstamp_spec.actions import SUPERVISOR, Commit, Crash
 
 

@@ -23,7 +23,7 @@ from pointstamp_checker.monitors.monitor import BreachError
 from pointstamp_checker.monitors.termination import ENDLESS
 from pointstamp_checker.scenario import Scenario
 from pointstamp_checker.schedule import Schedule, Setting
-from pointstamp_checker.shared_state import SharedState
+from pointstamp_checker.userland.shared_state import SharedState
 from pointstamp_spec.properties import DETERMINISM, INVARIANT, TERMINATION
 
 __all__ = ["audit", "can_shrink", "diagnose", "watchdog"]

@@ -10,9 +10,9 @@ from pointstamp_checker.counterexample import Counterexample
 from pointstamp_checker.diagnosis.rerun import Call, Cause, Probe, Rerun
 from pointstamp_checker.divergence import Callback, Parting, differ
 from pointstamp_checker.history import Notified, Received, Sent
-from pointstamp_checker.invariants import brief
-from pointstamp_checker.places import Place, declaration_of, definition_of, quoted
 from pointstamp_checker.snapshots import Records, difference, snapshot
+from pointstamp_checker.userland.invariants import brief
+from pointstamp_checker.userland.places import Place, declaration_of, definition_of, quoted
 from pointstamp_spec.time import Time
 
 ORDER = "arrival order"

@@ -6,9 +6,9 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from pointstamp_checker.diagnosis.rerun import Call, Cause, Probe, Rerun
-from pointstamp_checker.invariants import brief
-from pointstamp_checker.places import definition_of, quoted
 from pointstamp_checker.snapshots import snapshot
+from pointstamp_checker.userland.invariants import brief
+from pointstamp_checker.userland.places import definition_of, quoted
 from pointstamp_spec.vertex import Vertex, attach
 
 FORGOTTEN = "forgotten state"

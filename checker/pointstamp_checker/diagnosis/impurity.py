@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 from pointstamp_checker.diagnosis.rerun import Call, Cause, Probe, Rerun
 from pointstamp_checker.diagnosis.sources import HASH, SHIFTS, Reading, Shift
-from pointstamp_checker.invariants import brief
-from pointstamp_checker.places import quoted
 from pointstamp_checker.snapshots import snapshot
+from pointstamp_checker.userland.invariants import brief
+from pointstamp_checker.userland.places import quoted
 from pointstamp_spec.vertex import Vertex
 
 _CLOCK_ADVICE = "Put the time in the records before they enter the flow."

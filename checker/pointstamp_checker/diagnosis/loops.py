@@ -6,8 +6,8 @@ from collections.abc import Hashable
 from pointstamp_checker.counterexample import Counterexample
 from pointstamp_checker.diagnosis.rerun import Cause
 from pointstamp_checker.history import Notified, Sent
-from pointstamp_checker.places import declaration_of, quoted
 from pointstamp_checker.snapshots import show
+from pointstamp_checker.userland.places import declaration_of, quoted
 from pointstamp_spec.graph import Crossing
 from pointstamp_spec.time import Time
 

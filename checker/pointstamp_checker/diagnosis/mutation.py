@@ -9,10 +9,10 @@ from typing import Any
 
 from pointstamp_checker.diagnosis.rerun import Call, Cause, Probe, Rerun
 from pointstamp_checker.diagnosis.tracing import line_that_changes
-from pointstamp_checker.invariants import brief
-from pointstamp_checker.memento import Memento, TooLargeError, changeable_parts
-from pointstamp_checker.places import Place, declaration_of, quoted
 from pointstamp_checker.snapshots import snapshot
+from pointstamp_checker.userland.invariants import brief
+from pointstamp_checker.userland.memento import Memento, TooLargeError, changeable_parts
+from pointstamp_checker.userland.places import Place, declaration_of, quoted
 from pointstamp_spec.vertex import Vertex
 
 MUTATED = "changed record"

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
-from pointstamp_checker.shared_state import Variable
+from pointstamp_checker.userland.shared_state import Variable
 
 
 @contextmanager

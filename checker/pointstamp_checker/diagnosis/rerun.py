@@ -17,12 +17,12 @@ from pointstamp_checker.choosers import Skipping
 from pointstamp_checker.diagnosis.sources import Reading, Shift, Sources
 from pointstamp_checker.divergence import History, Parting, are_alike
 from pointstamp_checker.history import Event
-from pointstamp_checker.interception import intercepted
 from pointstamp_checker.moves import Disturbance
-from pointstamp_checker.places import Place, is_ours, outwards, place_of
 from pointstamp_checker.scenario import Scenario
 from pointstamp_checker.schedule import Schedule
 from pointstamp_checker.systems.cluster import SimulatedCluster
+from pointstamp_checker.userland.interception import intercepted
+from pointstamp_checker.userland.places import Place, is_ours, outwards, place_of
 from pointstamp_spec.graph import Role
 from pointstamp_spec.plan import Plan, Stage
 from pointstamp_spec.time import Time

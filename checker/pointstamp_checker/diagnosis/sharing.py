@@ -5,8 +5,8 @@ from contextlib import suppress
 from pointstamp.dataflow.planner import vertex_class
 from pointstamp_checker.diagnosis.rerun import Call, Cause, Difference, Probe, Rerun
 from pointstamp_checker.diagnosis.tracing import line_that_changes
-from pointstamp_checker.places import declaration_of, quoted
-from pointstamp_checker.shared_state import Value, Variable
+from pointstamp_checker.userland.places import declaration_of, quoted
+from pointstamp_checker.userland.shared_state import Value, Variable
 
 SHARED = "shared state"
 

@@ -19,8 +19,15 @@ from types import FrameType
 from typing import Any, NamedTuple
 
 from pointstamp_checker.diagnosis.patching import aliases_replaced, replaced
-from pointstamp_checker.places import Place, is_ours, is_standard, is_users, outwards, place_of
-from pointstamp_checker.shared_state import Variable
+from pointstamp_checker.userland.places import (
+    Place,
+    is_ours,
+    is_standard,
+    is_users,
+    outwards,
+    place_of,
+)
+from pointstamp_checker.userland.shared_state import Variable
 
 HASH = "builtins.hash"
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from types import FrameType
 from typing import Any
 
-from pointstamp_checker.places import Place, is_users, place_of
+from pointstamp_checker.userland.places import Place, is_users, place_of
 
 
 def line_that_changes(run: Callable[[], object], has_changed: Callable[[], bool]) -> Place | None:

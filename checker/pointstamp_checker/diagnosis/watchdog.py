@@ -16,9 +16,9 @@ from types import FrameType
 from typing import Any
 
 from pointstamp import InputError
-from pointstamp_checker.interception import CallbackBreachError
 from pointstamp_checker.monitors.monitor import BreachError
-from pointstamp_checker.places import is_ours, is_users, outwards, place_of, quoted
+from pointstamp_checker.userland.interception import CallbackBreachError
+from pointstamp_checker.userland.places import is_ours, is_users, outwards, place_of, quoted
 from pointstamp_spec.properties import TERMINATION
 from pointstamp_spec.vertex import Vertex
 

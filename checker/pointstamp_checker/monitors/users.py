@@ -6,10 +6,10 @@ from collections.abc import Hashable, Iterable
 from typing import Any
 
 from pointstamp_checker.history import Event, Notified, Published, Received, Started
-from pointstamp_checker.invariants import brief, judge
 from pointstamp_checker.monitors.monitor import Monitor
 from pointstamp_checker.scenario import Scenario
 from pointstamp_checker.snapshots import show
+from pointstamp_checker.userland.invariants import brief, judge
 from pointstamp_spec.properties import INVARIANT
 
 Publication = tuple[str, int, Hashable]

@@ -6,10 +6,10 @@ from typing import Any
 
 from pointstamp import Dataflow, InputError
 from pointstamp.dataflow.claims import Invariant, invariant_of
-from pointstamp_checker.invariants import stages_of
 from pointstamp_checker.scenario import Scenario
 from pointstamp_checker.storage.references import load_stored_function, reference_to_function
 from pointstamp_checker.storage.schedules import entry
+from pointstamp_checker.userland.invariants import stages_of
 
 
 def encode(scenario: Scenario) -> list[dict[str, Any]]:

@@ -20,7 +20,10 @@ def test_a_fault_is_named_with_its_line_and_recurs(name):
     assert replayed.is_violated
     for text in (violation.explanation, replayed.text):
         assert all(phrase in text for phrase in phrases), text
-        assert any("faulty.py, line" in line and "# blame" in line for line in text.splitlines())
+        assert any(
+            "faulty" in line and ".py, line" in line and "# blame" in line
+            for line in text.splitlines()
+        )
         assert not any(noise in text for noise in NOISE)
         assert "squares" not in text  # That cache is lost in a crash too, and does no harm.
 

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from pointstamp.worker.state import KeyedTable
-from pointstamp_checker.places import is_users
+from pointstamp_checker.userland.places import is_users
 
 _ATOMS = (type(None), bool, int, float, str, bytes)
 _MOST_ITEMS = 200_000

@@ -13,10 +13,10 @@ from pointstamp.batches import as_rows
 from pointstamp.dataflow.claims import Condition, Invariant, invariant_of
 from pointstamp.dataflow.pacts import Chained, Pipeline
 from pointstamp.dataflow.planner import vertex_class
-from pointstamp_checker.interception import CallbackBreachError, intercepted
 from pointstamp_checker.monitors.monitor import BreachError
-from pointstamp_checker.places import Place, definition_of, is_ours, quoted
 from pointstamp_checker.snapshots import snapshot
+from pointstamp_checker.userland.interception import CallbackBreachError, intercepted
+from pointstamp_checker.userland.places import Place, definition_of, is_ours, quoted
 from pointstamp_spec.graph import Role
 from pointstamp_spec.plan import Plan, Stage
 from pointstamp_spec.properties import INVARIANT

@@ -10,14 +10,14 @@ from types import BuiltinMethodType, CodeType, FunctionType, MethodType, ModuleT
 from typing import Any
 
 from pointstamp.dataflow.pacts import Chained, Exchange
-from pointstamp_checker.memento import (
+from pointstamp_checker.userland.memento import (
     Memento,
     TooLargeError,
     changeable_parts,
     is_same,
     is_users_class,
 )
-from pointstamp_checker.places import is_ours, is_users
+from pointstamp_checker.userland.places import is_ours, is_users
 from pointstamp_spec.plan import Plan
 
 _UNSET = object()

@@ -12,7 +12,7 @@ import pointstamp
 import pointstamp_model
 import pointstamp_spec
 
-_CHECKER = Path(__file__).parent
+_CHECKER = Path(__file__).parents[1]
 _RUNTIME = Path(pointstamp.__file__).parent
 _OURS = [_CHECKER, _RUNTIME, *(Path(p.__path__[0]) for p in (pointstamp_model, pointstamp_spec))]
 _STANDARD_LIBRARY = Path(sysconfig.get_path("stdlib"))
