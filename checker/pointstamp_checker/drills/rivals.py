@@ -68,7 +68,7 @@ class Rivals(Drill):
         was_overtaken = supervisor.manifest is not None and self._is_overtaken(supervisor)
         admitted: list[Manifest] = []
         committed = list(self._committed)
-        fresh = Manifest(f"job{supervisor.number}", {"inputs": {}, "commits": []})
+        fresh = Manifest(f"job{supervisor.number}", {"inputs": {"unread": None}, "commits": []})
         try:
             manifest = supervisor.ledger.claim(fresh, admitted.append)
         except FencedError as error:
@@ -121,9 +121,10 @@ class Rivals(Drill):
         self.tell("the checkpoints are listed")
         listings = inspect_store(reader.access.store)
         # A zombie's last manifest may be left without its objects. It is never the newest.
-        newest = max(name for name in contents(self._disk) if re.fullmatch(r"manifest-\d+", name))
-        faults = [each for each in listings if each.faults and f"{each.number:08d}" in newest]
+        *older, _ = (int(n[-8:]) for n in contents(self._disk) if re.fullmatch(r"manifest-\d+", n))
+        faults = [each for each in listings if each.faults and each.number not in older]
         self.require(listings and not faults, "false alarm", f"A sound store lists as {listings}.")
+        self.require_equal(listings[-1].inputs or {"unread": 0}, {"unread": 0}, "listed epochs")
 
     # The oracle
 

@@ -193,8 +193,12 @@ class StateDrill(Drill):
             if isinstance(effect, Write):
                 self._vault.put_new(*effect)
                 self._sizes[effect.name] = sum(map(len, effect.chunks))
-                labels = (label for label, _ in unpack(memoryview(b"".join(effect.chunks))))
-                self._entries[effect.name] = sum(e[-1] for e in labels if e[0] == "table")
+                frames = list(unpack(memoryview(b"".join(effect.chunks))))
+                self._entries[effect.name] = sum(e[-1] for e, _ in frames if e[0] == "table")
+                logged = sum(len(body) for label, body in frames if label[0] == "on_batch")
+                is_ahead = not isinstance(action, Snapshot)
+                is_timely = is_ahead == (logged >= _LIMITS.object_bytes)
+                self.require(is_timely, "log", "A log is to be written ahead once it is large.")
             elif isinstance(effect, Saved):
                 self._part = effect.part
         return effects
@@ -241,8 +245,6 @@ class StateDrill(Drill):
         assert part.base is not None
         room = max(_LIMITS.bytes, sum(self._sizes[name] for name in [part.base, *part.keyed]))
         self.require(sum(sizes) <= 1.5 * room, "long log", f"The log has {sum(sizes):,} bytes.")
-        most = 1.5 * _LIMITS.object_bytes + _LARGE * self._large_orders + 400
-        self.require(max(sizes, default=0) <= most, "late log", "The log was not written ahead.")
         self._checkpoints_in_log = 0 if is_compacted or age is None else age + 1
         if is_compacted:
             self._logged_orders = self._large_orders = 0

@@ -60,7 +60,7 @@ class ColumnTally(ps.Vertex):
 
 
 class TangledTally(ps.Vertex):
-    """The same, in attributes that hold code, the vertex itself, a sentinel and a closure."""
+    """The same, in attributes that hold code, the vertex itself, a table and a sentinel."""
 
     def __init__(self) -> None:
         self.nothing = nothing = object()
@@ -73,6 +73,7 @@ class TangledTally(ps.Vertex):
         if vars(self).pop("is_unused", False):
             self.totals["unused"] = self.nothing
             self.emit, self.store = self.send_by, self.context
+            self.table = self.context.keyed_state("unused")
             totals = self.totals
             self.add: Callable[[str], int] = lambda word: (
                 1 if self.is_new(totals[word]) else totals[word] + 1
@@ -146,7 +147,9 @@ def tangled() -> ps.Dataflow:
 def miskeyed() -> ps.Dataflow:
     """The state's keys are not those of the exchange, so it would not follow its records."""
     flow = ps.Dataflow()
-    _words(flow).exchange(len).apply(Tally).output("totals")
+    words = _words(flow)
+    words.exchange(len).apply(Tally).output("totals")
+    words.distinct().output("rightly keyed")
     return flow
 
 
