@@ -11,7 +11,8 @@ from pointstamp_checker.choosers import no_preference
 from pointstamp_checker.mutants import MUTANTS
 from pointstamp_checker.mutants.mutant import Mutant, StaleMutantError
 from pointstamp_checker.schedule import Setting
-from pointstamp_checker.strategies import drawn, seeded, solved
+from pointstamp_checker.solver import Enumeration
+from pointstamp_checker.strategies import drawn, seeded
 from tests.checker import flows
 
 CORE = "pointstamp.worker.core:WorkerCore"
@@ -93,7 +94,7 @@ def test_conformance_compares_actions_frontiers_callbacks_and_outputs(cli, mutan
         ("random", seeded.lock_step_trials),
         ("policy", seeded.policy_trials),
         ("hypothesis", drawn.schedule_trials),
-        ("z3", solved.solver_trials),
+        ("z3", lambda bench, random: Enumeration(bench, random).trials()),
     ],
 )
 def test_each_strategy_finds_a_race_that_the_fair_run_misses(source, strategy):

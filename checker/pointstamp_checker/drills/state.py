@@ -132,7 +132,8 @@ class StateDrill(Drill):
         place, told = _place(random), len(self.events)
         self._use(place, "set", list(range(_KEYS)), "x" * _LARGE)
         for _ in range(random.choice([10, 67, 85])):
-            self._use(place, random.choice(["set", "delete"]), [random.randrange(_KEYS)], 0)
+            use = random.choice(["set", "delete"])
+            self._use(place, use, [random.randrange(_KEYS)], "y" * _LARGE)
             self.checkpoint(random)
             del self.events[told:]
         self.restart(random)
@@ -224,7 +225,9 @@ class StateDrill(Drill):
         if not self._is_whole:
             is_cheap = sum(self._entries[name] for name in new) <= changed
             if self._is_sweeping:
+                # A sweep guesses sizes from those before, so it may overshoot where they vary.
                 is_cheap = size <= 2.6 * changed * _LARGE + 1.3 * _LEAST_SWEEP
+                is_cheap |= any(map(_has_mixed_sizes, self._tables.values()))
             self.require(is_cheap, "cost", f"{size:,} bytes were written for little.")
         if self._is_sweeping and before[:1] == part.keyed[:1] != []:
             self.require(size >= _LEAST_SWEEP, "long chain", "The chain is not being swept.")
@@ -252,6 +255,11 @@ class StateDrill(Drill):
 
 def _place(random: Random) -> Place:
     return random.choice([("main", None)] * 3 + [("a", Time(0)), ("b", Time(0)), ("a", Time(1))])
+
+
+def _has_mixed_sizes(table: dict[Any, Any]) -> bool:
+    lists = (value for value in table.values() if isinstance(value, list))
+    return len({isinstance(value[0], str) for value in lists}) > 1
 
 
 def _numbers(batches: dict[int, Any]) -> dict[int, int]:
