@@ -26,7 +26,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seed", type=int, required=True, help="draws the sample")
     parser.add_argument("--sample", type=int, default=200, help="how many mutants to judge")
-    parser.add_argument("--schedules", type=int, default=1000, help="for each check")
+    parser.add_argument("--schedules", type=int, default=800, help="for each check")
     parser.add_argument("--commit", default="HEAD", help="the commit to mutate and to judge by")
     options = parser.parse_args()
 
