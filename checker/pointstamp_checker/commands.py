@@ -1,5 +1,7 @@
 """The `pointstamp check`, `replay` and `mutants` commands."""
 
+import atexit
+import gc
 import json
 import math
 import sys
@@ -117,6 +119,8 @@ def check(flows: tuple[str, ...], junit_file: Path | None, as_json: bool, **othe
     With no FLOW, checks the bundled suite for 25 seconds. Exits with 0 if every property holds,
     1 if one is violated, and 3 if that is not known.
     """
+    # Python would take seconds to free, one by one, the states of a large search.
+    atexit.register(gc.freeze)
     subject = ", ".join(flows) or "the bundled suite"
     if junit_file:
         junit.write_error(junit_file, subject, "The check did not finish.")

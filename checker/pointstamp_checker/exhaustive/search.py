@@ -211,7 +211,7 @@ class Search:
         else:
             parts.append("no crash")
         if self._reduces:
-            parts.append("learning postponed while it makes no difference")
+            parts.append("with partial-order reduction")
         return ", ".join(parts)
 
 

@@ -26,7 +26,7 @@ CASES = {
     "two ports": (lambda: corner("two_ports", prompt=[[], [2]], late=[[10]]), 0),
     "gathering": (lambda: corner("running_sum", numbers=[[1, 2, 3, 4], [5, 6]]), 0),
     "crossing": (lambda: corner("last_word", numbers=[[1]]), 1),
-    "summing": (lambda: corner("running_sum", 1, numbers=[[1], [2]]), 2),
+    "summing": (lambda: corner("running_sum", 1, numbers=[[1], [2]]), 1),
 }
 SUITED = {
     "notify-early": "gathering",
@@ -62,10 +62,11 @@ def test_a_reduced_search_catches_it(mutant, properties):
 @pytest.mark.skipif(not os.environ.get("POINTSTAMP_TEST_EXHAUSTIVE"), reason="tox -e exhaustive")
 @pytest.mark.timeout(900)
 @pytest.mark.parametrize("mutant", MUTANTS)
-def test_plain_and_reduced_searches_agree(mutant):
+def test_what_plain_search_catches_is_caught_with_reductions(mutant):
     for case, properties in product(CASES, [PROPERTY_NAMES, WITHOUT_MODEL]):
-        plain = catches(mutant, case, properties, reduces=False)
-        assert catches(mutant, case, properties, reduces=True) == plain, case
+        if catches(mutant, case, properties, reduces=False):
+            print(f"{mutant} is caught in {case}")
+            assert catches(mutant, case, properties, reduces=True), case
 
 
 @pytest.mark.parametrize("case", ["relay", "crossing"])

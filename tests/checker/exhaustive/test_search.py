@@ -98,7 +98,7 @@ def test_every_rule_is_taken_with_a_crash():
 def test_a_cycle_that_only_an_unfair_schedule_keeps_to_is_no_violation():
     report = check(flow_of(Poller, [[1], [2]]), workers=1, strategy="exhaustive")
     assert report.properties["termination"] == "exhausted"
-    assert "postponed" not in report.coverage.searches[0].bounds
+    assert "reduction" not in report.coverage.searches[0].bounds
 
 
 def test_a_fair_cycle_is_a_violation_that_replays():
