@@ -126,7 +126,7 @@ def test_state_that_a_checkpoint_misses_is_found_and_replayed(cli):
     assert check(forgetful, seed=0, schedules=20)
     (violation,) = check(forgetful, crashes=1, seed=0).violations
     assert violation.property == "recovery-equivalence"
-    assert "checkpoint() leave out" in violation.explanation
+    assert "'least' in a crash: its checkpoint() leaves it out" in violation.explanation
     assert violation.steps <= 25
     assert cli("replay", violation.file).exit_code == 1
 

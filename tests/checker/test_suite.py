@@ -23,8 +23,16 @@ from tests.checker.flows import EVERYTHING
 def test_a_bare_check_holds_and_says_what_it_covered(cli):
     result = cli("check", "--seed", 0, "--schedules", 100)
     assert result.exit_code == 0, result.stdout
-    for part in ("components", "early-request", "generated", "production scheduler", "holds"):
+    for part in ("components", "early-request", "drills", "production scheduler", "holds"):
         assert part in result.stdout
+
+
+def test_the_suite_generates_flows(cli):
+    result = cli(
+        "check", "--strategy", "hypothesis", "--crashes", 0, "--seed", 0, "--schedules", 50
+    )
+    assert result.exit_code == 0, result.stdout
+    assert "generated" in result.stdout
 
 
 def test_every_bundled_flow_has_an_oracle_for_every_output():
