@@ -97,9 +97,8 @@ class EditingDrill(MovingLifeDrill):
         if edit == "remove":
             return [_SPARE, "output(spare)", "--drop-unmatched-state"], True
         if edit == "enloop":
-            return (
-                [_SPARE, "--drop-unmatched-state"] if is_held else ["already complete"]
-            ), is_held
+            # With no state, a message may still await it, or its output be complete already.
+            return ([_SPARE, "--drop-unmatched-state"] if is_held else ["the checkpoint"]), is_held
         if edit == "rename":
             return ["'trim'", "--drop-unmatched-state"], False
         if edit == "renumber":
