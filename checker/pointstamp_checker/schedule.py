@@ -5,7 +5,9 @@ from typing import NamedTuple
 from pointstamp_checker.moves import Move
 
 
-class _Fields(NamedTuple):
+class Setting(NamedTuple):
+    """What a schedule fixes before its first move. None of it may change the outputs."""
+
     optimise: bool = True
     batch_size: int | None = None
     budget: int | None = None
@@ -14,13 +16,6 @@ class _Fields(NamedTuple):
     """With a mode, ``snapshot`` or ``log``, the job takes checkpoints and may crash."""
     drill: str | None = None
     """The name of a drill, whose operations are then the moves."""
-
-
-# Hypothesis draws every field of a plain named tuple, but leaves a subclass its defaults.
-class Setting(_Fields):
-    """What a schedule fixes before its first move. None of it may change the outputs."""
-
-    __slots__ = ()
 
     def __str__(self) -> str:
         parts = ["optimised plan" if self.optimise else "plain plan"]
