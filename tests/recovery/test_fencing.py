@@ -148,3 +148,19 @@ def test_a_fault_in_any_operation_of_a_job_leaves_a_store_that_opens(kind):
             assert_finishes_whole(disk)
             assert disk.peek(OUTPUT).startswith(seen)
     raise AssertionError("the job never ended")
+
+
+def test_a_failure_to_read_is_not_taken_for_a_takeover(monkeypatch):
+    disk = SimulatedDisk()
+    ledger = Ledger(FolderStore("/store", disk))
+    manifest = ledger.claim(Manifest("0" * 16, {}), admit=lambda manifest: None)
+    read = disk.read
+
+    def failing(path, *span):
+        if path.name.startswith("manifest"):
+            raise OSError(5, "Input/output error")
+        return read(path, *span)
+
+    monkeypatch.setattr(disk, "read", failing)
+    with pytest.raises(PointstampError, match="Input/output error"):
+        ledger.commit(manifest)

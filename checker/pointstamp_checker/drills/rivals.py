@@ -4,7 +4,6 @@ Each checkpoint holds the list of all the commits that led to it. So the oracle 
 that has returned is in it for every later run, and only the newest run can add to it.
 """
 
-import re
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -16,7 +15,7 @@ from pointstamp.recovery.ledger import Ledger
 from pointstamp.recovery.manifest import Manifest
 from pointstamp.recovery.names import object_name
 from pointstamp.recovery.vault import Vault
-from pointstamp_checker.drills.disks import FOLDER, Access, contents
+from pointstamp_checker.drills.disks import FOLDER, Access
 from pointstamp_checker.drills.drill import Drill
 from pointstamp_checker.systems.disk import SimulatedDisk
 from pointstamp_spec.program import Program
@@ -120,9 +119,7 @@ class Rivals(Drill):
     def _inspect(self, reader: _Supervisor) -> None:
         self.tell("the checkpoints are listed")
         listings = inspect_store(reader.access.store)
-        # A zombie's last manifest may be left without its objects. It is never the newest.
-        *older, _ = (int(n[-8:]) for n in contents(self._disk) if re.fullmatch(r"manifest-\d+", n))
-        faults = [each for each in listings if each.faults and each.number not in older]
+        faults = [each for each in listings if each.faults]
         self.require(listings and not faults, "false alarm", f"A sound store lists as {listings}.")
         self.require_equal(listings[-1].inputs or {"unread": 0}, {"unread": 0}, "listed epochs")
 

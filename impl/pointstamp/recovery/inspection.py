@@ -30,11 +30,14 @@ class Listing:
 
 
 def inspect_store(store: Store) -> list[Listing]:
-    """Oldest first. A running job may delete a checkpoint as it is read, which is no fault."""
+    """Oldest first. Only the newest is ever used, so only that one can be damaged.
+
+    A running job may delete another as it is read, and a zombie may leave one without its objects.
+    """
     while True:
         listings = [_inspect(store, number) for number in names.numbers("manifest", store.list())]
         remaining = names.numbers("manifest", store.list())
-        kept = [each for each in listings if not each.faults or each.number in remaining]
+        kept = [each for each in listings if not each.faults or each.number in remaining[-1:]]
         if kept or not remaining:
             break
     if not any(each.faults for each in kept):

@@ -62,8 +62,10 @@ class Ledger:
 
     def _check_still_ours(self, job: str) -> None:
         """If someone has emptied the store, its claims say nothing, and another job may have it."""
+        name = names.manifest_name(self._number)
+        stored = self.store.get(name)  # A failure to read is reported as that.
         try:
-            Vault(self.store, job).get(names.manifest_name(self._number))
+            Vault(self.store, job).open(name, stored)
         except CheckpointError:
             self.check_fence()
             raise FencedError(

@@ -38,7 +38,10 @@ class Vault:
             raise self.damaged(name, "is there already, so some run's claim has been deleted")
 
     def get(self, name: str) -> memoryview:
-        stored = self.store.get(name)
+        return self.open(name, self.store.get(name))
+
+    def open(self, name: str, stored: bytes | None) -> memoryview:
+        """The content of what the store has under a name."""
         if stored is None:
             raise MissingError(str(self.damaged(name, "is missing")))
         header = stored[:_LONGEST_HEADER].partition(b"\n")[0]
