@@ -22,6 +22,7 @@ from pointstamp_checker.survivors import Survivors
 from pointstamp_checker.systems.cluster import Cluster, SimulatedCluster
 from pointstamp_checker.systems.system import System
 from pointstamp_model import WITH_RECOVERY, CopyError, Model
+from pointstamp_model.frozen import SetOrderError
 from pointstamp_spec.program import Program
 from pointstamp_spec.properties import CONFORMANCE, DETERMINISM, TERMINATION
 from pointstamp_spec.rules import RULES
@@ -159,7 +160,8 @@ class Bench:
             try:
                 monitor.step(move, events)
             except CopyError as error:
-                self.model_obstacle = str(error)
+                if not isinstance(error, SetOrderError):
+                    self.model_obstacle = str(error)
                 monitors.remove(monitor)
 
     def _check_bounds(self, run: Run, records: int) -> None:

@@ -123,6 +123,7 @@ def check(flows: tuple[str, ...], junit_file: Path | None, as_json: bool, **othe
     atexit.register(gc.freeze)
     subject = ", ".join(flows) or "the bundled suite"
     if junit_file:
+        junit.refuse_to_replace_another_file(junit_file)
         junit.write_error(junit_file, subject, "The check did not finish.")
     try:
         report = _check(flows, **others)

@@ -101,7 +101,8 @@ class Coverage:
         reached = sum(each.reached for each in self.classes)
         unknowns = sum(each.unknowns for each in self.classes)
         gave_up = f" It gave up {unknowns:,} times, which shows nothing." if unknowns else ""
-        yield f"Z3 reached {reached:,} classes of equivalent interleavings.{gave_up}"
+        classes = f"{reached:,} class{'es' * (reached != 1)}"
+        yield f"Z3 reached {classes} of equivalent interleavings.{gave_up}"
         for each in self.classes:
             if each.is_complete:
                 yield f"Of {each.flow}, its {each.reached:,} are all that there are: {each.bound}."

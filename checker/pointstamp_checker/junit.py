@@ -3,6 +3,7 @@
 import re
 import shlex
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 from xml.etree import ElementTree
@@ -10,6 +11,7 @@ from xml.etree import ElementTree
 from pointstamp import InputError
 from pointstamp_checker.report import Report
 
+_RECOGNISED_WITHIN = 4096
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
@@ -19,6 +21,15 @@ class _Case(NamedTuple):
     """``failure``, ``error`` or ``skipped``; or None for a pass."""
     message: str = ""
     details: str = ""
+
+
+def refuse_to_replace_another_file(path: Path) -> None:
+    with suppress(OSError):
+        if path.is_file():
+            with path.open("rb") as file:
+                start = file.read(_RECOGNISED_WITHIN)
+            if start.strip() and not (start.lstrip().startswith(b"<") and b"<testsuite" in start):
+                raise InputError(f"--junit would replace {path}, which is not a JUnit report")
 
 
 def write_report(path: Path, subject: str, report: Report) -> None:

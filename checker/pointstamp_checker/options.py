@@ -40,7 +40,7 @@ class Options:
         if not isinstance(self.seed, int | None):
             raise InputError(f"seed must be a whole number, not {self.seed!r}")
         if not isinstance(self.in_flight, int) or self.in_flight < 0:
-            raise InputError(f"in_flight must be a whole number, not {self.in_flight!r}")
+            raise InputError(f"in_flight must be 0 or more, not {self.in_flight!r}")
         for name in ("schedules", "max_steps", "cores", "memory"):
             count = getattr(self, name)
             if count is not None and not (isinstance(count, int) and count >= 1):

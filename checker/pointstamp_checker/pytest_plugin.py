@@ -83,6 +83,8 @@ class SavedSchedule(pytest.Item):
             raise pytest.fail.Exception(str(error), pytrace=False) from None
         if not outcome:
             pytest.fail(outcome.text, pytrace=False)
+        if outcome.is_stale:
+            self.warn(pytest.PytestWarning(f"It no longer fits its flow.\n{outcome.text}"))
         print(outcome.text)
 
     def reportinfo(self) -> tuple[Path, int, str]:

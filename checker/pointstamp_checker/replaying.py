@@ -22,6 +22,8 @@ from pointstamp_spec.properties import CONFORMANCE
 
 _MOVES_SHOWN = 12
 
+_STALE = "is no longer enabled"
+
 
 @dataclass(frozen=True, repr=False)
 class Replay:
@@ -29,6 +31,11 @@ class Replay:
 
     is_violated: bool
     text: str
+
+    @property
+    def is_stale(self) -> bool:
+        """Whether the run left the schedule, and so may have missed a fault that is still there."""
+        return _STALE in self.text
 
     def __bool__(self) -> bool:
         return not self.is_violated
@@ -93,7 +100,7 @@ def _follow(bench: Bench, schedule: Schedule, lock_step: bool, step: str, lines:
     run = bench.run(schedule.setting, following, lock_step)
     taken = following.followed
     if taken < len(schedule.moves) and (run.breach is None or taken < len(run.steps)):
-        lines.append(f"{step} {taken + 1} is no longer enabled: {schedule.moves[taken]}.")
+        lines.append(f"{step} {taken + 1} {_STALE}: {schedule.moves[taken]}.")
         lines += _listed(following.alternatives)
         if following.alternatives:
             lines.append("The run was finished fairly from there.")

@@ -35,6 +35,12 @@ if TYPE_CHECKING:
 
 __all__ = ["PROPERTY_NAMES", "Tally"]
 
+_NOTHING_APPLIES = (
+    "None of the chosen properties applies, so nothing was judged. recovery-equivalence needs "
+    "--crashes, notification-safety a vertex with on_notify, determinism an output that is not "
+    "order_dependent, and invariant a declared invariant."
+)
+
 
 class Tally:
     """A premise must be reached in each named flow to which it applies, not just in some."""
@@ -86,7 +92,7 @@ class Tally:
     def progress(self) -> str:
         steps = self._steps["all"] + sum(search.progress.steps for search in self.searches)
         rate = steps / max(time.monotonic() - self._began, 1e-3)
-        parts = [f"{self.schedules:,} schedules"]
+        parts = [f"{self.schedules:,} schedule{'s' * (self.schedules != 1)}"]
         if states := sum(search.progress.states for search in self.searches):
             parts.append(f"{states:,} states")
         parts += [f"{rate:,.0f} steps/s", f"depth {self._depth:,}", f"seed {self.seed}"]
@@ -108,6 +114,8 @@ class Tally:
                 if statuses[each.name] == "unreached" and not violations:
                     notes += self._advice(each)
         doubts = [] if violations else list(self._doubts(coverage))
+        if set(statuses.values()) <= {"inapplicable"}:
+            doubts.append(_NOTHING_APPLIES)
 
         verdict: Verdict = "holds"
         if violations:
@@ -132,6 +140,8 @@ class Tally:
         self._moves += covered.taken
         steps = covered.taken.total() - covered.taken[Ask]
         self._steps.update(all=steps, model=steps * search.bench.uses_model)
+        if covered.states and search.bench.uses_model:
+            self._note_premises(search.bench, {CONFORMANCE.name})
 
     def _coverage(self) -> Coverage:
         can_crash = self._options.crashes > 0
@@ -159,8 +169,9 @@ class Tally:
         if not is_reached:
             return "inapplicable"
         complete = [search.bench for search in self.searches if search.ending is Ending.COMPLETE]
-        is_exhausted = all(b in complete for b in self._reached if _applies(judged, b))
-        return "exhausted" if complete and is_exhausted and not was_cut_short else "sampled"
+        concerned = [bench for bench in self._reached if _applies(judged, bench)]
+        is_exhausted = concerned and all(bench in complete for bench in concerned)
+        return "exhausted" if is_exhausted and not was_cut_short else "sampled"
 
     def _lacking(self, judged: Property) -> list[Bench]:
         return [

@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from pointstamp_model.context import ModelContext, Sending
-from pointstamp_model.frozen import Frozen
+from pointstamp_model.frozen import CopyError, Frozen, SetOrderError
 from pointstamp_spec.graph import Port, Role
 from pointstamp_spec.plan import Stage
 from pointstamp_spec.pointstamps import Channel, Claim, Location, Message, Pointstamp
@@ -42,12 +42,14 @@ class Runner:
     def __init__(self, program: Program) -> None:
         self._plan = program.plan
         self._workers = program.workers
+        self.doubt: CopyError | None = None
+        """Why a copy of some vertex may not behave as the vertex does."""
         self.run = lru_cache(_REMEMBERED_OUTCOMES)(self._run)
 
     def build(self, stage: Stage, worker: int) -> Frozen:
         vertex = stage.factory()
         attach(vertex, ModelContext(stage.name, worker, self._workers))
-        return Frozen(vertex)
+        return self._freeze(stage, vertex)
 
     def _run(self, worker: int, callback: Callback, vertex: Frozen | None) -> Outcome:
         stage = self._plan.stages[callback.stage]
@@ -61,10 +63,21 @@ class Runner:
             thawed = vertex.thaw()
             _call(stage, thawed, callback, payload)
             sendings, requested = thawed.context.take_outcome()
-            vertex = Frozen(thawed)
+            vertex = self._freeze(stage, thawed)
         frozen = tuple(each._replace(batch=Frozen(each.batch)) for each in sendings)
         sent = tuple(m for sending in sendings for m in self._route(stage, worker, sending))
         return Outcome(frozen, sent, requested, vertex)
+
+    def _freeze(self, stage: Stage, vertex: Vertex) -> Frozen:
+        frozen = Frozen(vertex)
+        if frozen.tie:
+            self.doubt = CopyError(
+                f"the state of {stage.name!r} cannot be deep-copied, since the function "
+                f"{frozen.tie} in a copy still refers to the original"
+            )
+        elif frozen.has_fragile_set and self.doubt is None:
+            self.doubt = SetOrderError(f"a copy of {stage.name!r} may have reordered a set")
+        return frozen
 
     def _route(self, stage: Stage, sender: int, sending: Sending) -> Iterator[Message]:
         for edge in self._plan.edges_from(Port(stage.name, sending.port)):

@@ -19,8 +19,8 @@ def is_arrow(value: object) -> bool:
 def fingerprint(value: Any) -> Hashable:
     """A hashable value that is equal for two values exactly when code cannot tell them apart.
 
-    Types count, and so do the order of a dictionary and the sharing of what can change. The order
-    of a set does not. What cannot be looked into, like a bare `object()`, has only its identity.
+    Types count, and so do the order of a dictionary or a set and the sharing of what can change.
+    What cannot be looked into, like a bare `object()`, has only its identity.
 
     >>> fingerprint([1, {2}]) == fingerprint([1, {2}]), fingerprint(1) == fingerprint(1.0)
     (True, False)
@@ -39,10 +39,7 @@ def _fingerprint(value: Any, seen: dict[int, tuple[int, Any]]) -> Hashable:
         return "again", seen[id(value)][0]
     if not isinstance(value, tuple):
         seen[id(value)] = len(seen), value
-    if kind in (set, frozenset):
-        parts: Hashable = frozenset(_fingerprint(m, {id(value): (0, value)}) for m in value)
-    else:
-        parts = tuple([_fingerprint(part, seen) for part in _parts(value)])
+    parts = tuple([_fingerprint(part, seen) for part in _parts(value)])
     is_value = kind.__hash__ not in (None, object.__hash__) or is_arrow(value)
     if is_value and id(value) in seen:
         # To share it changes nothing. It was noted only in case it contained itself.
@@ -51,7 +48,7 @@ def _fingerprint(value: Any, seen: dict[int, tuple[int, Any]]) -> Hashable:
 
 
 def _parts(value: Any) -> list[Any]:
-    if type(value) in (list, tuple):
+    if type(value) in (list, tuple, set, frozenset):
         return list(value)
     if type(value) is dict:
         return list(value.items())

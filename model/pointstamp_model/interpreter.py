@@ -151,6 +151,11 @@ class Model:
         after = state.with_cells(dict(rule.changes(state, bindings)))
         return Step(after, callback, outcome.sendings, outcome.sent, outcome.requested, remembered)
 
+    def vouch(self) -> None:
+        """Raise `CopyError` if its copies of vertices could be why the runtime differs."""
+        if self._runner.doubt:
+            raise self._runner.doubt.with_traceback(None)
+
     def frontier(self, state: State, worker: int, location: Location) -> frozenset[Time]:
         """The frontier at a location, as one worker sees it."""
         return self.order.frontier(state.read(spec.view, worker), location)

@@ -171,3 +171,16 @@ def test_the_report_does_not_depend_on_the_hash_seed_and_no_file_is_left():
         reports.append(json.loads(output) | {"seconds": None})
     assert reports[0] == reports[1]
     assert list(Path().iterdir()) == []
+
+
+@pytest.mark.parametrize("name", ["recovery-equivalence", "invariant"])
+def test_a_check_that_judges_nothing_is_inconclusive(cli, name):
+    result = cli("check", "even-min", "--property", name, "--schedules", 3)
+    assert result.exit_code == 3
+    assert "nothing was judged" in result.stdout
+
+
+def test_a_junit_report_replaces_no_other_file(cli):
+    Path("flow.py").write_text("import pointstamp")
+    assert cli("check", "--junit", "flow.py").exit_code == 2
+    assert Path("flow.py").read_text() == "import pointstamp"

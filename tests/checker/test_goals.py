@@ -30,3 +30,10 @@ def test_a_goal_that_is_unknown_is_no_pass(monkeypatch):
     report = check(RELAY, seed=0, schedules=10, strategy="random", goals=["negative-count"])
     assert report.verdict == "inconclusive"
     assert "Z3 gave up" in str(report)
+
+
+def test_the_crash_of_a_goal_is_not_taken_for_a_search_with_crashes():
+    params = {"epochs": 1, "rounds": 1}
+    report = check(RELAY, 1, params=params, strategy="exhaustive", goals=["crash-before-publish"])
+    assert report.properties["termination"] == "exhausted"
+    assert report.properties["recovery-equivalence"] == "sampled"

@@ -46,6 +46,10 @@ def test_a_violation_fails_and_its_file_becomes_a_regression_test():
     write_flow("sorted")
     assert "2 passed" in run_pytest(*options, "-k", "not without_samples")
 
+    stale = Path("tests/order.json")
+    stale.write_text(stale.read_text().replace('"stage": "input', '"stage": "renamed'))
+    assert "no longer fits its flow" in run_pytest("-k", "replay")
+
 
 def test_the_plugin_loads_nothing_heavy():
     Path("test_light.py").write_text(

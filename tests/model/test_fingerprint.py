@@ -66,11 +66,11 @@ def test_objects_are_told_apart_by_type_and_contents():
     assert prints == [fingerprint(value) for value in assorted(1) + assorted(2)]
 
 
-def test_the_order_of_a_dictionary_counts_and_that_of_a_set_does_not():
+def test_the_order_of_a_dictionary_or_a_set_counts():
     assert fingerprint({"a": 1, "b": 2}) != fingerprint({"b": 2, "a": 1})
     one, other = (set(members) for members in ([0, 8], [8, 0]))
     assert list(one) != list(other)
-    assert fingerprint(one) == fingerprint(other)
+    assert fingerprint(one) != fingerprint(other)
 
 
 def test_sharing_counts_only_where_a_change_would_show_it():

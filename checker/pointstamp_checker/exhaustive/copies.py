@@ -18,6 +18,7 @@ from pointstamp_checker.exhaustive.anatomy import (
 )
 from pointstamp_model import CopyError
 from pointstamp_model.fingerprint import is_arrow
+from pointstamp_model.sets import fill_in_order
 
 Value = TypeVar("Value")
 Memo = dict[int, Any]
@@ -81,7 +82,10 @@ def _sequence(value: Any, memo: Memo) -> Any:
 
 
 def _set(value: set[Any], memo: Memo) -> set[Any]:
-    copied = memo[id(value)] = set(_items(value, memo))
+    copied: set[Any] = set()
+    memo[id(value)] = copied
+    if value:
+        fill_in_order(copied, _items(value, memo))
     return copied
 
 

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import fields
 from functools import lru_cache
 from random import Random
+from types import BuiltinFunctionType
 from typing import Any
 
 from xxhash import xxh3_64_hexdigest, xxh3_64_intdigest
@@ -28,8 +29,12 @@ from pointstamp_model.fingerprint import fingerprint, is_arrow
 from pointstamp_model.frozen import Frozen
 from pointstamp_spec.bag import Bag
 
-Seen = dict[int, tuple[int, Any]]
-"""Each changeable object so far, by its id, with its number. Holding it keeps its id its own."""
+
+class Seen(dict[int, tuple[int, Any]]):
+    """Each changeable object so far, by its id, with its number. Holding it reserves its id."""
+
+    is_key = False
+
 
 Writer = Callable[[Any, Seen], str]
 
@@ -41,13 +46,17 @@ _writers: dict[type, Writer] = {}
 _identities: dict[int, tuple[str, Any]] = {}
 
 
-def digest(value: Any) -> int:
+def digest(value: Any, is_key: bool = False) -> int:
+    """Code can see the order of a set. In a key, which is only compared, that does not count.
+
+    >>> one, other = frozenset([0, 8]), frozenset([8, 0])
+    >>> digest(one) == digest(other), digest(one, is_key=True) == digest(other, is_key=True)
+    (False, True)
     """
-    >>> digest([{1, 2}, 0.5]) == digest([{2, 1}, 0.5]), digest([-1]) == digest([-2])
-    (True, False)
-    """
+    seen = Seen()
+    seen.is_key = is_key
     # Python hashes an integer of up to 60 bits to itself.
-    return xxh3_64_intdigest(_write(value, {}).encode(errors="surrogatepass")) >> 4
+    return xxh3_64_intdigest(_write(value, seen).encode(errors="surrogatepass")) >> 4
 
 
 def _write(value: Any, seen: Seen) -> str:
@@ -89,9 +98,13 @@ def _named(value: Any, seen: Seen) -> str:
     name = getattr(value, "__qualname__", None)
     if name is None:
         return repr(value)
-    if isinstance(value, type) or getattr(value, "__closure__", None) is None:
-        # These were all made before any helper process, and are at one address in each.
-        return f"{name}@{id(getattr(value, '__code__', value))}"
+    if isinstance(value, type):
+        return f"{name}@{id(value)}"  # A class is at one address in every forked process.
+    if isinstance(value, BuiltinFunctionType):
+        return f"{name}<{_write(value.__self__, seen)}>"
+    if getattr(value, "__closure__", ...) is None:
+        carried = value.__defaults__, value.__kwdefaults__, value.__dict__ or None
+        return f"{name}@{id(value.__code__)}<{_each(carried, seen)}>"
     return _identity(value, seen)
 
 
@@ -110,7 +123,8 @@ def _written_once(value: Any) -> str:
         return repr(value)
     if isinstance(value, Frozen):
         return f"{digest(value.fingerprint):x}"
-    return f"{digest([type(value), *(getattr(value, field.name) for field in fields(value))]):x}"
+    parts = [getattr(value, field.name) for field in fields(value)]
+    return f"{digest([type(value), *parts], is_key=True):x}"
 
 
 def _record(value: Any, seen: Seen) -> str:
@@ -134,9 +148,9 @@ def _named_tuple(value: tuple[Any, ...], seen: Seen) -> str:
     return f"{type(value).__qualname__}({_each(value, seen)})"
 
 
-def _unordered(value: Any, seen: Seen) -> str:
-    members = value.items() if isinstance(value, Bag) else value
-    return f"{type(value).__name__}{{{','.join(sorted([_write(m, {}) for m in members]))}}}"
+def _set(value: Any, seen: Seen) -> str:
+    members = [_write(each, seen) for each in (value.items() if type(value) is Bag else value)]
+    return f"{type(value).__name__}{{{','.join(sorted(members) if seen.is_key else members)}}}"
 
 
 # What may change, and so may be shared
@@ -192,7 +206,7 @@ def _generator(value: Random, seen: Seen) -> str:
 
 
 _writers.update(dict.fromkeys([*_SHORT, type(...)], lambda value, seen: repr(value)))
-_writers.update({tuple: _tuple, frozenset: _unordered, Bag: _unordered, object: _identity})
+_writers.update({tuple: _tuple, frozenset: _set, Bag: _set, object: _identity})
 _writers.update({bytes: _bytes, memoryview: _bytes})
 for _kind, _contents in {
     list: _list,
@@ -200,7 +214,7 @@ for _kind, _contents in {
     dict: _dictionary,
     OrderedDict: _dictionary,
     Counter: _dictionary,
-    set: _unordered,
+    set: _set,
     bytearray: _bytes,
     Random: _generator,
 }.items():

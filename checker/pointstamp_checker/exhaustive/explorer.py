@@ -3,6 +3,7 @@
 import gc
 import resource
 import sys
+import time
 from array import array
 from collections import Counter
 from collections.abc import Iterator
@@ -11,6 +12,7 @@ from enum import Enum
 from random import Random
 from typing import NamedTuple
 
+from pointstamp_checker.bench import Bench
 from pointstamp_checker.exhaustive.space import Space
 from pointstamp_checker.exhaustive.walk import CycleError, Walk
 from pointstamp_checker.moves import Move
@@ -32,6 +34,10 @@ class Ending(Enum):
     UNCONFIRMED = "what it found did not recur in a plain run"
 
 
+class _BoundReached(BaseException):
+    """This is no `Exception`, so that it is not taken for a failure of the runtime."""
+
+
 class Findings(NamedTuple):
     ending: Ending | None
     moves: tuple[Move, ...]
@@ -48,12 +54,13 @@ class Findings(NamedTuple):
 
 
 class Explorer:
-    def __init__(self, space: Space, most_steps: int, memory: int, random: Random | None) -> None:
+    def __init__(self, space: Space, bench: Bench, memory: int, random: Random | None) -> None:
         """It may take `memory` bytes more than the process has now."""
         self.space = space
         self.walk = Walk(space, random)
         self.ending: Ending | None = None
-        self._most_steps = most_steps
+        self._bench = bench
+        space.runtime.workers.after_step = self._check_bounds
         self._memory_before = _peak_memory()
         self.memory = memory
         self._lasso: tuple[tuple[Move, ...], int] | None = None
@@ -66,6 +73,12 @@ class Explorer:
         try:
             with _only_young_garbage_collected():
                 self.walk.advance(_STEPS_AT_A_TIME)
+                if self.walk.is_over:
+                    self.ending = Ending.COMPLETE
+                else:
+                    self._check_bounds()
+        except _BoundReached:
+            pass
         except CycleError as error:
             self._lasso = error.lasso
             self.ending = Ending.FINDING if error.lasso else Ending.CYCLE
@@ -73,13 +86,16 @@ class Explorer:
             self.ending = Ending.UNCOPYABLE
         except Exception:
             self.ending = Ending.FINDING  # A plain run of the same moves will say what it is.
-        else:
-            if self.walk.is_over:
-                self.ending = Ending.COMPLETE
-            elif self.walk.depth > self._most_steps:
-                self.ending = Ending.TOO_DEEP
-            elif self.memory_used > self.memory:
-                self.ending = Ending.MEMORY
+
+    def _check_bounds(self) -> None:
+        if self.walk.depth > self._bench.step_bound:
+            self.ending = Ending.TOO_DEEP
+        elif self.memory_used > self.memory:
+            self.ending = Ending.MEMORY
+        elif time.monotonic() > self._bench.conditions.deadline:
+            self.ending = Ending.BUDGET
+        if self.ending:
+            raise _BoundReached
 
     def findings(self) -> Findings:
         space, walk = self.space, self.walk

@@ -4,7 +4,6 @@ The search only detects. Each trial is a plain run on the bench, of the way to w
 is; so a violation is always confirmed, and explained, by code that remembers nothing.
 """
 
-import time
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
@@ -12,7 +11,7 @@ from random import Random
 
 import numpy as np
 
-from pointstamp_checker.bench import Bench, OutOfTimeError
+from pointstamp_checker.bench import Bench
 from pointstamp_checker.choosers import UNFAIR_STEPS, Following
 from pointstamp_checker.exhaustive.explorer import Ending, Explorer, Findings
 from pointstamp_checker.exhaustive.helpers import Helpers, SharedKeys
@@ -22,6 +21,7 @@ from pointstamp_checker.strategies.trial import Trial
 
 _STATES_BEFORE_HELP = 3_000
 _TABLE_SHARE = 16
+_LARGEST_TABLE = 2 << 30
 # What the search does, counted in steps of a plain run, so that a seed fixes its turns.
 _TRANSITIONS_PER_STEP = 8
 _COST_OF_A_RUNTIME_STEP = 4
@@ -108,8 +108,6 @@ class Search:
         before = _effort(explorer)
         length = len(self.bench.baseline.steps) if self.bench.baseline else 1
         while self._ended(explorer) is None:
-            if time.monotonic() > self.bench.conditions.deadline:
-                raise OutOfTimeError
             if _effort(explorer) - before > _EFFORT_PER_TRIAL * length * (
                 1 + 9 * bool(self._helpers)
             ):
@@ -128,7 +126,7 @@ class Search:
 
     def _new_explorer(self) -> Explorer:
         space = Space(self.bench, self._bounds, self._reduces)
-        return Explorer(space, self.bench.step_bound, self._resources.memory, None)
+        return Explorer(space, self.bench, self._resources.memory, None)
 
     def _advance(self, explorer: Explorer) -> None:
         explorer.advance()
@@ -163,7 +161,7 @@ class Search:
     def _call_helpers(self, explorer: Explorer) -> None:
         count = self._borrowed_cores = self._resources.spare_cores
         self._resources.spare_cores = 0
-        table_size = self._resources.memory // _TABLE_SHARE
+        table_size = min(self._resources.memory // _TABLE_SHARE, _LARGEST_TABLE)
         done = explorer.walk.done = SharedKeys(table_size, explorer.walk.keys)
         self._capacity = done.capacity
         # Each process is charged for the pages of the table that it touches.
@@ -171,9 +169,7 @@ class Search:
 
         def work(number: int, may_go_on: Callable[[int], bool]) -> Findings:
             explorer.space.forget_counts()
-            helper = Explorer(
-                explorer.space, self.bench.step_bound, explorer.memory, Random(number)
-            )
+            helper = Explorer(explorer.space, self.bench, explorer.memory, Random(number))
             helper.walk.done = done
             while helper.ending is None and may_go_on(len(helper.walk.keys)):
                 helper.advance()
@@ -196,7 +192,7 @@ class Search:
 
     def _describe_bounds(self) -> str:
         in_flight, crashes = self._bounds
-        parts = ["the optimised plan", "whole batches"]
+        parts = ["simulated workers", "the optimised plan", "whole batches"]
         if in_flight:
             updates = f"{in_flight} progress update{'s' * (in_flight > 1)}"
             parts.append(f"at most {updates} in flight per channel")
@@ -208,6 +204,7 @@ class Search:
             parts.append(
                 f"up to one checkpoint at any step before {'each' if crashes > 1 else 'it'}"
             )
+            parts.append("checkpoints by snapshot, no disk fault")
         else:
             parts.append("no crash")
         if self._reduces:

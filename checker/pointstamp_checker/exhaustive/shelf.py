@@ -37,7 +37,7 @@ class Shelf(Generic[Thing]):
     def put_as(self, thing: Thing, key: Any) -> int:
         """Keep a thing under the digest of a hashable value that stands for it."""
         if (number := self._digests.get(key)) is None:
-            number = self._digests[key] = digest(key)
+            number = self._digests[key] = digest(key, is_key=True)
             self._things.setdefault(number, thing)
         return number
 

@@ -1,5 +1,6 @@
 """Worker cores on a shelf. Each takes each of its steps once, on a copy."""
 
+from collections.abc import Callable
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -36,6 +37,8 @@ class Workers:
         self.reports: Shelf[list[Effect]] = Shelf()
         self.steps = 0
         """How many the runtime has taken."""
+        self.after_step: Callable[[], None] = lambda: None
+        """A step may take any time and memory, so this is where bounds on those are kept."""
         self._envelopes: Shelf[Envelope] = Shelf()
         self.offered = cache(self._offered)
         self.take = cache(self._take)
@@ -55,6 +58,7 @@ class Workers:
     def settle(self, core: ObservedCore, effects: list[Effect]) -> tuple[int, Doings]:
         """Shelve a core that has just had these effects."""
         self.steps += 1
+        self.after_step()
         announcement, deliveries = NOTHING, []
         for receiver, envelope in addressed(core, effects):
             if isinstance(envelope, Progress):

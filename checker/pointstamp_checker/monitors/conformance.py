@@ -7,7 +7,7 @@ from pointstamp.errors import user_traceback
 from pointstamp_checker import comparisons
 from pointstamp_checker.history import Committed, Crashed, Event, Resumed
 from pointstamp_checker.modelled import events_of
-from pointstamp_checker.monitors.monitor import Monitor
+from pointstamp_checker.monitors.monitor import BreachError, Monitor
 from pointstamp_checker.moves import Ask, DiskFault, Move
 from pointstamp_checker.sometimes import SITUATIONS, Situation, Transition
 from pointstamp_checker.systems.cluster import Cluster
@@ -42,9 +42,13 @@ class Conformance(Monitor):
     def step(self, move: Move | None, events: list[Event]) -> None:
         has_crashed = self._can_crash and self._follow_failures(events)
         if not has_crashed and not isinstance(move, (Ask, DiskFault)):
-            modelled = self._advance_model(move)
-            if events or modelled:
-                comparisons.compare_callbacks(events, modelled)
+            try:
+                modelled = self._advance_model(move)
+                if events or modelled:
+                    comparisons.compare_callbacks(events, modelled)
+            except BreachError:
+                self._model.vouch()
+                raise
             if isinstance(move, Publish):
                 comparisons.compare_files(self._model, self._state, events)
         if not (self._can_crash and self._state.read(rules.down)):

@@ -109,6 +109,7 @@ class RecoveryEquivalence(Publication):
         except CopyError:
             raise
         except Exception as error:
+            self._model.vouch()
             cause = user_traceback(error.with_traceback(None))
             raise self.breach(
                 "witness failed",
@@ -116,6 +117,7 @@ class RecoveryEquivalence(Publication):
             ) from None
         modelled = events_of(self._model.program.plan, action.worker, step)
         if found := disagreement(observed, modelled):
+            self._model.vouch()
             raise self.breach(
                 "other callbacks",
                 f"With the crash, {found[0]}. Without it, {found[1]}. {_CAUSES}",
