@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from random import Random
 
+from pointstamp_checker import suite
 from pointstamp_checker.bench import Bench, Conditions
 from pointstamp_checker.choosers import UNFAIR_STEPS, Chooser, Following, Skipping, flush_late
 from pointstamp_checker.counterexample import Counterexample
@@ -28,6 +29,8 @@ _COST_OF_A_RUN = 10
 _FRESH_SCHEDULES = 12
 _SHORT_PREFIX = 20
 _HASTE = 30
+_LONGEST_READ = 25
+_FURTHER_ROUNDS = 2
 
 
 def shrink(
@@ -37,11 +40,11 @@ def shrink(
     shrinker = _Shrinker(found, replace(conditions, deadline=math.inf), is_slow, is_bundled)
     if found.breach.fault == ENDLESS:
         return shrinker.prefix_of_endless_run()
-    shrinker.drop_moves(smallest=4)
-    while shrinker.simplify_scenario():
-        pass
-    while shrinker.drop_moves(smallest=1):
-        pass
+    shrinker.shrink()
+    for _ in range(_FURTHER_ROUNDS if is_bundled else 0):
+        if len(shrinker.best.schedule.moves) > _LONGEST_READ:
+            shrinker.begin_afresh()
+            shrinker.shrink()
     return shrinker.best
 
 
@@ -56,6 +59,25 @@ class _Shrinker:
         self._step_cost = _COST_OF_A_SLOW_STEP if is_slow else 1
         self._work_left = _WORK
         self._random = Random(0)
+
+    def shrink(self) -> None:
+        self.drop_moves(smallest=4)
+        while self.simplify_scenario():
+            pass
+        while self.drop_moves(smallest=1):
+            pass
+
+    def begin_afresh(self) -> None:
+        """With more work allowed, look for a short way to the fault in the smallest flows."""
+        self._work_left = _WORK
+        if self.best.schedule.setting.drill or self.best.baseline:
+            return
+        scenarios = [each for workers in (1, 2) for each in suite.bundled(workers)[:2]]
+        benches = [Bench(each, self._conditions) for each in (*scenarios, self.best.scenario)]
+        while self._work_left > _WORK * 3 // 4 and len(self.best.schedule.moves) > _SHORT_PREFIX:
+            for bench in benches:
+                for choose in self._fresh_choosers():
+                    self._attempt(bench, choose, cut=len(self.best.schedule.moves) - 1)
 
     def prefix_of_endless_run(self) -> Counterexample:
         """The first few moves, if the fair finish is endless from there too."""

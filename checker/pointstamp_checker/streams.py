@@ -24,6 +24,7 @@ _GENERATED_SHARE = 24
 # In the suite, the quick strategies and the small flows begin first, so that faults show soon.
 _DELAY_OF_SLOW_STRATEGIES = 80
 _DELAY_PER_FLOW = 5
+_SLOW_DELAY_PER_FLOW = 40
 
 
 @dataclass(frozen=True)
@@ -51,26 +52,29 @@ class Stream:
 def streams_for(
     benches: list[Bench], options: Options, suite: Suite | None, seed: int, tally: Tally
 ) -> list[Stream]:
-    slow = _DELAY_OF_SLOW_STRATEGIES if suite else 0
     is_alone = options.strategies == {"exhaustive"} and options.schedules is None
     cores = (options.cores or available_cores()) if is_alone else 1
     resources = Resources(options.memory * _MEGABYTE, spare_cores=cores - 1)
     streams = []
+    is_staggered = suite is not None and "random" in options.strategies
     for number, bench in enumerate(benches):
-        delay = _DELAY_PER_FLOW * number if suite else 0
+        soon = _DELAY_PER_FLOW * number if is_staggered else 0
+        late = _DELAY_OF_SLOW_STRATEGIES + _SLOW_DELAY_PER_FLOW * number if is_staggered else 0
         for position, (name, strategy, share) in enumerate(_strategies(options, tally)):
             if name in options.strategies:
                 trials = strategy(bench, Random(f"{seed} {number} {position}"))
-                streams.append(Stream(bench, trials, share, delay + slow * (name != "random")))
+                streams.append(Stream(bench, trials, share, soon if name == "random" else late))
         if "exhaustive" in options.strategies:
             search = Search(bench, options.in_flight, options.reduction, resources)
             tally.searches.append(search)
-            streams.append(Stream(bench, search.trials(), 2 if suite else 8, delay + slow, search))
+            streams.append(Stream(bench, search.trials(), 2 if suite else 8, late, search))
     if "random" in options.strategies:
         streams += [Stream(*each) for each in drilling.streams(benches, bool(suite), seed)]
     if suite and benches and "hypothesis" in options.strategies:
         flows = _drawn_flows(benches[0], suite, Random(seed))
-        streams.append(Stream(None, flows, _GENERATED_SHARE, slow))
+        streams.append(
+            Stream(None, flows, _GENERATED_SHARE, _DELAY_OF_SLOW_STRATEGIES * is_staggered)
+        )
     return streams
 
 

@@ -85,7 +85,8 @@ def _order_sets(memo: Memo) -> bool:
     for original in memo.get(id(memo), ()):
         if type(original) in (set, frozenset):
             copied, members = memo[id(original)], [memo.get(id(m), m) for m in original]
-            are_firm &= has_order(copied, members) and has_order(set(reversed(members)), members)
+            backwards = members[::-1]
+            are_firm &= has_order(copied, members) and has_order(set(backwards), members)
             if type(copied) is set and not has_order(copied, members):
                 fill_in_order(copied, members)
     return are_firm

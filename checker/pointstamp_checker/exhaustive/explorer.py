@@ -18,7 +18,7 @@ from pointstamp_checker.exhaustive.walk import CycleError, Walk
 from pointstamp_checker.moves import Move
 from pointstamp_model import CopyError
 
-_STEPS_AT_A_TIME = 500
+_STEPS_AT_A_TIME = 100
 
 
 class Ending(Enum):

@@ -27,7 +27,7 @@ SOURCES = {
 
 # Each drill of the bundled suite, with its flows and its share of the steps.
 _BUNDLED: list[tuple[str, Sequence[Callable[[], Dataflow]], int]] = [
-    ("moving-life", lasting.MOVABLE, 36),
+    ("moving-life", lasting.MOVABLE, 48),
     ("life", lasting.IMMOVABLE, 24),
     ("editing", [lasting.edited], 28),
     ("store", [keeper.keeper], 20),

@@ -104,6 +104,9 @@ class World(Drill, ABC):
 
     def _work(self, job: Job, random: Random) -> None:
         """Input comes a little at a time, so that most events fall in the middle of the job."""
+        if random.random() < 0.35:
+            self._wait_for_straggler(job, random)
+            return
         if random.random() < 0.7:
             job.workers.horizons = [self._horizon - 1] * len(job.cores)
             self._settle(job, random)
@@ -115,6 +118,14 @@ class World(Drill, ABC):
             job.step(random)
         if random.random() < 0.6:
             job.workers.pile_up(random)
+
+    def _wait_for_straggler(self, job: Job, random: Random) -> None:
+        """One worker's input lags, so the others are left with requests and with held output."""
+        job.workers.horizons = [self._horizon + 1] * len(job.cores)
+        job.workers.horizons[random.randrange(len(job.cores))] = self._horizon - 2
+        self._horizon += random.random() * self._epochs / 5
+        self.tell("it does all that it can while one worker's input lags")
+        self._settle(job, random)
 
     def _settle(self, job: Job, random: Random) -> None:
         is_idle = any(not job.step(random) for _ in range(MOST_STEPS))
