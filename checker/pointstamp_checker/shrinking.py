@@ -15,6 +15,7 @@ from pointstamp_checker.bench import Bench, Conditions
 from pointstamp_checker.choosers import UNFAIR_STEPS, Chooser, Following, Skipping, flush_late
 from pointstamp_checker.counterexample import Counterexample
 from pointstamp_checker.drills import DRILLS
+from pointstamp_checker.exhaustive.search import Resources, Search
 from pointstamp_checker.monitors.determinism import DIFFERENT
 from pointstamp_checker.monitors.termination import ENDLESS
 from pointstamp_checker.scenario import Scenario
@@ -30,22 +31,42 @@ _FRESH_SCHEDULES = 12
 _SHORT_PREFIX = 20
 _HASTE = 30
 _LONGEST_READ = 25
-_FURTHER_ROUNDS = 2
+_SMALLEST = [("last-word", 2, [[1]]), ("running-sum", 1, [[1], [2]])]
+_MEMORY = 1 << 30
 
 
 def shrink(
     found: Counterexample, conditions: Conditions, is_slow: bool, is_bundled: bool = False
 ) -> Counterexample:
     """`is_slow` says that steps are taken in other processes."""
-    shrinker = _Shrinker(found, replace(conditions, deadline=math.inf), is_slow, is_bundled)
+    conditions = replace(conditions, deadline=math.inf)
+    shrinker = _Shrinker(found, conditions, is_slow, is_bundled)
     if found.breach.fault == ENDLESS:
         return shrinker.prefix_of_endless_run()
     shrinker.shrink()
-    for _ in range(_FURTHER_ROUNDS if is_bundled else 0):
-        if len(shrinker.best.schedule.moves) > _LONGEST_READ:
-            shrinker.begin_afresh()
-            shrinker.shrink()
-    return shrinker.best
+    best = shrinker.best
+    is_too_long = is_bundled and len(best.schedule.moves) > _LONGEST_READ
+    for other in _in_the_smallest_flows(best, conditions) if is_too_long else ():
+        shrinker = _Shrinker(other, conditions, is_slow, is_bundled)
+        shrinker.shrink()
+        best = min(best, shrinker.best, key=lambda each: len(each.schedule.moves))
+        if len(best.schedule.moves) <= _LONGEST_READ:
+            break
+    return best
+
+
+def _in_the_smallest_flows(
+    found: Counterexample, conditions: Conditions
+) -> Iterator[Counterexample]:
+    """A fault of the runtime may well show on a record or two, where all can be tried."""
+    conditions = replace(conditions, crashes=int(bool(found.schedule.setting.checkpoints)))
+    for name, workers, epochs in _SMALLEST:
+        scenario = next(each for each in suite.bundled(workers) if each.name == name)
+        bench = Bench(scenario.with_inputs({"numbers": epochs}), conditions)
+        search = Search(bench, in_flight=1, reduces=True, resources=Resources(_MEMORY))
+        run = list(search.trials())[-1].run
+        if run.breach and run.breach.property in conditions.properties:
+            yield Counterexample(bench.scenario, run, run.breach, run.schedule, bench.baseline)
 
 
 class _Shrinker:
@@ -66,18 +87,6 @@ class _Shrinker:
             pass
         while self.drop_moves(smallest=1):
             pass
-
-    def begin_afresh(self) -> None:
-        """With more work allowed, look for a short way to the fault in the smallest flows."""
-        self._work_left = _WORK
-        if self.best.schedule.setting.drill or self.best.baseline:
-            return
-        scenarios = [each for workers in (1, 2) for each in suite.bundled(workers)[:2]]
-        benches = [Bench(each, self._conditions) for each in (*scenarios, self.best.scenario)]
-        while self._work_left > _WORK * 3 // 4 and len(self.best.schedule.moves) > _SHORT_PREFIX:
-            for bench in benches:
-                for choose in self._fresh_choosers():
-                    self._attempt(bench, choose, cut=len(self.best.schedule.moves) - 1)
 
     def prefix_of_endless_run(self) -> Counterexample:
         """The first few moves, if the fair finish is endless from there too."""

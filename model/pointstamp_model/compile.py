@@ -43,6 +43,7 @@ class CompiledRule:
     updates: list[Assigner]
     allows: Evaluator
     """All the guards at once."""
+    keeps_contract: Evaluator
     changes: Assigner
     """All the updates at once."""
 
@@ -62,18 +63,18 @@ class Compiler:
         self._names: dict[Hashable, str] = {}
 
     def rule(self, rule: Rule) -> CompiledRule:
-        guards = [self._remembered(guard, {}) for guard in rule.guards]
         return CompiledRule(
             rule,
-            guards=[self._function(guard) for guard in guards],
+            guards=[self.term(guard) for guard in rule.guards],
             contract=[self.term(guard) for guard in rule.contract],
             updates=[self.update(update) for update in rule.updates],
-            allows=self._function(" and ".join(guards) or "True"),
+            allows=self._function(self._remembered({}, *rule.guards)),
+            keeps_contract=self._function(self._remembered({}, *rule.contract)),
             changes=self._function(f"[{', '.join(map(self._assignments, rule.updates))}]"),
         )
 
     def term(self, term: Term) -> Evaluator:
-        return self._function(self._remembered(term, {}))
+        return self._function(self._remembered({}, term))
 
     def update(self, update: Update) -> Assigner:
         return self._function(f"[{self._assignments(update)}]")
@@ -93,31 +94,34 @@ class Compiler:
                 function = self._global(operator.name, operator, lambda: meaning)
                 return f"{function}({', '.join(self.source(each, scope) for each in arguments)})"
             case Abbreviation(definition=definition):
-                return self._remembered(definition, scope)
+                return self._remembered(scope, definition)
             case Quantified(universal=universal, bound=bound, domain=domain, body=body):
                 inner = _binding(scope, [bound])
                 cases = f"for {inner[bound.name]} in {self.source(domain, scope)}"
                 return f"{'all' if universal else 'any'}({self.source(body, inner)} {cases})"
         raise TypeError(f"not a term: {term!r}")
 
-    def _remembered(self, term: Term, scope: Scope) -> str:
-        """A call, on the term's leaves, of a function that remembers."""
-        if isinstance(term, Name | Read):
-            return self.source(term, scope)
-        leaves = list({_key(leaf): leaf for leaf in _leaves(term)}.values())
+    def _remembered(self, scope: Scope, *terms: Term) -> str:
+        """A call, on its leaves, of a function that remembers one term or several conjoined."""
+        if len(terms) == 1 and isinstance(terms[0], Name | Read):
+            return self.source(terms[0], scope)
+        leaves = list({_key(leaf): leaf for term in terms for leaf in _leaves(term)}.values())
 
         def define() -> Any:
             inner = _binding({}, leaves)
-            function = self._function(self.source(term, inner), ", ".join(inner.values()))
-            return lru_cache(_REMEMBERED_RESULTS)(function)
+            if len(terms) == 1:
+                body = self.source(terms[0], inner)
+            else:
+                body = " and ".join(self._remembered(inner, term) for term in terms) or "True"
+            return lru_cache(_REMEMBERED_RESULTS)(self._function(body, ", ".join(inner.values())))
 
         arguments = ", ".join(self.source(leaf, scope) for leaf in leaves)
-        return f"{self._global('term', term, define)}({arguments})"
+        return f"{self._global('term', terms, define)}({arguments})"
 
     def _assignments(self, update: Update) -> str:
         """Items of a list, each a cell and its new value."""
         scope = _binding({}, update.for_each)
-        cell, value = self._cell(update.target, scope), self._remembered(update.value, scope)
+        cell, value = self._cell(update.target, scope), self._remembered(scope, update.value)
         if not update.for_each and update.where is None:
             return f"({cell}, {value})"
         cases = " ".join(f"for {worker} in workers" for worker in scope.values()) or "for _ in [0]"

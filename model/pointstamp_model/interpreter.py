@@ -146,7 +146,7 @@ class Model:
         bindings[spec.sent.name] = outcome.sent
         bindings[spec.requested.name] = outcome.requested
         bindings[spec.remembered.name] = remembered = tuple(vertices.items())
-        if not all(guard(state, bindings) for guard in rule.contract):
+        if not rule.keeps_contract(state, bindings):
             raise _without_right(action, outcome)
         after = state.with_cells(dict(rule.changes(state, bindings)))
         return Step(after, callback, outcome.sendings, outcome.sent, outcome.requested, remembered)

@@ -44,8 +44,8 @@ class State:
         return dict(vertices)[stage]
 
     def with_cells(self, changes: Mapping[Cell, Hashable]) -> "State":
-        changed = State({})
-        changed.cells.update(self.cells)
+        changed = State.__new__(State)
+        changed.cells = self.cells.copy()
         for cell, value in changes.items():
             if value:
                 changed.cells[cell] = value

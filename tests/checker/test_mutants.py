@@ -5,14 +5,17 @@ from random import Random
 import pytest
 
 from pointstamp.worker.core import WorkerCore
-from pointstamp_checker import check
+from pointstamp_checker import check, shrinking
 from pointstamp_checker.bench import Conditions
+from pointstamp_checker.campaign import prepared
 from pointstamp_checker.choosers import no_preference
+from pointstamp_checker.counterexample import Counterexample
 from pointstamp_checker.mutants import MUTANTS
 from pointstamp_checker.mutants.mutant import Mutant, StaleMutantError
+from pointstamp_checker.options import Options
 from pointstamp_checker.schedule import Setting
 from pointstamp_checker.solver import Enumeration
-from pointstamp_checker.strategies import drawn, seeded
+from pointstamp_checker.strategies import crashing, drawn, seeded
 from tests.checker import flows
 
 CORE = "pointstamp.worker.core:WorkerCore"
@@ -65,6 +68,17 @@ def caught(cli, mutant, *options):
 @pytest.mark.parametrize("mutant", MUTANTS)
 def test_a_bare_check_catches_shrinks_and_replays(cli, mutant):
     assert caught(cli, mutant)["steps"] <= 25
+
+
+def test_a_fault_that_shrinks_badly_is_sought_again_in_the_smallest_flows(monkeypatch):
+    monkeypatch.setattr(shrinking, "_WORK", 0)
+    with prepared(Options(mutant="save-behind-marker", crashes=1)) as conditions:
+        bench = flows.bench_of("pointstamp_checker.suite.corners:early_request", 2, conditions)
+        runs = (trial.run for trial in crashing.crash_trials(bench, Random(0)))
+        run = next(run for run in runs if run.breach and len(run.steps) > 50)
+        found = Counterexample(bench.scenario, run, run.breach, run.schedule)
+        small = shrinking.shrink(found, conditions, is_slow=False, is_bundled=True)
+    assert small.scenario.name == "last-word"
 
 
 @pytest.mark.parametrize("mutant", BROKEN)
