@@ -69,8 +69,8 @@ def test_a_flow_whose_output_depends_on_its_workers_is_not_rescaled():
 
 
 def test_state_that_cannot_move_is_refused_and_loses_nothing():
-    trials = list(islice(drilling.trials("life", [warmed(flows.least)], Random(0)), 20))
-    assert [trial.run.breach for trial in trials] == [None] * 20
+    trials = list(islice(drilling.trials("life", [warmed(flows.least)], Random(0)), 60))
+    assert [trial.run.breach for trial in trials] == [None] * 60
     told = [str(step) for trial in trials for step in trial.run.steps]
     assert any("operator 'MinPerEpoch' cannot move" in line for line in told)
 
