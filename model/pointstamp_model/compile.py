@@ -4,7 +4,7 @@ A term is a pure function of its *leaves*, the cells and parameters that it ment
 same few values again and again, so each guard, update and abbreviation remembers its results.
 """
 
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from types import CodeType
@@ -19,6 +19,7 @@ from pointstamp_spec.language.terms import (
     Quantified,
     Read,
     Rule,
+    Sort,
     Term,
     Update,
 )
@@ -57,9 +58,15 @@ class Compiler:
     "nonzero_0(state.cells.get(('unsent', (bindings['worker'], )), empty_1))"
     """
 
-    def __init__(self, order: CouldResultIn, workers: int) -> None:
+    def __init__(
+        self,
+        order: CouldResultIn,
+        workers: int,
+        domains: Mapping[Sort, Iterable[Hashable]] | None = None,
+    ) -> None:
         self._order = order
-        self._globals: dict[str, Any] = {"workers": range(workers)}
+        domains = {Sort.WORKER: range(workers), **(domains or {})}
+        self._globals: dict[str, Any] = {sort.name: values for sort, values in domains.items()}
         self._names: dict[Hashable, str] = {}
 
     def rule(self, rule: Rule) -> CompiledRule:
@@ -124,7 +131,8 @@ class Compiler:
         cell, value = self._cell(update.target, scope), self._remembered(scope, update.value)
         if not update.for_each and update.where is None:
             return f"({cell}, {value})"
-        cases = " ".join(f"for {worker} in workers" for worker in scope.values()) or "for _ in [0]"
+        loops = [f"for {scope[name.name]} in {name.sort.name}" for name in update.for_each]
+        cases = " ".join(loops) or "for _ in [0]"
         condition = "True" if update.where is None else self.source(update.where, scope)
         return f"*[({cell}, {value}) {cases} if {condition}]"
 

@@ -24,6 +24,7 @@ EMPTY: dict[Sort, Hashable] = {
     Sort.WORKERS: frozenset(),
     Sort.IMAGE: None,
     Sort.TRUTH: False,
+    Sort.NUMBER: 0,
 }
 
 

@@ -145,6 +145,8 @@ def callback(
         outcome=(sent, requested, remembered),
         contract=(
             *contract,
+            op.sent_by(sent, p),
+            op.looks_ahead(requested),
             every(y, acquired, some(x, rights, op.could_result_in(x, y))),
             every(y, produced, some(x, rights, op.precedes(x, y))),
         ),

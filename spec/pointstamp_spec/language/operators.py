@@ -196,6 +196,12 @@ def post(messages: Messages, sent: Messages) -> Messages:
     return tuple(sorted((*messages, *sent), key=lambda message: message.channel))
 
 
+@operator([MESSAGES, WORKER], TRUTH, r"\mathrm{from}(#1, #2)")
+def sent_by(messages: Messages, worker: int) -> bool:
+    """Each of the messages is on a channel from the worker."""
+    return all(message.channel.sender == worker for message in messages)
+
+
 @operator([MESSAGES], COUNTS, r"\mathrm{stamps}(#1)")
 def stamps(messages: Messages) -> Counts:
     """How many of the messages bear each pointstamp."""
@@ -246,6 +252,14 @@ def asked_before(claims: Claims, stage: str, time: Time) -> Claims:
 def any_claim(claims: Claims) -> bool:
     """There is at least one claim."""
     return bool(claims)
+
+
+@operator([CLAIMS], TRUTH, r"\mathrm{ahead}(#1)")
+def looks_ahead(claims: Claims) -> bool:
+    """No claim has both a guarantee time and a capability time that is not at or after it."""
+    return all(
+        c.guarantee is None or c.capability is None or c.guarantee <= c.capability for c in claims
+    )
 
 
 @operator([CLAIMS, CLAIMS], CLAIMS, r"#1 \cup #2")

@@ -24,6 +24,8 @@ class Sort(Enum):
     MEMORY = auto()  # the state of one worker's vertices, which is opaque too
     WORKERS = auto()  # frozenset[int]
     IMAGE = auto()  # Image
+    NUMBER = auto()  # int
+    LOCATION = auto()  # Location
 
     __hash__ = object.__hash__  # Quicker than an enumeration's own, and the model reads by sort.
 
@@ -116,7 +118,7 @@ class Quantified(Term):
 
 @dataclass(frozen=True, eq=False)
 class Update:
-    """A new value for `target`. With `for_each`, one for all workers that satisfy `where`."""
+    """A new value for `target`. With `for_each`, one for all values that satisfy `where`."""
 
     target: Read
     value: Term

@@ -1,0 +1,1 @@
+"""Small instances of the rule sets that run no vertex code."""

@@ -1,0 +1,5 @@
+"""Small instances of the rules of fencing."""
+
+from pointstamp_checker.protocols.instance import Instance
+
+INSTANCES: tuple[Instance, ...] = ()

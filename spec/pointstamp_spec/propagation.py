@@ -1,0 +1,7 @@
+"""The rules of propagation."""
+
+from pointstamp_spec.language.terms import Rule, Update, Variable
+
+VARIABLES: tuple[Variable, ...] = ()
+INITIALLY: tuple[Update, ...] = ()
+RULES: tuple[Rule, ...] = ()
