@@ -8,7 +8,7 @@ from itertools import product
 
 from pointstamp.dataflow.pacts import Pipeline
 from pointstamp_checker.protocols.instance import Breach, Instance
-from pointstamp_model.machine import Firing, Machine
+from pointstamp_model.machine import Domains, Firing, Machine
 from pointstamp_model.state import State
 from pointstamp_spec.bag import Bag
 from pointstamp_spec.graph import Crossing, Port, Role
@@ -75,7 +75,7 @@ def _instance(name: str, graph: str, plan: Plan, counts: Mapping[Pointstamp, ran
     known = {*points, *counts}
 
     def machine(rulebook: Rulebook) -> Machine:
-        domains = {Sort.POINTSTAMP: points, Sort.COUNTS: changes}
+        domains: Domains = {Sort.POINTSTAMP: points, Sort.COUNTS: changes}
         return Machine(PROPAGATION.under(rulebook), domains, plan)
 
     def in_bounds(state: State) -> bool:
