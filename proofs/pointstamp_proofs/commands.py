@@ -9,8 +9,7 @@ import click
 
 from pointstamp_proofs import kernel
 from pointstamp_proofs.kernel import Result, Status
-from pointstamp_proofs.progress import theorems
-from pointstamp_proofs.trusted import Trusted
+from pointstamp_proofs.theorems import theorems
 
 
 @click.command()

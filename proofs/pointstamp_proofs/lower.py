@@ -1,129 +1,123 @@
-"""The Z3 reading of the rules: each rule becomes a step from one symbolic state to another.
+"""The Z3 reading of the rules: each operator and variable is a function, and each term a term."""
 
-Nothing here knows any particular rule.
-"""
-
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from functools import cache
 
 import z3
 
-from pointstamp_proofs.logic import Expression, Formula, Integer, every_point, is_worker, some_point
-from pointstamp_proofs.readings import UnreadableRuleError, reading
-from pointstamp_proofs.values import Value, choose, empty, unknown
+from pointstamp_proofs.logic import (
+    SYMBOLS,
+    Expression,
+    Kind,
+    Symbol,
+    constant,
+    declare,
+    every,
+    function,
+    some,
+)
+from pointstamp_spec.language import images
+from pointstamp_spec.language import operators as op
 from pointstamp_spec.language.terms import (
     Abbreviation,
     Call,
     Name,
+    Operator,
     Quantified,
     Read,
-    Rule,
     Sort,
     Term,
-    Update,
     Variable,
 )
+from pointstamp_spec.pointstamps import Pointstamp
 
-State = Callable[..., Value]
-"""Gives the value of a variable at some indices: ``state(view, worker)``."""
-
-Bindings = Mapping[str, Value]
-"""The value of each `Name`, by its name."""
+Readings = Mapping[Operator, Callable[..., Expression]]
+"""The operators that Z3's own arithmetic and logic can express."""
 
 
-def any_state(variable: Variable, *indices: Expression) -> Value:
-    return unknown(variable.name, variable.sort, *indices)
+@function([Sort.COUNTS, Sort.POINTSTAMP], Sort.NUMBER, "(#1)[#2]")
+def count(counts: op.Counts, pointstamp: Pointstamp) -> int:
+    """The count at a pointstamp."""
+    return counts[pointstamp]
 
 
-def empty_state(variable: Variable, *indices: Expression) -> Value:
-    return empty(variable.sort)
-
-
-@dataclass(frozen=True)
-class Step:
-    """A rule taken from some state, with any parameters and any outcome of its callback."""
-
-    bindings: Bindings
-    workers: tuple[Integer, ...]
-    """The parameters that are workers."""
-    guards: tuple[Formula, ...]
-    contract: tuple[Formula, ...]
-    after: State
-
-
-def lower_rule(rule: Rule, before: State) -> Step:
-    bindings = {
-        name.name: unknown(f"{rule.name}.{name.name}", name.sort)
-        for name in (*rule.parameters, *rule.outcome)
-    }
-    workers = tuple(bindings[name.name] for name in rule.parameters if name.sort is Sort.WORKER)
-    return Step(
-        bindings,
-        workers,
-        guards=(is_worker(*workers), *(lower_term(g, before, bindings) for g in rule.guards)),
-        contract=tuple(lower_term(guard, before, bindings) for guard in rule.contract),
-        after=lower_updates(rule.updates, before, bindings),
+@cache
+def operator_symbol(operator: Operator) -> Symbol:
+    """An operator's function. One that only shares its name with another shares no laws."""
+    name = operator.name if operator.name.isascii() and operator.name.isidentifier() else "other"
+    if f"{Kind.FIXED}.{name}" in SYMBOLS:
+        name = f"{name}.{len(SYMBOLS)}"
+    return declare(
+        Kind.FIXED,
+        name,
+        operator.parameters,
+        operator.sort,
+        operator.notation,
+        operator.meaning.__doc__ or "",
+        operator.meaning,
+        operator.reads_plan,
     )
 
 
-def lower_term(term: Term, state: State, bindings: Bindings) -> Value:
+@cache
+def state_symbol(variable: Variable) -> Symbol:
+    """A variable's value in the state at hand, as a function of its indices."""
+    return declare_state(variable.name, variable.indices, variable.sort, variable.prose)
+
+
+def declare_state(
+    name: str, indices: tuple[Expression, ...], sort: Expression, prose: str
+) -> Symbol:
+    """A part of the state, and its twin for the state after a step."""
+    shown = r"\mathsf{" + name.replace("_", r"\_") + "}"
+    places = ", ".join(f"#{number + 1}" for number in range(len(indices)))
+    suffix = f"[{places}]" if indices else ""
+    declare(Kind.NEXT, name, indices, sort, f"{shown}'{suffix}", prose)
+    return declare(Kind.STATE, name, indices, sort, f"{shown}{suffix}", prose)
+
+
+def parameter(name: Name) -> Expression:
+    """A step's parameter, or a part of its outcome."""
+    return constant(Kind.STEP, name.name, name.sort, name.symbol)
+
+
+def precedes(cause: Expression, effect: Expression) -> Expression:
+    return z3.And(operator_symbol(op.could_result_in)(cause, effect), cause != effect)
+
+
+LOGIC: Readings = {
+    op.negation: z3.Not,
+    op.differ: lambda one, other: one != other,
+    op.precedes: precedes,
+    images.true: lambda: z3.BoolVal(True),
+    images.false: lambda: z3.BoolVal(False),
+}
+
+
+def lower(term: Term, bound: Mapping[str, Expression], readings: Readings) -> Expression:
+    """A term in the state at hand. A name that is not in `bound` is the step's."""
     match term:
         case Name(name=name):
-            return bindings[name]
+            return bound[name] if name in bound else parameter(term)
         case Abbreviation(definition=definition):
-            return lower_term(definition, state, bindings)
+            return lower(definition, bound, readings)
         case Read(variable=variable, indices=indices):
-            return state(variable, *(lower_term(index, state, bindings) for index in indices))
+            return state_symbol(variable)(*(lower(index, bound, readings) for index in indices))
         case Call(operator=operator, arguments=arguments):
-            return reading(operator)(*(lower_term(each, state, bindings) for each in arguments))
+            reading = readings.get(operator) or LOGIC.get(operator) or operator_symbol(operator)
+            return reading(*(lower(argument, bound, readings) for argument in arguments))
         case Quantified():
-            return _lower_quantified(term, state, bindings)
+            return _lower_quantified(term, bound, readings)
     raise TypeError(f"not a term: {term!r}")
 
 
-def _lower_quantified(term: Quantified, state: State, bindings: Bindings) -> Formula:
-    domain = lower_term(term.domain, state, bindings)
-
-    def body(point: Expression) -> Formula:
-        return lower_term(term.body, state, {**bindings, term.bound.name: point})
+def _lower_quantified(
+    term: Quantified, bound: Mapping[str, Expression], readings: Readings
+) -> Expression:
+    def case(x: Expression) -> tuple[Expression, Expression]:
+        present = count(lower(term.domain, bound, readings), x) > 0
+        return present, lower(term.body, {**bound, term.bound.name: x}, readings)
 
     if term.universal:
-        return every_point(lambda x: z3.Implies(domain.at(x) > 0, body(x)))
-    return some_point(lambda x: z3.And(domain.at(x) > 0, body(x)))
-
-
-def lower_updates(updates: Iterable[Update], before: State, bindings: Bindings) -> State:
-    """The state after the updates. Whatever they do not assign keeps its value."""
-    updates = tuple(updates)
-
-    def after(variable: Variable, *indices: Expression) -> Value:
-        value = before(variable, *indices)
-        for update in updates:
-            if update.target.variable is variable:
-                assigns, new_value = _assignment(update, indices, before, bindings)
-                value = choose(assigns, new_value, value)
-        return value
-
-    return after
-
-
-def _assignment(
-    update: Update, indices: tuple[Expression, ...], before: State, bindings: Bindings
-) -> tuple[Formula, Value]:
-    """Whether the update assigns to its variable at these indices, and what it assigns."""
-    targets = update.target.indices
-    conditions = []
-    for bound in update.for_each:
-        if bound not in targets:
-            raise UnreadableRuleError(
-                f"an update for each {bound.name} must use it as an index of "
-                f"{update.target.variable.name}"
-            )
-        worker = indices[targets.index(bound)]
-        bindings = {**bindings, bound.name: worker}
-        conditions.append(is_worker(worker))
-    if update.where:
-        conditions.append(lower_term(update.where, before, bindings))
-    for target, index in zip(targets, indices, strict=True):
-        conditions.append(lower_term(target, before, bindings) == index)
-    return z3.And(conditions), lower_term(update.value, before, bindings)
+        return every(Sort.POINTSTAMP, lambda x: z3.Implies(*case(x)))
+    return some(Sort.POINTSTAMP, lambda x: z3.And(*case(x)))
