@@ -5,6 +5,7 @@ from typing import Any
 
 from pointstamp_model.frozen import Frozen
 from pointstamp_spec.bag import Bag
+from pointstamp_spec.language.stores import Extent
 from pointstamp_spec.language.terms import Sort, Variable
 from pointstamp_spec.rules import memory
 
@@ -25,6 +26,9 @@ EMPTY: dict[Sort, Hashable] = {
     Sort.IMAGE: None,
     Sort.TRUTH: False,
     Sort.NUMBER: 0,
+    Sort.RUN: 0,
+    Sort.OBJECTS: frozenset(),
+    Sort.EXTENT: Extent(),
 }
 
 

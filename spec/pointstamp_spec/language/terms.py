@@ -26,6 +26,10 @@ class Sort(Enum):
     IMAGE = auto()  # Image
     NUMBER = auto()  # int
     LOCATION = auto()  # Location
+    RUN = auto()  # int
+    OBJECT = auto()  # ObjectName
+    OBJECTS = auto()  # frozenset[ObjectName]
+    EXTENT = auto()  # Extent
 
     __hash__ = object.__hash__  # Quicker than an enumeration's own, and the model reads by sort.
 
