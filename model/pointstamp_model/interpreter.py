@@ -2,14 +2,15 @@
 
 import copy
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property, lru_cache
-from itertools import permutations
-from typing import NamedTuple
+from itertools import permutations, product
+from typing import Any, NamedTuple
 
 from pointstamp_model.callbacks import Callback, Outcome, Runner
 from pointstamp_model.compile import Bindings, Compiler, Evaluator
 from pointstamp_model.context import Sending
+from pointstamp_model.faults import UndefinedError, broken_contract, undefined
 from pointstamp_model.frozen import Frozen
 from pointstamp_model.state import Cell, Memory, State
 from pointstamp_spec import actions, recovery
@@ -18,7 +19,6 @@ from pointstamp_spec.actions import Action, Feed, Flush, Learn, Notify, Receive,
 from pointstamp_spec.antichain import minimal
 from pointstamp_spec.bag import Bag
 from pointstamp_spec.could_result_in import CouldResultIn
-from pointstamp_spec.errors import PointstampError
 from pointstamp_spec.graph import Role
 from pointstamp_spec.language.terms import Rule, Update
 from pointstamp_spec.pointstamps import Channel, Claim, Location, Message, Pointstamp
@@ -33,9 +33,8 @@ _least = lru_cache(_REMEMBERED)(minimal)
 Offer = tuple[Action, Evaluator, Bindings]
 """An action, with its rule's guard and its parameters."""
 
-
-class ContractError(PointstampError):
-    """A callback sent, or asked for a notification, at a time to which it had no right."""
+Deviation = Callable[[Callback, Outcome], Outcome]
+"""What a callback does in place of what its code did. To the rules, it could be anything."""
 
 
 class Step(NamedTuple):
@@ -69,7 +68,8 @@ class Model:
         self._arrivals_of = lru_cache(_REMEMBERED)(self._find_arrivals)
         self._rules = {kind: self._compiler.rule(rule) for kind, rule in rules.items()}
         self._lasting: defaultdict[int, list[Offer]] = defaultdict(list)
-        for action in self._lasting_actions():
+        self._always_offered = dict.fromkeys(self._lasting_actions())
+        for action in self._always_offered:
             self._lasting[action.worker].append(self._offer(action))
         self._receipts = lru_cache(_REMEMBERED)(self._find_receipts)
         self._notifications = lru_cache(_REMEMBERED)(self._find_notifications)
@@ -126,29 +126,34 @@ class Model:
                 offers += self._notifications(claims, each)
         if worker is None:
             offers += self._lasting[actions.SUPERVISOR]
-        return [action for action, allows, bindings in offers if allows(state, bindings)]
+        try:
+            return [action for action, allows, bindings in offers if allows(state, bindings)]
+        except Exception:  # This way names the action whose guard has no value.
+            return [action for action, _, _ in offers if self.allows(state, action)]
 
     def allows(self, state: State, action: Action) -> bool:
-        return bool(self._rules[type(action)].allows(state, self._bind(action)))
+        return bool(_value(self._rules[type(action)].allows, action, state, self._bind(action)))
 
-    def step(self, state: State, action: Action) -> Step:
+    def step(self, state: State, action: Action, deviation: Deviation | None = None) -> Step:
         rule, bindings = self._rules[type(action)], self._bind(action)
-        if not rule.allows(state, bindings):
+        if not _value(rule.allows, action, state, bindings):
             raise ValueError(f"not enabled: {action}")
         callback = self._callback(state, action)
         if callback is None:
-            return Step(state.with_cells(dict(rule.changes(state, bindings))))
+            return Step(state.with_cells(dict(_value(rule.changes, action, state, bindings))))
 
         vertices = dict(state.read(spec.memory, action.worker))
         outcome = self._runner.run(action.worker, callback, vertices.get(callback.stage))
+        if deviation is not None:
+            outcome = deviation(callback, outcome)
         if outcome.vertex is not None:
             vertices[callback.stage] = outcome.vertex
         bindings[spec.sent.name] = outcome.sent
         bindings[spec.requested.name] = outcome.requested
         bindings[spec.remembered.name] = remembered = tuple(vertices.items())
-        if not rule.keeps_contract(state, bindings):
-            raise _without_right(action, outcome)
-        after = state.with_cells(dict(rule.changes(state, bindings)))
+        if not _value(rule.keeps_contract, action, state, bindings):
+            raise broken_contract(action, rule, self._compiler, state, bindings)
+        after = state.with_cells(dict(_value(rule.changes, action, state, bindings)))
         return Step(after, callback, outcome.sendings, outcome.sent, outcome.requested, remembered)
 
     def vouch(self) -> None:
@@ -192,19 +197,38 @@ class Model:
             yield from (Feed(worker, stage.name) for stage in self._plan.inputs.values())
         yield from (Flush(worker) for worker in self._workers)
         yield from (Learn(worker, sender) for worker, sender in permutations(self._workers, 2))
+        yield from self._unusual_actions()
         if actions.Crash in self._rules:
             yield from (actions.Commit(), actions.Publish(), actions.Crash(actions.SUPERVISOR))
             for kind in (actions.Pause, actions.Snapshot, actions.Crash, actions.Recover):
                 yield from map(kind, self._workers)
 
+    def _unusual_actions(self) -> Iterator[Action]:
+        """Those that only a changed rule could enable."""
+        if any(self.rules.get(kind) is not WITH_RECOVERY[kind] for kind in (Flush, Learn)):
+            yield from (Learn(worker, worker) for worker in self._workers)
+        if self._lacks_a_guard(Receive):
+            for worker, edge, sender in product(self._workers, self._plan.edges, self._workers):
+                yield Receive(worker, edge, sender)
+        if self._lacks_a_guard(Notify):
+            vertices = [stage for stage in self._plan.stages.values() if stage.role is Role.VERTEX]
+            for worker, stage in product(self._workers, vertices):
+                yield Notify(worker, stage.name, earliest(stage.depth))
+
+    def _lacks_a_guard(self, kind: type[Action]) -> bool:
+        return not set(spec.RULES[kind].guards) <= set(self.rules[kind].guards)
+
     def _find_receipts(self, network: Iterable[Message], worker: int) -> list[Offer]:
         channels = {m.channel: None for m in network if m.channel.receiver == worker}
-        return [self._offer(Receive(worker, edge, sender)) for edge, sender, _ in channels]
+        return self._new_offers(Receive(worker, edge, sender) for edge, sender, _ in channels)
 
     def _find_notifications(self, claims: Iterable[Claim], worker: int) -> list[Offer]:
         asked = {(claim.stage, claim.guarantee) for claim in claims if claim.guarantee}
         in_order = sorted(asked, key=lambda request: (request[0], *request[1]))
-        return [self._offer(Notify(worker, stage, time)) for stage, time in in_order]
+        return self._new_offers(Notify(worker, stage, time) for stage, time in in_order)
+
+    def _new_offers(self, candidates: Iterable[Action]) -> list[Offer]:
+        return [self._offer(action) for action in candidates if action not in self._always_offered]
 
     def _offer(self, action: Action) -> Offer:
         return action, self._rules[type(action)].allows, self._bind(action)
@@ -222,12 +246,15 @@ class Model:
             case Start(_, stage):
                 return Callback("start", stage, earliest(self._plan.stages[stage].depth))
             case Feed(worker, stage):
-                (claim,) = (c for c in state.read(spec.claims, worker) if c.stage == stage)
-                feeding = next(f for s, f in state.read(spec.script, worker) if s == stage)
-                return Callback("feed", stage, claim.capability, payload=feeding)
+                epochs = (c.capability for c in state.read(spec.claims, worker) if c.stage == stage)
+                feedings = (f for s, f in state.read(spec.script, worker) if s == stage)
+                time = _first(sorted(epochs), action, "the input is closed, and so has no epoch")
+                feeding = _first(feedings, action, "the script has no feeding for it")
+                return Callback("feed", stage, time, payload=feeding)
             case Receive(worker, edge, sender):
                 channel = Channel(edge, sender, worker)
-                message = next(m for m in state.read(spec.network) if m.channel == channel)
+                waiting = (m for m in state.read(spec.network) if m.channel == channel)
+                message = _first(waiting, action, "the channel holds no message")
                 location, time = message.pointstamp
                 return Callback("receive", location.stage, time, location.port, message.payload)
             case Notify(_, stage, time):
@@ -235,9 +262,14 @@ class Model:
         return None
 
 
-def _without_right(action: Action, outcome: Outcome) -> ContractError:
-    times = [sending.time for sending in outcome.sendings]
-    times += [claim.capability for claim in outcome.requested if claim.capability]
-    return ContractError(
-        f"when {action}, it has no capability for one of {', '.join(map(str, times))}"
-    )
+def _value(term: Evaluator, action: Action, state: State, bindings: Bindings) -> Any:
+    try:
+        return term(state, bindings)
+    except Exception as error:
+        raise undefined(action, error) from None
+
+
+def _first(candidates: Iterable[Any], action: Action, otherwise: str) -> Any:
+    for candidate in candidates:
+        return candidate
+    raise UndefinedError(f"when {action}, {otherwise}")

@@ -104,7 +104,7 @@ def test_a_vertex_that_starts_can_speak_without_input():
 )
 def test_reaching_into_the_past_breaks_the_contract(reaction):
     model = Model(chain(reacting(reaction), [[], [1]], workers=1))
-    with pytest.raises(ContractError, match=r"no capability for one of \(0\)"):
+    with pytest.raises(ContractError, match=r"no capability for \(0\) at (out.in0|v.out0)$"):
         after(model, FEED, FEED, RECEIVE)
 
 

@@ -55,13 +55,20 @@ def evidence(guard: Term, compiler: Compiler, state: State, bindings: Bindings) 
         for argument in guard.arguments:
             if isinstance(argument, Call) and argument.sort is Sort.TRUTH:
                 yield from evidence(argument, compiler, state, bindings)
-            elif not isinstance(argument, Name) and argument.sort not in _SAY_NOTHING:
+            elif _is_telling(argument):
                 value = compiler.term(argument)(state, dict(bindings))
                 yield f"{written(argument)} is {described(value)}"
 
 
 # A window has only a part of these, which would be mistaken for the whole.
 _SAY_NOTHING = Sort.MESSAGES, Sort.CHANNEL, Sort.SCRIPT
+
+
+def _is_telling(operand: Term) -> bool:
+    """Parameters and bound names have been shown already, but what was requested has not."""
+    if isinstance(operand, Name):
+        return operand.sort is Sort.CLAIMS
+    return operand.sort not in _SAY_NOTHING
 
 
 def described(value: Any) -> str:

@@ -84,6 +84,13 @@ def test_a_callback_cannot_send_without_a_capability(example):
     assert "this contract is false" in verdict.reason
 
 
+def test_a_request_cannot_hold_a_capability_before_its_guarantee(example):
+    example[4]["requested"][0]["guarantee"] = [1]
+    verdict = judge(example)
+    assert (verdict.line, verdict.guard) == (5, "looks_ahead(requested)")
+    assert "the request of count at (1) with a capability for (0)" in verdict.reason
+
+
 def test_notifications_come_in_order(example):
     example[4]["requested"].append({"guarantee": [1], "capability": None})
     example[7] = {"worker": 1, "seq": 4, "action": "notify", "stage": "count", "time": [1]}
