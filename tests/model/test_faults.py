@@ -15,7 +15,7 @@ FEED, RECEIVE = Feed(0, "in"), Receive(0, "in.0>v.0", 0)
 
 
 def changed(kind, **fields):
-    return Model(chain(Sum, [[1, 2]], workers=2), RULES | {kind: replace(RULES[kind], **fields)})
+    return Model(chain(Sum, [[2, 4]], workers=2), RULES | {kind: replace(RULES[kind], **fields)})
 
 
 def test_a_capability_before_the_guarantee_is_named_as_the_cause():
@@ -32,7 +32,7 @@ def test_a_forged_sender_is_named_as_the_cause():
         forged = (m._replace(channel=m.channel._replace(sender=1)) for m in outcome.sent)
         return outcome._replace(sent=tuple(forged))
 
-    model = Model(chain(Sum, [[1, 2]], workers=2))
+    model = Model(chain(Sum, [[2, 4]], workers=2))
     with pytest.raises(ContractError, match="sends in the name of worker 1"):
         model.step(model.initial(), FEED, forge)
 
@@ -68,4 +68,4 @@ def test_an_action_is_offered_once():
 def test_a_worker_may_announce_to_itself():
     to_all = announced[p, r].becomes(op.append(announced[p, r], unsent[p]), for_each=r)
     model = changed(Flush, updates=(to_all, unsent[p].becomes(op.zero())))
-    assert sum(published(model)[0]) == 3
+    assert sum(published(model)[0]) == 6
