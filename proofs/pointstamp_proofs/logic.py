@@ -75,7 +75,7 @@ def z3_sort(sort: Sort | Z3Sort) -> Z3Sort:
         return sort
     if sort is Sort.TRUTH:
         return z3.BoolSort()
-    if sort in (Sort.WORKER, Sort.NUMBER):
+    if sort in (Sort.WORKER, Sort.NUMBER, Sort.RUN):
         return z3.IntSort()
     return new_sort(sort.name.title().replace("_", ""))
 
