@@ -182,8 +182,9 @@ def on_each_step(system: System, goal: Goal, steps: Collection[str] | None = Non
 
 
 def general(lemma: Lemma) -> Formula:
-    """A lemma's formula, for all values of its variables."""
-    return _general(_whole(lemma))
+    """A lemma for all values of its variables, without triggers: a world may define those away."""
+    free = [symbol() for symbol in of_kind(Kind.ANY, lemma.statement.formula)]
+    return z3.ForAll(free, lemma.statement.formula) if free else lemma.statement.formula
 
 
 def _oblige(
