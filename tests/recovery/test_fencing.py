@@ -60,15 +60,15 @@ def run_job(disk, who):
 class Gated:
     """One run's view of the disk. It waits for its turn before each operation."""
 
-    def __init__(self, disk, who, turns):
+    def __init__(self, disk, job, who, turns):
         self.disk, self.turns, self.go = disk, turns, threading.Semaphore(0)
         self.is_over, self.error = False, None
-        threading.Thread(target=self.run, args=[who], daemon=True).start()
+        threading.Thread(target=self.run, args=[job, who], daemon=True).start()
         turns.acquire()
 
-    def run(self, who):
+    def run(self, job, who):
         try:
-            run_job(self, who)
+            job(self, who)
         except Exception as error:
             self.error = error
         self.is_over = True
@@ -94,10 +94,10 @@ class Gated:
         return getattr(self.disk, operation)
 
 
-def overlap(seed):
+def overlap(seed, job=run_job):
     """Returns how many runs were fenced off."""
     random, disk, turns = Random(seed), SimulatedDisk(), threading.Semaphore(0)
-    runs = [Gated(disk, who, turns) for who in "abc"]
+    runs = [Gated(disk, job, who, turns) for who in "abc"]
     seen = b""
     while running := [run for run in runs if not run.is_over]:
         run = random.choice(running)

@@ -1,7 +1,7 @@
-"""What a run may delete is dead, and stays dead however long the run waits.
+"""What a run may delete is dead, and stays so however long the run waits.
 
 Each manifest in the chain refers only to objects of the one before, and to objects with later
-names. So an object that a confirmed manifest leaves out, though its name is no later, never returns.
+names. So an object that a confirmed manifest leaves out, and whose name is no later, is dead.
 """
 
 import z3

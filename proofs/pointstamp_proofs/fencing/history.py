@@ -111,7 +111,7 @@ LEADER = Statement(
 )
 TRUSTED = Statement(
     "authors-never-get-older",
-    "The newest manifest's author is no older than any run that has confirmed a manifest, or could.",
+    "The newest manifest's author is no older than any run that is sure, or could become so.",
     implies(is_trusted(q), q <= author(newest)),
 )
 
