@@ -1,93 +1,95 @@
-"""The orders on times and on pointstamps."""
+"""The orders on times and on pointstamps, for any graph and any depth of loops.
 
-from pointstamp_proofs.kernel import Statement, Theorem, axiom
-from pointstamp_proofs.logic import function, implies, variables
-from pointstamp_proofs.lower import operator_symbol, precedes
-from pointstamp_spec.language import operators as op
-from pointstamp_spec.language.terms import Sort
-from pointstamp_spec.pointstamps import Pointstamp
-from pointstamp_spec.time import Time
+Read the modules in this order:
 
-could_result_in = operator_symbol(op.could_result_in)
+- `times`: what a time is, and that times are partially ordered.
+- `graphs`: what `Graph` checks.
+- `summaries` and `summary_laws`: what a path summary is, and what follows from that.
+- `paths` and `path_laws`: the same for paths.
+- `cycles`: that every cycle advances time.
+- `pointstamps` and `stages`: could-result-in.
 
-
-@function([Sort.TIME, Sort.TIME], Sort.TRUTH, r"#1 \leq #2")
-def no_later(one: Time, other: Time) -> bool:
-    """The first time is at or before the second."""
-    return one <= other
-
-
-@function([Sort.POINTSTAMP], Sort.TIME, r"\mathrm{time}(#1)")
-def time_of(pointstamp: Pointstamp) -> Time:
-    """The pointstamp's time."""
-    return pointstamp.time
-
-
-@function([Sort.POINTSTAMP, Sort.STAGE], Sort.TRUTH, r"\mathrm{input}(#1, #2)")
-def is_input(pointstamp: Pointstamp, stage: str) -> bool:
-    """The pointstamp is at an input port of the stage."""
-    return pointstamp.location[:2] == (stage, "in")
-
-
-@function([Sort.POINTSTAMP, Sort.STAGE], Sort.TRUTH, r"\mathrm{output}(#1, #2)")
-def is_output(pointstamp: Pointstamp, stage: str) -> bool:
-    """The pointstamp is at an output port of the stage."""
-    return pointstamp.location[:2] == (stage, "out")
-
-
-x, y, z = variables("x y z", Sort.POINTSTAMP)
-t, u, w = variables("t u w", Sort.TIME)
-(v,) = variables("v", Sort.STAGE)
-_cri = could_result_in
-
-REFLEXIVE = axiom(Statement("reflexive", "", _cri(x, x)))
-TRANSITIVE = axiom(
-    Statement(
-        "transitive", "", implies(_cri(x, y), _cri(y, z), _cri(x, z)), [[_cri(x, y), _cri(y, z)]]
-    )
-)
-ANTISYMMETRIC = axiom(
-    Statement(
-        "antisymmetric", "", implies(_cri(x, y), _cri(y, x), x == y), [[_cri(x, y), _cri(y, x)]]
-    )
-)
-TIME_REFLEXIVE = axiom(Statement("time-reflexive", "", no_later(t, t)))
-TIME_TRANSITIVE = axiom(
-    Statement(
-        "time-transitive",
-        "",
-        implies(no_later(t, u), no_later(u, w), no_later(t, w)),
-        [[no_later(t, u), no_later(u, w)]],
-    )
-)
-TIME_ANTISYMMETRIC = axiom(
-    Statement(
-        "time-antisymmetric",
-        "",
-        implies(no_later(t, u), no_later(u, t), t == u),
-        [[no_later(t, u), no_later(u, t)]],
-    )
-)
-THROUGH = axiom(
-    Statement(
-        "through",
-        "",
-        implies(is_input(x, v), is_output(y, v), no_later(time_of(x), time_of(y)), precedes(x, y)),
-        [[is_input(x, v), is_output(y, v)]],
-    )
-)
-
-WORLD = """
-(declare-datatype Pointstamp ((the_point)))
-(declare-datatype Time ((the_time)))
-(declare-datatype Stage ((the_stage)))
-(define-fun op.could_result_in ((x Pointstamp) (y Pointstamp)) Bool true)
-(define-fun op.no_later ((t Time) (u Time)) Bool true)
-(define-fun op.time_of ((x Pointstamp)) Time the_time)
-(define-fun op.is_input ((x Pointstamp) (v Stage)) Bool false)
-(define-fun op.is_output ((x Pointstamp) (v Stage)) Bool true)
+Each axiom transcribes a definition or a check of the specification. `values` has the Python values
+on which tests evaluate them, and `worlds` has the models in which the solver does.
 """
+
+from pointstamp_proofs.kernel import Theorem
+from pointstamp_proofs.order import cycles, path_laws, summary_laws
+from pointstamp_proofs.order.pointstamps import (
+    ANTISYMMETRIC,
+    REFLEXIVE,
+    TRANSITIVE,
+    could_result_in,
+    time_of,
+)
+from pointstamp_proofs.order.stages import THROUGH, is_input, is_output
+from pointstamp_proofs.order.times import (
+    TIME_ANTISYMMETRIC,
+    TIME_REFLEXIVE,
+    TIME_TRANSITIVE,
+    no_later,
+)
+from pointstamp_proofs.order.worlds import RING, WORLD
+
+__all__ = [
+    "ANTISYMMETRIC",
+    "REFLEXIVE",
+    "THROUGH",
+    "TIME_ANTISYMMETRIC",
+    "TIME_REFLEXIVE",
+    "TIME_TRANSITIVE",
+    "TRANSITIVE",
+    "WORLD",
+    "could_result_in",
+    "is_input",
+    "is_output",
+    "no_later",
+    "theorems",
+    "time_of",
+]
 
 
 def theorems() -> list[Theorem]:
-    return []
+    return [
+        Theorem(
+            "times-are-partially-ordered",
+            "Times are partially ordered: by epoch and, independently, by their loop counters in "
+            "lexicographic order. There is no bound on the number of counters.",
+            [TIME_REFLEXIVE, TIME_TRANSITIVE, TIME_ANTISYMMETRIC],
+            RING,
+        ),
+        Theorem(
+            "summaries-are-monotone",
+            "A path summary keeps times in order: work that sets out no later arrives no later.",
+            [summary_laws.MONOTONE, path_laws.PATHS_ARE_MONOTONE],
+            RING,
+        ),
+        Theorem(
+            "summaries-compose",
+            "A path's summary does to a time what the path's nodes do in turn, and the summary of "
+            "two paths in a row does what theirs do in turn. A summary that compares as at most "
+            "another never arrives later, so a search need keep only the least.",
+            [
+                summary_laws.THEN_COMPOSES,
+                path_laws.FOLLOWS_THE_PATH,
+                path_laws.PATHS_COMPOSE,
+                summary_laws.AT_MOST_IS_SOUND,
+                path_laws.LEAST_SUMMARIES_SUFFICE,
+            ],
+            RING,
+        ),
+        Theorem(
+            "cycles-advance-time",
+            "In any graph that passes the builder's checks, however deeply its loops nest, work "
+            "that goes round a cycle comes back at a strictly later time.",
+            [cycles.CYCLES_ADVANCE],
+            RING,
+        ),
+        Theorem(
+            "could-result-in-is-an-order",
+            "In any such graph, could-result-in is a partial order on pointstamps. A stage's "
+            "inputs strictly precede its outputs at the same time or a later one.",
+            [REFLEXIVE, TRANSITIVE, ANTISYMMETRIC, THROUGH],
+            RING,
+        ),
+    ]
