@@ -2,9 +2,12 @@
 
 Read them in this order:
 
-1. `logic`, `values`, `readings` and `lower`: how a rule becomes a relation between two states.
-2. `justification`: the idea on which progress tracking rests.
-3. `ghosts` and `invariants`: what holds in every reachable state.
-4. `progress`: the theorems. `trusted` lists what they take for granted.
-5. `kernel`: what it takes for a theorem to count as proved.
+1. `logic` and `lower`: how a rule's terms become formulas.
+2. `kernel`: what it takes for a theorem to count as proved.
+3. `order`: that could-result-in is a partial order.
+4. `dataflow`: progress tracking, and recovery.
+5. `propagation` and `fencing`: the other two rule sets.
+
+`theorems` lists them all. `export` writes their obligations for other solvers, and `evaluation`
+reads their formulas on the model's values.
 """

@@ -129,7 +129,7 @@ def variables(names: str, sort: Sort | Z3Sort) -> list[Expression]:
 
 
 def every(sort: Sort | Z3Sort, body: Callable[..., Formula]) -> Formula:
-    """The body holds for all values of its parameters."""
+    """The body holds for all values of its parameters. Give one sort, or a tuple of them."""
     return _quantified(z3.ForAll, sort, body)
 
 
@@ -177,7 +177,9 @@ _texts: dict[int, tuple[str, Expression]] = {}
 def _quantified(quantifier: Any, sort: Sort | Z3Sort, body: Callable[..., Formula]) -> Formula:
     # Each depth has its own names, so an inner quantifier never captures an outer one's variable.
     depth = _depth.get()
-    bound = [z3.Const(f"{name}!{depth}", z3_sort(sort)) for name in signature(body).parameters]
+    names = [f"{name}!{depth}" for name in signature(body).parameters]
+    sorts = sort if isinstance(sort, tuple) else [sort] * len(names)
+    bound = [z3.Const(name, z3_sort(each)) for name, each in zip(names, sorts, strict=True)]
     token = _depth.set(depth + 1)
     try:
         return quantifier(bound, body(*bound))

@@ -1,9 +1,14 @@
 """All the theorems, in the order in which to read them."""
 
-from pointstamp_proofs import order
+from pointstamp_proofs import dataflow, fencing, order, propagation
 from pointstamp_proofs.kernel import Theorem
 from pointstamp_spec.rulebook import RULEBOOK, Rulebook
 
 
 def theorems(rulebook: Rulebook = RULEBOOK) -> list[Theorem]:
-    return [*order.theorems()]
+    return [
+        *order.theorems(),
+        *dataflow.theorems(rulebook),
+        *propagation.theorems(rulebook),
+        *fencing.theorems(rulebook),
+    ]

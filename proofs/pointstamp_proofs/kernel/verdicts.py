@@ -1,11 +1,13 @@
 """Theorems, and what the solver makes of them."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cache, partial
+from itertools import islice
+from typing import TypeVar
 
 import z3
 
@@ -14,8 +16,22 @@ from pointstamp_proofs.kernel.facts import Fact, Lemma, Obligation, general
 from pointstamp_proofs.kernel.systems import KernelError
 from pointstamp_proofs.logic import Formula
 
+Answer = TypeVar("Answer")
+
 EFFORT = 3_000_000
 """Z3's resource limit for one query. Unlike a timeout, it does not depend on the machine's load."""
+
+_MANNERS = {
+    "triggers": {"mbqi": False},
+    "triggers on every term": {"mbqi": False, "relevancy": 0},
+    "triggers and models": {"mbqi": True},
+    "models alone": {"mbqi": True, "ematching": False},
+}
+"""How Z3 instantiates quantifiers. Triggers help to refute, and hinder the search for a model."""
+
+_SEARCHES = 8
+_REFUTING = ("triggers", "triggers on every term", "triggers and models")
+"""The quickest first. It settles nearly all."""
 
 
 class Status(StrEnum):
@@ -63,28 +79,49 @@ class Result:
     theorem: Theorem
     status: Status
     failures: tuple[str, ...] = ()
-    """The obligations that did not close, and the hypotheses that were not shown satisfiable."""
+    """An obligation that did not close, or the hypotheses that were not shown satisfiable."""
 
 
 def prove(theorems: Sequence[Theorem], seed: int = 0, effort: int = EFFORT) -> list[Result]:
     """A theorem is proved if all its obligations hold, and none of its hypotheses is vacuous."""
-    obligations = {each: smtlib.counterexample(each) for t in theorems for each in t.obligations}
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
-        answers = pool.map(
-            partial(is_unsatisfiable, seed=seed, effort=effort), obligations.values()
-        )
-        closed = dict(zip(obligations, answers, strict=True))
-        failures = {t: [each.name for each in t.obligations if not closed[each]] for t in theorems}
-
-        sound = [theorem for theorem in theorems if not failures[theorem]]
-        cases = [(t, *situation) for t in sound for situation in situations(t, sound)]
-        queries = list(dict.fromkeys(text for _, _, text in cases))
-        answers = pool.map(partial(is_satisfiable, seed=seed, effort=effort), queries)
-        possible = dict(zip(queries, answers, strict=True))
-    for theorem, name, text in cases:
-        if not possible[text]:
+    failures = _unclosed(theorems, seed, effort)
+    sound = [theorem for theorem in theorems if not failures[theorem]]
+    cases = [(theorem, *case) for theorem in sound for case in situations(theorem, sound)]
+    possible = _in_parallel(
+        partial(is_satisfiable, seed=seed, effort=effort), [c[2] for c in cases]
+    )
+    for theorem, name, query in cases:
+        if not possible[query]:
             failures[theorem].append(f"no model was found for {name}")
     return [Result(t, _status(t, failures[t]), tuple(failures[t])) for t in theorems]
+
+
+def _unclosed(theorems: Sequence[Theorem], seed: int, effort: int) -> dict[Theorem, list[str]]:
+    """For each theorem, an obligation that does not close, if there is one."""
+    queries = {each: smtlib.counterexample(each) for t in theorems for each in t.obligations}
+    answers = _in_parallel(
+        lambda query: _answer(query, seed, effort, _REFUTING[0]), queries.values()
+    )
+    stubborn: set[Obligation] = set()
+    failures: dict[Theorem, list[str]] = {}
+    for theorem in theorems:
+        # Giving up is slow, so one failure settles all the theorems that rest on it.
+        doubtful = [each for each in theorem.obligations if answers[queries[each]] != "unsat"]
+        doubtful.sort(key=lambda each: each not in stubborn)
+        failing = (each for each in doubtful if not is_unsatisfiable(queries[each], seed, effort))
+        first = list(islice(failing, 1))
+        stubborn.update(first)
+        failures[theorem] = [each.name for each in first]
+    return failures
+
+
+def _in_parallel(solve: Callable[[str], Answer], queries: Iterable[str]) -> dict[str, Answer]:
+    distinct = list(dict.fromkeys(queries))
+    pool = ThreadPoolExecutor(os.cpu_count())
+    try:
+        return dict(zip(distinct, pool.map(solve, distinct), strict=True))
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
 def situations(theorem: Theorem, others: Iterable[Theorem] = ()) -> Iterator[tuple[str, str]]:
@@ -95,7 +132,8 @@ def situations(theorem: Theorem, others: Iterable[Theorem] = ()) -> Iterator[tup
     """
     akin = [other for other in others if other.world == theorem.world] or [theorem]
     lemmas = _closure(part.lemma for other in akin for part in other.parts)
-    known = [general(lemma) for lemma in lemmas if lemma.method in ("axiom", "invariant")]
+    assumed = [lemma for lemma in lemmas if lemma.method in ("axiom", "invariant")]
+    known = [general(lemma) for lemma in assumed if not _is_given(lemma, theorem.world)]
 
     def query(*formulas: Formula) -> str:
         return smtlib.query([*known, *formulas], theorem.world)
@@ -113,22 +151,29 @@ def situations(theorem: Theorem, others: Iterable[Theorem] = ()) -> Iterator[tup
             yield f"the premise of {lemma.statement.name}", query(premise)
 
 
+def _is_given(lemma: Lemma, world: str) -> bool:
+    """Whether an axiom follows from the world's definitions, so that every model of them has it."""
+    if lemma.method != "axiom" or not world:
+        return False
+    denial = smtlib.query([z3.Not(lemma.statement.formula)], world)
+    return _answer(denial, 0, EFFORT // 10, "triggers and models") == "unsat"
+
+
 def is_unsatisfiable(query: str, seed: int = 0, effort: int = EFFORT) -> bool:
-    """Matching triggers settles nearly all. Building models is slower, and comes second."""
-    attempts = (_answer(query, seed, effort, matching=True, models=each) for each in (False, True))
-    return "unsat" in attempts
+    return any(_answer(query, seed, effort, manner) == "unsat" for manner in _REFUTING)
 
 
 def is_satisfiable(query: str, seed: int = 0, effort: int = EFFORT) -> bool:
-    # Matching triggers helps to derive a contradiction, and only hinders the search for a model.
-    return _answer(query, seed, effort, matching=False, models=True) == "sat"
+    """A search for a model is quick or lost, so several short ones do better than one long one."""
+    answers = (_answer(query, seed + more, effort // 3, "models alone") for more in range(_SEARCHES))
+    return next((answer for answer in answers if answer != "unknown"), None) == "sat"
 
 
 @cache
-def _answer(query: str, seed: int, effort: int, matching: bool, models: bool) -> str:
+def _answer(query: str, seed: int, effort: int, manner: str) -> str:
     # In a context of its own, a query's answer does not depend on the queries before it.
     solver = z3.SimpleSolver(ctx=z3.Context())
-    solver.set(random_seed=seed, rlimit=effort, auto_config=False, ematching=matching, mbqi=models)
+    solver.set(ctrl_c=False, random_seed=seed, rlimit=effort, auto_config=False, **_MANNERS[manner])
     solver.from_string(query)
     return str(solver.check())
 

@@ -1,0 +1,1 @@
+"""The proofs, together with the search for runs that refute them."""
