@@ -36,7 +36,7 @@ _COUNTS = """
 (define-fun op.nonzero ((A Counts)) Bool (distinct A 0))
 (define-fun op.either ((A Counts) (B Counts)) Counts (+ (size A) (size B)))
 (define-fun op.least_counted ((A Counts) (x Pointstamp)) Pointstamp x)
-(define-fun op.at_inputs ((v Stage) (t Time)) Counts 0)
+(define-fun op.at_inputs ((v Stage) (t Time)) Counts (ite at_input 1 0))
 """
 
 # A queue is its running totals between two cursors.
@@ -115,7 +115,7 @@ _CLAIMS = """
 (define-fun op.looks_ahead ((A Claims)) Bool true)
 (define-fun op.union ((A Claims) (B Claims)) Claims (or A B))
 (define-fun op.without ((A Claims) (B Claims)) Claims (and A (not B)))
-(define-fun op.capabilities ((A Claims)) Counts (ite A 1 0))
+(define-fun op.capabilities ((A Claims)) Counts (ite (and A (not at_input)) 1 0))
 """
 
 _IMAGES = """

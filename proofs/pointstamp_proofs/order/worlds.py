@@ -9,6 +9,7 @@ WORLD = """
 (declare-datatype Part ((the_part)))
 (declare-datatype Summary ((the_summary)))
 (declare-datatype Path ((the_path)))
+(declare-const at_input Bool)
 
 (define-fun op.time_epoch ((t Time)) Int 0)
 (define-fun op.time_depth ((t Time)) Int 0)
@@ -21,7 +22,7 @@ WORLD = """
 (define-fun op.is_feedback ((n Node)) Bool false)
 (define-fun op.node_depth ((n Node)) Int 0)
 (define-fun op.port_node ((a NodePort)) Node the_node)
-(define-fun op.port_receives ((a NodePort)) Bool false)
+(define-fun op.port_receives ((a NodePort)) Bool at_input)
 (define-fun op.port_depth ((a NodePort)) Int 0)
 (define-fun op.ports_linked ((a NodePort) (b NodePort)) Bool false)
 (define-fun op.node_part ((n Node) (i Int)) Part the_part)
@@ -51,14 +52,14 @@ WORLD = """
 (define-fun op.could_result_in ((x Pointstamp) (y Pointstamp)) Bool true)
 (define-fun op.path_between ((x Pointstamp) (y Pointstamp)) Path the_path)
 
-(define-fun op.is_input ((x Pointstamp) (v Stage)) Bool false)
-(define-fun op.is_output ((x Pointstamp) (v Stage)) Bool true)
+(define-fun op.is_input ((x Pointstamp) (v Stage)) Bool at_input)
+(define-fun op.is_output ((x Pointstamp) (v Stage)) Bool (not at_input))
 (define-fun op.stage_fused ((v Stage)) Int 0)
 (define-fun op.stage_member ((v Stage) (i Int)) Node the_node)
 (define-fun op.node_inlet ((n Node)) NodePort the_node_port)
 (define-fun op.node_outlet ((n Node)) NodePort the_node_port)
 """
-"""The least world: one output port, and one time. Other proofs add their definitions to it."""
+"""The least world: one port, of either side, and one time. Other proofs add their definitions to it."""
 
 RING = """
 ; A time has one counter or two.
