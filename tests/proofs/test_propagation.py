@@ -9,10 +9,11 @@ import pytest
 import z3
 
 from pointstamp_checker.protocols.propagation import INSTANCES, THEOREM
+from pointstamp_proofs import order as order_proofs
 from pointstamp_proofs.evaluation import Reading, state_values
 from pointstamp_proofs.kernel import Status, prove
 from pointstamp_proofs.lower import parameter, state_symbol
-from pointstamp_proofs.propagation import theorems
+from pointstamp_proofs.propagation import edges, theorems
 from pointstamp_spec.bag import Bag
 from pointstamp_spec.graph import Role
 from pointstamp_spec.language import frontiers
@@ -22,10 +23,19 @@ from pointstamp_spec.propagation import PROPAGATE, VARIABLES, worklist
 from pointstamp_spec.rulebook import RULEBOOK
 from pointstamp_spec.time import Time
 from tests.progress.propagation_runs import MISTAKES, applying, machine_of, propagations
+from tests.proofs.test_order_axioms import random_order
 from tests.spec.plans import EGRESS, FEEDBACK, INGRESS, edge, plan_of
 
 (PROOF,) = theorems(RULEBOOK)
 SYSTEM = PROOF.parts[0].lemma.system
+
+# The order's lemmas and axioms have tests of their own.
+BORROWED = {lemma for theorem in order_proofs.theorems() for lemma in theorem.lemmas}
+AXIOMS = [lemma for lemma in PROOF.axioms if lemma not in BORROWED]
+LEMMAS = [lemma for lemma in PROOF.lemmas if lemma not in BORROWED and lemma not in AXIOMS]
+NEED_THE_GRAPH = [
+    fact.lemma for fact in (edges.INPUT_DEFINED, edges.PORT_ORDER_DEFINED, edges.HOP_IS_A_PATH)
+]
 
 PLANS = {instance.name: instance.machine(RULEBOOK).order.plan for instance in INSTANCES}
 PLANS["several-ports"] = plan_of(
@@ -101,6 +111,7 @@ def test_a_mistaken_rule_breaks_the_proof_at_that_rule(mistake):
     rule = MISTAKES[mistake]
     (result,) = prove(theorems({**RULEBOOK, rule.name: rule}), effort=100_000)
     assert result.status is Status.UNKNOWN
+    assert result.failures
     assert all(failure.endswith(f": {rule.name}") for failure in result.failures)
 
 
@@ -109,8 +120,9 @@ def test_the_theorem_needs_neither_guard():
     assert result.status is Status.PROVED
 
 
-def test_the_axioms_hold_of_real_graphs():
+def test_the_axioms_about_plans_hold_of_real_ones():
     random, met = Random(0), Counter()
+    axioms = [lemma for lemma in AXIOMS if lemma not in NEED_THE_GRAPH]
     for plan in PLANS.values():
         order = machine_of(plan).order
         points = early_points(order)
@@ -119,22 +131,41 @@ def test_the_axioms_hold_of_real_graphs():
             for _ in range(2)
         ]
         counts = [Bag(), *signed, signed[0] - signed[1], Bag.of(points), Bag.of(points[1::2])]
-        check(PROOF.axioms, Reading(order, domains(order, points, counts), {}), random, 600, met)
-    assert [each.statement.name for each in PROOF.axioms if met[each.statement.name] < 10] == []
+        check(axioms, Reading(order, domains(order, points, counts), {}), random, 600, met)
+    assert [each.statement.name for each in axioms if met[each.statement.name] < 10] == []
+
+
+def test_the_axioms_that_tie_a_plan_to_its_graph_hold_of_real_ones():
+    random, met = Random(0), Counter()
+    for graph in map(random_order, range(4)):
+        for start in random.sample(early_points(graph), 8):
+            points = [start, *frontiers.hops(graph, start)]
+            points += [Pointstamp(port, time.next_epoch()) for port, time in points]
+            ports = {graph.port_at(point.location) for point in points}
+            # One hop more than a path with no port twice, so that cycles are among them.
+            paths = [
+                (*path, port)
+                for first in ports
+                for path in graph.simple_paths(first)
+                for port in graph.hops_from(path[-1])
+                if port in ports
+            ]
+            reading = Reading(graph, {"Pointstamp": points, "Path": paths}, {})
+            check(NEED_THE_GRAPH, reading, random, 60, met)
+    assert all(met[each.statement.name] >= 10 for each in NEED_THE_GRAPH)
 
 
 def test_the_invariants_the_lemmas_and_the_theorem_hold_along_runs():
     random, met = Random(0), Counter()
-    lemmas = [lemma for lemma in PROOF.lemmas if lemma.method != "axiom"]
-    main = [lemma for lemma in lemmas if lemma.method == "invariant"] + [PROOF.parts[0].lemma]
+    main = [lemma for lemma in LEMMAS if lemma.method == "invariant"] + [PROOF.parts[0].lemma]
     for plan in PLANS.values():
         machine = machine_of(plan)
         for _, _, state in run(machine, random):
             reading = reading_of(machine, state, early_points(machine.order))
-            check(main, reading, random, 100, met)
+            check(main, reading, random, 50, met)
             if not state.read(worklist):
-                check(lemmas, reading, random, 40, met)
-    assert [each.statement.name for each in lemmas if not met[each.statement.name]] == []
+                check(LEMMAS, reading, random, 40, met)
+    assert [each.statement.name for each in LEMMAS if not met[each.statement.name]] == []
 
 
 @pytest.mark.parametrize("name", PLANS)

@@ -8,6 +8,7 @@ there are finitely many. Going forward from the view, each edge of a path keeps 
 
 import z3
 
+from pointstamp_proofs import order
 from pointstamp_proofs.kernel import (
     Fact,
     Goal,
@@ -20,7 +21,7 @@ from pointstamp_proofs.kernel import (
 )
 from pointstamp_proofs.logic import Expression, Formula, every, implies, some
 from pointstamp_proofs.lower import count, state_symbol
-from pointstamp_proofs.propagation import counting, paths
+from pointstamp_proofs.propagation import counting, edges
 from pointstamp_proofs.propagation.vocabulary import (
     POINT,
     A,
@@ -91,7 +92,7 @@ def theorems(rulebook: Rulebook) -> list[Theorem]:
         sound,
         complete,
         counting.LEAST,
-        *paths.AT_A_PORT,
+        *edges.AT_A_PORT,
     )
     prose = (
         "Incremental propagation, once its work list is empty, gives the declarative frontier. "
@@ -161,9 +162,9 @@ def _soundness(is_least: Fact, equation: Fact) -> Fact:
         equation.fixing(y),
         counting.LEAST,
         counting.FINITE.where({A: reasons, y: y}),
-        paths.HOP_ADVANCES,
-        paths.TRANSITIVE,
-        *paths.AT_A_PORT,
+        edges.HOP_ADVANCES,
+        order.TRANSITIVE,
+        *edges.AT_A_PORT,
     )
     return follows(
         Statement(
@@ -186,7 +187,7 @@ def _completeness(is_least: Fact, equation: Fact) -> Fact:
         n,
         counting.LEAST.fixing(A, y),
         counting.FINITE.fixing(A, y),
-        *paths.AT_A_PORT,
+        *edges.AT_A_PORT,
         fixing=[A],
     )
     covers = follows(
@@ -217,8 +218,8 @@ def _completeness(is_least: Fact, equation: Fact) -> Fact:
             [[hops_to(x, y)]],
         ),
         one_edge,
-        paths.HOP_IS_MONOTONE.fixing(x, y),
-        *paths.AT_A_PORT,
+        edges.HOP_IS_MONOTONE.fixing(x, y),
+        *edges.AT_A_PORT,
     )
     reaches = (drained, is_at_input(y), could_result_in(x, y))
     by_length = by_induction(
@@ -229,8 +230,8 @@ def _completeness(is_least: Fact, equation: Fact) -> Fact:
         ),
         n,
         kept,
-        paths.FIRST_HOP.fixing(x, y),
-        *paths.AT_A_PORT,
+        edges.FIRST_HOP.fixing(x, y),
+        *edges.AT_A_PORT,
         fixing=[y],
     )
     any_path = follows(
@@ -252,6 +253,6 @@ def _completeness(is_least: Fact, equation: Fact) -> Fact:
         covers.where({y: x}),
         one_edge.fixing(x),
         any_path.fixing(y),
-        paths.FIRST_HOP.fixing(x, y),
-        *paths.AT_A_PORT,
+        edges.FIRST_HOP.fixing(x, y),
+        *edges.AT_A_PORT,
     )

@@ -44,7 +44,7 @@ def hops_to(order: CouldResultIn, start: Pointstamp, end: Pointstamp) -> bool:
     return end in frontiers.hops(order, start)
 
 
-@function([POINT, POINT], Sort.NUMBER, r"\mathrm{hops}(#1, #2)", reads_plan=True)
+@function([POINT, POINT], Sort.NUMBER, r"\mathrm{edges}(#1, #2)", reads_plan=True)
 def fewest_hops(order: CouldResultIn, start: Pointstamp, end: Pointstamp) -> int:
     """The fewest edges that carry the first pointstamp to the second's port in time, or else 0."""
     reached = {start}

@@ -1,10 +1,12 @@
-"""A graph in which all the axioms hold, which shows that they are consistent.
+"""A model of all the axioms, which shows that they are consistent.
 
-It has one time, and one edge, from the pointstamp `start` to the pointstamp `end`.
+It adds to the order's ring one edge, from the pointstamp `source` round the loop to `target`.
+Counts are zero at all other pointstamps.
 """
 
 from pointstamp_proofs.logic import Symbol
 from pointstamp_proofs.lower import count
+from pointstamp_proofs.order.worlds import RING
 from pointstamp_proofs.propagation import vocabulary as v
 
 
@@ -14,27 +16,32 @@ def _define(symbol: Symbol, parameters: str, body: str) -> str:
     return f"(define-fun {symbol.name} ({declared}) {symbol.declaration.range()} {body})"
 
 
-_SIGNS = "(counts (ite (> (at_start a) 0) 1 0) (ite (> (at_end a) 0) 1 0))"
+_SIGNS = "(counts (ite (> (sent a) 0) 1 0) (ite (> (due a) 0) 1 0))"
 
 WORLD = "\n".join(
     [
-        "(declare-datatype Pointstamp ((start) (end)))",
-        "(declare-datatype Counts ((counts (at_start Int) (at_end Int))))",
-        _define(v.is_at_input, "p", "(= p end)"),
-        _define(v.could_result_in, "p q", "(or (= p start) (= q end))"),
-        _define(v.no_later_at_port, "p q", "(= p q)"),
-        _define(v.hops_to, "p q", "(and (= p start) (= q end))"),
-        _define(v.fewest_hops, "p q", "(ite (and (= p start) (= q end)) 1 0)"),
-        _define(v.causes_among, "a q", "(ite (and (> (at_start a) 0) (= q end)) 1 0)"),
-        _define(count, "a p", "(ite (= p start) (at_start a) (at_end a))"),
+        RING,
+        "(define-fun source () Pointstamp (point false false))",
+        "(define-fun target () Pointstamp (point true true))",
+        "(declare-datatype Counts ((counts (sent Int) (due Int))))",
+        _define(v.is_at_input, "p", "(arriving p)"),
+        _define(
+            v.no_later_at_port,
+            "p q",
+            "(and (= (arriving p) (arriving q)) (=> (second p) (second q)))",
+        ),
+        _define(v.hops_to, "p q", "(and (= p source) (= q target))"),
+        _define(v.fewest_hops, "p q", "(ite (= p source) 1 0)"),
+        _define(v.causes_among, "a q", "(+ (ite (second q) 2 0) (ite (arriving q) 0 1))"),
+        _define(count, "a p", "(ite (= p source) (sent a) (ite (= p target) (due a) 0))"),
         _define(v.zero, "", "(counts 0 0)"),
         _define(v.nonzero, "a", "(distinct a (counts 0 0))"),
-        _define(v.plus, "a b", "(counts (+ (at_start a) (at_start b)) (+ (at_end a) (at_end b)))"),
-        _define(v.minus, "a b", "(counts (- (at_start a) (at_start b)) (- (at_end a) (at_end b)))"),
+        _define(v.plus, "a b", "(counts (+ (sent a) (sent b)) (+ (due a) (due b)))"),
+        _define(v.minus, "a b", "(counts (- (sent a) (sent b)) (- (due a) (due b)))"),
         _define(v.present, "a", _SIGNS),
         _define(v.least, "a", _SIGNS),
-        _define(v.on_input_ports, "a", "(counts 0 (at_end a))"),
-        _define(v.on_output_ports, "a", "(counts (at_start a) 0)"),
-        _define(v.downstream, "a", "(counts 0 (at_start a))"),
+        _define(v.on_input_ports, "a", "(counts 0 (due a))"),
+        _define(v.on_output_ports, "a", "(counts (sent a) 0)"),
+        _define(v.downstream, "a", "(counts 0 (sent a))"),
     ]
 )
