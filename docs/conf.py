@@ -9,7 +9,15 @@ sys.path.insert(0, str(Path(__file__).parent / "_ext"))
 project = "pointstamp"
 release = version = installed_version("pointstamp")
 
-extensions = ["myst_parser", "sphinx.ext.autodoc", "mathml", "spec_directives", "proof_directives"]
+extensions = [
+    "myst_parser",
+    "sphinx.ext.autodoc",
+    "mathml",
+    "picture_directives",
+    "rule_directive",
+    "spec_directives",
+    "theorem_pages",
+]
 exclude_patterns = ["_build"]
 default_role = "code"
 
@@ -21,6 +29,6 @@ autodoc_member_order = "bysource"
 html_theme = "furo"
 html_title = project
 html_static_path = ["_static"]
-html_css_files = ["spec.css"]
+html_css_files = ["spec.css", "proofs.css"]
 html_math_renderer = "mathml"
 html_show_copyright = False

@@ -1,90 +1,75 @@
-"""Directives that show the specification, and the check that each rule is shown exactly once."""
+"""Directives that show the state, the operators and the properties of the specification."""
 
 import inspect
 
 from docutils import nodes
-from generated import GeneratingDirective, box, code, formula, line, table
+from generated import GeneratingDirective, box, code, formula, table
+from rule_directive import part
 from sphinx.application import Sphinx
-from sphinx.environment import BuildEnvironment
-from sphinx.util import logging
 from sphinx.util.typing import ExtensionMetadata
-from typeset import operators, placeholders, typeset, typeset_rule, typeset_update
+from typeset import operators, placeholders, typeset, typeset_update
 
 import pointstamp_spec
 from pointstamp_spec import recovery, rules
 from pointstamp_spec.properties import PROPERTIES
+from pointstamp_spec.rulebook import RULE_SETS, RuleSet
 
-logger = logging.getLogger(__name__)
+# The rules of a dataflow are told in two halves.
+_RULE_SETS = {each.name: each for each in RULE_SETS} | {
+    name: RuleSet(name, module.VARIABLES, module.INITIALLY, tuple(module.RULES.values()))
+    for name, module in {"rules": rules, "recovery": recovery}.items()
+}
 
-_SHOWN = "rules-shown"
-_RULES = [*rules.RULES.values(), *recovery.RULES.values()]
-_MODULES = {"rules": rules, "recovery": recovery}
 
-
-class ShowRule(GeneratingDirective):
-    """The rule of the given name: its prose, then the inference rule."""
-
+class RuleSetDirective(GeneratingDirective):
     required_arguments = 1
 
-    def run(self) -> list[nodes.Node]:
+    def rule_set(self) -> RuleSet:
         self.depends_on(pointstamp_spec)
-        by_name = {rule.name: rule for rule in _RULES}
         (name,) = self.arguments
-        if name not in by_name:
-            raise self.error(f"there is no rule {name!r}; there are: {', '.join(by_name)}")
-        # Sphinx keeps a page's metadata up to date in incremental and parallel builds.
-        self.env.metadata[self.env.docname].setdefault(_SHOWN, []).append(name)
-        rule = typeset_rule(by_name[name])
-        figure = box(
-            "inference-rule",
-            *_part("guards", rule.guards),
-            *_part("contract", rule.contract),
-            box("conclusion", *_part("step", [rule.step]), *_part("updates", rule.updates)),
-            *_part("where", rule.definitions),
-        )
-        return [line(by_name[name].prose), figure]
+        if name not in _RULE_SETS:
+            raise self.error(f"there is no rule set {name!r}; there are: {', '.join(_RULE_SETS)}")
+        return _RULE_SETS[name]
 
 
-def _part(label: str, formulas: list[str]) -> list[nodes.Node]:
-    if not formulas:
-        return []
-    shown = box("formulas", *(line(formula(latex)) for latex in formulas))
-    return [box(f"rule-{label}", box("rule-label", line(label)), shown)]
-
-
-class ShowVariables(GeneratingDirective):
-    required_arguments = 1
-
+class ShowVariables(RuleSetDirective):
     def run(self) -> list[nodes.Node]:
-        self.depends_on(pointstamp_spec)
         rows = [
             (formula(typeset(v[placeholders(v.indices)])), v.sort.name.lower(), v.prose)
-            for v in _MODULES[self.arguments[0]].VARIABLES
+            for v in self.rule_set().variables
         ]
         return [table(["Variable", "Sort", "Meaning"], rows)]
 
 
-class ShowInitialState(GeneratingDirective):
-    required_arguments = 1
-
+class ShowInitialState(RuleSetDirective):
     def run(self) -> list[nodes.Node]:
-        self.depends_on(pointstamp_spec)
-        updates = [typeset_update(update) for update in _MODULES[self.arguments[0]].INITIALLY]
-        return [box("inference-rule", *_part("initially", updates))]
+        updates = [typeset_update(update) for update in self.rule_set().initially]
+        return [box("inference-rule", *part("initially", updates))]
 
 
 class ShowOperators(GeneratingDirective):
+    """The operators of each rule set in a section, leaving out those of an earlier one."""
+
     def run(self) -> list[nodes.Node]:
         self.depends_on(pointstamp_spec)
-        rows = [
-            (
-                formula(typeset(operator(*placeholders(operator.parameters)))),
-                code(operator.name),
-                inspect.getdoc(operator.meaning) or "",
-            )
-            for operator in operators()
-        ]
-        return [table(["Notation", "In the source", "Meaning"], rows)]
+        sections: list[nodes.Node] = []
+        earlier = set()
+        for rule_set in RULE_SETS:
+            rows = [
+                (
+                    formula(typeset(operator(*placeholders(operator.parameters)))),
+                    code(operator.name),
+                    " ".join((inspect.getdoc(operator.meaning) or "").split()),
+                )
+                for operator in operators(rule_set)
+                if operator not in earlier
+            ]
+            earlier.update(operators(rule_set))
+            title = nodes.title(text=f"Operators of the {rule_set.name} rules")
+            content = table(["Notation", "In the source", "Meaning"], rows)
+            section = nodes.section("", title, content)
+            sections.append(self.labelled(f"operators-{rule_set.name}", section))
+        return sections
 
 
 class ShowProperties(GeneratingDirective):
@@ -94,21 +79,9 @@ class ShowProperties(GeneratingDirective):
         return [table(["Property", "Meaning", "Premise"], rows)]
 
 
-def check_each_rule_is_shown_once(app: Sphinx, env: BuildEnvironment) -> None:
-    shown = [(name, page) for page, data in env.metadata.items() for name in data.get(_SHOWN, [])]
-    for rule in _RULES:
-        pages = [page for name, page in shown if name == rule.name]
-        if not pages:
-            logger.warning("the rule %r is never shown", rule.name)
-        elif len(pages) > 1:
-            logger.warning("the rule %r is shown more than once: %s", rule.name, ", ".join(pages))
-
-
 def setup(app: Sphinx) -> ExtensionMetadata:
-    app.add_directive("rule", ShowRule)
     app.add_directive("state-variables", ShowVariables)
     app.add_directive("initial-state", ShowInitialState)
     app.add_directive("operators", ShowOperators)
     app.add_directive("properties", ShowProperties)
-    app.connect("env-updated", check_each_rule_is_shown_once)
     return {"parallel_read_safe": True}

@@ -1,10 +1,10 @@
 """The LaTeX reading of the rules: each term becomes a formula."""
 
-import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from pointstamp_spec.language import images
+from notation import Level, Shown, fill, negated
+
 from pointstamp_spec.language import operators as op
 from pointstamp_spec.language.terms import (
     Abbreviation,
@@ -17,10 +17,10 @@ from pointstamp_spec.language.terms import (
     Sort,
     Term,
     Update,
+    Variable,
 )
+from pointstamp_spec.rulebook import RuleSet
 
-_SLOT = re.compile(r"#(\d)")
-_ADDITIVE = (op.plus, op.minus)
 _LETTERS = {
     Sort.TRUTH: "PQ",
     Sort.WORKER: "pq",
@@ -37,6 +37,11 @@ _LETTERS = {
     Sort.MEMORY: "HG",
     Sort.WORKERS: "UV",
     Sort.IMAGE: "IJ",
+    Sort.NUMBER: "nm",
+    Sort.RUN: "rq",
+    Sort.OBJECT: "o",
+    Sort.OBJECTS: "OPR",
+    Sort.EXTENT: "e",
 }
 
 
@@ -53,15 +58,12 @@ def typeset_rule(rule: Rule) -> TypesetRule:
     step = rf"\mathbf{{{rule.name}}}({_listed(rule.parameters)})"
     if rule.outcome:
         step += rf" \Rightarrow ({_listed(rule.outcome)})"
-    terms = [*rule.guards, *rule.contract]
-    for update in rule.updates:
-        terms += [update.target, update.value, *([update.where] if update.where else [])]
     return TypesetRule(
         step,
         guards=[typeset(guard) for guard in rule.guards],
         contract=[typeset(guard) for guard in rule.contract],
         updates=[typeset_update(update) for update in rule.updates],
-        definitions=[f"{a.symbol} = {typeset(a.definition)}" for a in _abbreviations(terms)],
+        definitions=[f"{a.symbol} = {typeset(a.definition)}" for a in abbreviations(rule)],
     )
 
 
@@ -76,77 +78,78 @@ def typeset_update(update: Update) -> str:
 
 
 def typeset(term: Term) -> str:
-    match term:
-        case Name(symbol=symbol) | Abbreviation(symbol=symbol):
-            return symbol
-        case Read(variable=variable, indices=indices):
-            return rf"\mathsf{{{variable.name}}}" + (f"[{_listed(indices)}]" if indices else "")
-        case Call(operator=op.negation, arguments=(Call() as claim,)) if _is_inequation(claim):
-            return _fill(claim, claim.operator.notation.replace(r"\neq", "="))
-        case Call():
-            return _fill(term, term.operator.notation)
-        case Quantified(universal=universal, bound=bound, domain=domain, body=body):
-            quantifier = r"\forall" if universal else r"\exists"
-            among = f"({typeset(domain)})" if _is_infix(domain) else typeset(domain)
-            return rf"{quantifier} {typeset(bound)} \in {among}.\; {typeset(body)}"
-    raise TypeError(f"not a term: {term!r}")
+    return _shown(term).latex
+
+
+def typeset_variable(variable: Variable) -> str:
+    return r"\mathsf{" + variable.name.replace("_", r"\_") + "}"
 
 
 def placeholders(sorts: Iterable[Sort]) -> tuple[Name, ...]:
     """A different letter for each argument of an operator, or each index of a variable."""
-    unused = {sort: iter(letters) for sort, letters in _LETTERS.items()}
-    return tuple(Name(sort, "placeholder", next(unused[sort])) for sort in sorts)
+    names: list[Name] = []
+    for sort in sorts:
+        taken = {name.symbol for name in names}
+        letter = next(each for each in _LETTERS.get(sort, "") + "abcdefgh" if each not in taken)
+        names.append(Name(sort, "placeholder", letter))
+    return tuple(names)
 
 
-def operators() -> list[Operator]:
-    return [value for value in (vars(op) | vars(images)).values() if isinstance(value, Operator)]
+def operators(rule_set: RuleSet) -> list[Operator]:
+    """Those that its rules call, in the order of their definitions."""
+    updates = [term for update in rule_set.initially for term in _terms_of_update(update)]
+    terms = [*parts_of(updates), *(t for rule in rule_set.rules for t in parts_of(_terms(rule)))]
+    found = {term.operator for term in terms if isinstance(term, Call)}
+    places = {each: each.meaning.__code__ for each in found}
+    return sorted(found, key=lambda each: (places[each].co_filename, places[each].co_firstlineno))
+
+
+def abbreviations(rule: Rule) -> list[Abbreviation]:
+    """Each abbreviation in a rule once, after those that its definition uses."""
+    return list(dict.fromkeys(t for t in parts_of(_terms(rule)) if isinstance(t, Abbreviation)))
+
+
+def parts_of(terms: Iterable[Term]) -> Iterator[Term]:
+    """The terms and all within them, each after its own parts."""
+    for term in terms:
+        match term:
+            case Abbreviation(definition=definition):
+                yield from parts_of([definition])
+            case Read(indices=parts) | Call(arguments=parts):
+                yield from parts_of(parts)
+            case Quantified(domain=domain, body=body):
+                yield from parts_of([domain, body])
+        yield term
+
+
+def _shown(term: Term) -> Shown:
+    match term:
+        case Name(symbol=symbol) | Abbreviation(symbol=symbol):
+            return Shown(symbol)
+        case Read(variable=variable, indices=indices):
+            return Shown(typeset_variable(variable) + (f"[{_listed(indices)}]" if indices else ""))
+        case Call(operator=op.negation, arguments=(claim,)):
+            return negated(_shown(claim))
+        case Call(operator=operator, arguments=arguments):
+            return fill(operator.notation, [*map(_shown, arguments)], term.sort is Sort.TRUTH)
+        case Quantified(universal=universal, bound=bound, domain=domain, body=body):
+            quantifier = r"\forall" if universal else r"\exists"
+            among = (
+                typeset(domain) if _shown(domain).level is Level.ATOM else f"({typeset(domain)})"
+            )
+            latex = rf"{quantifier} {typeset(bound)} \in {among}.\; {typeset(body)}"
+            return Shown(latex, Level.BINDER)
+    raise TypeError(f"not a term: {term!r}")
 
 
 def _listed(terms: Iterable[Term]) -> str:
     return ", ".join(map(typeset, terms))
 
 
-def _fill(call: Call, notation: str) -> str:
-    def argument(slot: re.Match[str]) -> str:
-        term = call.arguments[int(slot[1]) - 1]
-        before, after = notation[: slot.start()].rstrip(), notation[slot.end() :].lstrip()
-        enclosed = before.endswith(("(", ",")) and after.startswith((")", ","))
-        if enclosed or not _needs_parentheses(term, call, leftmost=not before):
-            return typeset(term)
-        return f"({typeset(term)})"
-
-    return _SLOT.sub(argument, notation)
+def _terms(rule: Rule) -> list[Term]:
+    updates = [term for update in rule.updates for term in _terms_of_update(update)]
+    return [*rule.guards, *rule.contract, *updates]
 
 
-def _needs_parentheses(operand: Term, call: Call, leftmost: bool) -> bool:
-    """Only two conventions are relied on: relations bind loosest, and sums read from the left."""
-    if isinstance(operand, Quantified):
-        return True
-    if not isinstance(operand, Call) or not _is_infix(operand):
-        return False
-    if call.sort is Sort.TRUTH and operand.sort is not Sort.TRUTH:
-        return False
-    return not (leftmost and call.operator in _ADDITIVE and operand.operator in _ADDITIVE)
-
-
-def _is_infix(term: Term) -> bool:
-    """Whether its notation begins or ends with an argument, which a neighbour could capture."""
-    return isinstance(term, Call) and bool(re.search(r"^#\d|#\d$", term.operator.notation))
-
-
-def _is_inequation(call: Call) -> bool:
-    return call.operator.notation.startswith(r"#1 \neq ")
-
-
-def _abbreviations(terms: Iterable[Term]) -> list[Abbreviation]:
-    """Each abbreviation in the terms once, after those that its definition uses."""
-    found: list[Abbreviation] = []
-    for term in terms:
-        match term:
-            case Abbreviation(definition=definition):
-                found += [*_abbreviations([definition]), term]
-            case Read(indices=parts) | Call(arguments=parts):
-                found += _abbreviations(parts)
-            case Quantified(domain=domain, body=body):
-                found += _abbreviations([domain, body])
-    return list(dict.fromkeys(found))
+def _terms_of_update(update: Update) -> list[Term]:
+    return [update.target, update.value, *([update.where] if update.where else [])]

@@ -1,0 +1,94 @@
+"""A lemma or an axiom on a page: its name, its English, its formula and its symbols."""
+
+from collections.abc import Iterable, Sequence
+
+from docutils import nodes
+from generated import Inline, box, formula, line, link, listed, span, table
+from notation import Shown, fill
+from statements import Run, Text, Typesetter
+
+from pointstamp_proofs.kernel import Lemma
+from pointstamp_proofs.logic import SYMBOLS, Kind, Symbol, symbols_in
+
+_PLACEHOLDERS = "abcdefgh"
+
+
+def label_of(lemma: Lemma) -> str:
+    return f"{'axiom' if lemma.method == 'axiom' else 'lemma'}-{lemma.statement.name}"
+
+
+def links_to(lemmas: Iterable[Lemma]) -> list[Inline]:
+    return listed(link(label_of(lemma), lemma.statement.name) for lemma in lemmas)
+
+
+def rule_links(rules: Iterable[str]) -> list[Inline]:
+    return listed(link(f"rule-{rule}", rule) for rule in rules)
+
+
+def statement(lemma: Lemma, *more: nodes.Node) -> nodes.container:
+    typesetter = Typesetter(lemma.statement.formula)
+    heading = line(span("name", lemma.statement.name), " ", lemma.statement.prose)
+    scope = _scope(lemma, typesetter)
+    return box(
+        f"statement by-{lemma.method}",
+        heading,
+        *([box("scope", line(*scope))] if scope else []),
+        box("symbols", line(_pieces(typesetter.text()))),
+        *more,
+    )
+
+
+def symbol_table(lemmas: Iterable[Lemma], known: Iterable[Lemma] = ()) -> list[nodes.Node]:
+    """The symbols of some lemmas, but for those that the `known` ones have."""
+    symbols = _symbols(lemmas) - _symbols(known)
+    rows = {
+        (_applied(symbol), symbol.prose): None
+        for symbol in sorted(symbols, key=lambda symbol: (symbol.kind is Kind.FIXED, symbol.name))
+    }
+    shown = [(formula(latex), prose) for latex, prose in rows]
+    return [table(["Symbol", "Meaning"], shown)] if shown else []
+
+
+def _symbols(lemmas: Iterable[Lemma]) -> set[Symbol]:
+    found = {symbol for lemma in lemmas for symbol in symbols_in(lemma.statement.formula)}
+    now = {SYMBOLS[s.name.replace(Kind.NEXT, Kind.STATE, 1)] for s in found if s.kind is Kind.NEXT}
+    return now | {symbol for symbol in found if symbol.kind in (Kind.FIXED, Kind.STATE)}
+
+
+def _applied(symbol: Symbol) -> str:
+    """Each argument is the initial of its sort, or else a letter that is still free."""
+    letters: list[str] = []
+    for sort in symbol.domain:
+        initial = {"Int": "n", "Pointstamp": "x"}.get(str(sort), str(sort)[0])
+        letters.append(
+            next(e for e in (initial, f"{initial}'", *_PLACEHOLDERS) if e not in letters)
+        )
+    return fill(symbol.notation, [*map(Shown, letters)], is_claim=False).latex
+
+
+def _scope(lemma: Lemma, typesetter: Typesetter) -> Sequence[Inline]:
+    """When, and of what, the formula holds."""
+    clauses: list[list[Inline]] = []
+    if lemma.system and lemma.method == "step":
+        is_of_all = set(lemma.steps) == set(lemma.system.steps)
+        which = [] if is_of_all else [" of ", *rule_links(lemma.steps)]
+        clauses.append(["in each step", *which, " from a reachable state"])
+    elif lemma.system:
+        clauses.append(["in every reachable state"])
+    if parameters := typesetter.variables(Kind.STEP):
+        whose = "with the step's " if lemma.method == "step" else "for any step's "
+        clauses.append([whose, formula(parameters)])
+    if variables := typesetter.variables(Kind.ANY):
+        clauses.append(["for all ", formula(variables)])
+    return [part for clause in clauses for part in (", ", *clause)][1:]
+
+
+def _pieces(text: Text) -> nodes.Node:
+    if not isinstance(text, Run):
+        return formula(text.latex)
+    pieces = []
+    for sign, piece in text.pieces:
+        is_bracket = sign in ("(", r"\llbracket", r"\neg")
+        before = [span("bracket" if is_bracket else "sign", formula(sign))] if sign else []
+        pieces.append(span("piece", *before, _pieces(piece)))
+    return span(f"run {text.level.name.lower()}", *pieces)

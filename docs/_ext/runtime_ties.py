@@ -1,0 +1,150 @@
+"""Which code of the runtime performs each rule, and which mutants are planted in it.
+
+Only the functions are listed by hand, and real runs are watched to hold the list to account. A
+mutant belongs to a rule if it replaces one of those functions, or one that they were seen to call.
+"""
+
+import inspect
+import pkgutil
+import sys
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cache
+from itertools import islice
+from types import CodeType, FrameType
+
+import running_example
+
+from pointstamp_checker.bench import Bench, Conditions
+from pointstamp_checker.choosers import Following, no_preference
+from pointstamp_checker.mutants import MUTANTS
+from pointstamp_checker.mutants.mutant import Mutant
+from pointstamp_checker.schedule import Setting
+from pointstamp_checker.strategies import drilling
+from pointstamp_checker.tally import PROPERTY_NAMES
+from pointstamp_spec.actions import Start
+
+_CORE = "pointstamp.worker.core:WorkerCore"
+_RECOVERABLE = "pointstamp.recovery.core:RecoverableCore"
+_REQUESTS = "pointstamp.worker.notifications:Requests"
+_TRACKER = "pointstamp.progress.tracker:Tracker"
+_COORDINATOR = "pointstamp.recovery.coordinator:Coordinator"
+_LEDGER = "pointstamp.recovery.ledger:Ledger"
+
+PERFORMED_BY = {
+    "start": [f"{_CORE}._start"],
+    "feed": [f"{_CORE}._feed"],
+    "receive": [f"{_CORE}._receive", f"{_CORE}.deliver"],
+    "notify": [f"{_CORE}._notify", f"{_CORE}._find_due", f"{_REQUESTS}.__init__"],
+    "flush": [f"{_CORE}._flush"],
+    "learn": [f"{_CORE}._learn"],
+    "pause": [f"{_RECOVERABLE}.take", f"{_RECOVERABLE}.deliver"],
+    "snapshot": [f"{_RECOVERABLE}._snapshot", f"{_RECOVERABLE}.has_every_marker"],
+    "commit": [f"{_COORDINATOR}.commit"],
+    "publish": [f"{_COORDINATOR}.publish"],
+    "crash": [],
+    "recover": [
+        "pointstamp.recovery.resuming:recover",
+        f"{_RECOVERABLE}.begin",
+        f"{_COORDINATOR}.recover",
+    ],
+    "apply": [f"{_TRACKER}.apply"],
+    "propagate": [f"{_TRACKER}._propagate"],
+    "claim": [f"{_LEDGER}._claim_run"],
+    "inherit": ["pointstamp.recovery.ledger:newest_manifest"],
+    "takeover": [f"{_LEDGER}.claim"],
+    "confirm": [f"{_LEDGER}.check_fence"],
+    "upload": ["pointstamp.recovery.vault:Vault.put_new"],
+    "checkpoint": [f"{_LEDGER}.commit"],
+    "amend": [f"{_COORDINATOR}.amend"],
+    "prune": [f"{_LEDGER}._collect"],
+    "discard": [f"{_LEDGER}._collect"],
+    "write": ["pointstamp.io.writing.committed_sink:CommittedSink._write"],
+}
+"""A crash is no code's doing."""
+
+_KINDS_OF_DRILL = 4
+"""The first few are those that use checkpoints most."""
+
+
+class StaleTieError(Exception):
+    """The list of functions no longer fits the rules or the runtime."""
+
+
+@dataclass
+class Sightings:
+    """Watches calls, as the function of `sys.setprofile`."""
+
+    rules_of: dict[CodeType, list[str]]
+    patched: set[CodeType]
+    ran: set[CodeType] = field(default_factory=set)
+    beneath: defaultdict[CodeType, set[str]] = field(default_factory=lambda: defaultdict(set))
+    """For a function that a mutant replaces, the rules of its nearest listed callers."""
+
+    def __call__(self, frame: FrameType, event: str, argument: object) -> None:
+        if event == "call":
+            self.ran.add(frame.f_code)
+            if frame.f_code in self.patched:
+                listed = (self.rules_of[code] for code in _stack(frame) if code in self.rules_of)
+                self.beneath[frame.f_code].update(next(listed, ()))
+
+
+def functions_of(rule: str) -> list[CodeType]:
+    """Raises `StaleTieError` unless each exists, and has been seen to run."""
+    if rule not in PERFORMED_BY:
+        raise StaleTieError(f"runtime_ties.py does not say what performs the rule {rule!r}")
+    for name in PERFORMED_BY[rule]:
+        if code_of(name) not in _sightings().ran:
+            raise StaleTieError(f"{name} is said to perform {rule}, but was never called")
+    return [code_of(name) for name in PERFORMED_BY[rule]]
+
+
+def mutants_of(rule: str) -> list[Mutant]:
+    return [each for each in MUTANTS.values() if rule in _sightings().beneath[_replaced_by(each)]]
+
+
+def code_of(name: str) -> CodeType:
+    try:
+        found = pkgutil.resolve_name(name)
+    except (ImportError, AttributeError):
+        raise StaleTieError(f"the runtime has no {name}") from None
+    code: CodeType = inspect.unwrap(found.fget if isinstance(found, property) else found).__code__
+    return code
+
+
+def _replaced_by(mutant: Mutant) -> CodeType:
+    return code_of(f"{mutant.owner}{'.' if ':' in mutant.owner else ':'}{mutant.attribute}")
+
+
+@cache
+def _sightings() -> Sightings:
+    rules_of = defaultdict(list)
+    for rule, names in PERFORMED_BY.items():
+        for name in names:
+            rules_of[code_of(name)].append(rule)
+    sightings = Sightings(rules_of, set(map(_replaced_by, MUTANTS.values())))
+    previous = sys.getprofile()
+    sys.setprofile(sightings)
+    try:
+        _exercise_the_runtime()
+    finally:
+        sys.setprofile(previous)
+    return sightings
+
+
+def _exercise_the_runtime() -> None:
+    """The running example with its crash, and then a few drills."""
+    conditions = Conditions(frozenset(PROPERTY_NAMES), crashes=1)
+    bench = Bench(running_example.scenario(), conditions)
+    moves = [each for each in running_example.schedules()["recovery"] if type(each) is not Start]
+    bench.run(Setting(), no_preference, lock_step=False)
+    bench.run(Setting(checkpoints="log"), Following(moves), lock_step=False)
+    for _, trials, _ in drilling.streams([bench], is_suite=True, seed=0)[:_KINDS_OF_DRILL]:
+        list(islice(trials, 2))
+
+
+def _stack(frame: FrameType | None) -> Iterator[CodeType]:
+    while frame is not None:
+        yield frame.f_code
+        frame = frame.f_back

@@ -1,0 +1,242 @@
+"""A page for each theorem. Its status comes from running Z3 during the build."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import z3
+from catalogue import Catalogue, catalogue, rules_of
+from docutils import nodes
+from generated import (
+    GeneratingDirective,
+    Inline,
+    box,
+    counted,
+    facts,
+    figure,
+    folded,
+    line,
+    link,
+    listed,
+    span,
+    table,
+)
+from lemma_nodes import label_of, links_to, rule_links, statement, symbol_table
+from sphinx.application import Sphinx
+from sphinx.util import logging
+from sphinx.util.typing import ExtensionMetadata
+
+import pointstamp_proofs
+import pointstamp_spec
+from pointstamp_checker.pictures.rails import Entry, draw_rails
+from pointstamp_proofs.kernel import Lemma, Status, Theorem
+
+logger = logging.getLogger(__name__)
+
+_FOLDER = "spec/theorems"
+_METHODS = {
+    "consequence": "Follows from other facts",
+    "induction": "By induction on an integer",
+    "invariant": "By induction on the steps of a run",
+    "step": "Step by step",
+}
+_AXIOMS_IN_SIGHT = 8
+
+
+class ProofDirective(GeneratingDirective):
+    @property
+    def catalogue(self) -> Catalogue:
+        return catalogue(self.config.theorems)
+
+    def run(self) -> list[nodes.Node]:
+        self.depends_on(pointstamp_spec, pointstamp_proofs)
+        return self.show()
+
+    def show(self) -> list[nodes.Node]:
+        raise NotImplementedError
+
+    def status(self, theorem: Theorem) -> nodes.Node:
+        status = self.catalogue.results[theorem].status
+        return span(f"status status-{status}", status.value)
+
+
+class ShowTheorem(ProofDirective):
+    required_arguments = 1
+
+    def show(self) -> list[nodes.Node]:
+        theorem = self.catalogue.theorems[self.arguments[0]]
+        opening = [box("claim", line(theorem.prose)), self._verdict(theorem)]
+        if not theorem.parts:
+            return opening
+        parts = [part.lemma for part in theorem.parts]
+        own = [lemma for lemma in self._told_here(theorem) if lemma not in parts]
+        symbols = [*(self._lemma(each, theorem) for each in parts), *symbol_table(parts)]
+        lemmas = [self._lemma(each, theorem) for each in own]
+        if more_symbols := symbol_table(own, known=parts):
+            lemmas = [*folded("The symbols that the lemmas add", *more_symbols), *lemmas]
+        return [
+            *opening,
+            _section("In symbols", *symbols),
+            _section("Assumptions", *_assumptions(theorem)),
+            _section("The lemma graph", *self._graph(theorem)),
+            *([_section("Lemmas", *lemmas)] if lemmas else []),
+        ]
+
+    def _verdict(self, theorem: Theorem) -> nodes.Node:
+        result = self.catalogue.results[theorem]
+        if result.status is Status.OPEN:
+            return facts([("Status", [self.status(theorem)]), ("In its place", [theorem.instead])])
+        if result.status is not Status.PROVED:
+            logger.warning("%s is %s: %s", theorem.name, result.status, "; ".join(result.failures))
+        lemmas = len(theorem.lemmas) - len(theorem.axioms)
+        work = f"{counted(len(theorem.obligations), 'obligation')} of {counted(lemmas, 'lemma')}"
+        run = f" Z3 {z3.get_version_string()} was given {work} when this page was built."
+        homes = dict.fromkeys(self.catalogue.homes[e] for e in theorem.lemmas if e.obligations)
+        earlier = [each for each in self.catalogue.theorems.values() if each in homes]
+        return facts(
+            [
+                ("Status", [self.status(theorem), run]),
+                ("Failed", listed(result.failures)),
+                ("Rules", rule_links(self.catalogue.rules_of(theorem))),
+                ("Builds on", theorem_links([each for each in earlier if each is not theorem])),
+            ]
+        )
+
+    def _told_here(self, theorem: Theorem) -> list[Lemma]:
+        homes = self.catalogue.homes
+        return [e for e in theorem.lemmas if homes[e] is theorem and e.method != "axiom"]
+
+    def _lemma(self, lemma: Lemma, theorem: Theorem) -> nodes.Node:
+        method = f"{_METHODS[lemma.method]}: {counted(len(lemma.obligations), 'obligation')}"
+        grounds = facts(
+            [
+                ("Rules", rule_links(rules_of(lemma))),
+                ("Lemmas", links_to(each for each in lemma.uses if each.method != "axiom")),
+                ("Axioms", links_to(each for each in lemma.uses if each.method == "axiom")),
+            ]
+        )
+        shown = statement(lemma, *folded(method, grounds))
+        is_home = self.catalogue.homes[lemma] is theorem
+        return self.labelled(label_of(lemma), shown) if is_home else shown
+
+    def _graph(self, theorem: Theorem) -> list[nodes.Node]:
+        """A lemma that is told on another page is drawn, but not what it rests on."""
+        parts = [part.lemma for part in theorem.parts]
+        own = list(dict.fromkeys([*parts, *self._told_here(theorem)]))
+        entries = {}
+        for lemma in dict.fromkeys([*own, *(used for each in own for used in each.uses)]):
+            if lemma.method != "axiom":
+                uses = lemma.uses if lemma in own else []
+                entries[lemma.statement.name] = Entry(
+                    lemma.statement.name,
+                    [each.statement.name for each in uses if each.method != "axiom"],
+                    link=f"{self.catalogue.homes[lemma].name}.html#{label_of(lemma)}",
+                    tooltip=lemma.statement.prose,
+                    look="accent strong" if lemma in parts else "" if lemma in own else "faint",
+                )
+        legend = line(
+            "Each lemma rests on those that its rails lead down to. Grey ones are told on the "
+            "page of another theorem, and those in a band are proved together. ",
+            link("reading-a-theorem", "More on reading this page"),
+            ".",
+        )
+        return [legend, figure(draw_rails(f"The lemmas of {theorem.name}", entries))]
+
+
+class ShowTheorems(ProofDirective):
+    def show(self) -> list[nodes.Node]:
+        rows = [
+            box(
+                "theorem-row",
+                line(self.status(theorem), " ", *theorem_links([theorem])),
+                line(theorem.prose, f" In its place: {theorem.instead}" * (not theorem.parts)),
+            )
+            for theorem in self.catalogue.theorems.values()
+        ]
+        return [box("theorem-list", *rows)]
+
+
+class ShowTally(ProofDirective):
+    def show(self) -> list[nodes.Node]:
+        results, lemmas = self.catalogue.results.values(), self.catalogue.homes
+        rows = [
+            (span(f"status status-{status}", status.value), span("", *theorem_links(theorems)))
+            for status in Status
+            if (theorems := [result.theorem for result in results if result.status is status])
+        ]
+        axioms = len(self.catalogue.axioms)
+        obligations = sum(len(lemma.obligations) for lemma in lemmas)
+        summary = line(
+            f"When these pages were built, Z3 {z3.get_version_string()} was given "
+            f"{counted(obligations, 'obligation')}, for {counted(len(results), 'theorem')} with "
+            f"{counted(len(lemmas) - axioms, 'lemma')} and {counted(axioms, 'axiom')}."
+        )
+        return [summary, table(["Status", "Theorems"], rows)]
+
+
+class ShowAxioms(ProofDirective):
+    """Every axiom, under the first theorem that assumes it."""
+
+    def show(self) -> list[nodes.Node]:
+        sections: list[nodes.Node] = []
+        earlier: list[Lemma] = []
+        for theorem in self.catalogue.theorems.values():
+            if axioms := [e for e in self.catalogue.axioms if self.catalogue.homes[e] is theorem]:
+                symbols = symbol_table(axioms, known=earlier)
+                new = folded("The symbols that these add", *symbols) if symbols else []
+                sections.append(_section(f"For {theorem.name}", *new, *map(self._axiom, axioms)))
+                earlier += axioms
+        return sections
+
+    def _axiom(self, axiom: Lemma) -> nodes.Node:
+        users = self.catalogue.resting_on(axiom)
+        listing = folded(
+            f"Assumed by {counted(len(users), 'theorem')}", line(*theorem_links(users))
+        )
+        return self.labelled(label_of(axiom), statement(axiom, *listing))
+
+
+def theorem_links(theorems: Sequence[Theorem]) -> list[Inline]:
+    return listed(link(f"theorem-{each.name}", each.name) for each in theorems)
+
+
+def _assumptions(theorem: Theorem) -> list[nodes.Node]:
+    axioms, trusted = theorem.axioms, link("trusted", "what every proof trusts")
+    if not axioms:
+        return [line("It assumes no axiom, and only ", trusted, ".")]
+    rows = [(*links_to([axiom]), axiom.statement.prose) for axiom in axioms]
+    listing = table(["Axiom", "Assumes"], rows)
+    return [
+        line("Besides ", trusted, f", it assumes {counted(len(axioms), 'axiom')}."),
+        *(folded("The axioms", listing) if len(axioms) > _AXIOMS_IN_SIGHT else [listing]),
+    ]
+
+
+def _section(title: str, *children: nodes.Node) -> nodes.section:
+    return nodes.section("", nodes.title(text=title), *children, ids=[nodes.make_id(title)])
+
+
+def write_stubs(app: Sphinx) -> None:
+    """Sphinx needs a file for each page. One that is up to date is left alone."""
+    names = list(catalogue(app.config.theorems).theorems)
+    contents = "\n".join(["```{toctree}", ":hidden:", "", *names, "```"])
+    stubs = {f"{n}.md": f"(theorem-{n})=\n# {n}\n\n```{{theorem}} {n}\n```\n" for n in names}
+    stubs["index.md"] = f"# Theorems\n\n```{{theorems}}\n```\n\n{contents}\n"
+    stubs[".gitignore"] = "*\n"
+    folder = Path(app.srcdir, _FOLDER)
+    folder.mkdir(parents=True, exist_ok=True)
+    for stale in {each.name for each in folder.glob("*.md")} - stubs.keys():
+        (folder / stale).unlink()
+    for name, text in stubs.items():
+        if not (folder / name).exists() or (folder / name).read_text() != text:
+            (folder / name).write_text(text)
+
+
+def setup(app: Sphinx) -> ExtensionMetadata:
+    app.setup_extension("catalogue")
+    app.add_directive("theorem", ShowTheorem)
+    app.add_directive("theorems", ShowTheorems)
+    app.add_directive("proof-tally", ShowTally)
+    app.add_directive("axioms", ShowAxioms)
+    app.connect("builder-inited", write_stubs)
+    # Each reading process would run the solver again.
+    return {"parallel_read_safe": False}
