@@ -53,7 +53,7 @@ def _lines(outcome: Outcome, with_axioms: bool) -> Iterator[str]:
     elif outcome.status is Status.OPEN:
         yield _indented(theorem.instead, "! ")
     elif failures:
-        yield from (_indented(f"Stuck at: {failure}", "! ") for failure in failures[:_FAILURES_SHOWN])
+        yield from (_indented(f"Stuck at: {each}", "! ") for each in failures[:_FAILURES_SHOWN])
         yield _indented("A bounded search found no run that refutes it.", "! ")
     if with_axioms:
         yield from (_indented(_axiom(axiom), "- ") for axiom in theorem.axioms)

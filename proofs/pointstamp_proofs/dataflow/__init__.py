@@ -60,8 +60,8 @@ def theorems(rulebook: Rulebook = RULEBOOK) -> list[Theorem]:
         ),
         theorem(
             "exactly-once-delivery",
-            "In the history that survives any crashes, each message that was sent has been received "
-            "once or is on its way, in order, and nothing else has been received.",
+            "In the history that survives any crashes, each message that was sent has been "
+            "received once or is on its way, in order, and nothing else has been received.",
             delivery.delivered_once,
             *delivery.logs,
         ),

@@ -21,6 +21,8 @@ class Symbols:
         self._named = {name: value for module in modules for name, value in vars(module).items()}
 
     def __getattr__(self, name: str) -> Symbol:
+        if name.startswith("_") or name not in self._named:
+            raise AttributeError(name)
         return self._symbol_of(self._named[name])
 
 

@@ -71,7 +71,7 @@ HOLDS_UP = equation(
 )
 _FINITE = law(
     "finite-claims",
-    "A set of claims is finite. So under a strict order, it has a minimal member unless it is empty.",
+    "A set of claims is finite. So under a strict order, one with a member has a minimal one.",
     implies(_IS_STRICT, claimed(a, S), _none_before),
 )
 

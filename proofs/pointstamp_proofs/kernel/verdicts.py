@@ -21,7 +21,7 @@ Answer = TypeVar("Answer")
 EFFORT = 3_000_000
 """Z3's resource limit for one query. Unlike a timeout, it does not depend on the machine's load."""
 
-_MANNERS = {
+_MANNERS: dict[str, dict[str, int]] = {
     "triggers": {"mbqi": False},
     "triggers on every term": {"mbqi": False, "relevancy": 0},
     "triggers and models": {"mbqi": True},
@@ -165,7 +165,9 @@ def is_unsatisfiable(query: str, seed: int = 0, effort: int = EFFORT) -> bool:
 
 def is_satisfiable(query: str, seed: int = 0, effort: int = EFFORT) -> bool:
     """A search for a model is quick or lost, so several short ones do better than one long one."""
-    answers = (_answer(query, seed + more, effort // 3, "models alone") for more in range(_SEARCHES))
+    answers = (
+        _answer(query, seed + more, effort // 3, "models alone") for more in range(_SEARCHES)
+    )
     return next((answer for answer in answers if answer != "unknown"), None) == "sat"
 
 

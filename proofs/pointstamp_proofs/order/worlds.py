@@ -59,7 +59,7 @@ WORLD = """
 (define-fun op.node_inlet ((n Node)) NodePort the_node_port)
 (define-fun op.node_outlet ((n Node)) NodePort the_node_port)
 """
-"""The least world: one port, of either side, and one time. Other proofs add their definitions to it."""
+"""The least world: one port, of either side, and one time. Other proofs add to it."""
 
 RING = """
 ; A time has one counter or two.
