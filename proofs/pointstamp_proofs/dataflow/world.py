@@ -129,13 +129,18 @@ _IMAGES = """
 (define-fun op.queue_of ((I Image)) Messages (its_queue I))
 """
 
+_SHORT_HISTORY = """
+(declare-const has_begun Bool)
+(define-fun state.length () Int (ite has_begun 1 0))
+"""
+
 _OPERATORS = order.WORLD + _WORKERS + _COUNTS + _ANNOUNCEMENTS + _MESSAGES + _CLAIMS + _IMAGES
 
 
 def small_world(system: System) -> str:
     """The operators' definitions, and each part of the state as a small table of unknowns."""
     parts = [*map(state_symbol, system.rule_set.variables), *(g.symbol for g in system.ghosts)]
-    return _OPERATORS + "\n".join(_table(part) for part in parts if part.domain)
+    return _OPERATORS + _SHORT_HISTORY + "\n".join(_table(part) for part in parts if part.domain)
 
 
 def _table(part: Symbol) -> str:

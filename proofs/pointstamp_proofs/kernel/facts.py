@@ -6,6 +6,7 @@ the system can reach, and otherwise in any state.
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import InitVar, dataclass, field
+from functools import cache
 
 import z3
 
@@ -181,6 +182,7 @@ def on_each_step(system: System, goal: Goal, steps: Collection[str] | None = Non
     return _whole(lemma)
 
 
+@cache
 def general(lemma: Lemma) -> Formula:
     """A lemma for all values of its variables, without triggers: a world may define those away."""
     free = [symbol() for symbol in of_kind(Kind.ANY, lemma.statement.formula)]
@@ -212,6 +214,7 @@ def _relevant(facts: Sequence[Fact], formulas: Sequence[Formula]) -> list[Fact]:
     return [fact for fact in dict.fromkeys(facts) if fact not in waiting]
 
 
+@cache
 def _needs(fact: Fact) -> list[set[Symbol]]:
     return [
         {symbol for term in terms for symbol in symbols_in(term) if symbol.kind is not Kind.ANY}
@@ -224,17 +227,11 @@ def _triggers(fact: Fact) -> Sequence[Sequence[Expression]]:
     return statement.triggers if fact.formula.eq(statement.formula) else ()
 
 
+@cache
 def _general(fact: Fact) -> Formula:
-    if fact not in _generalised:
-        free = [symbol() for symbol in of_kind(Kind.ANY, fact.formula) if symbol not in fact.fixed]
-        triggers = [] if fact.fixed else [z3.MultiPattern(*terms) for terms in _triggers(fact)]
-        _generalised[fact] = (
-            z3.ForAll(free, fact.formula, patterns=triggers) if free else fact.formula
-        )
-    return _generalised[fact]
-
-
-_generalised: dict[Fact, Formula] = {}
+    free = [symbol() for symbol in of_kind(Kind.ANY, fact.formula) if symbol not in fact.fixed]
+    triggers = [] if fact.fixed else [z3.MultiPattern(*terms) for terms in _triggers(fact)]
+    return z3.ForAll(free, fact.formula, patterns=triggers) if free else fact.formula
 
 
 def _whole(lemma: Lemma) -> Fact:

@@ -151,6 +151,7 @@ def situations(theorem: Theorem, others: Iterable[Theorem] = ()) -> Iterator[tup
             yield f"the premise of {lemma.statement.name}", query(premise)
 
 
+@cache
 def _is_given(lemma: Lemma, world: str) -> bool:
     """Whether an axiom follows from the world's definitions, so that every model of them has it."""
     if lemma.method != "axiom" or not world:
