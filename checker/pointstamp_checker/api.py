@@ -8,6 +8,7 @@ from typing import Any
 from pointstamp import Dataflow, InputError
 from pointstamp.loading import load_flow
 from pointstamp.runtime.cluster import check_worker_count
+from pointstamp_checker.alone.checking import check_alone
 from pointstamp_checker.campaign import run_campaign
 from pointstamp_checker.diagnosis import watchdog
 from pointstamp_checker.options import (
@@ -50,6 +51,7 @@ def check(
     cores: int | None = None,
     memory: int = DEFAULT_MEMORY,
     callback_seconds: float | None = None,
+    rules: str | os.PathLike[str] | None = None,
 ) -> Report:
     """Run a flow under many schedules, in the runtime and the model, and judge every run.
 
@@ -76,6 +78,7 @@ def check(
     :param cores: how many processes share an exhaustive search. The default is one for each core.
     :param memory: after how many megabytes an exhaustive search stops.
     :param callback_seconds: after how long a callback counts as stuck. The default is 5.
+    :param rules: a file of changed rules, under which the model then runs alone.
     """
     options = Options(
         properties=properties_named(properties),
@@ -96,6 +99,8 @@ def check(
     )
     scenario = scenario_of(flow, workers, params, inputs, expected, invariants)
     with watchdog(callback_seconds):
+        if rules is not None:
+            return check_alone([scenario], options, Path(rules))
         return run_campaign([scenario], options)
 
 

@@ -16,8 +16,11 @@ from rich.console import Console
 
 from pointstamp import InputError
 from pointstamp.cli.options import named_values
+from pointstamp.io.wording import counted
 from pointstamp.runtime.cluster import check_worker_count
 from pointstamp_checker import junit, replaying, suite
+from pointstamp_checker.alone.accounts import Accounts
+from pointstamp_checker.alone.checking import check_alone
 from pointstamp_checker.api import goals_named, properties_named, scenario_of
 from pointstamp_checker.campaign import Suite, run_campaign
 from pointstamp_checker.diagnosis import watchdog
@@ -39,6 +42,10 @@ _callback_seconds = click.option(
     type=float,
     help="After how long a callback counts as stuck. The default is 5.",
 )
+
+
+def _rules(meaning: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    return click.option("--rules", metavar="FILE", type=click.Path(path_type=Path), help=meaning)
 
 
 @click.command()
@@ -106,6 +113,7 @@ _callback_seconds = click.option(
     help="The most crashes in one run. The default is 0, or 2 for the bundled suite.",
 )
 @click.option("--mutant", metavar="NAME", help="Plant one of `pointstamp mutants` in the runtime.")
+@_rules("Run the model alone, under the changed rules in this file.")
 @click.option(
     "--junit",
     "junit_file",
@@ -146,6 +154,7 @@ def _check(
     params: dict[str, str],
     workers: int | None,
     crashes: int | None,
+    rules: Path | None,
     **others: Any,
 ) -> Report:
     options = Options(
@@ -166,18 +175,24 @@ def _check(
     else:
         scenarios = suite.bundled(count)
         bundled = Suite([count] if workers or options.processes else [2, 3, 1])
-    with watchdog(callback_seconds), _progress(len(scenarios)) as on_progress:
+    subject = counted(len(scenarios), "flow") if rules is None else f"the model under {rules}"
+    with watchdog(callback_seconds), _progress(f"Checking {subject}") as on_progress:
+        if rules is not None:
+            return check_alone(scenarios, options, rules, not flows, on_progress)
         return run_campaign(scenarios, options, bundled, on_progress)
 
 
 @click.command()
 @click.argument("file", metavar="SCHEDULE_FILE", type=click.Path(path_type=Path))
 @click.option("--flow", metavar="FLOW", help="The flow to run, in place of the file's own.")
+@_rules("The changed rules to run, in place of those that the file names.")
 @_callback_seconds
-def replay(file: Path, flow: str | None, callback_seconds: float | None) -> None:
+def replay(
+    file: Path, flow: str | None, rules: Path | None, callback_seconds: float | None
+) -> None:
     """Run a saved schedule again. Exits with 1 if its violation recurs, and 0 if not."""
     with redirect_stdout(sys.stderr):
-        outcome = replaying.replay(file, flow, callback_seconds=callback_seconds)
+        outcome = replaying.replay(file, flow, rules=rules, callback_seconds=callback_seconds)
     click.echo(outcome.text)
     sys.exit(1 if outcome.is_violated else 0)
 
@@ -192,9 +207,8 @@ def mutants(as_json: bool) -> None:
 
 
 @contextmanager
-def _progress(flows: int) -> Iterator[Callable[[Tally], None]]:
+def _progress(title: str) -> Iterator[Callable[[Tally | Accounts], None]]:
     """A live line on a terminal. Anywhere else, a line at the start and then every few seconds."""
-    title = f"Checking {flows} flow{'s' * (flows > 1)}"
     console = Console(stderr=True)
     if not console.is_terminal:
         yield _paced(lambda text: click.echo(f"{title}: {text}", err=True), _SECONDS_BETWEEN_LINES)
@@ -203,10 +217,10 @@ def _progress(flows: int) -> Iterator[Callable[[Tally], None]]:
         yield _paced(lambda text: status.update(f"{title}: {text}"), _SECONDS_BETWEEN_UPDATES)
 
 
-def _paced(show: Callable[[str], None], interval: float) -> Callable[[Tally], None]:
+def _paced(show: Callable[[str], None], interval: float) -> Callable[[Tally | Accounts], None]:
     last_shown = -math.inf
 
-    def on_progress(tally: Tally) -> None:
+    def on_progress(tally: Tally | Accounts) -> None:
         nonlocal last_shown
         if time.monotonic() - last_shown >= interval:
             last_shown = time.monotonic()

@@ -60,7 +60,7 @@ class Coverage:
         flows = ", ".join(self.flows)
         if self.generated_flows:
             flows += f", and {self.generated_flows:,} generated"
-        lines = [_wrapped(f"Flows: {flows}"), "Schedules:"]
+        lines = [_wrapped(f"Flows: {flows}"), *["Schedules:"] * bool(self.schedules)]
         for source, meaning in _SOURCES.items():
             if source in self.schedules:
                 lines.append(f"{self.schedules[source]:>8,}  {meaning}")

@@ -6,12 +6,15 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from pointstamp import Dataflow, InputError
+from pointstamp_checker.alone import files
+from pointstamp_checker.alone.replaying import replay_alone
 from pointstamp_checker.bench import Bench, Run
 from pointstamp_checker.campaign import prepared
 from pointstamp_checker.choosers import Following
 from pointstamp_checker.counterexample import Counterexample
 from pointstamp_checker.diagnosis import audit, diagnose, watchdog
 from pointstamp_checker.moves import Move
+from pointstamp_checker.options import Options
 from pointstamp_checker.schedule import Schedule
 from pointstamp_checker.sometimes import SITUATIONS
 from pointstamp_checker.storage import schedule_file
@@ -49,17 +52,27 @@ def replay(
     flow: Dataflow | str | None = None,
     *,
     invariants: Invariants = (),
+    rules: str | os.PathLike[str] | None = None,
     callback_seconds: float | None = None,
 ) -> Replay:
     """Run a saved schedule again, so that ``assert replay(file)`` is a regression test.
 
     :param flow: the flow to run in place of the file's own, or a reference to one.
     :param invariants: any that the check was given, and that the file cannot name.
+    :param rules: a rules file to use in place of the one that the file names.
     :param callback_seconds: after how long a callback counts as stuck.
     """
+    path, given = Path(file), invariants_of(invariants)
     with watchdog(callback_seconds):
+        stored = schedule_file.read(path)
+        if stored.get("rules") is not None:
+            with schedule_file.blaming(path), prepared(Options()):
+                decoded = files.decode(stored, path, Path(rules) if rules else None, flow, given)
+            return _replay_alone(decoded)
+        if rules is not None:
+            raise InputError(f"{path} is a run of the runtime, which cannot take other rules")
         try:
-            saved = schedule_file.load(Path(file), flow, invariants_of(invariants))
+            saved = schedule_file.load(path, flow, given)
         except BadStepError as error:
             raise InputError(f"{error}\n{_enabled_after(error.fitting)}") from None
         return replay_saved(saved)
@@ -94,6 +107,15 @@ def replay_saved(saved: Saved) -> Replay:
     return Replay(found is not None, "\n".join(lines))
 
 
+def _replay_alone(stored: files.Stored) -> Replay:
+    with prepared(Options()):
+        stale, lines, is_violated = replay_alone(stored)
+    if stale:
+        number, move, enabled = stale
+        lines = [f"Step {number} {_STALE}: {move}.", *_listed(enabled), *lines]
+    return Replay(is_violated, "\n".join(lines))
+
+
 def _follow(bench: Bench, schedule: Schedule, lock_step: bool, step: str, lines: list[str]) -> Run:
     """Adds to `lines` if a step is not enabled."""
     following = Following(schedule.moves, schedule.cycle)
@@ -121,7 +143,7 @@ def _enabled_after(saved: Saved) -> str:
     return "\n".join([*lines, *_listed(following.alternatives)])
 
 
-def _listed(enabled: Sequence[Move]) -> Iterator[str]:
+def _listed(enabled: Sequence[Move | str]) -> Iterator[str]:
     yield "Enabled there:" if enabled else "Nothing was enabled there: the run was over."
     yield from (f"  {move}" for move in enabled[:_MOVES_SHOWN])
     if len(enabled) > _MOVES_SHOWN:

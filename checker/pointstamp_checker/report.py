@@ -10,6 +10,8 @@ from pointstamp_checker.coverage import Coverage
 Verdict = Literal["holds", "violated", "inconclusive"]
 Status = Literal["exhausted", "sampled", "violated", "unreached", "inapplicable"]
 
+_LEAST_WIDTH = 20
+
 
 @dataclass(frozen=True)
 class Violation:
@@ -76,12 +78,13 @@ class Report:
         ]
         if self.goals:
             parts.append("\n".join(map(str, self.goals)))
+        width = max([_LEAST_WIDTH, *map(len, self.properties)]) + 2
         statuses = [
-            f"{name:<22}{status}{', so inconclusive' * (status == 'unreached')}"
+            f"{name:<{width}}{status}{', so inconclusive' * (status == 'unreached')}"
             for name, status in self.properties.items()
         ]
         parts.append("\n".join(statuses))
-        if self.schedules and not self.violations:
+        if (self.schedules or self.coverage.searches) and not self.violations:
             parts.append(str(self.coverage))
         parts += [textwrap.fill(note, 100) for note in self.notes]
         schedules = f"{self.schedules:,} schedule{'s' * (self.schedules != 1)}"

@@ -97,9 +97,9 @@ def _location(module_name: str, variables: Mapping[str, Any]) -> str | None:
     if not isinstance(file, str) or not file.endswith(".py"):
         return None
     is_in_package = variables.get("__package__") and module_name != "__main__"
-    return module_name if is_in_package else str(_short(Path(file)))
+    return module_name if is_in_package else str(short(Path(file)))
 
 
-def _short(file: Path) -> Path:
+def short(file: Path) -> Path:
     file = file.resolve()
     return file.relative_to(Path.cwd()) if file.is_relative_to(Path.cwd()) else file

@@ -3,7 +3,8 @@
 import hashlib
 import json
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,6 +12,7 @@ from pointstamp import Dataflow, InputError
 from pointstamp.dataflow.claims import Invariant
 from pointstamp.loading import load_flow
 from pointstamp.runtime.cluster import check_worker_count
+from pointstamp_checker.alone.claims import ALL as CLAIMS
 from pointstamp_checker.counterexample import Counterexample
 from pointstamp_checker.moves import Move
 from pointstamp_checker.options import Options, selection
@@ -59,12 +61,17 @@ def save_goal(scenario: Scenario, schedule: Schedule, options: Options, goal: st
 
 
 def _write(saved: Saved) -> Path:
+    return write(encode(saved), saved.options.folder)
+
+
+def write(stored: dict[str, Any], folder: Path) -> Path:
     """The file is named for its contents, so it replaces no other."""
-    options, text = saved.options, _layout(_encode(saved))
-    name = f"{saved.property or saved.goal}-{hashlib.sha256(text.encode()).hexdigest()[:8]}.json"
+    text = layout(stored)
+    digest = hashlib.sha256(text.encode()).hexdigest()[:8]
+    name = f"{stored['property'] or stored['goal']}-{digest}.json"
     try:
-        options.folder.mkdir(parents=True, exist_ok=True)
-        path = options.folder / name
+        folder.mkdir(parents=True, exist_ok=True)
+        path = folder / name
         path.write_text(text)
     except OSError:
         # A violation must be reported even from a folder that cannot be written.
@@ -76,7 +83,15 @@ def _write(saved: Saved) -> Path:
 def load(
     path: Path, flow: Dataflow | str | None = None, invariants: Sequence[Invariant] = ()
 ) -> Saved:
-    """`flow` takes the place of the file's own."""
+    """`flow` takes the place of the file's own. A rules file that it names is not run."""
+    stored = read(path)
+    if stored.get("instance"):
+        raise InputError(f"{path} is about no flow, but about {stored['instance']!r:.60}")
+    with blaming(path):
+        return _decode(stored, decode_scenario(stored, path, flow, invariants))
+
+
+def read(path: Path) -> dict[str, Any]:
     try:
         stored = json.loads(path.read_bytes())
     except OSError as error:
@@ -88,8 +103,14 @@ def load(
     if stored.get("version") != VERSION:
         version = stored.get("version")
         raise InputError(f"{path} has version {version!r}; this pointstamp reads version {VERSION}")
+    return stored
+
+
+@contextmanager
+def blaming(path: Path) -> Iterator[None]:
+    """Whatever goes wrong in decoding a file is an error in that file."""
     try:
-        return _decode(stored, _decode_scenario(stored, path, flow, invariants))
+        yield
     except BadStepError as error:
         raise BadStepError(f"{path}: {error}", error.fitting) from None
     except InputError as error:
@@ -98,7 +119,7 @@ def load(
         raise InputError(f"{path} cannot be replayed: {error}") from None
 
 
-def _encode(saved: Saved) -> dict[str, Any]:
+def encode(saved: Saved) -> dict[str, Any]:
     scenario, options = saved.scenario, saved.options
     return {
         "format": FORMAT,
@@ -122,7 +143,7 @@ def _encode(saved: Saved) -> dict[str, Any]:
 
 
 def _decode(stored: dict[str, Any], scenario: Scenario) -> Saved:
-    known = [*PROPERTY_NAMES, INVARIANT.name]
+    known = sorted(CLAIMS) if stored.get("rules") else [*PROPERTY_NAMES, INVARIANT.name]
     options = Options(
         properties=selection("property", entry(stored, "properties", list), known),
         max_steps=count(stored, "max_steps", optional=True),
@@ -148,7 +169,7 @@ def _decode_schedule(stored: Any, scenario: Scenario, options: Options, where: s
     for number, action in enumerate(entry(stored, "actions", list), 1):
         try:
             moves += schedules.decode({**stored, "actions": [action], "cycle": None}).moves
-            _check_workers(action, scenario.workers)
+            check_workers(action, scenario.workers)
         except ValueError as error:
             fitting = Saved(
                 scenario, options, None, Schedule(setting, (*moves[: number - 1],)), None
@@ -158,7 +179,7 @@ def _decode_schedule(stored: Any, scenario: Scenario, options: Options, where: s
     return schedules.decode(stored)
 
 
-def _check_workers(action: dict[str, Any], workers: int) -> None:
+def check_workers(action: dict[str, Any], workers: int) -> None:
     least = SUPERVISOR if action["action"] == "crash" else 0
     for key in ("worker", "sender"):
         index = action.get(key, 0)
@@ -166,14 +187,13 @@ def _check_workers(action: dict[str, Any], workers: int) -> None:
             raise ValueError(f"{key!r} cannot be {index!r:.60}: 'workers' is {workers}")
 
 
-def _decode_scenario(
+def decode_scenario(
     stored: dict[str, Any], path: Path, flow: Dataflow | str | None, given: Sequence[Invariant]
 ) -> Scenario:
     workers = count(stored, "workers")
     check_worker_count(workers)
     params = _decode_each(stored, "params")
-    # A file that is kept with a project's tests is below the folder in which it was checked.
-    folders = [Path.cwd(), *path.resolve().parents, Path(entry(stored, "folder", str))]
+    folders = folders_of(stored, path)
     reference: str | None
     if isinstance(flow, Dataflow):
         reference = find_reference(flow)
@@ -190,6 +210,12 @@ def _decode_scenario(
     inputs, expected = _decode_each(stored, "inputs"), _decode_each(stored, "expected")
     invariants = claims.decode(entry(stored, "invariants", list | None) or [], flow, given, folders)
     return users_scenario(flow, workers, reference, params, inputs, expected, invariants)
+
+
+def folders_of(stored: dict[str, Any], path: Path) -> list[Path]:
+    """Where the code that a file names is looked for."""
+    # A file that is kept with a project's tests is below the folder in which it was checked.
+    return [Path.cwd(), *path.resolve().parents, Path(entry(stored, "folder", str))]
 
 
 def _undeclared(scenario: Scenario) -> Outputs:
@@ -211,7 +237,7 @@ def _decode_each(stored: dict[str, Any], key: str) -> dict[str, Any]:
     return {name: values.decode(value) for name, value in entry(stored, key, dict).items()}
 
 
-def _layout(stored: dict[str, Any]) -> str:
+def layout(stored: dict[str, Any]) -> str:
     """One line for each entry, and one for each action."""
     lines = [f"  {json.dumps(k)}: {json.dumps(v)}," for k, v in stored.items() if k != "actions"]
     actions = ",\n".join(f"    {json.dumps(action)}" for action in stored["actions"])

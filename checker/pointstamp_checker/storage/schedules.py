@@ -57,7 +57,7 @@ _NAMES = {kind: name for name, kind in _KINDS.items()}
 
 
 def encode(schedule: Schedule) -> dict[str, Any]:
-    actions = list(map(_encode_move, schedule.moves))
+    actions = list(map(encode_move, schedule.moves))
     return {**schedule.setting._asdict(), "cycle": schedule.cycle or None, "actions": actions}
 
 
@@ -76,7 +76,7 @@ def decode(stored: Any) -> Schedule:
     moves = []
     for number, action in enumerate(entry(stored, "actions", list), 1):
         try:
-            moves.append(_decode_move(action))
+            moves.append(decode_move(action))
             _check_fit(moves[-1], setting)
         except ValueError as error:
             raise ValueError(f"step {number}: {error}") from None
@@ -114,14 +114,14 @@ def _check_fit(move: Move, setting: Setting) -> None:
         raise ValueError(f"{_NAMES[type(move)]!r} needs 'checkpoints'")
 
 
-def _encode_move(move: Move) -> dict[str, Any]:
+def encode_move(move: Move) -> dict[str, Any]:
     stored = {"action": _NAMES[type(move)]} | {f.name: getattr(move, f.name) for f in fields(move)}
     if isinstance(move, Notify):
         return stored | {"time": [move.time.epoch, *move.time.counters]}
     return stored
 
 
-def _decode_move(stored: Any) -> Move:
+def decode_move(stored: Any) -> Move:
     name = entry(stored, "action", str)
     if name not in _KINDS:
         raise ValueError(f"there is no action {name!r}; there are: {', '.join(_KINDS)}")
