@@ -5,7 +5,7 @@ and searches only where that fails. ``python -m pointstamp_checker.necessity`` f
 """
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, get_args
 
@@ -24,6 +24,9 @@ WITNESSES = Path(__file__).with_name("witnesses.json")
 
 _THOROUGHNESS = 2
 """How many times longer than for a refutation a search goes on, when it is asked for."""
+
+# A false theorem says most, unless all that is wrong may be a stale view after recovery.
+_MILDER = (claims.RECOVERY_EQUIVALENCE, *claims.HARMS)
 
 
 class Necessity(NamedTuple):
@@ -63,10 +66,12 @@ def survey(search_again: bool = False) -> list[Necessity]:
 
 
 def store_witnesses() -> None:
-    lines = []
+    """A stored run stays, if it still fits and says no less than the new one."""
+    stored, lines = json.loads(WITNESSES.read_text()), []
     for case in _cases():
         subjects = subjects_of(case.rule_set, Change.removing(case.clause).rulebook)
-        finding = _found(case, subjects, _THOROUGHNESS)
+        kept = _replayed(subjects, stored.get(case.key))
+        finding = _most_telling([kept, _found(case, subjects, _THOROUGHNESS)])
         print(f"{case.clause}: {finding.breach.theorem if finding else 'nothing found'}")
         lines.append(f"  {json.dumps(case.key)}:\n    {json.dumps(finding and _witness(finding))}")
     WITNESSES.write_text("{\n" + ",\n".join(lines) + "\n}\n")
@@ -81,12 +86,19 @@ def _cases() -> Iterator[_Case]:
 
 
 def _found(case: _Case, subjects: Sequence[Subject], thoroughness: int) -> Finding | None:
-    """A false theorem says most. Of those, a view that is merely stale at recovery says least."""
     theorems = claims.THEOREMS[case.rule_set]
-    grave = [name for name in theorems if name != claims.RECOVERY_EQUIVALENCE]
-    wanted = [*theorems, *claims.HARMS]
-    found = search(subjects, wanted, STEPS[case.rule_set] * thoroughness, enough=grave)
-    return next((searching.shrink(found[name]) for name in wanted if name in found), None)
+    grave = [name for name in theorems if name not in _MILDER]
+    steps = STEPS[case.rule_set] * thoroughness
+    found = search(subjects, [*theorems, *claims.HARMS], steps, enough=grave)
+    return _most_telling(map(searching.shrink, found.values()))
+
+
+def _most_telling(findings: Iterable[Finding | None]) -> Finding | None:
+    def rank(finding: Finding) -> tuple[int, int]:
+        claim = finding.breach.theorem
+        return _MILDER.index(claim) if claim in _MILDER else -1, len(finding.moves)
+
+    return min(filter(None, findings), key=rank, default=None)
 
 
 def _witness(finding: Finding) -> dict[str, Any]:

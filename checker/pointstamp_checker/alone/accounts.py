@@ -108,6 +108,10 @@ class Account:
             reason = "it found a violation" if self.finding else "it reached its limit of memory"
         extent = search.states, search.transitions, 0, search.depth, 1
         name, bounds, is_complete = self.subject.name, self.subject.bounds, search.is_complete
+        if isinstance(self.subject, FlowSubject) and self.subject.latitude.deviations:
+            # One probe is searched at several sizes.
+            name += f" on {counted(self.subject.scenario.workers, 'worker')}"
+            name += " with crashes" * bool(self.subject.latitude.crashes)
         return Searched(name, is_complete, bounds, *extent, None if is_complete else reason)
 
 

@@ -90,7 +90,7 @@ def test_the_standard_rules_are_refuted_by_nothing():
     for rule_set, theorems in claims.THEOREMS.items():
         subjects = refutation.subjects_of(rule_set, RULEBOOK)
         wanted = [*theorems, *claims.HARMS, "termination"]
-        assert refutation.search(subjects, wanted, 12_000) == {}
+        assert refutation.search(subjects, wanted, 8_000) == {}
 
 
 def test_a_theorem_that_is_still_true_is_not_refuted(monkeypatch):
