@@ -15,8 +15,8 @@ from pointstamp_checker.storage.references import short
 from pointstamp_spec.refutation import Refutation
 from pointstamp_spec.rulebook import DATAFLOW, FENCING, PROPAGATION, Rulebook
 
-STEPS = {DATAFLOW.name: 50_000, PROPAGATION.name: 8_000, FENCING.name: 30_000}
-"""How many steps the search of each rule set may take."""
+STEPS = {DATAFLOW.name: 50_000, PROPAGATION.name: 30_000, FENCING.name: 30_000}
+"""How many steps the search of each rule set may take. That is enough to exhaust the instances."""
 
 _STEPS_PER_TURN = 150
 _LONGEST_RUN = 60
