@@ -12,6 +12,7 @@ release = version = installed_version("pointstamp")
 extensions = [
     "myst_parser",
     "sphinx.ext.autodoc",
+    "guard_directive",
     "mathml",
     "picture_directives",
     "rule_directive",

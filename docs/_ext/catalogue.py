@@ -15,10 +15,7 @@ class Catalogue:
         self.theorems = {theorem.name: theorem for theorem in theorems}
         self.lemmas = {theorem: theorem.lemmas for theorem in theorems}
         self.homes: dict[Lemma, Theorem] = {}
-        """The theorem whose page tells a lemma: that of which it is a part, or its first user."""
-        for theorem in theorems:
-            for part in theorem.parts:
-                self.homes.setdefault(part.lemma, theorem)
+        """The theorem whose page tells a lemma: the first that has it."""
         for theorem in theorems:
             for lemma in self.lemmas[theorem]:
                 self.homes.setdefault(lemma, theorem)

@@ -5,12 +5,13 @@ from collections.abc import Iterable, Sequence
 from docutils import nodes
 from generated import Inline, box, formula, line, link, listed, span, table
 from notation import Shown, fill
-from statements import Run, Text, Typesetter
+from runs import Run, Text
+from statements import Typesetter
+from typeset import letters_for
 
 from pointstamp_proofs.kernel import Lemma
-from pointstamp_proofs.logic import SYMBOLS, Kind, Symbol, symbols_in
-
-_PLACEHOLDERS = "abcdefgh"
+from pointstamp_proofs.logic import SYMBOLS, Kind, Symbol, symbols_in, z3_sort
+from pointstamp_spec.language.terms import Sort
 
 
 def label_of(lemma: Lemma) -> str:
@@ -33,7 +34,7 @@ def statement(lemma: Lemma, *more: nodes.Node) -> nodes.container:
         f"statement by-{lemma.method}",
         heading,
         *([box("scope", line(*scope))] if scope else []),
-        box("symbols", line(_pieces(typesetter.text()))),
+        box("symbols", line(_pieces(typesetter.text)), *_where(typesetter.definitions)),
         *more,
     )
 
@@ -56,13 +57,9 @@ def _symbols(lemmas: Iterable[Lemma]) -> set[Symbol]:
 
 
 def _applied(symbol: Symbol) -> str:
-    """Each argument is the initial of its sort, or else a letter that is still free."""
-    letters: list[str] = []
-    for sort in symbol.domain:
-        initial = {"Int": "n", "Pointstamp": "x"}.get(str(sort), str(sort)[0])
-        letters.append(
-            next(e for e in (initial, f"{initial}'", *_PLACEHOLDERS) if e not in letters)
-        )
+    """An integer may be a worker, a run or a number."""
+    sorts = {str(z3_sort(sort)): sort for sort in Sort} | {"Int": Sort.NUMBER}
+    letters = letters_for(sorts.get(str(sort)) for sort in symbol.domain)
     return fill(symbol.notation, [*map(Shown, letters)], is_claim=False).latex
 
 
@@ -70,8 +67,10 @@ def _scope(lemma: Lemma, typesetter: Typesetter) -> Sequence[Inline]:
     """When, and of what, the formula holds."""
     clauses: list[list[Inline]] = []
     if lemma.system and lemma.method == "step":
-        is_of_all = set(lemma.steps) == set(lemma.system.steps)
-        which = [] if is_of_all else [" of ", *rule_links(lemma.steps)]
+        others = [rule for rule in lemma.system.steps if rule not in lemma.steps]
+        which = [" of ", *rule_links(lemma.steps)]
+        if len(others) < len(lemma.steps) / 2:
+            which = [" but ", *rule_links(others)] if others else []
         clauses.append(["in each step", *which, " from a reachable state"])
     elif lemma.system:
         clauses.append(["in every reachable state"])
@@ -83,12 +82,21 @@ def _scope(lemma: Lemma, typesetter: Typesetter) -> Sequence[Inline]:
     return [part for clause in clauses for part in (", ", *clause)][1:]
 
 
+def _where(definitions: Sequence[str]) -> list[nodes.Node]:
+    shown = box("formulas", *(line(formula(each)) for each in definitions))
+    return [box("rule-part rule-where", box("margin", line("where")), shown)] if definitions else []
+
+
 def _pieces(text: Text) -> nodes.Node:
     if not isinstance(text, Run):
         return formula(text.latex)
     pieces = []
     for sign, piece in text.pieces:
         is_bracket = sign in ("(", r"\llbracket", r"\neg")
-        before = [span("bracket" if is_bracket else "sign", formula(sign))] if sign else []
+        before = (
+            [span("bracket" if is_bracket else "sign", formula(sign.replace(r"\;", "")))]
+            if sign
+            else []
+        )
         pieces.append(span("piece", *before, _pieces(piece)))
     return span(f"run {text.level.name.lower()}", *pieces)

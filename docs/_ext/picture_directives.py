@@ -6,7 +6,7 @@ import tempfile
 from collections.abc import Iterator
 from importlib import import_module
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, cast
 
 import running_example
 from docutils import nodes
@@ -25,6 +25,7 @@ from pointstamp_checker.pictures.dataflow import draw_graph, draw_plan
 from pointstamp_checker.pictures.spacetime import draw_moments, moments_of
 from pointstamp_checker.storage import schedule_file
 from pointstamp_model import Model
+from pointstamp_spec.actions import Action
 from pointstamp_spec.rules import view
 
 _PACKAGES = pointstamp_checker, pointstamp, pointstamp_model, pointstamp_proofs, pointstamp_spec
@@ -100,7 +101,7 @@ class ShowCounterexample(PictureDirective):
         for title, run in {"This run": saved.schedule, "The other run": saved.baseline}.items():
             if run is not None:
                 model = Model(saved.scenario.program(run.setting))
-                moments = moments_of(model, model.initial(), run.moves)
+                moments = moments_of(model, model.initial(), cast(list[Action], run.moves))
                 notified = [n for n, each in enumerate(moments, 1) if each.rule == "notify"]
                 panels.append(
                     box("panel", line(title), figure(draw_moments(moments, notified[:1])))

@@ -124,7 +124,9 @@ def _origin(step: WorkedStep) -> list[Inline]:
 
 
 def _value(sort: Sort, value: Hashable) -> nodes.Node:
-    return span("value", *(span("value-line", text) for text in show(sort, value)))
+    shown = span("value", *(span("value-line", text) for text in show(sort, value)))
+    shown["support_smartquotes"] = False
+    return shown
 
 
 def check_each_rule_is_shown_once(app: Sphinx, env: BuildEnvironment) -> None:

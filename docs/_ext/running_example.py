@@ -59,18 +59,18 @@ def schedules() -> dict[str, list[Action]]:
     plan = model().program.plan
     source = plan.inputs["numbers"].name
     to_sum, to_output = plan.edges
-    starts = [Start(0, "Sum"), Start(1, "Sum")]
+    starts: list[Action] = [Start(0, "Sum"), Start(1, "Sum")]
     feeds = [Feed(0, source), Feed(1, source)]
     receipts = [Receive(0, to_sum, 0), Receive(0, to_sum, 1)]
-    ending = [
+    ending: list[Action] = [
         Flush(0),
         Flush(1),
         Learn(0, 1),
         Notify(0, "Sum", ps.Time(0)),
         Receive(0, to_output, 0),
     ]
-    checkpoint = [Pause(0), Pause(1), Snapshot(0), Snapshot(1), Commit(), Publish()]
-    failure = [Crash(1), Recover(0), Recover(1)]
+    checkpoint: list[Action] = [Pause(0), Pause(1), Snapshot(0), Snapshot(1), Commit(), Publish()]
+    failure: list[Action] = [Crash(1), Recover(0), Recover(1)]
     return {
         "progress": [*starts, *feeds, *receipts, *ending],
         "recovery": [

@@ -38,7 +38,7 @@ PERFORMED_BY = {
     "receive": [f"{_CORE}._receive", f"{_CORE}.deliver"],
     "notify": [f"{_CORE}._notify", f"{_CORE}._find_due", f"{_REQUESTS}.__init__"],
     "flush": [f"{_CORE}._flush"],
-    "learn": [f"{_CORE}._learn"],
+    "learn": [f"{_CORE}._learn", f"{_TRACKER}.apply"],
     "pause": [f"{_RECOVERABLE}.take", f"{_RECOVERABLE}.deliver"],
     "snapshot": [f"{_RECOVERABLE}._snapshot", f"{_RECOVERABLE}.has_every_marker"],
     "commit": [f"{_COORDINATOR}.commit"],
@@ -109,7 +109,7 @@ def code_of(name: str) -> CodeType:
         found = pkgutil.resolve_name(name)
     except (ImportError, AttributeError):
         raise StaleTieError(f"the runtime has no {name}") from None
-    code: CodeType = inspect.unwrap(found.fget if isinstance(found, property) else found).__code__
+    code: CodeType = inspect.unwrap(getattr(found, "fget", found)).__code__
     return code
 
 

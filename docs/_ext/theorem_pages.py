@@ -1,7 +1,6 @@
 """A page for each theorem. Its status comes from running Z3 during the build."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 import z3
 from catalogue import Catalogue, catalogue, rules_of
@@ -27,19 +26,18 @@ from sphinx.util.typing import ExtensionMetadata
 
 import pointstamp_proofs
 import pointstamp_spec
-from pointstamp_checker.pictures.rails import Entry, draw_rails
+from pointstamp_checker.pictures.rails import Entry, bands_of, draw_rails
 from pointstamp_proofs.kernel import Lemma, Status, Theorem
 
 logger = logging.getLogger(__name__)
 
-_FOLDER = "spec/theorems"
 _METHODS = {
     "consequence": "Follows from other facts",
     "induction": "By induction on an integer",
     "invariant": "By induction on the steps of a run",
     "step": "Step by step",
 }
-_AXIOMS_IN_SIGHT = 8
+_ROWS_IN_SIGHT = 10
 
 
 class ProofDirective(GeneratingDirective):
@@ -68,8 +66,10 @@ class ShowTheorem(ProofDirective):
         if not theorem.parts:
             return opening
         parts = [part.lemma for part in theorem.parts]
-        own = [lemma for lemma in self._told_here(theorem) if lemma not in parts]
-        symbols = [*(self._lemma(each, theorem) for each in parts), *symbol_table(parts)]
+        entries = self._graph(theorem)
+        told = {each.statement.name: each for each in self._told_here(theorem) if each not in parts}
+        own = [told[name] for band in bands_of(entries) for name in band.names if name in told]
+        symbols = [*(self._lemma(each, theorem) for each in parts), *_key(parts)]
         lemmas = [self._lemma(each, theorem) for each in own]
         if more_symbols := symbol_table(own, known=parts):
             lemmas = [*folded("The symbols that the lemmas add", *more_symbols), *lemmas]
@@ -77,7 +77,7 @@ class ShowTheorem(ProofDirective):
             *opening,
             _section("In symbols", *symbols),
             _section("Assumptions", *_assumptions(theorem)),
-            _section("The lemma graph", *self._graph(theorem)),
+            _section("The lemma graph", _legend(), figure(draw_rails("The lemmas", entries))),
             *([_section("Lemmas", *lemmas)] if lemmas else []),
         ]
 
@@ -118,14 +118,14 @@ class ShowTheorem(ProofDirective):
         is_home = self.catalogue.homes[lemma] is theorem
         return self.labelled(label_of(lemma), shown) if is_home else shown
 
-    def _graph(self, theorem: Theorem) -> list[nodes.Node]:
-        """A lemma that is told on another page is drawn, but not what it rests on."""
+    def _graph(self, theorem: Theorem) -> dict[str, Entry]:
+        """A lemma that is told on another page is drawn, but not what it rests on there."""
         parts = [part.lemma for part in theorem.parts]
         own = list(dict.fromkeys([*parts, *self._told_here(theorem)]))
         entries = {}
         for lemma in dict.fromkeys([*own, *(used for each in own for used in each.uses)]):
             if lemma.method != "axiom":
-                uses = lemma.uses if lemma in own else []
+                uses = [each for each in lemma.uses if lemma in own or each in own]
                 entries[lemma.statement.name] = Entry(
                     lemma.statement.name,
                     [each.statement.name for each in uses if each.method != "axiom"],
@@ -133,13 +133,7 @@ class ShowTheorem(ProofDirective):
                     tooltip=lemma.statement.prose,
                     look="accent strong" if lemma in parts else "" if lemma in own else "faint",
                 )
-        legend = line(
-            "Each lemma rests on those that its rails lead down to. Grey ones are told on the "
-            "page of another theorem, and those in a band are proved together. ",
-            link("reading-a-theorem", "More on reading this page"),
-            ".",
-        )
-        return [legend, figure(draw_rails(f"The lemmas of {theorem.name}", entries))]
+        return entries
 
 
 class ShowTheorems(ProofDirective):
@@ -207,36 +201,34 @@ def _assumptions(theorem: Theorem) -> list[nodes.Node]:
     listing = table(["Axiom", "Assumes"], rows)
     return [
         line("Besides ", trusted, f", it assumes {counted(len(axioms), 'axiom')}."),
-        *(folded("The axioms", listing) if len(axioms) > _AXIOMS_IN_SIGHT else [listing]),
+        *(folded("The axioms", listing) if len(axioms) > _ROWS_IN_SIGHT else [listing]),
     ]
+
+
+def _key(parts: Sequence[Lemma]) -> list[nodes.Node]:
+    listing = symbol_table(parts)
+    is_short = sum(len(list(each.findall(nodes.row))) for each in listing) <= _ROWS_IN_SIGHT
+    return folded("What the symbols mean", *listing, is_open=is_short)
+
+
+def _legend() -> nodes.Node:
+    return line(
+        "Each lemma rests on those that its rails lead down to. Grey ones are told on the page of "
+        "another theorem, and those in a band are proved together. ",
+        link("reading-a-theorem", "More on reading this page"),
+        ".",
+    )
 
 
 def _section(title: str, *children: nodes.Node) -> nodes.section:
     return nodes.section("", nodes.title(text=title), *children, ids=[nodes.make_id(title)])
 
 
-def write_stubs(app: Sphinx) -> None:
-    """Sphinx needs a file for each page. One that is up to date is left alone."""
-    names = list(catalogue(app.config.theorems).theorems)
-    contents = "\n".join(["```{toctree}", ":hidden:", "", *names, "```"])
-    stubs = {f"{n}.md": f"(theorem-{n})=\n# {n}\n\n```{{theorem}} {n}\n```\n" for n in names}
-    stubs["index.md"] = f"# Theorems\n\n```{{theorems}}\n```\n\n{contents}\n"
-    stubs[".gitignore"] = "*\n"
-    folder = Path(app.srcdir, _FOLDER)
-    folder.mkdir(parents=True, exist_ok=True)
-    for stale in {each.name for each in folder.glob("*.md")} - stubs.keys():
-        (folder / stale).unlink()
-    for name, text in stubs.items():
-        if not (folder / name).exists() or (folder / name).read_text() != text:
-            (folder / name).write_text(text)
-
-
 def setup(app: Sphinx) -> ExtensionMetadata:
-    app.setup_extension("catalogue")
+    app.setup_extension("theorem_stubs")
     app.add_directive("theorem", ShowTheorem)
     app.add_directive("theorems", ShowTheorems)
     app.add_directive("proof-tally", ShowTally)
     app.add_directive("axioms", ShowAxioms)
-    app.connect("builder-inited", write_stubs)
     # Each reading process would run the solver again.
     return {"parallel_read_safe": False}

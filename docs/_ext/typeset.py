@@ -1,6 +1,6 @@
 """The LaTeX reading of the rules: each term becomes a formula."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from notation import Level, Shown, fill, negated
@@ -21,7 +21,7 @@ from pointstamp_spec.language.terms import (
 )
 from pointstamp_spec.rulebook import RuleSet
 
-_LETTERS = {
+_LETTERS: dict[Sort | None, str] = {
     Sort.TRUTH: "PQ",
     Sort.WORKER: "pq",
     Sort.STAGE: "vw",
@@ -85,14 +85,18 @@ def typeset_variable(variable: Variable) -> str:
     return r"\mathsf{" + variable.name.replace("_", r"\_") + "}"
 
 
-def placeholders(sorts: Iterable[Sort]) -> tuple[Name, ...]:
+def placeholders(sorts: Sequence[Sort]) -> tuple[Name, ...]:
     """A different letter for each argument of an operator, or each index of a variable."""
-    names: list[Name] = []
+    pairs = zip(sorts, letters_for(sorts), strict=True)
+    return tuple(Name(sort, "placeholder", letter) for sort, letter in pairs)
+
+
+def letters_for(sorts: Iterable[Sort | None]) -> list[str]:
+    letters: list[str] = []
     for sort in sorts:
-        taken = {name.symbol for name in names}
-        letter = next(each for each in _LETTERS.get(sort, "") + "abcdefgh" if each not in taken)
-        names.append(Name(sort, "placeholder", letter))
-    return tuple(names)
+        choices = _LETTERS.get(sort, "") + "abcdefgh"
+        letters.append(next(letter for letter in choices if letter not in letters))
+    return letters
 
 
 def operators(rule_set: RuleSet) -> list[Operator]:

@@ -15,7 +15,7 @@ from pointstamp_checker.protocols.instance import Instance
 from pointstamp_model.compile import Bindings, Compiler
 from pointstamp_model.machine import Firing
 from pointstamp_model.state import State
-from pointstamp_spec.language.terms import Abbreviation, Name, Quantified, Read, Rule, Variable
+from pointstamp_spec.language.terms import Quantified, Read, Rule, Term, Variable
 from pointstamp_spec.rulebook import DATAFLOW, RULE_SETS, RULEBOOK, RuleSet
 
 _STEPS_SEARCHED = 3000
@@ -35,7 +35,7 @@ class WorkedStep:
     history: tuple[str, ...]
     """The steps before it."""
 
-    def named_values(self) -> list[tuple[Name | Abbreviation, Hashable]]:
+    def named_values(self) -> list[tuple[Term, Hashable]]:
         """Its parameters, its outcome and its abbreviations."""
         terms = [*self.rule.parameters, *self.rule.outcome, *abbreviations(self.rule)]
         return [(term, self.compiler.term(term)(self.before, self.bindings)) for term in terms]

@@ -1,3 +1,4 @@
+import doctest
 import re
 import subprocess
 import sys
@@ -5,11 +6,16 @@ from pathlib import Path
 
 import pytest
 
+import pointstamp
+import pointstamp_checker
+
 ROOT = Path(__file__).parents[2]
 BLOCK = re.compile(r"^```python\n(.*?)^```", re.MULTILINE | re.DOTALL)
 PAGES = [
     page for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")] if BLOCK.search(page.read_text())
 ]
+SESSION = re.compile(r"^```pycon\n(.*?)^```", re.MULTILINE | re.DOTALL)
+SESSION_PAGES = [page for page in ROOT.glob("docs/spec/*.md") if SESSION.search(page.read_text())]
 
 
 @pytest.mark.parametrize("page", sorted(PAGES), ids=lambda page: page.name)
@@ -19,6 +25,22 @@ def test_a_pages_examples_run_in_order_as_one_script(page, tmp_path):
         [sys.executable, "page.py"], cwd=tmp_path, capture_output=True, text=True
     )
     assert finished.returncode == 0, finished.stderr
+
+
+@pytest.mark.parametrize("page", sorted(SESSION_PAGES), ids=lambda page: page.name)
+def test_a_pages_sessions_give_what_it_shows(page):
+    examples = "\n".join(SESSION.findall(page.read_text()))
+    test = doctest.DocTestParser().get_doctest(examples, {}, page.name, page.name, 0)
+    failed, attempted = doctest.DocTestRunner().run(test)
+    assert attempted
+    assert not failed
+
+
+def test_the_api_reference_has_every_public_name():
+    reference = (ROOT / "docs" / "api.md").read_text()
+    documented = set(re.findall(r"^\.\. (?:auto\w+|function):: ([\w.]+)", reference, re.MULTILINE))
+    of_checker = (f"pointstamp_checker.{name}" for name in pointstamp_checker.__all__)
+    assert {*pointstamp.__all__, *of_checker} - documented == set()
 
 
 def test_ci_runs_the_readmes_test_command():

@@ -1,37 +1,44 @@
-"""A rule has one definition, so an edit to it reaches the model, the proof and the page."""
+"""A rule has one definition, so an edit to its source reaches the model, the proof and the page."""
 
-from dataclasses import replace
+import shutil
 
-from typeset import typeset_rule
+from tests.docs import sites
 
+GUARD = "every(x, view[p], op.negation(op.could_result_in(x, y)))"
+
+# Worker 1 has yet to feed its 4, which is for the sum on worker 0.
+IS_NOTIFIED_EARLY = """
 from pointstamp_model import Model
-from pointstamp_proofs.kernel import Status, prove
-from pointstamp_proofs.progress import theorems
 from pointstamp_spec.actions import Feed, Flush, Notify, Receive
-from pointstamp_spec.language import operators as op
-from pointstamp_spec.language.terms import every
-from pointstamp_spec.rules import NOTIFY, RULES, held, p, t, v, x, y
 from pointstamp_spec.time import Time
 from tests.model.programs import Sum, after, chain
 
+model = Model(chain(Sum, [[2, 4]], workers=2))
+state = after(model, Feed(0, "in"), Receive(0, "in.0>v.0", 0), Flush(0))
+print(Notify(0, "v", Time(0)) in model.enabled(state))
+"""
 
-def test_editing_one_guard_changes_the_model_breaks_the_proof_and_changes_the_page():
+
+def test_editing_one_guard_changes_the_model_breaks_the_proof_and_changes_the_page(tmp_path):
     # The worker consults only its own capabilities, in place of its view.
-    guard = every(y, op.at_inputs(v, t), every(x, held[p], op.negation(op.could_result_in(x, y))))
-    hasty = replace(NOTIFY, guards=(*NOTIFY.guards[:-1], guard))
-    edited = {**RULES, Notify: hasty}
+    spec = shutil.copytree(sites.ROOT / "spec", tmp_path / "edited")
+    source = spec / "pointstamp_spec" / "rules.py"
+    assert source.read_text().count(GUARD) == 1
+    source.write_text(source.read_text().replace(GUARD, GUARD.replace("view", "held")))
 
-    def notifies_while_another_input_is_open(rules):
-        model = Model(chain(Sum, [[2, 4]], workers=2), rules)
-        state = after(model, Feed(0, "in"), Receive(0, "in.0>v.0", 0), Flush(0))
-        return Notify(0, "v", Time(0)) in model.enabled(state)
+    assert sites.python("-c", IS_NOTIFIED_EARLY).stdout == "False\n"
+    assert sites.python("-c", IS_NOTIFIED_EARLY, first_on_path=spec).stdout == "True\n"
 
-    assert not notifies_while_another_input_is_open(RULES)
-    assert notifies_while_another_input_is_open(edited)
+    index = sites.showing("notify")
+    finished, pages = sites.build(tmp_path / "site", index, sites.notification_safety, spec)
+    assert "notification-safety is unknown: notify-waits-until-done: notify" in finished.stderr
+    assert "status-unknown" in pages["spec/theorems/notification-safety.html"]
 
-    statuses = {result.theorem.name: result.status for result in prove(theorems(edited))}
-    assert statuses.pop("notification-safety") is Status.REFUTED
-    assert set(statuses.values()) == {Status.PROVED}
+    from mathml import to_mathml
+    from typeset import typeset
 
-    before, now = (typeset_rule(rule).guards[-1] for rule in (NOTIFY, hasty))
-    assert now == before.replace("view", "held") != before
+    from pointstamp_spec.rules import NOTIFY
+
+    standard = typeset(NOTIFY.guards[-1])
+    assert to_mathml(standard) not in pages["index.html"]
+    assert to_mathml(standard.replace("view", "held")) in pages["index.html"]

@@ -4,7 +4,8 @@ from typeset import operators, placeholders, typeset, typeset_rule
 from pointstamp_spec import rules
 from pointstamp_spec.language import operators as op
 from pointstamp_spec.language.terms import Sort, every, some
-from pointstamp_spec.rules import x, y
+from pointstamp_spec.rulebook import RULE_SETS
+from pointstamp_spec.rules import down, p, x, y
 
 A, B, K, L, Q = placeholders([Sort.COUNTS] * 2 + [Sort.CLAIMS] * 2 + [Sort.ANNOUNCEMENTS])
 
@@ -20,6 +21,7 @@ A, B, K, L, Q = placeholders([Sort.COUNTS] * 2 + [Sort.CLAIMS] * 2 + [Sort.ANNOU
         (op.capabilities(op.union(K, L)), r"\mathrm{caps}(K \cup L)"),
         (op.plus(A, op.capabilities(K)), r"A + \mathrm{caps}(K)"),
         (op.negation(op.precedes(x, y)), r"\neg (x \prec y)"),
+        (op.negation(op.among(p, down[()])), r"p \notin \mathsf{down}"),
         (op.negation(op.nonzero(op.minus(A, B))), "A - B = 0"),
         (
             every(y, op.plus(A, B), some(x, A, op.precedes(x, y))),
@@ -49,6 +51,8 @@ def test_each_abbreviation_is_defined_once_after_those_that_it_uses():
     assert defined == [rf"\mathit{{{name}}}" for name in names]
 
 
-@pytest.mark.parametrize("operator", operators(), ids=lambda operator: operator.name)
-def test_a_notation_shows_every_argument(operator):
-    assert all(f"#{n + 1}" in operator.notation for n in range(len(operator.parameters)))
+@pytest.mark.parametrize("rule_set", RULE_SETS, ids=lambda rule_set: rule_set.name)
+def test_a_notation_shows_every_argument(rule_set):
+    assert operators(rule_set)
+    for operator in operators(rule_set):
+        assert all(f"#{n + 1}" in operator.notation for n in range(len(operator.parameters)))

@@ -13,7 +13,9 @@ from pointstamp_checker.pictures import svg
 from pointstamp_checker.pictures.svg import Box, Markup, Point
 
 _ROW = 22
-_TRACK = 13
+_TRACK = 15
+_HUE_STEP = 137
+"""Near the golden angle, so that neighbouring tracks never look alike."""
 
 
 class Entry(NamedTuple):
@@ -75,7 +77,7 @@ def draw_rails(title: str, entries: Mapping[str, Entry]) -> Markup:
     lines, rows = [], []
     for index, band in enumerate(bands):
         last = place(index, len(band.names) - 1)
-        lines += [_rail(last, place(used)) for used in band.rests_on]
+        lines += [_rail(last, place(used), bands[used].track) for used in band.rests_on]
         if len(band.names) > 1:
             frame = Box(0, _ROW * tops[index] + 1, width, _ROW * len(band.names) - 2)
             lines.append(svg.rectangle(frame, "wash warm"))
@@ -103,10 +105,11 @@ def _free_track(rails: Mapping[int, int]) -> int:
     return min(set(range(len(rails) + 1)) - set(rails.values()))
 
 
-def _rail(start: Point, end: Point) -> Markup:
+def _rail(start: Point, end: Point, track: int) -> Markup:
     joined = Point(end.x, start.y + _ROW * 0.8)
     bend = f"C{start.moved(0, _ROW * 0.55)} {joined.moved(0, -_ROW * 0.5)} {joined}"
-    return svg.path(f"M{start} {bend} L{end}", "faint")
+    colour = f"hsl({(215 + _HUE_STEP * track) % 360} 55% 54%)"
+    return svg.element("g", "", svg.path(f"M{start} {bend} L{end}"), color=colour)
 
 
 def _row(entry: Entry, at: Point, column: float) -> Markup:
