@@ -142,12 +142,16 @@ _CAPABILITIES = (
         count(op.capabilities(op.union(A, B)), x),
         count(op.capabilities(A), x) + count(op.capabilities(op.without(B, A)), x),
     ),
-    equation(
+    law(
         "capabilities-of-without",
         "Taking away some of the claims takes away their capabilities.",
-        count(op.capabilities(op.without(A, B)), x),
-        count(op.capabilities(A), x) - count(op.capabilities(B), x),
-        given=every(CLAIM, lambda a: implies(claimed(a, B), claimed(a, A))),
+        implies(
+            every(CLAIM, lambda a: implies(claimed(a, B), claimed(a, A))),
+            count(op.capabilities(op.without(A, B)), x)
+            == count(op.capabilities(A), x) - count(op.capabilities(B), x),
+        ),
+        [count(op.capabilities(op.without(A, B)), x)],
+        [op.without(A, B), count(op.capabilities(B), x)],
     ),
 )
 
