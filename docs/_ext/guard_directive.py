@@ -18,13 +18,13 @@ from generated import (
 )
 from sphinx.application import Sphinx
 from sphinx.util.typing import ExtensionMetadata
-from typeset import typeset
 
 import pointstamp_checker
 import pointstamp_model
 import pointstamp_spec
 from pointstamp_checker.alone.claims import HARMS
 from pointstamp_checker.necessity import Necessity, survey
+from pointstamp_checker.typesetting.latex import typeset
 
 
 class ShowGuards(GeneratingDirective):

@@ -4,11 +4,11 @@ from collections.abc import Iterable, Sequence
 
 from docutils import nodes
 from generated import Inline, box, formula, line, link, listed, span, table
-from notation import Shown, fill
 from runs import Run, Text
 from statements import Typesetter
-from typeset import letters_for
 
+from pointstamp_checker.typesetting.latex import letters_for
+from pointstamp_checker.typesetting.notation import Shown, fill
 from pointstamp_proofs.kernel import Lemma
 from pointstamp_proofs.logic import SYMBOLS, Kind, Symbol, symbols_in, z3_sort
 from pointstamp_spec.language.terms import Sort

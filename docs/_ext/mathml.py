@@ -1,37 +1,21 @@
 """Turns mathematics into MathML at build time, so that pages need no script and no network."""
 
-import re
 import shutil
-from functools import cache
 from importlib.metadata import distribution
 from pathlib import Path
 
 from docutils import nodes
 from docutils.utils.math import MathError
-from docutils.utils.math.latex2mathml import tex2mathml
 from sphinx.application import Sphinx
 from sphinx.util import logging
 from sphinx.util.typing import ExtensionMetadata
 from sphinx.writers.html5 import HTML5Translator
 
+from pointstamp_checker.typesetting.mathml import to_mathml
+
 logger = logging.getLogger(__name__)
 
-# Common mathematics fonts have no glyph for the character that docutils gives to \setminus.
-_WIDELY_DRAWN = str.maketrans("\N{REVERSE SOLIDUS OPERATOR}", "\N{SET MINUS}")
-_SPELLED_OUT = re.compile("(?:<mi>[_\N{PLANCK CONSTANT}\U0001d400-\U0001d7ff]</mi>){2,}")
-_PRIME = "<mo>'</mo>", '<mo lspace="0" rspace="0" class="prime">\N{PRIME}</mo>'
-_FULL_STOP = "<mo>.</mo>", '<mo lspace="0" rspace="0">.</mo>'
-_FUNCTION = re.compile(r"<mo\b[^>]*>(max|min)</mo>")
 _FONT = "STIXTwoMath-Regular.ttf"
-
-
-@cache
-def to_mathml(latex: str, as_block: bool = False) -> str:
-    mathml = re.sub(r">\s*\n\s*<", "><", tex2mathml(latex, as_block=as_block))
-    # docutils makes each letter of a word a symbol, and a browser would space them so.
-    mathml = _SPELLED_OUT.sub(lambda word: word[0].replace("</mi><mi>", ""), mathml)
-    mathml = _FUNCTION.sub(r"<mi>\1</mi>", mathml)
-    return mathml.replace(*_PRIME).replace(*_FULL_STOP).translate(_WIDELY_DRAWN)
 
 
 def visit_math(writer: HTML5Translator, node: nodes.math | nodes.math_block) -> None:

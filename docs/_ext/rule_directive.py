@@ -24,8 +24,6 @@ from sphinx.application import Sphinx
 from sphinx.environment import BuildEnvironment
 from sphinx.util import logging
 from sphinx.util.typing import ExtensionMetadata
-from typeset import typeset, typeset_rule, typeset_variable
-from values import show
 from worked_steps import WorkedStep, worked_step
 
 import pointstamp
@@ -33,6 +31,8 @@ import pointstamp_checker
 import pointstamp_model
 import pointstamp_proofs
 import pointstamp_spec
+from pointstamp_checker.typesetting.latex import typeset, typeset_rule, typeset_variable
+from pointstamp_checker.typesetting.values import show
 from pointstamp_spec.language.terms import Rule, Sort, Variable
 from pointstamp_spec.rulebook import DATAFLOW, RULEBOOK
 

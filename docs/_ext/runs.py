@@ -8,7 +8,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from notation import Level, Shown
+from pointstamp_checker.typesetting.notation import Level, Shown
 
 _UNBROKEN = 30
 """A formula of no more characters than this stays in one piece."""

@@ -7,9 +7,9 @@ from generated import GeneratingDirective, box, code, formula, table
 from rule_directive import part
 from sphinx.application import Sphinx
 from sphinx.util.typing import ExtensionMetadata
-from typeset import operators, placeholders, typeset, typeset_update
 
 import pointstamp_spec
+from pointstamp_checker.typesetting.latex import operators, placeholders, typeset, typeset_update
 from pointstamp_spec import recovery, rules
 from pointstamp_spec.properties import PROPERTIES
 from pointstamp_spec.rulebook import RULE_SETS, RuleSet

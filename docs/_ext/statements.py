@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from itertools import count, pairwise
 
 import z3
-from notation import Level, Shown, fill, negated
 from runs import Run, Text, above, bracketed, chain, flat, joined, length, with_denial
 
+from pointstamp_checker.typesetting.notation import Level, Shown, fill, negated
 from pointstamp_proofs.logic import SYMBOLS, Expression, Kind, Z3Sort, of_kind, z3_sort
 from pointstamp_proofs.lower import precedes
 from pointstamp_spec.language.terms import Sort

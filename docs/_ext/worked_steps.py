@@ -8,10 +8,10 @@ from importlib import import_module
 from itertools import islice
 
 import running_example
-from typeset import abbreviations, parts_of
-from values import show, show_firing
 
 from pointstamp_checker.protocols.instance import Instance
+from pointstamp_checker.typesetting.latex import abbreviations, parts_of
+from pointstamp_checker.typesetting.values import show, show_firing
 from pointstamp_model.compile import Bindings, Compiler
 from pointstamp_model.machine import Firing
 from pointstamp_model.state import State

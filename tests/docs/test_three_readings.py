@@ -34,9 +34,8 @@ def test_editing_one_guard_changes_the_model_breaks_the_proof_and_changes_the_pa
     assert "notification-safety is unknown: notify-waits-until-done: notify" in finished.stderr
     assert "status-unknown" in pages["spec/theorems/notification-safety.html"]
 
-    from mathml import to_mathml
-    from typeset import typeset
-
+    from pointstamp_checker.typesetting.latex import typeset
+    from pointstamp_checker.typesetting.mathml import to_mathml
     from pointstamp_spec.rules import NOTIFY
 
     standard = typeset(NOTIFY.guards[-1])

@@ -1,6 +1,6 @@
 import pytest
-from typeset import operators, placeholders, typeset, typeset_rule
 
+from pointstamp_checker.typesetting.latex import operators, placeholders, typeset, typeset_rule
 from pointstamp_spec import rules
 from pointstamp_spec.language import operators as op
 from pointstamp_spec.language.terms import Sort, every, some

@@ -3,8 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from notation import Level, Shown, fill, negated
-
+from pointstamp_checker.typesetting.notation import Level, Shown, fill, negated
 from pointstamp_spec.language import operators as op
 from pointstamp_spec.language.terms import (
     Abbreviation,
