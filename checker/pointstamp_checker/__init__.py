@@ -11,14 +11,25 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from pointstamp_checker.api import check
+    from pointstamp_checker.explorer.stepping import Explorer
     from pointstamp_checker.replaying import Replay, replay
     from pointstamp_checker.report import Report, Violation
     from pointstamp_checker.single_run import ViolationError, run_schedule
 
-__all__ = ["Replay", "Report", "Violation", "ViolationError", "check", "replay", "run_schedule"]
+__all__ = [
+    "Explorer",
+    "Replay",
+    "Report",
+    "Violation",
+    "ViolationError",
+    "check",
+    "replay",
+    "run_schedule",
+]
 
 # pytest imports this package in every project that has it installed, so names load on first use.
 _MODULES = {
+    "Explorer": "explorer.stepping",
     "Replay": "replaying",
     "Report": "report",
     "Violation": "report",
