@@ -16,6 +16,7 @@ __all__ = [
     "Terminated",
     "WorkerLostError",
     "failure",
+    "is_own_file",
     "user_traceback",
 ]
 
@@ -69,12 +70,12 @@ def user_traceback(error: BaseException) -> str:
     report = traceback.TracebackException.from_exception(error)
     link: traceback.TracebackException | None = report
     while link is not None:
-        link.stack[:] = [frame for frame in link.stack if not _is_ours(frame.filename)]
+        link.stack[:] = [frame for frame in link.stack if not is_own_file(frame.filename)]
         link = link.__cause__ or link.__context__
     return "".join(report.format()).rstrip()
 
 
-def _is_ours(filename: str) -> bool:
+def is_own_file(filename: str) -> bool:
     path = Path(filename)
     if path.is_relative_to(_OWN_FOLDERS[0] / "examples"):
         return False

@@ -45,8 +45,7 @@ class Server:
         most_body_bytes: int = MOST_BODY_BYTES,
     ) -> None:
         self.token = secrets.token_urlsafe(24) if token is None else token
-        if not _TOKEN.fullmatch(self.token):
-            raise InputError("a token must be at least 16 letters, digits or marks from _.~-")
+        check_token(self.token)
         app.url_defaults(self._add_token)
         listener = _listen(port)
         self.port: int = listener.getsockname()[1]
@@ -103,6 +102,11 @@ class Server:
 
     def _add_token(self, endpoint: str, values: dict[str, Any]) -> None:
         values.setdefault("token", self.token)
+
+
+def check_token(token: str, name: str = "a token") -> None:
+    if not _TOKEN.fullmatch(token):
+        raise InputError(f"{name} must be at least 16 letters, digits or marks from _.~-")
 
 
 def _listen(port: int) -> socket.socket:

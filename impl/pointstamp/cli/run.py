@@ -9,6 +9,7 @@ import click
 from pointstamp.cli.options import named_values
 from pointstamp.errors import InputError
 from pointstamp.loading import load_flow
+from pointstamp.monitoring.options import DEFAULT_STALL_AFTER
 from pointstamp.recovery import options as recovery
 from pointstamp.runtime import launch
 from pointstamp.runtime.binding import OutputBinding
@@ -108,6 +109,24 @@ from pointstamp.tracing.recorder import check_trace_path
     metavar="FILE",
     help="Record every step of the job in this file, for `pointstamp validate`.",
 )
+@click.option(
+    "--monitor",
+    is_flag=True,
+    help="Serve the job's live state and Prometheus metrics on loopback, and print the URL.",
+)
+@click.option(
+    "--monitor-port",
+    metavar="PORT",
+    type=click.IntRange(0, 65535),
+    help="Serve the monitor on this port, in place of any free one.",
+)
+@click.option(
+    "--stall-after",
+    metavar="SECONDS",
+    type=float,
+    default=DEFAULT_STALL_AFTER,
+    help=f"Log what the job waits for, after this long.  [default: {DEFAULT_STALL_AFTER:g}]",
+)
 @click.option("--json", "as_json", is_flag=True, help="Print the run's figures as JSON.")
 def run(
     reference: str,
@@ -119,7 +138,7 @@ def run(
     budget: int,
     trace: str | None,
     as_json: bool,
-    **checkpointing: Any,
+    **options: Any,
 ) -> None:
     """Run a dataflow.
 
@@ -145,7 +164,7 @@ def run(
         budget=budget,
         progress=sys.stderr.isatty() and not results_on_terminal,
         trace=trace,
-        **checkpointing,
+        **options,
     )
     _report(result, outputs, as_json)
 

@@ -78,6 +78,12 @@ class FolderStore:
         with self._reported("delete from", JobError):
             self._disk.remove(self._folder / name)
 
+    def size(self, name: str) -> int:
+        """An object's bytes on the disk, or 0 if it cannot be found."""
+        with suppress(OSError):
+            return self._disk.size(self._folder / name) or 0
+        return 0
+
     @contextmanager
     def _reported(self, act: str, kind: type[PointstampError]) -> Iterator[None]:
         try:

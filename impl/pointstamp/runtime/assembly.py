@@ -13,6 +13,9 @@ from pointstamp.io.paths import Delivery
 from pointstamp.io.sink import Sink, SinkContext
 from pointstamp.io.source import SourceContext
 from pointstamp.io.writing.committed_sink import CommittedSink
+from pointstamp.monitoring.checkpoints import CheckpointNotes
+from pointstamp.monitoring.monitor import Monitor
+from pointstamp.monitoring.options import MonitorOptions
 from pointstamp.recovery.coordinator import AnyOutbox, Coordinator
 from pointstamp.recovery.ledger import newest_manifest
 from pointstamp.recovery.options import RecoveryOptions
@@ -45,6 +48,7 @@ class Assembly:
     optimise: bool
     recovery: RecoveryOptions | None
     trace: PathName | None
+    monitoring: MonitorOptions
 
     def start(
         self, inputs: Mapping[str, InputBinding], outputs: Mapping[str, OutputBinding]
@@ -57,7 +61,14 @@ class Assembly:
         self._sinks = bind_outputs(self._plan, outputs, delivery)
         if self.trace is not None:
             check_trace_path(self.trace, self._places(inputs, outputs))
-        supervisor = self._recovering(self.recovery) if self.recovery else self._plain()
+        monitor = Monitor(self._plan, self.workers, self.monitoring)
+        try:
+            supervisor = self._recovering(self.recovery) if self.recovery else self._plain()
+            monitor.watch(supervisor)
+        except BaseException:
+            monitor.stop()
+            raise
+        supervisor.on_end = lambda: monitor.stop(supervisor.is_finished)
         supervisor.start()
 
         handles = {}
@@ -67,7 +78,7 @@ class Assembly:
             elif not self._sources[name].parallel:
                 self._start_reading(name, supervisor)
         probes = {name for name in self._sinks if self.flow._output(name).is_probe}
-        return Job(supervisor, handles, probes)
+        return Job(supervisor, handles, probes, monitor)
 
     def _places(
         self, inputs: Mapping[str, InputBinding], outputs: Mapping[str, OutputBinding]
@@ -113,8 +124,9 @@ class Assembly:
         contexts = {name: self._sink_context(name) for name in outboxes}
         coordinator = Coordinator(plan, workers, store, outboxes, contexts)
         briefing = cache(self._assignment)
+        notes = CheckpointNotes(coordinator, store.size if self.monitoring.is_live else None)
         return RecoveringSupervisor(
-            briefing, coordinator, keeper, options, settings, self._recorder()
+            briefing, coordinator, keeper, options, settings, self._recorder(), notes
         )
 
     def _outbox(self, name: str, sink: Sink, options: RecoveryOptions) -> AnyOutbox:
@@ -138,7 +150,8 @@ class Assembly:
             if source.parallel
         ]
         encoders = {name: sink.encoder() for name, sink in self._sinks.items()}
-        return _pack(Assignment(self._plan, parallel, encoders, self.budget))
+        is_metered = self.monitoring.is_live
+        return _pack(Assignment(self._plan, parallel, encoders, self.budget, is_metered))
 
     def _handle(self, name: str, supervisor: Supervisor) -> InputHandle:
         handle = InputHandle(self.flow._input(name), self.workers, partial(supervisor.feed, name))

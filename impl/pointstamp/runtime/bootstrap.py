@@ -13,6 +13,7 @@ from typing import Any
 import multiprocess
 
 from pointstamp.errors import CheckpointError, InputError, JobError, PointstampError, failure
+from pointstamp.monitoring.questions import REPORTER
 from pointstamp.runtime.link import Link
 from pointstamp.runtime.pulse import PULSE
 from pointstamp.runtime.ring import Rings
@@ -22,13 +23,19 @@ Main = Callable[[int, Link, dict[int, Link]], None]
 
 
 def bootstrap(
-    main: Main, worker: int, workers: int, parent: socket.socket, last_words: Any, beats: bool
+    main: Main,
+    worker: int,
+    workers: int,
+    parent: socket.socket,
+    last_words: Any,
+    questions: Any,
+    beats: bool,
 ) -> None:
     # Ctrl-C is for the parent to act on. SIG_IGN would also pass to programs that users start.
     signal.signal(signal.SIGINT, lambda number, frame: None)
     signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGINT])
     _end_with_parent()
-    for descriptor in (parent.fileno(), last_words.fileno()):
+    for descriptor in (parent.fileno(), last_words.fileno(), questions.fileno()):
         os.set_inheritable(descriptor, False)
     speaking = threading.Lock()
 
@@ -38,6 +45,7 @@ def bootstrap(
 
     if beats:
         PULSE.start(say)
+    REPORTER.start(questions)
     try:
         main(worker, *_connect(worker, workers, parent))
     except (Exception, SystemExit) as error:

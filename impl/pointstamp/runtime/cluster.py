@@ -17,6 +17,7 @@ from multiprocess import resource_tracker
 from multiprocess.connection import wait
 
 from pointstamp.errors import InputError, JobError, PointstampError, WorkerLostError
+from pointstamp.monitoring.questions import Questions
 from pointstamp.runtime.bootstrap import Main, bootstrap
 from pointstamp.runtime.link import Link
 from pointstamp.runtime.pulse import BEAT_SECONDS, Patience, Watch
@@ -54,6 +55,7 @@ class Cluster:
         check_worker_count(workers)
         self._patience = patience
         self.links: list[Link] = []
+        self.questions = Questions()
         self._processes: list[Any] = []
         self._last_words: list[Any] = []
         self._reaping = threading.Lock()
@@ -70,6 +72,7 @@ class Cluster:
             self._connect(sockets)
         except BaseException as error:
             self.kill()
+            self.questions.close()
             for connection in sockets:
                 connection.close()
             if isinstance(error, ConnectionError | TimeoutError):
@@ -127,6 +130,7 @@ class Cluster:
             for process in self._processes:
                 process.join(patience)
         self.kill()
+        self.questions.close()
         with self._listening:
             while self._last_words:
                 self._last_words.pop().close()
@@ -134,13 +138,14 @@ class Cluster:
     def _spawn(self, main: Main, worker: int, workers: int, parent: socket.socket) -> None:
         reader, writer = multiprocess.Pipe(duplex=False)
         self._last_words.append(reader)
+        questions = self.questions.add_worker()
         process = multiprocess.get_context("spawn").Process(
             target=bootstrap,
-            args=(main, worker, workers, parent, writer, self._patience is not None),
+            args=(main, worker, workers, parent, writer, questions, self._patience is not None),
             name=f"pointstamp-worker-{worker}",
             daemon=True,
         )
-        with writer, _starting, _main_module_hidden(), _interrupts_blocked():
+        with writer, questions, _starting, _main_module_hidden(), _interrupts_blocked():
             process.start()
             self._processes.append(process)
 

@@ -7,6 +7,7 @@ from types import TracebackType
 from typing import Any, Self
 
 from pointstamp.errors import InputError, JobError
+from pointstamp.monitoring.monitor import Monitor
 from pointstamp.runtime.inputs import InputHandle
 from pointstamp.runtime.outputs import Collector, Subscriber
 from pointstamp.runtime.supervisor import JobEndedError, Outlet, Supervisor
@@ -63,11 +64,21 @@ class Job:
     """Made by `start`. Leaving its ``with`` block closes it or, on an exception, aborts it."""
 
     def __init__(
-        self, supervisor: Supervisor, handles: Mapping[str, InputHandle], probes: set[str]
+        self,
+        supervisor: Supervisor,
+        handles: Mapping[str, InputHandle],
+        probes: set[str],
+        monitor: Monitor,
     ) -> None:
         self._supervisor = supervisor
         self._handles = handles
         self._probes = probes
+        self._monitor = monitor
+
+    @property
+    def monitor_url(self) -> str | None:
+        """Where the job's monitor is served while it runs, with the token. None if it has none."""
+        return self._monitor.url
 
     def input(self, name: str) -> InputHandle:
         """The handle of an input that is not bound to a source."""
@@ -129,6 +140,7 @@ class Job:
                 self.close()
         finally:
             self._supervisor.abort(JobError("the job was aborted"))
+            self._monitor.stop()  # A blocked sink may keep the supervisor from doing so.
 
     def _output(self, name: str) -> Outlet:
         if name not in self._supervisor.outputs:

@@ -9,6 +9,7 @@ from typing import Any, Unpack
 from pointstamp.dataflow.flow import Dataflow
 from pointstamp.errors import InputError, Terminated
 from pointstamp.loading import load_flow
+from pointstamp.monitoring.options import DEFAULT_STALL_AFTER, monitor_options
 from pointstamp.recovery.options import RecoveryArguments, recovery_options
 from pointstamp.runtime.assembly import Assembly
 from pointstamp.runtime.binding import InputBinding, OutputBinding, PathName, bind_inputs
@@ -32,6 +33,9 @@ def run(
     optimise: bool = True,
     progress: bool = False,
     trace: PathName | None = None,
+    monitor: bool = False,
+    monitor_port: int | None = None,
+    stall_after: float = DEFAULT_STALL_AFTER,
     **recovery: Unpack[RecoveryArguments],
 ) -> Result:
     """Run a flow to its end, on `workers` processes.
@@ -45,6 +49,10 @@ def run(
     :param optimise: whether to fuse operators and to combine records before an exchange.
     :param progress: whether to show progress on standard error, if that is a terminal.
     :param trace: a file in which to record every step, for ``pointstamp validate``.
+    :param monitor: whether to serve the job's live state and its metrics on loopback. The URL is
+        printed on standard error.
+    :param monitor_port: the port to serve them on, in place of any free one. It implies `monitor`.
+    :param stall_after: after how many seconds of waiting the job logs what it is waiting for.
     :param recovery: ``checkpoint_dir``, and with it ``checkpoint_every``, ``checkpoint_mode``,
         ``at_least_once``, ``max_restarts``, ``hang_timeout`` and ``drop_unmatched_state``, as on
         the command line. SIGTERM then commits a checkpoint, and raises ``SystemExit(143)``.
@@ -67,6 +75,9 @@ def run(
             budget=budget,
             optimise=optimise,
             trace=trace,
+            monitor=monitor,
+            monitor_port=monitor_port,
+            stall_after=stall_after,
             **recovery,
         )
         with job, progress_display(job._supervisor) if progress else nullcontext():
@@ -90,6 +101,9 @@ def start(
     budget: int = DEFAULT_BUDGET,
     optimise: bool = True,
     trace: PathName | None = None,
+    monitor: bool = False,
+    monitor_port: int | None = None,
+    stall_after: float = DEFAULT_STALL_AFTER,
     **recovery: Unpack[RecoveryArguments],
 ) -> Job:
     """Start a flow and return at once. Drive its unbound inputs with `Job.input`.
@@ -101,7 +115,8 @@ def start(
     _check_positive("budget", budget)
     _check_positive("epoch_size", 1 if epoch_size is None else epoch_size)
     options = recovery_options(recovery)
-    assembly = Assembly(flow, workers, epoch_size, budget, optimise, options, trace)
+    monitoring = monitor_options(monitor, monitor_port, stall_after)
+    assembly = Assembly(flow, workers, epoch_size, budget, optimise, options, trace, monitoring)
     return assembly.start(inputs or {}, outputs or {})
 
 

@@ -6,6 +6,7 @@ import math
 import tempfile
 import threading
 from collections.abc import Callable, Iterable, Iterator
+from time import monotonic
 from typing import IO, Any
 
 from pointstamp.errors import failure
@@ -16,6 +17,9 @@ from pointstamp_spec.vertex import Batch
 Subscriber = Callable[[int, list[Any]], object]
 
 _HELD_IN_MEMORY_BYTES = 8 << 20
+
+SINK_CALLS: dict[int, tuple[str, Callable[..., Any], float]] = {}
+"""For each thread that is calling a sink: the output, the method, and when the call began."""
 
 
 class Output:
@@ -107,12 +111,16 @@ class Output:
 
 
 def call_sink(output: str, method: Callable[..., Any], *arguments: Any) -> Any:
+    thread = threading.get_ident()
+    SINK_CALLS[thread] = output, method, monotonic()
     try:
         return method(*arguments)
     except BrokenPipeError:
         raise  # As with any filter in a pipeline, this is the reader's doing.
     except Exception as error:
         raise failure(f"output {output!r}", error) from error
+    finally:
+        SINK_CALLS.pop(thread, None)
 
 
 class _HeldEpochs:

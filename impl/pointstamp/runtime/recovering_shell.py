@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from time import monotonic
 
 from pointstamp.io.source import Position
+from pointstamp.monitoring.meters import with_meters
 from pointstamp.recovery import pickling
 from pointstamp.recovery.bookmarks import Bookmarks
 from pointstamp.recovery.core import RecoverableCore
@@ -22,7 +23,6 @@ from pointstamp.runtime.shell import Assignment, Shell, receive_assignment
 from pointstamp.tracing.core import TracedRecoverableCore
 from pointstamp.tracing.pipes import LogPipe, worker_log
 from pointstamp.worker.effects import Effect, Saved, Write
-from pointstamp_spec.plan import Plan
 from pointstamp_spec.program import Feeding
 
 
@@ -48,17 +48,18 @@ def run_recovering_worker(
     if received := receive_assignment(supervisor):
         assignment, (_, pickled) = received
         resumption = pickling.loads(pickled, "the run")
-        core = _restore(assignment.plan, worker, len(peers) + 1, resumption, log)
+        core = _restore(assignment, worker, len(peers) + 1, resumption, log)
         RecoveringShell(assignment, resumption, core, supervisor, peers).run()
 
 
 def _restore(
-    plan: Plan, worker: int, workers: int, resumption: Resumption, log: LogPipe | None
+    assignment: Assignment, worker: int, workers: int, resumption: Resumption, log: LogPipe | None
 ) -> RecoverableCore:
     PULSE.turn = "recover"
-    place = plan, worker, workers, resumption.manifest, resumption.log
-    traced = TracedRecoverableCore(worker_log(worker, log), *place) if log else None
-    core = traced or RecoverableCore(*place)
+    place = assignment.plan, worker, workers, resumption.manifest, resumption.log
+    traced_kind = with_meters(TracedRecoverableCore, assignment.is_metered)
+    traced = traced_kind(worker_log(worker, log), *place) if log else None
+    core = traced or with_meters(RecoverableCore, assignment.is_metered)(*place)
     recover(core, resumption.manifest, resumption.vault, resumption.drops_unmatched_state)
     if traced and resumption.is_recovery:
         traced.log_recovery()
@@ -96,7 +97,7 @@ class RecoveringShell(Shell):
     def _begin(self, go: Header) -> None:
         self.carry(self._core.begin(go[1]))
         PULSE.turn = "start"
-        self._scheduler.start()
+        self._start()
         PULSE.turn = None
         for declaration, source, context in self._assignment.sources:
             name = declaration.name

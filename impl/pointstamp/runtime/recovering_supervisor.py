@@ -10,6 +10,8 @@ from time import monotonic
 from typing import Any
 
 from pointstamp.errors import FencedError, JobError, PointstampError, WorkerLostError
+from pointstamp.monitoring.checkpoints import CheckpointNotes
+from pointstamp.monitoring.sample import Checkpoints
 from pointstamp.recovery import pickling
 from pointstamp.recovery.coordinator import Coordinator
 from pointstamp.recovery.journal import LogLimits
@@ -42,10 +44,12 @@ class RecoveringSupervisor(Supervisor):
         options: RecoveryOptions,
         settings: dict[str, Any],
         trace: TraceRecorder | None,
+        notes: CheckpointNotes,
     ) -> None:
         super().__init__(briefing, coordinator.workers, coordinator.outboxes, trace)
         self.keeper = keeper
         self._coordinator = coordinator
+        self._notes = notes
         self._options = options
         self._settings = settings
         self._patience = Patience(min(_SILENCE_SECONDS, options.hang_timeout), options.hang_timeout)
@@ -63,6 +67,9 @@ class RecoveringSupervisor(Supervisor):
     @property
     def is_finished(self) -> bool:
         return self._started_at > 0 and self._coordinator.manifest.is_finished
+
+    def checkpoints(self) -> Checkpoints:
+        return self._notes.read()
 
     def stop(self) -> None:
         with self._changed:
@@ -95,6 +102,7 @@ class RecoveringSupervisor(Supervisor):
     def _begin_run(self) -> None:
         coordinator, options = self._coordinator, self._options
         self.keeper.load(coordinator.recover(self._settings, self._admit))
+        self._notes.note_resumption()
         is_recovery = bool(coordinator.manifest.workers) or self.restarts > 0
         if self._trace and is_recovery and not self.restarts:
             self._trace.log_break("resume", "from the checkpoint of an earlier command")
@@ -164,6 +172,7 @@ class RecoveringSupervisor(Supervisor):
 
     def _count_loss(self, error: WorkerLostError) -> None:
         self._disconnect(patience=0)
+        self._notes.note_end()
         if self._trace:
             self._trace.log_break("crash", str(error))
         self._loss = None
@@ -230,6 +239,7 @@ class RecoveringSupervisor(Supervisor):
             return wait
         self._is_eager &= not is_urgent
         self._is_asking = True
+        self._notes.note_asking()
         self._due_at = monotonic() + self._options.checkpoint_every
         with self._changed:
             for link in self._links:
@@ -247,12 +257,14 @@ class RecoveringSupervisor(Supervisor):
             self._fed_by_readers = fed
         evidence = self.keeper.evidence(places, coordinator.manifest.inputs)
         coordinator.commit(frames, evidence, time.time())
+        self._notes.note_commit()
         if self._trace:
             self._trace.log("commit")
         self._publish()
         if self._trace:
             self._trace.log("publish")
         self._is_asking = False
+        self._notes.note_end()
         if self._has_got_further:
             self._losses_in_a_row = 0
 

@@ -13,6 +13,9 @@ from typing import Any
 from pointstamp.dataflow.flow import InputDeclaration
 from pointstamp.errors import failure
 from pointstamp.io.source import Source, SourceContext
+from pointstamp.monitoring.meters import with_meters
+from pointstamp.monitoring.questions import REPORTER
+from pointstamp.monitoring.reports import Report, read_callback, read_core
 from pointstamp.runtime.codec import (
     Body,
     Frame,
@@ -31,6 +34,7 @@ from pointstamp.tracing.pipes import LogPipe, worker_log
 from pointstamp.worker.core import WorkerCore
 from pointstamp.worker.effects import Complete, Data, Effect, Emit, Marker, Pressure, Progress
 from pointstamp.worker.scheduler import Scheduler
+from pointstamp_spec.actions import Flush, Learn
 from pointstamp_spec.plan import Plan
 from pointstamp_spec.program import Feeding
 from pointstamp_spec.vertex import Batch
@@ -54,6 +58,7 @@ class Assignment:
     """The parallel sources."""
     encoders: Mapping[str, Callable[[Batch], Any]]
     budget: int
+    is_metered: bool
 
 
 def run_worker(
@@ -62,7 +67,11 @@ def run_worker(
     if received := receive_assignment(supervisor):
         assignment, _ = received
         place = assignment.plan, worker, len(peers) + 1
-        core = TracedCore(worker_log(worker, log), *place) if log else WorkerCore(*place)
+        core: WorkerCore
+        if log:
+            core = with_meters(TracedCore, assignment.is_metered)(worker_log(worker, log), *place)
+        else:
+            core = with_meters(WorkerCore, assignment.is_metered)(*place)
         Shell(assignment, core, supervisor, peers).run()
 
 
@@ -105,6 +114,8 @@ class Shell:
         self._cost_taken = 0
         self._deadline = 0.0
         self._has_reported_done = False
+        self._offered_at: dict[str, float] = {}
+        """When each input last gave this worker something."""
 
     def run(self) -> None:
         gc.freeze()
@@ -137,9 +148,15 @@ class Shell:
         return ("ready",)
 
     def _begin(self, go: Header) -> None:
-        self._scheduler.start()
+        self._start()
         for source in self._assignment.sources:
             self._readers.start(*source)
+
+    def _start(self) -> None:
+        self._deadline = monotonic() + _TURN_SECONDS
+        self._offered_at = dict.fromkeys(self._assignment.plan.inputs, monotonic())
+        REPORTER.read = self._report
+        self._scheduler.start()
 
     def _turn(self) -> bool:
         self._deadline = monotonic() + _TURN_SECONDS
@@ -174,6 +191,27 @@ class Shell:
             self._readers.hear(name, reader, decode_batch(body, f"input {name!r}"))
         else:
             self._scheduler.deliver(decode_envelope(header, body))
+
+    def _report(self) -> Report | None:
+        """For the reporter's thread, while this one goes on."""
+        scheduler, core, now = self._scheduler, self._core, monotonic()
+        action, steps = scheduler.action, scheduler.actions_taken
+        if isinstance(action, Flush | Learn):
+            return None  # The frontiers are half way through a change.
+        unfed = {header[1] for header, _ in list(self._unread)}
+        unfed |= {name for name, _ in [*self._intake, *self._readers.feedings]}
+        unfed |= {core.plan.stages[stage].binding for stage in list(core.feedings)}
+        return Report(
+            core=read_core(core, action),
+            steps=steps,
+            # A turn takes no step after its deadline, so this one began at about that time.
+            callback=read_callback(core, action, max(0, now - self._deadline)),
+            idle_seconds={n: now - at for n, at in self._offered_at.items() if n not in unfed},
+            is_congested=scheduler.is_congested,
+            is_held_back=not scheduler.accepts_input(),
+            peer_backlog=self.peer_backlog(),
+            output_backlog=self.output_backlog(),
+        )
 
     # Input
 
@@ -215,6 +253,7 @@ class Shell:
             self._offer(*self._intake.popleft())
 
     def _offer(self, name: str, feeding: Feeding) -> None:
+        self._offered_at[name] = monotonic()
         self._core.offer(self._assignment.plan.inputs[name].name, feeding)
 
     # Output

@@ -9,6 +9,8 @@ from typing import Protocol
 
 from pointstamp.errors import InputError, JobError, PointstampError
 from pointstamp.io.sink import Sink
+from pointstamp.monitoring.questions import Questions
+from pointstamp.monitoring.sample import Checkpoints, State
 from pointstamp.runtime.bootstrap import Main
 from pointstamp.runtime.cluster import Cluster
 from pointstamp.runtime.codec import Body, Frame, Header, encode_batch
@@ -59,6 +61,7 @@ class Supervisor:
         self.records_in = 0
         self.restarts = 0
         self.has_ended = False
+        self.on_end: Callable[[], None] = lambda: None
         self._briefing = briefing
         self._workers = workers
         self._trace = trace
@@ -92,6 +95,28 @@ class Supervisor:
     def is_finished(self) -> bool:
         """Whether the job has done all its work."""
         return not self._unfinished
+
+    @property
+    def state(self) -> State:
+        if self._ended_at:
+            return "ended"
+        return "running" if self._is_running else "recovering" if self._started_at else "starting"
+
+    @property
+    def questions(self) -> Questions | None:
+        """The way to the present workers' reports."""
+        return cluster.questions if (cluster := self._cluster) else None
+
+    @property
+    def home_thread(self) -> int:
+        return self._thread.ident or 0
+
+    def input_backlog(self, worker: int) -> int:
+        """The bytes that have yet to be written to a worker, as they are while a sink blocks."""
+        return sum(link.backlog for link in self._links[worker : worker + 1])
+
+    def checkpoints(self) -> Checkpoints | None:
+        return None
 
     def start(self) -> None:
         """Returns once the workers run."""
@@ -257,6 +282,7 @@ class Supervisor:
         self._disconnect(patience=0 if self._unfinished else 0.5)
         if self._trace:
             self._end_trace(self._trace)
+        self.on_end()
         with self._changed:
             self.has_ended = True
             self._changed.notify_all()

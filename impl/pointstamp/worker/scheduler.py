@@ -37,6 +37,9 @@ class Scheduler:
 
     def __init__(self, core: WorkerCore, transport: Transport, budget: int) -> None:
         self.core = core
+        self.action: Action | None = None
+        """The one that is being taken, for another thread to see."""
+        self.actions_taken = 0
         self._transport = transport
         self._budget = budget
         self._congested: set[int] = set()
@@ -53,6 +56,10 @@ class Scheduler:
             self._congested.add(envelope.sender)
         else:
             self._congested.discard(envelope.sender)
+
+    @property
+    def is_congested(self) -> bool:
+        return self.core.worker in self._congested
 
     def accepts_input(self) -> bool:
         return not self._congested and self.core.feedings.size <= self._budget // 64
@@ -73,8 +80,11 @@ class Scheduler:
         return action is not None
 
     def _take(self, action: Action) -> None:
+        self.action = action
         if effects := self.core.take(action):
             self._transport.carry(effects)
+        self.action = None
+        self.actions_taken += 1
 
     def _choose(self) -> Action | None:
         core = self.core
@@ -110,7 +120,7 @@ class Scheduler:
     def _signal_pressure(self) -> None:
         backlog = self._transport.peer_backlog() + self._transport.output_backlog()
         congested = self.core.messages.size + backlog > self._budget
-        if congested != (self.core.worker in self._congested):
+        if congested != self.is_congested:
             signal = Pressure(self.core.worker, congested)
             self.deliver(signal)
             self._transport.carry([signal])

@@ -1,0 +1,46 @@
+"""A sample as plain text."""
+
+from collections.abc import Iterator
+
+from pointstamp.monitoring.sample import Checkpoints, Sample
+from pointstamp.monitoring.wording import describe_callback, describe_frontier, duration
+
+
+def describe_sample(sample: Sample) -> str:
+    sections = {
+        "Waiting": [line for w in sample.waits for line in (w.text, *_indented(w.stack))],
+        "Stages": [
+            f"{name!r}: {stage.records_in:,} in ({stage.rate_in:,.0f}/s), "
+            f"{stage.records_out:,} out ({stage.rate_out:,.0f}/s), "
+            f"{stage.notifications:,} notifications pending"
+            for name, stage in sample.stages.items()
+        ],
+        "Queues": [
+            f"{name!r}: {edge.queued_records:,} records in {edge.queued_messages:,} messages"
+            for name, edge in sample.edges.items()
+            if edge.queued_messages
+        ],
+        "Frontiers": list(map(describe_frontier, sample.frontiers)),
+        "Workers": [
+            f"{worker.worker}: "
+            + (f"in {describe_callback(worker.callback)}" if worker.callback else "between steps")
+            + ", over its budget" * worker.is_congested
+            for worker in sample.workers
+        ],
+        "Checkpoints": list(_checkpoints(sample.checkpoints)) if sample.checkpoints else [],
+    }
+    lines = [f"{sample.state}, after {duration(sample.seconds)}; restarts: {sample.restarts}"]
+    for title, section in sections.items():
+        if section:
+            lines += ["", title, *_indented(section)]
+    return "\n".join(lines) + "\n"
+
+
+def _checkpoints(checkpoints: Checkpoints) -> Iterator[str]:
+    yield f"{checkpoints.committed:,} committed"
+    if last := checkpoints.last:
+        yield f"the last is {duration(last.age_seconds)} old, and has {last.bytes or 0:,} bytes"
+
+
+def _indented(lines: list[str]) -> list[str]:
+    return [f"  {line}" for line in lines]
