@@ -116,8 +116,8 @@ class LockStep:
             frame.text = " ".join(_told(Step(frame.move, list(frame.events))))
         if self._follower and live.cluster and not frame.without_model:
             self._follower.follow(frame, live.cluster)
-        for breach in self._judge(live, frame):
-            frame.violate(breach.property, breach.explanation)
+        for found in self._judge(live, frame):
+            frame.violate(found.property, found.explanation)
         if not frame.enabled:
             self._finish(live, frame)
             return frame

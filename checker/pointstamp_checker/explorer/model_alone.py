@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 from pointstamp import InputError
 from pointstamp_checker.alone import claims, files
@@ -22,13 +22,13 @@ from pointstamp_checker.schedule import Setting
 from pointstamp_checker.sometimes import SITUATIONS, Transition
 from pointstamp_model import CopyError, Model
 from pointstamp_model.compile import Compiler
-from pointstamp_spec.actions import SUPERVISOR, Crash, Pause
+from pointstamp_spec.actions import SUPERVISOR, Action, Crash, Pause
 from pointstamp_spec.rulebook import DATAFLOW, by_action
 
 NO_MUTANTS = "a mutant is a fault in the runtime, and under changed rules the model runs alone"
 
 
-def engine_for(subject: Subject, change: Change) -> Engine:
+def engine_for(subject: Subject | FlowSubject, change: Change) -> Engine:
     if isinstance(subject, FlowSubject):
         return _FlowAlone(subject, change)
     assert isinstance(subject, InstanceSubject)
@@ -99,7 +99,7 @@ class _Alone:
 
 class _FlowAlone(_Alone):
     def __init__(self, subject: FlowSubject, change: Change) -> None:
-        super().__init__(subject, change)
+        super().__init__(cast(Subject, subject), change)
         self.scenario, self.setting = subject.scenario, subject.setting
         self._flow = subject
         rules = by_action(change.rulebook, with_recovery=bool(self.setting.checkpoints))
@@ -116,7 +116,7 @@ class _FlowAlone(_Alone):
 
     def _disturbances(self, node: Any) -> Sequence[Move]:
         workers = range(self._flow.scenario.workers)
-        possible = [*map(Pause, workers), *map(Crash, [*workers, SUPERVISOR])]
+        possible: list[Action] = [*map(Pause, workers), *map(Crash, [*workers, SUPERVISOR])]
         if not self.setting.checkpoints:
             return possible
         enabled = [move for move in possible if move in node.enabled]
@@ -126,7 +126,7 @@ class _FlowAlone(_Alone):
         assert before.state is not None
         model, state, action, deviation = self.model, before.state, after.move, None
         if isinstance(action, Deviant):
-            action, apply = action.action, DEVIATIONS[action.deviation].apply
+            apply, action = DEVIATIONS[action.deviation].apply, action.action
             deviation = partial(apply, model.program.plan, action.worker)
         step = after.step = model.step(state, action, deviation)
         rule = model.rules[type(action)]

@@ -98,7 +98,7 @@ class _Brief(reprlib.Repr):
             return self.repr_list(value.slice(0, _MOST_MEMBERS + 1).to_pylist(), level)
         if isinstance(value, dict):
             return self._in_order(value, level)
-        if type(value).__repr__ is object.__repr__:  # An address would differ from run to run.
+        if _has_no_repr(type(value)):  # An address would differ from run to run.
             return f"{type(value).__name__}({self.repr1(getattr(value, '__dict__', {}), level)})"
         try:
             return super().repr1(value, level)
@@ -113,6 +113,10 @@ class _Brief(reprlib.Repr):
 
 
 _BRIEF = _Brief()
+
+
+def _has_no_repr(kind: type) -> bool:
+    return all("__repr__" not in vars(base) for base in kind.__mro__[:-1])
 
 
 def _counts(counts: Counts) -> list[str]:

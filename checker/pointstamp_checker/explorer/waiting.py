@@ -42,7 +42,7 @@ class Paths:
         self.model = model
         self._order, self._plan = model.order, model.program.plan
         graph = nx.DiGraph([(e.source.node, e.target.node) for e in self._plan.edges.values()])
-        self._distances = dict(nx.all_pairs_shortest_path_length(graph))
+        self._distances: dict[str, dict[str, int]] = dict(nx.all_pairs_shortest_path_length(graph))
         self.distance = lru_cache(_REMEMBERED)(self._distance)
         self.path = lru_cache(_REMEMBERED)(self._path)
 
