@@ -4,7 +4,7 @@ import difflib
 import inspect
 import os
 import shlex
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 
 from pointstamp import InputError
 from pointstamp.io.wording import counted
@@ -136,16 +136,16 @@ class Console:
 
     def do_show(self, worker: str | None = None) -> Lines:
         """show [WORKER]: Show what each worker holds and knows. A * marks what is new."""
-        view = self._explorer.view()
-        shown = [each for each in view["workers"] if worker in (None, str(each["worker"]))]
-        if view["workers"] and not shown:
-            raise InputError(f"the worker must be from 0 to {len(view['workers']) - 1}")
+        view, chosen = self._explorer.view(), self._workers(worker)
+        shown = [each for each in view["workers"] if each["worker"] in chosen]
         yield from (line for each in shown for line in printing.worker(each))
         yield from view["notes"]
 
-    def do_why(self) -> Lines:
-        """why: Say what each waiting notification waits for."""
-        lines = (line for each in self._explorer.why_not() for line in printing.waiting(each))
+    def do_why(self, worker: str | None = None) -> Lines:
+        """why [WORKER]: Say what each waiting notification waits for."""
+        chosen = self._workers(worker)
+        waiting = [each for each in self._explorer.why_not() if each["worker"] in chosen]
+        lines = (line for each in waiting for line in printing.waiting(each))
         return _or_else(lines, "No notification is waiting.")
 
     def do_rule(self) -> Lines:
@@ -188,6 +188,12 @@ class Console:
         """quit: Leave."""
         self.is_over = True
         return iter(())
+
+    def _workers(self, typed: str | None) -> Sequence[int]:
+        workers = range(self._explorer.about()["workers"])
+        if typed is not None and _number(typed) not in workers:
+            raise InputError(f"there is no worker {typed}; the first is 0, of {len(workers)}")
+        return workers if typed is None else [_number(typed)]
 
     def _action(self, typed: str) -> str:
         ids = [action["id"] for action in self._explorer.actions()]

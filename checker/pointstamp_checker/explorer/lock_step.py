@@ -28,7 +28,7 @@ from pointstamp_spec.actions import SUPERVISOR, Crash, Pause
 from pointstamp_spec.properties import CONFORMANCE, DETERMINISM, TERMINATION
 from pointstamp_spec.rulebook import RULEBOOK, Rulebook
 
-_STEPS_BETWEEN_COPIES = 20
+_STEPS_BETWEEN_COPIES = 40
 
 
 @dataclass
@@ -49,7 +49,12 @@ class LockStep:
     changed_rules: str | None = None
 
     def __init__(
-        self, scenario: Scenario, setting: Setting, options: Options, baseline: Schedule | None
+        self,
+        scenario: Scenario,
+        setting: Setting,
+        options: Options,
+        baseline: Schedule | None,
+        models: dict[Setting, Model] | None = None,
     ) -> None:
         """A run's output is compared with that of the `baseline`, or else of a fair run."""
         self.name = scenario.name
@@ -59,6 +64,8 @@ class LockStep:
         self._options = replace(options, properties=Options().properties, processes=False)
         self._other = baseline
         self._bench = Bench(scenario, Conditions(self._options.properties))
+        if models is not None:  # They remember much, and no mutant touches them.
+            self._bench._models = models
         is_followed = setting.budget is None and not setting.drill
         self._follower = Follower(self._bench.model(setting)) if is_followed else None
         self._live: tuple[Frame, _Live] | None = None
@@ -73,7 +80,7 @@ class LockStep:
         checkpoints = self.setting.checkpoints or ("snapshot" if with_checkpoints else None)
         setting = self.setting._replace(checkpoints=checkpoints)
         options = replace(self._options, mutant=mutant)
-        return LockStep(self._bench.scenario, setting, options, self._other)
+        return LockStep(self._bench.scenario, setting, options, self._other, self._bench._models)
 
     def allows(self, frame: Frame, move: Move) -> bool:
         return move in frame.enabled or (bool(frame.enabled) and isinstance(move, Disturbance))

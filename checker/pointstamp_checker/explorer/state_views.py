@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import Any, Literal
 
 from pointstamp_checker.explorer.frames import Frame
+from pointstamp_checker.explorer.paths import Paths, point_view
 from pointstamp_checker.explorer.rule_views import few
 from pointstamp_checker.explorer.values import cut, show, show_batch, show_vertex
 from pointstamp_checker.explorer.views import (
@@ -19,7 +20,7 @@ from pointstamp_checker.explorer.views import (
     VertexView,
     WorkerView,
 )
-from pointstamp_checker.explorer.waiting import Paths, Waiting, point_view
+from pointstamp_checker.explorer.waiting import Waiting
 from pointstamp_model import State
 from pointstamp_spec import recovery, rules
 from pointstamp_spec.actions import Commit, Crash
@@ -32,7 +33,6 @@ from pointstamp_spec.time import Time
 Counts = Bag[Pointstamp]
 OutputStatus = Literal["staged", "committed", "published"]
 
-_BLOCKERS_SHOWN = 4
 _ANNOUNCEMENTS_SHOWN = 6
 """From each sender."""
 
@@ -63,7 +63,7 @@ class WorkerViews:
             unfed=few(show(Sort.SCRIPT, script)) if script else [],
             messages=self._messages(worker),
             capabilities=_counts(*self._both(rules.held, worker)),
-            notifications=self._waiting.notifications(worker, _BLOCKERS_SHOWN),
+            notifications=self._waiting.notifications(worker),
             frontiers=self._frontiers(worker),
             vertices=self._vertices(worker),
             unsent=_counts(*self._both(rules.unsent, worker)),

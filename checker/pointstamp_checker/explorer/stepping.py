@@ -131,10 +131,10 @@ class Explorer:
         with _ONE_AT_A_TIME:
             return self._tree.branches()
 
-    def why_not(self) -> list[NotificationView]:
-        """Each requested notification that is not enabled, with all that blocks it."""
+    def why_not(self, action: str | None = None) -> list[NotificationView]:
+        """Each waiting notification, or only the one with this id, with all that blocks it."""
         with _ONE_AT_A_TIME:
-            return [n for n in self._viewer.notifications(self._tree.frame) if not n["is_enabled"]]
+            return self._viewer.why_not(self._tree.frame, action)
 
     # Taking steps
 

@@ -13,7 +13,7 @@ from pointstamp_model.machine import Firing
 from pointstamp_spec.language.images import Image
 from pointstamp_spec.language.operators import Counts
 from pointstamp_spec.language.terms import Sort
-from pointstamp_spec.pointstamps import Channel, Claim, Message
+from pointstamp_spec.pointstamps import Channel, Claim, Message, Pointstamp
 from pointstamp_spec.rulebook import RULEBOOK
 from pointstamp_spec.time import Time
 
@@ -121,10 +121,12 @@ def _has_no_repr(kind: type) -> bool:
 
 def _counts(counts: Counts) -> list[str]:
     ordered = sorted(counts.items(), key=lambda item: (item[0].location, tuple(item[0].time)))
-    return [
-        f"{count:+} of {point}".replace("-", "\N{MINUS SIGN}", count < 0)
-        for point, count in ordered
-    ]
+    return [_count(point, count) for point, count in ordered]
+
+
+@lru_cache(_REMEMBERED)
+def _count(point: Pointstamp, count: int) -> str:
+    return f"{count:+} of {point}".replace("-", "\N{MINUS SIGN}", count < 0)
 
 
 def _announcements(queue: tuple[Counts, ...]) -> list[str]:
@@ -142,6 +144,7 @@ def _message(message: Message) -> str:
     return f"{show_batch(message.payload)} for {message.pointstamp}, {_channel(message.channel)}"
 
 
+@lru_cache(_REMEMBERED)
 def _claim(claim: Claim) -> str:
     if claim.guarantee is None:
         return f"{claim.stage} is open at {claim.capability}"

@@ -3,6 +3,7 @@
 from pointstamp_checker.explorer.fired import changed_cells
 from pointstamp_checker.explorer.frames import Engine, Frame
 from pointstamp_checker.explorer.naming import action_views, id_of
+from pointstamp_checker.explorer.paths import Paths
 from pointstamp_checker.explorer.rule_views import change_views, rule_view
 from pointstamp_checker.explorer.state_views import (
     WorkerViews,
@@ -21,7 +22,7 @@ from pointstamp_checker.explorer.views import (
     StepView,
     View,
 )
-from pointstamp_checker.explorer.waiting import Paths, Waiting
+from pointstamp_checker.explorer.waiting import Waiting, requests_of
 from pointstamp_checker.mutants import MUTANTS
 from pointstamp_checker.sometimes import SITUATIONS
 from pointstamp_spec.plan import Plan
@@ -65,6 +66,8 @@ class Viewer:
         has_checkpoints = bool(tree.engine.setting.checkpoints)
         paths = self._paths if frame.state else None
         plan = self.plan if paths else None
+        rule = rule_view(frame.fired) if frame.fired else None
+        is_one_rule = frame.fired and frame.fired.after == frame.state
         return View(
             at=tree.line[step].id,
             step=step,
@@ -77,18 +80,20 @@ class Viewer:
             workers=WorkerViews(paths, frame).all() if paths else [],
             checkpoint=checkpoint_view(frame, self.workers, has_checkpoints),
             outputs=output_views(frame, plan, self.workers, has_checkpoints) if plan else [],
-            changes=_changes(frame),
-            rule=rule_view(frame.fired) if frame.fired else None,
+            changes=rule["updates"] if rule and is_one_rule else _changes(frame),
+            rule=rule,
             violations=list(frame.violations),
             differences=list(frame.differences),
             notes=[*remarks, *self._notes(frame)],
         )
 
-    def notifications(self, frame: Frame) -> list[NotificationView]:
+    def why_not(self, frame: Frame, action: str | None) -> list[NotificationView]:
         if self._paths is None or frame.state is None:
             return []
         waiting = Waiting(self._paths, frame, state_before(frame))
-        return [each for w in range(self.workers) for each in waiting.notifications(w, None)]
+        requests = [each for w in range(self.workers) for each in requests_of(frame.state, w)]
+        chosen = [each for each in requests if action in (None, id_of(each))]
+        return [waiting.in_full(each) for each in chosen if each not in frame.enabled]
 
     def _notes(self, frame: Frame) -> list[str]:
         notes = [frame.without_model] if frame.without_model else []

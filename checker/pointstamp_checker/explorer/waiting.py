@@ -1,81 +1,36 @@
 """Why a notification is not enabled."""
 
-from collections import deque
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property, lru_cache
-
-import networkx as nx
 
 from pointstamp.io.wording import counted
 from pointstamp_checker.explorer.frames import Frame
 from pointstamp_checker.explorer.naming import id_of
+from pointstamp_checker.explorer.paths import Paths, point_view
 from pointstamp_checker.explorer.rule_views import written
-from pointstamp_checker.explorer.views import BlockerView, HopView, NotificationView, PointView
-from pointstamp_model import Model, State
+from pointstamp_checker.explorer.views import BlockerView, NotificationView
+from pointstamp_model import State
 from pointstamp_model.compile import Compiler
 from pointstamp_spec import rules
 from pointstamp_spec.actions import Notify
-from pointstamp_spec.graph import Port
-from pointstamp_spec.pointstamps import Location, Pointstamp
-from pointstamp_spec.summary import Summary
+from pointstamp_spec.pointstamps import Claim, Pointstamp
 from pointstamp_spec.time import Time
 
-_REMEMBERED = 1 << 15
+_MOST_OF_ONE = 4
+_MOST_OF_A_WORKER = 16
+"""How many blockers a view lists. Hundreds of notifications may wait, each for dozens."""
 
 
-@lru_cache(_REMEMBERED)
-def point_view(point: Pointstamp) -> PointView:
-    (stage, side, port), time = point
-    return PointView(stage=stage, side=side, port=port, time=str(time), text=str(point))
+def requests_of(state: State, worker: int) -> tuple[Notify, ...]:
+    return _requests(state.read(rules.claims, worker), worker)
 
 
-def requests_of(state: State, worker: int) -> list[Notify]:
-    asked = {(c.stage, c.guarantee) for c in state.read(rules.claims, worker) if c.guarantee}
+@lru_cache(256)
+def _requests(claims: frozenset[Claim], worker: int) -> tuple[Notify, ...]:
+    asked = {(claim.stage, claim.guarantee) for claim in claims if claim.guarantee}
     in_order = sorted(asked, key=lambda request: (request[0], *request[1]))
-    return [Notify(worker, stage, time) for stage, time in in_order]
-
-
-class Paths:
-    """The ways from a pointstamp to a vertex, in one model's plan."""
-
-    def __init__(self, model: Model) -> None:
-        self.model = model
-        self._order, self._plan = model.order, model.program.plan
-        graph = nx.DiGraph([(e.source.node, e.target.node) for e in self._plan.edges.values()])
-        self._distances: dict[str, dict[str, int]] = dict(nx.all_pairs_shortest_path_length(graph))
-        self.distance = lru_cache(_REMEMBERED)(self._distance)
-        self.path = lru_cache(_REMEMBERED)(self._path)
-
-    def _distance(self, cause: Pointstamp, stage: str, time: Time) -> int | None:
-        """About how many edges away it is. None if it could not result in this time there."""
-        ports = self._order.inputs(stage)
-        if not any(self._order(cause, Pointstamp(port, time)) for port in ports):
-            return None
-        return self._distances[cause.location.stage][stage]
-
-    def _path(self, cause: Pointstamp, stage: str, time: Time) -> list[HopView]:
-        """A shortest one among those that arrive in time."""
-        ways: deque[list[tuple[Pointstamp, str | None]]] = deque([[(cause, None)]])
-        seen = {cause}
-        while True:
-            way = ways.popleft()
-            point, _ = way[-1]
-            if point.location[:2] == (stage, "in") and point.time <= time:
-                return [{**point_view(each), "edge": edge} for each, edge in way]
-            for onward, edge in self._hops(point):
-                if onward not in seen and self.distance(onward, stage, time) is not None:
-                    seen.add(onward)
-                    ways.append([*way, (onward, edge)])
-
-    def _hops(self, point: Pointstamp) -> Iterator[tuple[Pointstamp, str | None]]:
-        (stage, side, port), time = point
-        if side == "in":
-            yield from ((Pointstamp(each, time), None) for each in self._order.outputs(stage))
-            return
-        for edge in self._plan.edges_from(Port(stage, port)):
-            arrival = Summary(len(time.counters)).through(edge.crossings).apply(time)
-            target = Location(edge.target.node, "in", edge.target.number)
-            yield Pointstamp(target, arrival), edge.name
+    return tuple(Notify(worker, stage, time) for stage, time in in_order)
 
 
 class Waiting:
@@ -89,38 +44,50 @@ class Waiting:
         self._has_failed = frame.has_failed
         self._workers = range(self._model.program.workers)
         self._explanations: dict[tuple[int, Pointstamp], str] = {}
+        self._asked: defaultdict[tuple[int, str], list[Time]] = defaultdict(list)
+        for request in (each for w in self._workers for each in requests_of(self._state, w)):
+            self._asked[request.worker, request.stage].append(request.time)
         self.true_counts = self._model.true_counts(self._state)
 
-    def notifications(self, worker: int, most: int | None) -> list[NotificationView]:
-        """Each with at `most` so many blockers."""
-        requests, earlier = requests_of(self._state, worker), requests_of(self._before, worker)
-        causes = sorted(self._state.read(rules.view, worker), key=lambda p: (*p.time, p.location))
-        views = []
-        for request in requests:
-            is_enabled = request in self._enabled
-            blocking = [] if is_enabled else self._blocking(request, causes)
-            shown = [self._blocker(request, cause) for cause in blocking[:most]]
-            views.append(
-                NotificationView(
-                    id=id_of(request),
-                    worker=worker,
-                    stage=request.stage,
-                    time=str(request.time),
-                    is_enabled=is_enabled,
-                    is_new=request not in earlier,
-                    reasons=[] if is_enabled else self._reasons(request, requests, bool(blocking)),
-                    blockers=shown,
-                    more_blockers=len(blocking) - len(shown),
-                )
-            )
-        return views
+    def notifications(self, worker: int) -> list[NotificationView]:
+        """Each with a few of its blockers, of which the earliest times get theirs first."""
+        requests, earlier = requests_of(self._state, worker), set(requests_of(self._before, worker))
+        causes = self._paths.numbered(self._state.read(rules.view, worker))
+        share = min(max(_MOST_OF_A_WORKER // max(len(requests), 1), 1), _MOST_OF_ONE)
+        favoured = set(sorted(requests, key=lambda each: tuple(each.time))[:_MOST_OF_A_WORKER])
+        return [
+            self._view(each, causes, share * (each in favoured), each not in earlier)
+            for each in requests
+        ]
 
-    def _blocking(self, request: Notify, causes: list[Pointstamp]) -> list[Pointstamp]:
-        distance, stage, time = self._paths.distance, request.stage, request.time
-        distances = {x: edges for x in causes if (edges := distance(x, stage, time)) is not None}
-        return sorted(distances, key=distances.__getitem__)
+    def in_full(self, request: Notify) -> NotificationView:
+        causes = self._paths.numbered(self._state.read(rules.view, request.worker))
+        is_new = request not in requests_of(self._before, request.worker)
+        return self._view(request, causes, len(causes), is_new)
 
-    def _reasons(self, request: Notify, requests: list[Notify], is_blocked: bool) -> list[str]:
+    def _view(
+        self, request: Notify, causes: dict[int, Pointstamp], most: int, is_new: bool
+    ) -> NotificationView:
+        stage, time, is_enabled = request.stage, request.time, request in self._enabled
+        blocking = set() if is_enabled else self._paths.reaching(causes, stage, time)
+        nearest = sorted(
+            [causes[number] for number in blocking] if most else [],
+            key=lambda x: (self._paths.distance(x, stage, time), x.location, *x.time),
+        )
+        shown = [self._blocker(request, cause) for cause in nearest[:most]]
+        return NotificationView(
+            id=id_of(request),
+            worker=request.worker,
+            stage=stage,
+            time=str(time),
+            is_enabled=is_enabled,
+            is_new=is_new,
+            reasons=[] if is_enabled else self._reasons(request, bool(blocking)),
+            blockers=shown,
+            more_blockers=len(blocking) - len(shown),
+        )
+
+    def _reasons(self, request: Notify, is_blocked: bool) -> list[str]:
         state, stage, reasons = self._state, request.stage, []
         if self._has_failed:
             reasons.append("the run has failed")
@@ -128,7 +95,7 @@ class Waiting:
             reasons.append(f"worker {min(down)} has yet to recover")
         if request.worker in state.read(rules.paused):
             reasons.append(f"worker {request.worker} has paused for a checkpoint")
-        if sooner := [r.time for r in requests if r.stage == stage and r.time < request.time]:
+        if sooner := [time for time in self._asked[request.worker, stage] if time < request.time]:
             reasons.append(f"{stage} is to be notified at {sooner[0]} first")
         if self._model.rules[Notify] is not rules.NOTIFY:
             reasons += self._false_guards(request)
