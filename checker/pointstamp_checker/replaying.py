@@ -68,7 +68,7 @@ def replay(
         if stored.get("rules") is not None:
             with schedule_file.blaming(path), prepared(Options()):
                 decoded = files.decode(stored, path, Path(rules) if rules else None, flow, given)
-            return _replay_alone(decoded)
+            return _replay_alone(decoded, stored.get("property") is not None)
         if rules is not None:
             raise InputError(f"{path} is a run of the runtime, which cannot take other rules")
         try:
@@ -84,7 +84,7 @@ def replay_saved(saved: Saved) -> Replay:
     with prepared(options) as conditions:
         bench = Bench(scenario, conditions)
         # The model is left out unless it is at issue, so that it cannot hide what is.
-        lock_step = goal is not None or violated == CONFORMANCE.name
+        lock_step = violated in (None, CONFORMANCE.name)
         run = _follow(bench, baseline, False, "The baseline's step", lines) if baseline else None
         if run is None or run.breach is None:
             run = _follow(bench, schedule, lock_step, "Step", lines)
@@ -98,6 +98,8 @@ def replay_saved(saved: Saved) -> Replay:
     if goal is not None:
         outcome = "is reached again" if goal in run.situations else "is no longer reached"
         lines.append(f"The goal {goal} {outcome}: {SITUATIONS[goal].meaning}")
+    elif violated is None:
+        lines += [] if found else [f"No property is violated in {len(run.steps):,} steps."]
     elif found is None:
         lines.append(f"The violation of {violated} did not recur in {len(run.steps):,} steps.")
     elif found.breach.property != violated:
@@ -107,9 +109,11 @@ def replay_saved(saved: Saved) -> Replay:
     return Replay(found is not None, "\n".join(lines))
 
 
-def _replay_alone(stored: files.Stored) -> Replay:
+def _replay_alone(stored: files.Stored, was_violated: bool) -> Replay:
     with prepared(Options()):
         stale, lines, is_violated = replay_alone(stored)
+    if not was_violated:
+        lines = lines[-1:] if is_violated else [f"No property is violated, under {stored.change}."]
     if stale:
         number, move, enabled = stale
         lines = [f"Step {number} {_STALE}: {move}.", *_listed(enabled), *lines]

@@ -1,7 +1,7 @@
 """One real step of each rule, found by running the model."""
 
 from collections import deque
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 from importlib import import_module
@@ -10,12 +10,11 @@ from itertools import islice
 import running_example
 
 from pointstamp_checker.protocols.instance import Instance
-from pointstamp_checker.typesetting.latex import abbreviations, parts_of
+from pointstamp_checker.typesetting.fired import Fired, bindings_of
 from pointstamp_checker.typesetting.values import show, show_firing
-from pointstamp_model.compile import Bindings, Compiler
+from pointstamp_model.compile import Compiler
 from pointstamp_model.machine import Firing
 from pointstamp_model.state import State
-from pointstamp_spec.language.terms import Quantified, Read, Rule, Term, Variable
 from pointstamp_spec.rulebook import DATAFLOW, RULE_SETS, RULEBOOK, RuleSet
 
 _STEPS_SEARCHED = 3000
@@ -23,38 +22,11 @@ _STEPS_SEARCHED = 3000
 
 
 @dataclass(frozen=True)
-class WorkedStep:
-    rule: Rule
-    variables: tuple[Variable, ...]
-    compiler: Compiler
-    before: State
-    bindings: Bindings
-    after: State
+class WorkedStep(Fired):
     run: str
     """The name of the schedule or the instance that it comes from."""
     history: tuple[str, ...]
     """The steps before it."""
-
-    def named_values(self) -> list[tuple[Term, Hashable]]:
-        """Its parameters, its outcome and its abbreviations."""
-        terms = [*self.rule.parameters, *self.rule.outcome, *abbreviations(self.rule)]
-        return [(term, self.compiler.term(term)(self.before, self.bindings)) for term in terms]
-
-    def changed(self) -> list[tuple[Variable, tuple[Hashable, ...]]]:
-        before, after = self.before.cells, self.after.cells
-        cells = [cell for cell in before | after if before.get(cell) != after.get(cell)]
-        return [(v, at) for v in self.variables for name, at in sorted(cells) if name == v.name]
-
-    def consulted(self) -> list[tuple[Variable, tuple[Hashable, ...]]]:
-        """The cells that its guards read, and that it leaves as they are."""
-        terms = list(parts_of(self.rule.guards))
-        bound = {term.bound for term in terms if isinstance(term, Quantified)}
-        reads = [t for t in terms if isinstance(t, Read) and bound.isdisjoint(parts_of([t]))]
-        cells = [(read.variable, self._indices(read)) for read in reads]
-        return [cell for cell in dict.fromkeys(cells) if cell not in self.changed()]
-
-    def _indices(self, read: Read) -> tuple[Hashable, ...]:
-        return tuple(self.compiler.term(i)(self.before, self.bindings) for i in read.indices)
 
 
 @cache
@@ -87,8 +59,7 @@ def _steps_of_example(name: str) -> Iterator[WorkedStep]:
     history: tuple[str, ...] = ()
     for before, action, step in running_example.steps(name):
         rule = model.rules[type(action)]
-        bindings = {each.name: getattr(action, each.name) for each in rule.parameters}
-        bindings |= {each.name: getattr(step, each.name) for each in rule.outcome}
+        bindings = bindings_of(rule, action, step)
         variables = DATAFLOW.variables
         yield WorkedStep(rule, variables, compiler, before, bindings, step.state, name, history)
         history += (str(action),)

@@ -6,15 +6,15 @@ from functools import cached_property
 from typing import cast
 
 from pointstamp_checker.comparisons import _times
-from pointstamp_checker.explorer.fired import Fired, bindings_of
 from pointstamp_checker.explorer.frames import Frame
-from pointstamp_checker.explorer.values import cut
 from pointstamp_checker.explorer.views import DifferenceView
 from pointstamp_checker.history import Event
 from pointstamp_checker.modelled import disagreement, events_of
 from pointstamp_checker.monitors.conformance import Conformance
 from pointstamp_checker.monitors.monitor import BreachError
 from pointstamp_checker.systems.cluster import Cluster
+from pointstamp_checker.typesetting.fired import Fired, bindings_of
+from pointstamp_checker.typesetting.values import cut
 from pointstamp_model import CopyError, Model, State
 from pointstamp_model.compile import Compiler
 from pointstamp_spec import rules

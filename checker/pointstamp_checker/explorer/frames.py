@@ -6,12 +6,12 @@ from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
-from pointstamp_checker.explorer.fired import Fired
-from pointstamp_checker.explorer.values import cut
 from pointstamp_checker.explorer.views import DifferenceView, ViolationView
 from pointstamp_checker.history import Event
 from pointstamp_checker.scenario import Scenario
 from pointstamp_checker.schedule import Setting
+from pointstamp_checker.typesetting.fired import Fired
+from pointstamp_checker.typesetting.values import cut
 from pointstamp_model import Model, State, Step
 from pointstamp_spec.rulebook import Rulebook
 

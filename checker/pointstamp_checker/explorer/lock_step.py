@@ -1,11 +1,12 @@
 """The engine that takes each step in the runtime and the model together."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 from pointstamp import InputError
-from pointstamp_checker.bench import Bench, Conditions, Run, _guarded
-from pointstamp_checker.choosers import Following, no_preference
+from pointstamp_checker.bench import Bench, Conditions, _guarded
+from pointstamp_checker.choosers import Following
 from pointstamp_checker.exhaustive.copies import _copy
 from pointstamp_checker.explorer.following import Follower
 from pointstamp_checker.explorer.frames import Frame, Move
@@ -29,6 +30,7 @@ from pointstamp_spec.properties import CONFORMANCE, DETERMINISM, TERMINATION
 from pointstamp_spec.rulebook import RULEBOOK, Rulebook
 
 _STEPS_BETWEEN_COPIES = 40
+_OUTPUTS_ONLY = frozenset([DETERMINISM.name])
 
 
 @dataclass
@@ -64,7 +66,7 @@ class LockStep:
         self._options = replace(options, properties=Options().properties, processes=False)
         self._other = baseline
         self._bench = Bench(scenario, Conditions(self._options.properties))
-        if models is not None:  # They remember much, and no mutant touches them.
+        if models is not None:
             self._bench._models = models
         is_followed = setting.budget is None and not setting.drill
         self._follower = Follower(self._bench.model(setting)) if is_followed else None
@@ -80,7 +82,9 @@ class LockStep:
         checkpoints = self.setting.checkpoints or ("snapshot" if with_checkpoints else None)
         setting = self.setting._replace(checkpoints=checkpoints)
         options = replace(self._options, mutant=mutant)
-        return LockStep(self._bench.scenario, setting, options, self._other, self._bench._models)
+        # Models remember what callbacks did, and a mutant may change a built-in vertex.
+        models = self._bench._models if mutant == self.mutant else None
+        return LockStep(self._bench.scenario, setting, options, self._other, models)
 
     def allows(self, frame: Frame, move: Move) -> bool:
         return move in frame.enabled or (bool(frame.enabled) and isinstance(move, Disturbance))
@@ -100,9 +104,12 @@ class LockStep:
         names = [each["property"] for each in frame.violations]
         # A replay of conformance stops at the first disagreement, before any harm that it does.
         violated = min(names, key=lambda name: name == CONFORMANCE.name, default=None)
-        baseline = self._bench.baseline if violated == DETERMINISM.name else None
-        schedule, other = Schedule(self.setting, moves), baseline.schedule if baseline else None
-        saved = Saved(self._bench.scenario, self._options, violated, schedule, other)
+        saved = Saved(
+            self._bench.scenario, self._options, violated, Schedule(self.setting, moves), None
+        )
+        if violated == DETERMINISM.name and self._baseline is not None:
+            options = replace(self._options, properties=_OUTPUTS_ONLY)
+            saved = saved._replace(options=options, baseline=self._baseline.schedule)
         return schedule_file.encode(saved)
 
     # One step
@@ -153,25 +160,24 @@ class LockStep:
         return breaches
 
     def _finish(self, live: _Live, frame: Frame) -> None:
-        determinism = Determinism(self._bench.scenario, self._baseline())
+        determinism = Determinism(self._bench.scenario, self._baseline)
         determinism.results = live.determinism.results
         monitors = [determinism if each is live.determinism else each for each in live.monitors]
-        try:
-            for monitor in sorted(monitors, key=lambda each: each.judges is not TERMINATION):
+        for monitor in sorted(monitors, key=lambda each: each.judges is not TERMINATION):
+            try:
                 monitor.finish()
-        except BreachError as breach:
-            frame.violate(breach.property, breach.explanation)
+            except BreachError as breach:
+                frame.violate(breach.property, breach.explanation)
 
+    @cached_property
     def _baseline(self) -> Baseline | None:
-        if self._bench.baseline is None and not self.setting.drill:
-            self._bench.scenario.shared.restore()
-            self._run_other()
-        return self._bench.baseline
-
-    def _run_other(self) -> Run:
-        if self._other is None:
-            return self._bench.run(Setting(), no_preference, lock_step=False)
-        return self._bench.run(self._other.setting, Following(self._other.moves), lock_step=False)
+        if self.setting.drill:
+            return None
+        other = self._other or Schedule(Setting(), ())
+        bench = Bench(self._bench.scenario, Conditions(_OUTPUTS_ONLY))
+        bench.scenario.shared.restore()
+        bench.run(other.setting, Following(other.moves), lock_step=False)
+        return bench.baseline
 
     def _disturbances(self, frame: Frame) -> list[Move]:
         if self.setting.drill:
@@ -228,6 +234,8 @@ class LockStep:
             return None
         shared = [self._bench.scenario, *self._bench._models.values()]
         try:
+            # A copy whose functions still refer to the original would change both.
+            self._bench.model(self.setting).vouch()
             copied: _Live = _copy(live, {id(each): each for each in shared})
         except Exception:
             self._can_copy = False

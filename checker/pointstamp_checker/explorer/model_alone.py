@@ -13,13 +13,13 @@ from pointstamp_checker.alone.flows import FlowSubject
 from pointstamp_checker.alone.instances import INSTANCES, InstanceSubject
 from pointstamp_checker.alone.stepping import begins_a_checkpoint
 from pointstamp_checker.alone.subject import Finding, Subject, Taken
-from pointstamp_checker.explorer.fired import Fired, bindings_of
 from pointstamp_checker.explorer.frames import Engine, Frame, Move
 from pointstamp_checker.options import Options
 from pointstamp_checker.protocols.instance import Breach
 from pointstamp_checker.scenario import Scenario
 from pointstamp_checker.schedule import Setting
 from pointstamp_checker.sometimes import SITUATIONS, Transition
+from pointstamp_checker.typesetting.fired import Fired, bindings_of
 from pointstamp_model import CopyError, Model
 from pointstamp_model.compile import Compiler
 from pointstamp_spec.actions import SUPERVISOR, Action, Crash, Pause

@@ -49,7 +49,7 @@ def step(row: StepView) -> str:
 def history(rows: Iterable[StepView], current: int) -> Lines:
     for row in rows:
         causes = ", ".join(f"{each['kind']} of step {each['step']}" for each in row["causes"])
-        mark = ">" if row["step"] == current else " "
+        mark = "*" if row["step"] == current else " "
         yield f"{mark}{step(row)}" + (f"  ({causes})" if causes else "")
 
 
@@ -169,7 +169,7 @@ def branches(views: Iterable[BranchView]) -> Lines:
     for each in views:
         origin = f"after step {each['leaves_after']}" if each["branch"] else "from the start"
         first = f": {each['first']}" if each["first"] else ""
-        mark = ">" if each["is_current"] else " "
+        mark = "*" if each["is_current"] else " "
         yield f"{mark}{each['branch']:>3}  {counted(each['steps'], 'step')}; {origin}{first}"
 
 

@@ -5,9 +5,10 @@ from collections import Counter
 from collections.abc import Hashable, Iterable
 from typing import Any, Literal
 
-from pointstamp_checker.explorer.fired import Cell, Fired, abbreviations
-from pointstamp_checker.explorer.values import cut, show
 from pointstamp_checker.explorer.views import ChangeView, GuardView, RuleView, ValueView
+from pointstamp_checker.typesetting.fired import Cell, Fired
+from pointstamp_checker.typesetting.latex import abbreviations
+from pointstamp_checker.typesetting.values import cut, show
 from pointstamp_model import State
 from pointstamp_spec.language import operators as op
 from pointstamp_spec.language.terms import Abbreviation, Call, Name, Quantified, Read, Sort, Term

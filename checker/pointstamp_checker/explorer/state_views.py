@@ -8,7 +8,6 @@ from typing import Any, Literal
 from pointstamp_checker.explorer.frames import Frame
 from pointstamp_checker.explorer.paths import Paths, point_view
 from pointstamp_checker.explorer.rule_views import few
-from pointstamp_checker.explorer.values import cut, show, show_batch, show_vertex
 from pointstamp_checker.explorer.views import (
     AnnouncementView,
     BeliefView,
@@ -21,6 +20,7 @@ from pointstamp_checker.explorer.views import (
     WorkerView,
 )
 from pointstamp_checker.explorer.waiting import Waiting
+from pointstamp_checker.typesetting.values import cut, show, show_batch, show_vertex
 from pointstamp_model import State
 from pointstamp_spec import recovery, rules
 from pointstamp_spec.actions import Commit, Crash

@@ -225,7 +225,7 @@ class Explorer:
 
     def schedule_text(self) -> str:
         """The schedule file of the run up to the current step."""
-        with self._guarded(None):
+        with self._running():
             return schedule_file.layout(self._tree.engine.encode(self._tree.frame))
 
     def save(self, file: str | os.PathLike[str]) -> None:

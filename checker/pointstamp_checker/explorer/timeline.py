@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from pointstamp_checker.explorer.frames import Frame
 from pointstamp_checker.explorer.naming import action_of, id_of, kind_of, stage_of, worker_of
-from pointstamp_checker.explorer.values import cut
 from pointstamp_checker.explorer.views import CauseView, StepView
 from pointstamp_checker.pictures.spacetime import _Post
+from pointstamp_checker.typesetting.values import cut
 from pointstamp_spec.plan import Plan
 
 _LONGEST_TEXT = 600

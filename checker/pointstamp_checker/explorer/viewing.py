@@ -1,6 +1,5 @@
 """Putting together the views of a tree of runs."""
 
-from pointstamp_checker.explorer.fired import changed_cells
 from pointstamp_checker.explorer.frames import Engine, Frame
 from pointstamp_checker.explorer.naming import action_views, id_of
 from pointstamp_checker.explorer.paths import Paths
@@ -13,7 +12,6 @@ from pointstamp_checker.explorer.state_views import (
 )
 from pointstamp_checker.explorer.timeline import Timeline
 from pointstamp_checker.explorer.tree import Tree
-from pointstamp_checker.explorer.values import brief
 from pointstamp_checker.explorer.views import (
     AboutView,
     ChangeView,
@@ -25,6 +23,8 @@ from pointstamp_checker.explorer.views import (
 from pointstamp_checker.explorer.waiting import Waiting, requests_of
 from pointstamp_checker.mutants import MUTANTS
 from pointstamp_checker.sometimes import SITUATIONS
+from pointstamp_checker.typesetting.fired import changed_cells
+from pointstamp_checker.typesetting.values import brief
 from pointstamp_spec.plan import Plan
 from pointstamp_spec.rulebook import DATAFLOW
 

@@ -35,7 +35,7 @@ class Saved(NamedTuple):
     scenario: Scenario
     options: Options
     property: str | None
-    """The one that was violated, unless the schedule is a goal's."""
+    """The one that was violated, unless the schedule is a goal's, or was only explored."""
     schedule: Schedule
     baseline: Schedule | None
     goal: str | None = None
@@ -151,10 +151,10 @@ def _decode(stored: dict[str, Any], scenario: Scenario) -> Saved:
         mutant=entry(stored, "mutant", str | None),
     )
     violated, goal = None, entry(stored, "goal", str | None)
-    if goal is None:
-        (violated,) = selection("property", entry(stored, "property", str), known)
-    else:
+    if goal is not None:
         selection("goal", goal, SITUATIONS)
+    elif stored.get("property", "") is not None:
+        (violated,) = selection("property", entry(stored, "property", str), known)
     schedule = _decode_schedule(stored, scenario, options, "")
     other = None
     if baseline := entry(stored, "baseline", dict | None):

@@ -1,17 +1,26 @@
 """The model's values as short lines of text."""
 
+import reprlib
 from collections.abc import Callable, Hashable
+from functools import lru_cache
+from itertools import islice
 from typing import Any
+
+import pyarrow as pa
 
 from pointstamp_model.frozen import Frozen
 from pointstamp_model.machine import Firing
 from pointstamp_spec.language.images import Image
 from pointstamp_spec.language.operators import Counts
 from pointstamp_spec.language.terms import Sort
-from pointstamp_spec.pointstamps import Channel, Claim, Message
-from pointstamp_spec.program import Feeding
+from pointstamp_spec.pointstamps import Channel, Claim, Message, Pointstamp
 from pointstamp_spec.rulebook import RULEBOOK
+from pointstamp_spec.time import Time
 
+LONGEST_LINE = 240
+
+_MOST_MEMBERS = 12
+_REMEMBERED = 8192
 _NOTHING = {
     Sort.COUNTS: "0",
     Sort.CLAIMS: "∅",
@@ -38,12 +47,86 @@ def show_firing(firing: Firing) -> str:
     return f"{firing.rule}({', '.join(shown)})"
 
 
+def cut(text: str, length: int = LONGEST_LINE) -> str:
+    return text if len(text) <= length else text[: length - 3] + "..."
+
+
+def brief(value: object) -> str:
+    """A user's value, however large, on one line.
+
+    >>> brief({Time(0): list(range(100))})
+    '{(0): [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, ...]}'
+    """
+    return cut(_BRIEF.repr(value).replace("\n", " "))
+
+
+@lru_cache(_REMEMBERED)
+def show_batch(batch: Hashable) -> str:
+    return brief(_thawed(batch))
+
+
+@lru_cache(_REMEMBERED)
+def show_vertex(frozen: Frozen) -> tuple[str, ...]:
+    """Its attributes and its keyed state. The functions that it was given are left out."""
+    vertex = frozen.thaw()
+    state = {
+        name: value
+        for name, value in vars(vertex).items()
+        if value is not vertex.context and not _is_code(value)
+    }
+    for (time, name), table in vertex.context._tables.items():
+        state[name if time is None else f"{name}[{time}]"] = table
+    return tuple(f"{name} = {brief(value)}" for name, value in state.items())
+
+
+def _is_code(value: object) -> bool:
+    return any(map(_is_code, value)) if isinstance(value, tuple) else callable(value)
+
+
+class _Brief(reprlib.Repr):
+    def __init__(self) -> None:
+        super().__init__()
+        self.maxlist = self.maxtuple = self.maxdict = self.maxset = _MOST_MEMBERS
+        self.maxfrozenset = self.maxdeque = _MOST_MEMBERS
+        self.maxstring = self.maxother = 80
+        self.maxlevel = 4
+
+    def repr1(self, value: Any, level: int) -> str:
+        if isinstance(value, Time):
+            return str(value)
+        if isinstance(value, pa.RecordBatch | pa.Table):
+            return self.repr_list(value.slice(0, _MOST_MEMBERS + 1).to_pylist(), level)
+        if isinstance(value, dict):
+            return self._in_order(value, level)
+        if _has_no_repr(type(value)):  # An address would differ from run to run.
+            return f"{type(value).__name__}({self.repr1(getattr(value, '__dict__', {}), level)})"
+        try:
+            return super().repr1(value, level)
+        except Exception:
+            return f"<{type(value).__name__}>"
+
+    def _in_order(self, table: dict[Any, Any], level: int) -> str:
+        """A row's columns are not to be sorted."""
+        items = islice(table.items(), _MOST_MEMBERS if level > 0 else 0)
+        parts = [f"{self.repr1(k, level - 1)}: {self.repr1(v, level - 1)}" for k, v in items]
+        return "{" + ", ".join(parts + ["..."] * (len(table) > len(parts))) + "}"
+
+
+_BRIEF = _Brief()
+
+
+def _has_no_repr(kind: type) -> bool:
+    return all("__repr__" not in vars(base) for base in kind.__mro__[:-1])
+
+
 def _counts(counts: Counts) -> list[str]:
     ordered = sorted(counts.items(), key=lambda item: (item[0].location, tuple(item[0].time)))
-    return [
-        f"{count:+} of {point}".replace("-", "\N{MINUS SIGN}", count < 0)
-        for point, count in ordered
-    ]
+    return [_count(point, count) for point, count in ordered]
+
+
+@lru_cache(_REMEMBERED)
+def _count(point: Pointstamp, count: int) -> str:
+    return f"{count:+} of {point}".replace("-", "\N{MINUS SIGN}", count < 0)
 
 
 def _announcements(queue: tuple[Counts, ...]) -> list[str]:
@@ -56,10 +139,12 @@ def _channel(channel: Channel) -> str:
     return f"{channel.sender}→{channel.receiver}"
 
 
+@lru_cache(_REMEMBERED)
 def _message(message: Message) -> str:
-    return f"{_thawed(message.payload)} for {message.pointstamp}, {_channel(message.channel)}"
+    return f"{show_batch(message.payload)} for {message.pointstamp}, {_channel(message.channel)}"
 
 
+@lru_cache(_REMEMBERED)
 def _claim(claim: Claim) -> str:
     if claim.guarantee is None:
         return f"{claim.stage} is open at {claim.capability}"
@@ -67,14 +152,15 @@ def _claim(claim: Claim) -> str:
     return f"{claim.stage} asks for {claim.guarantee}{holding}"
 
 
-def _feeding(stage: str, feeding: Feeding) -> str:
+@lru_cache(_REMEMBERED)
+def _feeding(stage: str, frozen: Hashable) -> str:
+    feeding = _thawed(frozen)
     then = "close" if feeding.next_epoch is None else f"epoch {feeding.next_epoch}"
-    return f"{feeding.batch} to {stage}, then {then}"
+    return f"{brief(feeding.batch)} to {stage}, then {then}"
 
 
-def _vertex(stage: str, vertex: object) -> str:
-    attributes = {name: value for name, value in vars(vertex).items() if name != "context"}
-    return ", ".join(f"{stage}.{name} = {value!r}" for name, value in attributes.items())
+def _memory(memory: tuple[tuple[str, Frozen], ...]) -> list[str]:
+    return [f"{stage}.{line}" for stage, vertex in memory for line in show_vertex(vertex)]
 
 
 def _image(image: Image) -> list[str]:
@@ -101,8 +187,8 @@ _LINES: dict[Sort, Callable[[Any], list[str]]] = {
     Sort.CHANNEL: lambda channel: [f"{channel.edge}, {_channel(channel)}"],
     Sort.MESSAGES: lambda messages: [*map(_message, messages)],
     Sort.CLAIMS: lambda claims: sorted(map(_claim, claims)),
-    Sort.SCRIPT: lambda script: [_feeding(stage, _thawed(each)) for stage, each in script],
-    Sort.MEMORY: lambda memory: [_vertex(stage, _thawed(each)) for stage, each in memory],
+    Sort.SCRIPT: lambda script: [_feeding(*each) for each in script],
+    Sort.MEMORY: _memory,
     Sort.IMAGE: _image,
     Sort.WORKERS: _set,
     Sort.OBJECTS: _set,

@@ -1,20 +1,18 @@
 """A rule as it fired in one step, with the values of its terms."""
 
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 
+from pointstamp_checker.typesetting.latex import abbreviations, parts_of
 from pointstamp_model import Step
 from pointstamp_model.compile import Bindings, Compiler
 from pointstamp_model.state import State
 from pointstamp_spec.actions import Action
 from pointstamp_spec.language.terms import (
-    Abbreviation,
-    Call,
     Quantified,
     Read,
     Rule,
     Term,
-    Update,
     Variable,
 )
 
@@ -61,30 +59,3 @@ def changed_cells(variables: Iterable[Variable], before: State, after: State) ->
     old, new = before.cells, after.cells
     cells = sorted(cell for cell in old | new if old.get(cell) != new.get(cell))
     return [(each, at) for each in variables for name, at in cells if name == each.name]
-
-
-def abbreviations(rule: Rule) -> list[Abbreviation]:
-    """Each abbreviation in a rule once, after those that its definition uses."""
-    return list(dict.fromkeys(t for t in parts_of(terms_of(rule)) if isinstance(t, Abbreviation)))
-
-
-def parts_of(terms: Iterable[Term]) -> Iterator[Term]:
-    """The terms and all within them, each after its own parts."""
-    for term in terms:
-        match term:
-            case Abbreviation(definition=definition):
-                yield from parts_of([definition])
-            case Read(indices=parts) | Call(arguments=parts):
-                yield from parts_of(parts)
-            case Quantified(domain=domain, body=body):
-                yield from parts_of([domain, body])
-        yield term
-
-
-def terms_of(rule: Rule) -> list[Term]:
-    updates = [term for update in rule.updates for term in terms_of_update(update)]
-    return [*rule.guards, *rule.contract, *updates]
-
-
-def terms_of_update(update: Update) -> list[Term]:
-    return [update.target, update.value, *([update.where] if update.where else [])]
