@@ -70,7 +70,7 @@ def typeset_update(update: Update) -> str:
     text = rf"{typeset(update.target)} \gets {typeset(update.value)}"
     if update.for_each:
         text += rf"\quad \text{{for each}}\ {_listed(update.for_each)}"
-    if update.where:
+    if update.where is not None:
         word = "with" if update.for_each else "if"
         text += rf"\ \text{{{word}}}\ {typeset(update.where)}"
     return text
@@ -155,4 +155,4 @@ def _terms(rule: Rule) -> list[Term]:
 
 
 def _terms_of_update(update: Update) -> list[Term]:
-    return [update.target, update.value, *([update.where] if update.where else [])]
+    return [update.target, update.value, *([] if update.where is None else [update.where])]

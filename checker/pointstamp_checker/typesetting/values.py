@@ -8,6 +8,7 @@ from typing import Any
 
 import pyarrow as pa
 
+from pointstamp.batches import as_rows
 from pointstamp_model.frozen import Frozen
 from pointstamp_model.machine import Firing
 from pointstamp_spec.language.images import Image
@@ -94,8 +95,8 @@ class _Brief(reprlib.Repr):
     def repr1(self, value: Any, level: int) -> str:
         if isinstance(value, Time):
             return str(value)
-        if isinstance(value, pa.RecordBatch | pa.Table):
-            return self.repr_list(value.slice(0, _MOST_MEMBERS + 1).to_pylist(), level)
+        if isinstance(value, pa.RecordBatch):
+            return self.repr_list(as_rows(value.slice(0, _MOST_MEMBERS + 1)), level)
         if isinstance(value, dict):
             return self._in_order(value, level)
         if _has_no_repr(type(value)):  # An address would differ from run to run.
