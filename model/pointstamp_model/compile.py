@@ -175,7 +175,9 @@ def _key(leaf: Name | Read) -> Hashable:
 
 
 def _binding(scope: Scope, leaves: Iterable[Name | Read]) -> Scope:
-    return scope | {_key(leaf): f"x{number}" for number, leaf in enumerate(leaves, len(scope))}
+    # A name that is bound again replaces its entry, so the scope's size is no new number.
+    unused = 1 + max((int(variable[1:]) for variable in scope.values()), default=-1)
+    return scope | {_key(leaf): f"x{number}" for number, leaf in enumerate(leaves, unused)}
 
 
 @lru_cache(maxsize=4096)

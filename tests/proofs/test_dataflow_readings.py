@@ -73,7 +73,7 @@ def premise_of(formula):
 
 
 def is_about_state(lemma):
-    return bool(of_kind(Kind.STATE, lemma.statement.formula))
+    return lemma.method == "step" or bool(of_kind(Kind.STATE, lemma.statement.formula))
 
 
 def name_of(lemma):

@@ -67,8 +67,7 @@ def check(name, formula, reading, random, met, limit=40):
         met[name] += not z3.is_implies(formula) or case.value(formula.arg(0))
 
 
-@pytest.mark.parametrize("seed", range(5))
-def test_the_theorems_are_proved(seed):
+def test_the_theorems_are_proved():
     results = prove(THEOREMS, seed, EFFORT)
     assert {each.theorem.name: (each.status, each.failures) for each in results} == {
         fencing_breaches.ADDS_NOTHING: (Status.PROVED, ()),

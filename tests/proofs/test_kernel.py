@@ -1,6 +1,7 @@
 """What the kernel proves, what it does not, and what it refuses to be asked."""
 
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 import z3
@@ -10,6 +11,7 @@ from pointstamp_proofs.kernel import (
     Ghost,
     Goal,
     KernelError,
+    Lemma,
     Statement,
     Status,
     System,
@@ -116,6 +118,11 @@ def test_a_world_cannot_excuse_an_axiom_that_it_breaks():
 
 def test_a_premise_that_cannot_hold_proves_nothing():
     assert not is_proved(follows(that(implies(n < n, n > 0))))
+
+
+def test_parts_that_can_be_read_only_once_are_still_proved():
+    (result,) = prove([Theorem("theorem", "", iter([follows(that(n > 0))]))])
+    assert result.failures == ("claim: follows",)
 
 
 def test_a_theorem_with_no_proof_is_open():
@@ -226,8 +233,16 @@ def debtless(system):
     return invariants(system, Goal(NO_DEBT))[0]
 
 
+def look_alike(statement):
+    lemma = Lemma(statement, "consequence", None)
+    return SimpleNamespace(lemma=lemma, formula=statement.formula, needs_step=False)
+
+
 MISUSES = {
     "a forged fact": lambda s: Fact(DOUBLING[0].lemma, n > 0, frozenset(), False, object()),
+    "a look-alike as a theorem": lambda s: Theorem("", "", [look_alike(NO_DEBT)]),
+    "a look-alike as a hypothesis": lambda s: follows(NO_DEBT, look_alike(NO_DEBT)),
+    "a claim about no step": lambda s: on_each_step(s, Goal(NO_DEBT), []),
     "an axiom about the state": lambda s: axiom(NO_DEBT),
     "an axiom as a theorem": lambda s: Theorem("", "", [DOUBLING[0]]),
     "an instance as a theorem": lambda s: Theorem("", "", [debtless(s).where({p: 0})]),

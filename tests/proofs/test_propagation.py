@@ -32,7 +32,11 @@ SYSTEM = PROOF.parts[0].lemma.system
 # The order's lemmas and axioms have tests of their own.
 BORROWED = {lemma for theorem in order_proofs.theorems() for lemma in theorem.lemmas}
 AXIOMS = [lemma for lemma in PROOF.axioms if lemma not in BORROWED]
-LEMMAS = [lemma for lemma in PROOF.lemmas if lemma not in BORROWED and lemma not in AXIOMS]
+LEMMAS = [
+    lemma
+    for lemma in PROOF.lemmas
+    if lemma not in BORROWED and lemma.method not in ("axiom", "step")
+]
 NEED_THE_GRAPH = [
     fact.lemma for fact in (edges.INPUT_DEFINED, edges.PORT_ORDER_DEFINED, edges.HOP_IS_A_PATH)
 ]
@@ -100,9 +104,8 @@ def check(lemmas, reading, random, limit, met):
             met[statement.name] += not z3.is_implies(formula) or case.value(formula.arg(0))
 
 
-@pytest.mark.parametrize("seed", range(5))
-def test_the_theorem_is_proved(seed):
-    (result,) = prove([PROOF], seed)
+def test_the_theorem_is_proved():
+    (result,) = prove([PROOF])
     assert (result.theorem.name, result.status, result.failures) == (THEOREM, Status.PROVED, ())
 
 

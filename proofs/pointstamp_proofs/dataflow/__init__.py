@@ -2,10 +2,11 @@
 
 They hold for any graph, and any number of workers, records, epochs, checkpoints and crashes.
 `vocabulary`, `laws` and `system` say what is assumed. `conservation`, `justification`, `safety`,
-`frontiers` and `stall` are about progress. `history`, `phases`, `cuts`, `equivalence`, `delivery`
-and `publication` are about crashes.
+`frontiers`, `settling` and `stall` are about progress. `history`, `phases`, `cuts`, `equivalence`,
+`delivery`, `publication` and `duties` are about crashes.
 """
 
+from pointstamp_proofs.dataflow import duties
 from pointstamp_proofs.dataflow.conservation import Conservation
 from pointstamp_proofs.dataflow.cuts import Cuts
 from pointstamp_proofs.dataflow.delivery import Delivery
@@ -13,6 +14,7 @@ from pointstamp_proofs.dataflow.equivalence import Equivalence
 from pointstamp_proofs.dataflow.frontiers import never_move_back
 from pointstamp_proofs.dataflow.publication import Publication
 from pointstamp_proofs.dataflow.safety import Safety
+from pointstamp_proofs.dataflow.settling import Settling
 from pointstamp_proofs.dataflow.stall import Liveness
 from pointstamp_proofs.dataflow.system import dataflow_system
 from pointstamp_proofs.dataflow.world import small_world
@@ -24,7 +26,7 @@ def theorems(rulebook: Rulebook = RULEBOOK) -> list[Theorem]:
     system = dataflow_system(rulebook)
     counting, cuts = Conservation(system), Cuts(system)
     safety, delivery = Safety(counting), Delivery(cuts)
-    liveness, history = Liveness(counting, cuts.phases), Equivalence(safety, cuts)
+    settling, history = Settling(counting), Equivalence(safety, cuts)
     publication = Publication(cuts, history, delivery)
     world = small_world(system)
 
@@ -55,23 +57,29 @@ def theorems(rulebook: Rulebook = RULEBOOK) -> list[Theorem]:
         theorem(
             "no-stall",
             "With all updates delivered and work outstanding, a feed, a receive or a notify is "
-            "enabled, if no worker is paused or down and each open input has a feeding left.",
-            liveness.work_can_go_on,
+            "enabled, or a vertex can start, if no worker is paused or down and each open input "
+            "has a feeding left.",
+            Liveness(counting, settling, cuts.phases).work_can_go_on,
         ),
         theorem(
             "exactly-once-delivery",
             "In the history that survives any crashes, each message that was sent has been "
-            "received once or is on its way, in order, and nothing else has been received.",
+            "received once or is on its way, in order, and nothing else has been received. "
+            "Each feeding of an input is taken once, in order.",
             delivery.delivered_once,
             *delivery.logs,
+            *duties.input_is_taken_once(system),
         ),
         theorem(
             "exactly-once-publication",
-            "Across any crashes, each output message of the committed history is published once "
-            "when its turn has come, nothing else is published, and nothing is taken back.",
+            "Across any crashes, a publication shows each output message of the committed history "
+            "once, when its turn has come. Nothing else is shown, and nothing is taken back. A "
+            "publication that is owed can be made whenever no worker is down.",
             publication.never_twice,
             publication.none_missing,
+            publication.had_its_turn,
             publication.never_taken_back,
+            *duties.publication_happens(system, cuts.phases),
         ),
         theorem(
             "consistent-cut",
@@ -84,15 +92,19 @@ def theorems(rulebook: Rulebook = RULEBOOK) -> list[Theorem]:
         ),
         theorem(
             "recovery-equivalence",
-            "The callbacks that survive any crashes form a run of the rules without checkpoints or "
-            "failure, in which each update is delivered at once. Whenever no worker is down, the "
-            "real state and the real output are those at the end of that run.",
+            "The callbacks that survive any crashes follow each other by the rules, with no "
+            "checkpoint or failure between them, when each view is the true count. Flushes and "
+            "learns alone can always make it so. Every worker can recover, and whenever none is "
+            "down, the real state and the real output are those at the end of that history.",
             history.real_is_last,
             cuts.output_current,
             history.only_callbacks,
             *history.legal,
             history.true_views,
-            liveness.views_are_true,
             *history.growth,
+            duties.state_is_kept(system),
+            *duties.recovery_ends(system, cuts.phases),
+            settling.views_are_true,
+            *settling.comes_to_an_end,
         ),
     ]

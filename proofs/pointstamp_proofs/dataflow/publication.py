@@ -160,12 +160,12 @@ class Publication:
         committed = cuts.committed.where({c: channel_of(m)})
         known = (*known, self.outstanding, committed, none_at_first)
         till_the_next = for_good.where({i: kept(), j: moment(), y: previous_epoch(m)})
-        turn, ready = invariants(
+        self.had_its_turn, ready = invariants(
             system,
             Goal(PUBLISHED_HAD_ITS_TURN, [*known, till_the_next], fixing=[m]),
             Goal(ALL_READY_IS_PUBLISHED, LAWS, fixing=[m]),
         )
-        known = (*known, turn.fixing(m), delivery.output_was_received)
+        known = (*known, self.had_its_turn.fixing(m), delivery.output_was_received)
         self.never_twice = follows(NEVER_TWICE, *known)
         self.none_missing = follows(NONE_MISSING, *known, ready.fixing(m))
         self.never_taken_back = on_each_step(system, Goal(NEVER_TAKEN_BACK, known))

@@ -12,7 +12,7 @@ from pointstamp_proofs.dataflow.justification import (
 from pointstamp_proofs.dataflow.laws.announcements import queue_length
 from pointstamp_proofs.dataflow.laws.counts import minimal_point
 from pointstamp_proofs.dataflow.sums import held_below, recent_changes, unheard, unheard_below
-from pointstamp_proofs.dataflow.vocabulary import WORKERS, i, is_worker, k, now, op, p, q, y
+from pointstamp_proofs.dataflow.vocabulary import ACTOR, WORKERS, i, is_worker, k, now, op, p, q, y
 from pointstamp_proofs.kernel import (
     Fact,
     Goal,
@@ -135,5 +135,5 @@ class Safety:
         self.done_stays_done = on_each_step(
             system, Goal(DONE_STAYS_DONE, basics), self.but_recovery
         )
-        of_notified = self.seems_done_is_done.where({q: parameter(rules.p), y: y})
+        of_notified = self.seems_done_is_done.where({q: ACTOR, y: y})
         self.notify_waits = on_each_step(system, Goal(NOTIFY_WAITS, [of_notified]), ["notify"])

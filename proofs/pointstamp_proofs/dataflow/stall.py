@@ -1,7 +1,8 @@
 """No stall: once every update is delivered, outstanding work can always go on.
 
-A message can be received, and an open input fed. What remains is notifications, which may wait for
-each other. But waiting is a strict order, since every cycle advances time, so one waits for none.
+A message can be received, an open input fed, and a vertex started. What remains is notifications,
+which may wait for each other. But waiting is a strict order, since every cycle advances time, so
+one waits for none.
 """
 
 from collections.abc import Callable
@@ -9,6 +10,7 @@ from collections.abc import Callable
 import z3
 
 from pointstamp_proofs.dataflow.conservation import Conservation
+from pointstamp_proofs.dataflow.history import CALLBACKS
 from pointstamp_proofs.dataflow.laws import LAWS
 from pointstamp_proofs.dataflow.laws.claims import (
     CAPABILITIES_ARE_CLAIMED,
@@ -31,8 +33,8 @@ from pointstamp_proofs.dataflow.laws.messages import (
     sender,
 )
 from pointstamp_proofs.dataflow.phases import LIVE, has_saved
-from pointstamp_proofs.dataflow.sums import true_counts, unheard_below
-from pointstamp_proofs.dataflow.system import ranges
+from pointstamp_proofs.dataflow.settling import DELIVERED, Settling
+from pointstamp_proofs.dataflow.system import allows, enabled, rule_of
 from pointstamp_proofs.dataflow.vocabulary import (
     CLAIM,
     WORKERS,
@@ -56,22 +58,25 @@ from pointstamp_proofs.kernel import (
     follows,
     invariants,
 )
-from pointstamp_proofs.logic import Expression, Formula, every, implies, some, variables, z3_sort
-from pointstamp_proofs.lower import count, lower
-from pointstamp_spec.language.terms import Rule, Sort
+from pointstamp_proofs.logic import (
+    Expression,
+    Formula,
+    every,
+    function,
+    implies,
+    some,
+    variables,
+)
+from pointstamp_proofs.lower import count
+from pointstamp_spec.could_result_in import CouldResultIn
+from pointstamp_spec.graph import Role
+from pointstamp_spec.language.terms import Sort
 
 
-def allows(rule: Rule, *values: Expression) -> Formula:
-    """The rule's guards hold for these values of its parameters."""
-    pairs = list(zip(rule.parameters, values, strict=True))
-    within = [each for name, value in pairs for each in ranges(rule, name, value)]
-    bound = {name.name: value for name, value in pairs}
-    return z3.And(*within, *(lower(guard, bound, {}) for guard in rule.guards))
-
-
-def enabled(rule: Rule) -> Formula:
-    values = [z3.Const(f"{name.symbol}!rule", z3_sort(name.sort)) for name in rule.parameters]
-    return z3.Exists(values, allows(rule, *values))
+@function([Sort.STAGE], Sort.TRUTH, r"\mathrm{fed}(#1)", reads_plan=True)
+def is_fed(order: CouldResultIn, stage: str) -> bool:
+    """The stage is an input. The open claim of any other is that of a vertex yet to start."""
+    return order.plan.stages[stage].role is Role.INPUT
 
 
 def _each_claim(body: Callable[[Expression, Expression], Formula]) -> Formula:
@@ -90,19 +95,14 @@ def _in_either(claim: Expression) -> Formula:
 
 
 (S,) = variables("S", Sort.CLAIMS)
-_DELIVERED = every(
-    Sort.WORKER,
-    lambda r, s: implies(
-        is_worker(r, s),
-        z3.And(z3.Not(op.nonzero(now.unsent(r))), z3.Not(op.nonempty(now.announced(r, s)))),
-    ),
-)
 _RUNNING = z3.And(LIVE, op.nobody(now.paused()))
 _OWN = z3.And(is_worker(p), claimed(a, now.claims(p)))
 _IN_FLIGHT = some(Sort.CHANNEL, lambda c: lane(now.network(), c) != NOTHING)
 _CLAIMED = some(CLAIM, lambda a: _claimed_below(WORKERS, a))
 _FEEDINGS_LEFT = _each_claim(
-    lambda r, a: z3.Or(is_request(a), op.unfinished(now.script(r), claimant(a)))
+    lambda r, a: implies(
+        ~is_request(a), is_fed(claimant(a)), op.unfinished(now.script(r), claimant(a))
+    )
 )
 
 CLAIMS_LOOK_AHEAD = Statement(
@@ -119,16 +119,6 @@ DURABLE_LOOK_AHEAD = Statement(
     "durable-claims-look-ahead",
     "Nor does one in a durable image.",
     implies(is_worker(p), claimed(a, op.claims_of(now.durable(p))), is_ahead(a)),
-)
-NOTHING_UNHEARD = Statement(
-    "nothing-unheard",
-    "With every update delivered, the sums of unheard changes are zero.",
-    implies(_DELIVERED, is_worker(q), i >= 0, i <= WORKERS, count(unheard_below(q, i), x) == 0),
-)
-VIEWS_ARE_TRUE = Statement(
-    "delivered-views-are-true",
-    "With every update delivered, each view is the true count.",
-    implies(_DELIVERED, is_worker(q), count(now.view(q), x) == count(true_counts(), x)),
 )
 ONE_IS_FIRST = Statement(
     "one-claim-is-first",
@@ -149,7 +139,7 @@ ONLY_CLAIMS_BLOCK = Statement(
     "With every update delivered and no message left, whatever a view counts is a capability of "
     "some worker's claim.",
     implies(
-        _DELIVERED,
+        DELIVERED,
         z3.Not(_IN_FLIGHT),
         is_worker(q),
         count(now.view(q), x) > 0,
@@ -162,7 +152,7 @@ ONLY_CLAIMS_BLOCK = Statement(
 
 
 class Liveness:
-    def __init__(self, counting: Conservation, phases: list[Fact]) -> None:
+    def __init__(self, counting: Conservation, settling: Settling, phases: list[Fact]) -> None:
         system = counting.system
         ahead, _, _ = invariants(
             system,
@@ -170,15 +160,11 @@ class Liveness:
             Goal(SAVED_LOOK_AHEAD, [*LAWS, *phases, CLAIMS_LOOK_AHEAD], fixing=[p, a]),
             Goal(DURABLE_LOOK_AHEAD, [*LAWS, *phases, SAVED_LOOK_AHEAD], fixing=[p, a]),
         )
-        unheard = by_induction(NOTHING_UNHEARD, i, *LAWS, *counting.unheard_sums, fixing=[q, x])
-        self.views_are_true = follows(
-            VIEWS_ARE_TRUE, *LAWS, counting.conserved.fixing(q, x), unheard.where({i: WORKERS})
-        )
         blockers = follows(
             ONLY_CLAIMS_BLOCK,
             *counting.basics,
             STAMPS_ARE_BORNE,
-            self.views_are_true.fixing(q, x),
+            settling.views_are_true.fixing(q, x),
             counting.sum_has_a_holder.where({i: WORKERS, x: x}),
         )
         one_more = CLAIMED_IN_UNION.where({A: S, B: now.claims(i)})
@@ -199,12 +185,14 @@ class Liveness:
 
 
 def _about_guards(system: System) -> tuple[Statement, Statement, Statement, Statement]:
-    rules = {rule.name: rule for rule in system.rule_set.rules}
-    feed, receive, notify = rules["feed"], rules["receive"], rules["notify"]
+    start, feed, receive, notify = (rule_of(system, name) for name in CALLBACKS)
     can_feed = Statement(
-        "an-open-input-can-be-fed",
-        "An open input with a feeding left can be fed.",
-        implies(_RUNNING, _FEEDINGS_LEFT, _OWN, ~is_request(a), allows(feed, p, claimant(a))),
+        "an-open-claim-can-be-used",
+        "An open input with a feeding left can be fed, and a vertex that has not started can.",
+        implies(
+            *(_RUNNING, _FEEDINGS_LEFT, _OWN, ~is_request(a)),
+            z3.If(is_fed(claimant(a)), allows(feed, p, claimant(a)), allows(start, p, claimant(a))),
+        ),
         [[claimed(a, now.claims(p))]],
     )
     can_receive = Statement(
@@ -221,20 +209,23 @@ def _about_guards(system: System) -> tuple[Statement, Statement, Statement, Stat
         "the-first-request-can-be-met",
         "When only requests are left, one that none of them holds up can be notified.",
         implies(
-            *(_RUNNING, _DELIVERED, z3.Not(_IN_FLIGHT), _OWN),
+            *(_RUNNING, DELIVERED, z3.Not(_IN_FLIGHT), _OWN),
             _each_claim(lambda r, e: z3.And(is_request(e), z3.Not(holds_up(e, a)))),
             allows(notify, p, claimant(a), guarantee(a)),
         ),
         [[claimed(a, now.claims(p))]],
     )
+    can_start = some(
+        (Sort.WORKER, Sort.STAGE), lambda r, u: z3.And(~is_fed(u), allows(start, r, u))
+    )
     can_go_on = Statement(
         "work-can-go-on",
         "Suppose that no worker is down or paused, that every update is delivered, and that each "
         "open input has a feeding left. If any message or claim remains, then a feed, a receive or "
-        "a notify is enabled.",
+        "a notify is enabled, or a vertex can start.",
         implies(
-            *(_RUNNING, _DELIVERED, _FEEDINGS_LEFT, z3.Or(_IN_FLIGHT, _CLAIMED)),
-            z3.Or(enabled(feed), enabled(receive), enabled(notify)),
+            *(_RUNNING, DELIVERED, _FEEDINGS_LEFT, z3.Or(_IN_FLIGHT, _CLAIMED)),
+            z3.Or(enabled(feed), enabled(receive), enabled(notify), can_start),
         ),
     )
     return can_feed, can_receive, can_notify, can_go_on

@@ -8,7 +8,7 @@ import z3
 
 from pointstamp_proofs.dataflow.laws.announcements import newest, queue_length
 from pointstamp_proofs.dataflow.laws.counts import multiple
-from pointstamp_proofs.dataflow.vocabulary import WORKERS, now, op
+from pointstamp_proofs.dataflow.vocabulary import ACTOR, WORKERS, now, op
 from pointstamp_proofs.kernel import Ghost, Step
 from pointstamp_proofs.logic import Expression
 from pointstamp_proofs.lower import declare_state, parameter
@@ -49,8 +49,7 @@ def opening_below(bound: Expression) -> Expression:
 
 
 def _held_below_after(step: Step, bound: Expression) -> Expression | None:
-    worker = parameter(rules.p)
-    return _adjusted(step, held_below(bound), worker < bound, now.held(worker))
+    return _adjusted(step, held_below(bound), bound > ACTOR, now.held(ACTOR))
 
 
 def _unheard_below_after(step: Step, receiver: Expression, bound: Expression) -> Expression | None:

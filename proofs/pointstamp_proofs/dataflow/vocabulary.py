@@ -7,7 +7,7 @@ from typing import Any
 import z3
 
 from pointstamp_proofs.logic import Expression, Formula, Kind, Symbol, declare, new_sort, variables
-from pointstamp_proofs.lower import operator_symbol, state_symbol
+from pointstamp_proofs.lower import operator_symbol, parameter, state_symbol
 from pointstamp_spec import recovery, rules
 from pointstamp_spec.language import images, operators
 from pointstamp_spec.language.terms import Sort
@@ -35,6 +35,9 @@ now = Symbols(state_symbol, rules, recovery)
 MESSAGE, LANE, CLAIM = new_sort("Message"), new_sort("Lane"), new_sort("Claim")
 
 WORKERS = declare(Kind.FIXED, "worker_count", (), Sort.NUMBER, "N", "The number of workers.")()
+
+ACTOR = parameter(rules.p)
+"""The worker that takes the step."""
 
 p, q = variables("p q", Sort.WORKER)
 i, j, k = variables("i j k", Sort.NUMBER)

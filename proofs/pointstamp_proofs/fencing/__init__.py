@@ -18,8 +18,8 @@ def theorems(rulebook: Rulebook) -> list[Theorem]:
             "fenced-run-adds-nothing",
             "The surviving history is one chain of manifests, each made from the one before. Once "
             "a newer run has put its claim, an older run puts at most one more manifest, and "
-            "confirms none. Once a newer run's manifest is in the chain, nothing that an older "
-            "run does extends or alters the chain.",
+            "confirms none. Once a newer run's manifest is in the chain, an older run cannot "
+            "extend the chain or delete its end. No run rewrites a manifest.",
             history.adds_nothing(system, chain),
             WORLD,
         ),

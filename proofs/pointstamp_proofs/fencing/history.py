@@ -136,6 +136,11 @@ FENCED = Statement(
     "is, and the newest.",
     implies(actor < author(newest), _is_unchanged(*_NEWEST_MANIFEST, stored(newest))),
 )
+NO_REWRITING = Statement(
+    "a-stored-manifest-never-changes",
+    "No step changes what a manifest in the store says.",
+    implies(stored(k), _is_unchanged(author(k), refers(k), transaction(k))),
+)
 CONFIRMS = Statement(
     "only-the-latest-run-confirms",
     "A run confirms a manifest only if it is the latest run, and that is the newest manifest.",
@@ -194,6 +199,6 @@ def chain(system: System) -> Chain:
 
 
 def adds_nothing(system: System, known: Chain) -> list[Fact]:
-    steps = (GROWS_FROM_ITS_END, FENCED, CONFIRMS, LAST_PUT, STAYS_STOPPED)
+    steps = (GROWS_FROM_ITS_END, FENCED, NO_REWRITING, CONFIRMS, LAST_PUT, STAYS_STOPPED)
     proved = [on_each_step(system, Goal(statement, known)) for statement in steps]
     return [known.claims, known.newest, known.leader, *proved]

@@ -2,8 +2,9 @@
 
 `systems` reads rules as steps. `facts` has the rules of inference, and nothing else can make a
 `Fact`. Each use of one leaves obligations, which `verdicts` puts to the solver as the SMT-LIB text
-that `smtlib` writes. All else in this package is advice: a mistake in a lemma, a ghost or a hint
-can only keep a proof from closing. What must be read with care is the axioms and the statements.
+that `smtlib` writes. All else in this package is advice: a mistake in a lemma or a hint can only
+keep a proof from closing. What must be read with care is the axioms, the theorems' statements, and
+the ghosts that those mention.
 """
 
 from pointstamp_proofs.kernel.facts import (

@@ -52,7 +52,11 @@ class Lemma:
     system: System | None
     steps: tuple[str, ...] = ()
     """The rules that it is about, if it is about steps."""
-    obligations: list[Obligation] = field(default_factory=list)
+    _obligations: list[Obligation] = field(default_factory=list, init=False, repr=False)
+
+    @property
+    def obligations(self) -> tuple[Obligation, ...]:
+        return tuple(self._obligations)
 
     @property
     def uses(self) -> list["Lemma"]:
@@ -176,10 +180,17 @@ def on_each_step(system: System, goal: Goal, steps: Collection[str] | None = Non
     if len(using) < len(goal.using):
         raise KernelError(f"{goal.statement.name} assumes a statement that is not proved")
     lemma = Lemma(goal.statement, "step", system, tuple(system.steps if steps is None else steps))
+    if not lemma.steps:
+        raise KernelError(f"{goal.statement.name} is about no step")
     for step in (system.steps[name] for name in lemma.steps):
         claim = step.across(goal.statement.formula)
         _oblige(lemma, step.name, step.guards, claim, [*using, *goal.hints(step)])
     return _whole(lemma)
+
+
+def require_fact(claimed: object) -> None:
+    if type(claimed) is not Fact:
+        raise KernelError(f"{claimed!r} is not a fact")
 
 
 @cache
@@ -193,6 +204,7 @@ def _oblige(
     lemma: Lemma, case: str, assuming: Sequence[Formula], goal: Formula, using: Sequence[Fact]
 ) -> None:
     for fact in using:
+        require_fact(fact)
         if fact.lemma.system not in (None, lemma.system):
             raise KernelError(f"{fact.lemma.statement.name} is about another system")
         if fact.needs_step:
@@ -200,7 +212,7 @@ def _oblige(
     facts = _relevant(using, [*assuming, goal])
     hypotheses = (*assuming, *map(_general, facts))
     uses = tuple(dict.fromkeys(fact.lemma for fact in facts))
-    lemma.obligations.append(Obligation(f"{lemma.statement.name}: {case}", hypotheses, goal, uses))
+    lemma._obligations.append(Obligation(f"{lemma.statement.name}: {case}", hypotheses, goal, uses))
 
 
 def _relevant(facts: Sequence[Fact], formulas: Sequence[Formula]) -> list[Fact]:

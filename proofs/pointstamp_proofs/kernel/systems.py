@@ -121,7 +121,7 @@ class System:
             return reads.after(lower(term, bound, self._readings))
 
         conditions = [index == read(term) for term, index in pairs if not read(term).eq(index)]
-        conditions += [read(update.where)] if update.where else []
+        conditions += [read(update.where)] if update.where is not None else []
         if not conditions:
             return read(update.value)
         otherwise = so_far.after(state_symbol(update.target.variable)(*indices))

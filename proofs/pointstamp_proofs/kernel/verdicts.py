@@ -12,7 +12,7 @@ from typing import TypeVar
 import z3
 
 from pointstamp_proofs.kernel import smtlib
-from pointstamp_proofs.kernel.facts import Fact, Lemma, Obligation, general
+from pointstamp_proofs.kernel.facts import Fact, Lemma, Obligation, general, require_fact
 from pointstamp_proofs.kernel.systems import KernelError
 from pointstamp_proofs.logic import Formula
 
@@ -56,7 +56,9 @@ class Theorem:
     """For an open theorem, what was exhausted in its place."""
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "parts", tuple(self.parts))
         for part in self.parts:
+            require_fact(part)
             if part.lemma.method == "axiom" or not part.formula.eq(part.lemma.statement.formula):
                 raise KernelError(f"each part of {self.name} must be a whole lemma with a proof")
 

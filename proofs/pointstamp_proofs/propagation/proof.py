@@ -18,9 +18,11 @@ from pointstamp_proofs.kernel import (
     by_induction,
     follows,
     invariants,
+    later,
+    on_each_step,
 )
 from pointstamp_proofs.logic import Expression, Formula, every, implies, some
-from pointstamp_proofs.lower import count, state_symbol
+from pointstamp_proofs.lower import count, parameter, state_symbol
 from pointstamp_proofs.propagation import counting, edges
 from pointstamp_proofs.propagation.vocabulary import (
     POINT,
@@ -99,7 +101,25 @@ def theorems(rulebook: Rulebook) -> list[Theorem]:
         "This holds on any graph, after any number of changes of either sign, however they "
         "interleave with propagation."
     )
-    return [Theorem("propagation-gives-the-frontier", prose, [exact], WORLD)]
+    return [
+        Theorem("propagation-gives-the-frontier", prose, [exact, *_view_is_kept(system)], WORLD)
+    ]
+
+
+def _view_is_kept(system: System) -> list[Fact]:
+    before, change = count(counted, y), count(parameter(propagation.changes), y)
+    adds = Statement(
+        "apply-adds-to-the-view",
+        "The view is the sum of all changes.",
+        later(before) == before + change,
+    )
+    leaves = Statement(
+        "propagate-leaves-the-view", "Propagation does not change it.", later(before) == before
+    )
+    return [
+        on_each_step(system, Goal(adds, counting.POINTWISE), ["apply"]),
+        on_each_step(system, Goal(leaves, counting.POINTWISE), ["propagate"]),
+    ]
 
 
 def _invariants(system: System) -> list[Fact]:

@@ -38,6 +38,12 @@ class Sort(Enum):
 class Term:
     sort: Sort
 
+    def __bool__(self) -> bool:
+        raise TypeError(
+            "a term is neither true nor false until a state is given, so `and`, `or`, `not` and "
+            "`if` cannot take one: list the guards that must all hold, or use an operator"
+        )
+
 
 @dataclass(frozen=True, eq=False)
 class Name(Term):
