@@ -1,6 +1,7 @@
 """The engines that run the model alone, under changed rules."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from typing import Any, cast
@@ -51,11 +52,8 @@ class _Alone:
 
     def begin(self) -> Frame:
         frame = Frame()
-        try:
-            with frame.listening():
-                taken = self._subject.begin()
-        except CopyError as error:
-            raise InputError(f"the model cannot run {self.name}: {error}") from None
+        with self._running(frame):
+            taken = self._subject.begin()
         return self._fill(frame, taken)
 
     def allows(self, frame: Frame, move: Move) -> bool:
@@ -63,7 +61,7 @@ class _Alone:
 
     def advance(self, frame: Frame, move: Move) -> Frame:
         after, node = frame.after(move), frame.memo.node
-        with after.listening():
+        with self._running(after):
             taken = self._subject.take(node, move)
         if taken.node is not None:
             after.text = self._subject.describe(node, move)
@@ -77,6 +75,14 @@ class _Alone:
         breach = breaches[-1] if breaches else Breach(claims.STEPS_ARE_DEFINED, "")
         stored = files.encode(Finding(self._subject, moves, breach), self._change, Options())
         return stored if breaches else stored | {"property": None}
+
+    @contextmanager
+    def _running(self, frame: Frame) -> Iterator[None]:
+        try:
+            with frame.listening():
+                yield
+        except CopyError as error:
+            raise InputError(f"the model cannot run {self.name}: {error}") from None
 
     def _fill(self, frame: Frame, taken: Taken) -> Frame:
         frame.memo = taken

@@ -14,7 +14,7 @@ from pointstamp_checker.diagnosis import watchdog
 from pointstamp_checker.explorer import playing, saving
 from pointstamp_checker.explorer.frames import Engine, Move, variant_of
 from pointstamp_checker.explorer.naming import action_views, id_of
-from pointstamp_checker.explorer.opening import Opened, Request, Source, open_source
+from pointstamp_checker.explorer.opening import Request, Source, open_source
 from pointstamp_checker.explorer.tree import Tree
 from pointstamp_checker.explorer.viewing import Viewer
 from pointstamp_checker.explorer.views import (
@@ -71,7 +71,6 @@ class Explorer:
         self._callback_seconds = callback_seconds
         self._crashes = crashes
         self._random = Random(0)
-        self._remarks: dict[tuple[Engine, int], list[str]] = {}
         rules_file = None if rules is None else Path(rules)
         with self._guarded(None):
             opened = open_source(
@@ -80,7 +79,8 @@ class Explorer:
         self._engines = {variant_of(opened.engine): opened.engine}
         with self._guarded(opened.engine.mutant):
             self._tree = Tree(opened.engine)
-            self._follow(opened)
+            remarks = saving.follow(self._tree, opened)
+        self._remarks = {(opened.engine, self._tree.node.id): remarks}
         self._viewer = Viewer(self._tree)
 
     def __repr__(self) -> str:
@@ -173,6 +173,8 @@ class Explorer:
         """Take steps at random, up to the end or a new violation. Returns how many it took."""
         with self._running():
             _within("number of steps", steps, LEAST_STEP_BOUND)
+            if self._crashes and self._tree.frame.disturbances:
+                self._switch_checkpoints_on()
             self._random = self._random if seed is None else Random(seed)
             choose = playing.at_random(self._random, max(self._crashes_left(), 0))
             return playing.play(self._tree, choose, steps)
@@ -277,12 +279,6 @@ class Explorer:
         if not self._crashes or not self._tree.engine.setting.checkpoints:
             return 0
         return self._crashes - sum(isinstance(f.move, Crash) for f in self._tree.frame.run())
-
-    def _follow(self, opened: Opened) -> None:
-        remarks = saving.follow(self._tree, opened)
-        self._remarks[opened.engine, self._tree.node.id] = remarks
-        if self._crashes:
-            self._switch_checkpoints_on()
 
 
 def _within(kind: str, number: int, most: int | None = None) -> int:
