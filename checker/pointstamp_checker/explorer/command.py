@@ -44,6 +44,7 @@ from pointstamp_checker.explorer.stepping import Explorer
     type=click.Path(path_type=Path),
     help="Step through the model alone, under the changed rules in this file.",
 )
+@click.option("--flow", metavar="FLOW", help="The flow to run, in place of a schedule file's own.")
 @click.option(
     "--callback-seconds",
     type=float,

@@ -37,6 +37,7 @@ class Request(NamedTuple):
     crashes: int
     mutant: str | None
     rules: Path | None
+    flow: Dataflow | str | None
 
 
 class Opened(NamedTuple):
@@ -58,6 +59,8 @@ def open_source(request: Request) -> Opened:
         source = os.fspath(source)
     if isinstance(source, str) and _is_schedule(source):
         return _open_file(Path(source), request)
+    if request.flow is not None:
+        raise InputError("--flow takes the place of a schedule file's flow, and this is no file")
     return Opened(_engine_of_flow(source, request, options))
 
 
@@ -92,11 +95,11 @@ def _open_file(path: Path, request: Request) -> Opened:
         if request.mutant is not None:
             raise InputError(f"{path} cannot take --mutant: {NO_MUTANTS}")
         with schedule_file.blaming(path):
-            alone = files.decode(stored, path, request.rules, None, ())
+            alone = files.decode(stored, path, request.rules, request.flow, ())
         return Opened(engine_for(alone.subject, alone.change), alone.moves, stored.get("property"))
     if request.rules is not None:
         raise InputError(f"{path} is a run of the runtime, which cannot take other rules")
-    saved = schedule_file.load(path)
+    saved = schedule_file.load(path, request.flow)
     options = replace(saved.options, mutant=request.mutant or saved.options.mutant)
     if options.mutant is not None:
         with schedule_file.blaming(path):

@@ -8,7 +8,7 @@ from pathlib import Path
 from random import Random
 from typing import Any
 
-from pointstamp import InputError
+from pointstamp import Dataflow, InputError
 from pointstamp_checker.bench import LEAST_STEP_BOUND
 from pointstamp_checker.diagnosis import watchdog
 from pointstamp_checker.explorer import playing, saving
@@ -50,6 +50,7 @@ class Explorer:
     :param inputs: epochs to feed in place of the samples.
     :param crashes: the most that `play` puts in one run. `crash` needs no allowance.
     :param rules: a file of changed rules, under which the model runs alone.
+    :param flow: the flow to run in place of a schedule file's own.
     :param callback_seconds: after how long a callback counts as stuck.
 
     What cannot be done raises `InputError`, and changes nothing. What a flow does wrong is a
@@ -66,6 +67,7 @@ class Explorer:
         crashes: int = 0,
         mutant: str | None = None,
         rules: str | os.PathLike[str] | None = None,
+        flow: Dataflow | str | None = None,
         callback_seconds: float | None = None,
     ) -> None:
         self._callback_seconds = callback_seconds
@@ -74,7 +76,7 @@ class Explorer:
         rules_file = None if rules is None else Path(rules)
         with self._guarded(None):
             opened = open_source(
-                Request(source, params, inputs, workers, crashes, mutant, rules_file)
+                Request(source, params, inputs, workers, crashes, mutant, rules_file, flow)
             )
         self._engines = {variant_of(opened.engine): opened.engine}
         with self._guarded(opened.engine.mutant):

@@ -105,6 +105,16 @@ def test_a_file_opens_as_far_as_its_steps_are_enabled():
     assert view["step"] == 1 and view["notes"][0].startswith("Step 2 of the file is no longer")
 
 
+def test_a_run_of_a_flow_without_a_name_opens_once_it_is_given_one():
+    flow = flows.flow_of(flows.gathered(flows.MinPerEpoch))
+    explorer = Explorer(flow)
+    explorer.play(5)
+    explorer.save("run.json")
+    with pytest.raises(ps.InputError, match="name it with --flow"):
+        Explorer("run.json")
+    assert Explorer("run.json", flow=flow).timeline() == explorer.timeline()
+
+
 def test_saving_replaces_only_a_schedule_file():
     explorer = Explorer(flows.least)
     Path("flow.py").write_text("precious")
