@@ -68,7 +68,7 @@ def check(name, formula, reading, random, met, limit=40):
 
 
 def test_the_theorems_are_proved():
-    results = prove(THEOREMS, seed, EFFORT)
+    results = prove(THEOREMS, effort=EFFORT)
     assert {each.theorem.name: (each.status, each.failures) for each in results} == {
         fencing_breaches.ADDS_NOTHING: (Status.PROVED, ()),
         fencing_breaches.DELETES_NOTHING_LIVE: (Status.PROVED, ()),
