@@ -25,7 +25,7 @@ WITNESSES = Path(__file__).with_name("witnesses.json")
 _THOROUGHNESS = 2
 """How many times longer than for a refutation a search goes on, when it is asked for."""
 
-# A false theorem says most, unless all that is wrong may be a stale view after recovery.
+# A false theorem says most. Nearly any fault makes this one false too, so it says less.
 _MILDER = (claims.RECOVERY_EQUIVALENCE, *claims.HARMS)
 
 
@@ -49,11 +49,14 @@ class _Case(NamedTuple):
         return f"{self.clause.rule} {self.clause.kind}: {written(self.term)}"
 
 
-def survey(search_again: bool = False) -> list[Necessity]:
-    """What goes wrong without each guard and each clause of a contract, in the rules' order."""
+def survey(search_again: bool = False, rule: str | None = None) -> list[Necessity]:
+    """What goes wrong without each guard and each clause of a contract, in the rules' order.
+
+    With `rule`, only that rule's are removed.
+    """
     witnesses = {} if search_again else json.loads(WITNESSES.read_text())
     necessities = []
-    for case in _cases():
+    for case in [case for case in _cases() if rule in (None, case.clause.rule)]:
         change = Change.removing(case.clause)
         finding = None
         if witnesses.get(case.key, "unknown") is not None:

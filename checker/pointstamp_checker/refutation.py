@@ -1,4 +1,4 @@
-"""Runs of the model in which a theorem is false, under changed rules."""
+"""Runs of the model in which a theorem is false, or harm is done, under changed rules."""
 
 from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
@@ -12,11 +12,15 @@ from pointstamp_checker.alone.probes import probes
 from pointstamp_checker.alone.searching import BreadthFirst
 from pointstamp_checker.alone.subject import Finding, Subject
 from pointstamp_checker.storage.references import short
+from pointstamp_spec.properties import TERMINATION
 from pointstamp_spec.refutation import Refutation
 from pointstamp_spec.rulebook import DATAFLOW, FENCING, PROPAGATION, Rulebook
 
 STEPS = {DATAFLOW.name: 50_000, PROPAGATION.name: 30_000, FENCING.name: 30_000}
 """How many steps the search of each rule set may take. That is enough to exhaust the instances."""
+
+HARM_STEPS = 6_000
+"""How many the search for harms may take in each changed rule set. They show in short runs."""
 
 _STEPS_PER_TURN = 150
 _LONGEST_RUN = 60
@@ -27,17 +31,31 @@ def refute(
 ) -> dict[str, Refutation]:
     """A short run for each of the theorems that a bounded search finds to be false.
 
-    The search is the same each time. That it finds nothing shows nothing. Besides theorems, it
-    knows the names in `claims.HARMS`. A saved run names `rules_file`, so that it can be replayed.
+    The search is the same each time. That it finds nothing shows nothing. A saved run names
+    `rules_file`, so that it can be replayed.
     """
     change = Change(rulebook, rules_file and short(rules_file))
     findings: dict[str, Finding] = {}
     for rule_set, its_theorems in claims.THEOREMS.items():
-        wanted = [name for name in its_theorems if name in theorems]
-        if rule_set in change.rule_sets:
-            wanted += [name for name in claims.HARMS if name in theorems and name not in findings]
-        if wanted:
+        if wanted := [name for name in its_theorems if name in theorems]:
             findings |= search(subjects_of(rule_set, rulebook), wanted, STEPS[rule_set])
+    return _refutations(findings, change)
+
+
+def find_harms(rulebook: Rulebook, rules_file: Path | None = None) -> dict[str, Refutation]:
+    """Likewise for `claims.HARMS`, and for a run that fails or cannot end.
+
+    No theorem rules these out, so they are worth a search even if all are proved.
+    """
+    change = Change(rulebook, rules_file and short(rules_file))
+    findings: dict[str, Finding] = {}
+    for rule_set in change.rule_sets:
+        wanted = [name for name in (*claims.HARMS, TERMINATION.name) if name not in findings]
+        findings |= search(subjects_of(rule_set, rulebook), wanted, HARM_STEPS)
+    return _refutations(findings, change)
+
+
+def _refutations(findings: dict[str, Finding], change: Change) -> dict[str, Refutation]:
     return {name: refutation_of(searching.shrink(each), change) for name, each in findings.items()}
 
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import replace
 from typing import Any, TypeVar
 
+from pointstamp_spec import recovery
 from pointstamp_spec.errors import PointstampError
 from pointstamp_spec.language import images, operators
 from pointstamp_spec.language.terms import (
@@ -65,6 +66,8 @@ class Replacements:
             if given.contract and not standard.outcome:
                 raise RulesError("it runs no callback, so it can have no contract; use guards")
             form = self._form(given)
+            if standard is recovery.CRASH:
+                self._refuse_use_of_the_victim(given)
         except RulesError as error:
             raise RulesError(f"in the rule {given.name!r}, {error}") from None
         if form == self._forms[given.name]:
@@ -82,6 +85,15 @@ class Replacements:
         """An update that says how a worker, or the whole state, begins."""
         is_for_all = isinstance(given, Update) and given.for_each
         return self._update(given, {} if is_for_all else {"worker": Sort.WORKER})
+
+    def _refuse_use_of_the_victim(self, crash: Rule) -> None:
+        try:
+            self._form(replace(crash, parameters=()))
+        except RulesError:
+            raise RulesError(
+                "no term may use the parameter 'worker' (p): what crashes may be the supervisor, "
+                "which is no worker and has no cells"
+            ) from None
 
     def _form(self, rule: Rule) -> tuple[tuple[Any, ...], ...]:
         before = _bound({}, rule.parameters)
@@ -115,6 +127,14 @@ class Replacements:
         scope = _bound(scope, update.for_each)
         target: Any = self._term(update.target, scope)
         names: Any = tuple(self._term(name, scope) for name in update.for_each)
+        for name in names:
+            if names.count(name) > 1:
+                raise RulesError(f"for_each lists the name {name.name!r} twice")
+            if name not in target.indices:
+                raise RulesError(
+                    f"the for_each name {name.name!r} ({name.symbol}) is no index of "
+                    f"{target.variable.name!r} there, so one cell could get several values"
+                )
         where = None if update.where is None else self._truth(update.where, scope)
         return self._made(
             update,

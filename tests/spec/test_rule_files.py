@@ -12,6 +12,7 @@ IMPORTS = """\
 from dataclasses import replace
 from pointstamp_spec.language import operators as op
 from pointstamp_spec.language.terms import Sort, Variable
+from pointstamp_spec.recovery import CRASH
 from pointstamp_spec.rules import *
 """
 HASTY = "replace(NOTIFY, guards=NOTIFY.guards[:-1])"
@@ -86,10 +87,10 @@ def test_what_a_file_prints_is_no_result(load, capsys):
     [
         ("", "changes no rule"),
         ("NOTIFY = replace(NOTIFY, prose='Other words.')", "changes no rule"),
-        ("\nx = (", r"mine.py, line 6: '\(' was never closed"),
-        ("1 / 0", "mine.py, line 5: ZeroDivisionError"),
-        ("raise SystemExit(4)", "line 5: SystemExit"),
-        ("op.nonzero(p)", r"line 5: TypeError: nonzero takes \['COUNTS'\]"),
+        ("\nx = (", r"mine.py, line 7: '\(' was never closed"),
+        ("1 / 0", "mine.py, line 6: ZeroDivisionError"),
+        ("raise SystemExit(4)", "line 6: SystemExit"),
+        ("op.nonzero(p)", r"line 6: TypeError: nonzero takes \['COUNTS'\]"),
         ("A = replace(NOTIFY, name='notfy')", "A is named 'notfy'.*did you mean 'notify'"),
         ("A = replace(NOTIFY, name='zzz')", "there are: start, feed"),
         (f"A = {HASTY}; B = replace(NOTIFY, guards=())", "A and B both replace the rule 'notify'"),
@@ -100,7 +101,17 @@ def test_what_a_file_prints_is_no_result(load, capsys):
         ("A = replace(FLUSH, guards=(op.differ(p, q),))", r"guards\[0\]: nothing binds .*'sender'"),
         ("A = replace(FEED, guards=(op.any_claim(requested),))", "nothing binds .*'requested'"),
         ("A = replace(FLUSH, guards=(view[p],))", "not a truth: its sort is COUNTS"),
-        ("A = replace(FLUSH, guards=(not FLUSH.guards[0],))", "False is not a term; use the"),
+        ("A = replace(FLUSH, guards=(not FLUSH.guards[0],))", "line 6: .*cannot take one"),
+        ("A = replace(FEED, guards=(FEED.guards[0] and FEED.guards[1],))", "line 6: .*`and`"),
+        ("A = replace(FEED, guards=(FEED.guards[0] or FEED.guards[1],))", "line 6: .*`or`"),
+        ("A = replace(FLUSH, guards=(p == q,))", "False is not a term; use the"),
+        (
+            "A = replace(LEARN, updates=(view[p].becomes(op.zero(), for_each=r),))",
+            r"'learn', updates\[0\]: the for_each name 'peer' \(r\) is no index of 'view'",
+        ),
+        ("A = replace(LEARN, updates=(view[r].becomes(op.zero(), for_each=(r, r)),))", "twice"),
+        ("A = replace(CRASH, guards=(op.among(p, down[()]),))", "'crash'.*may be the supervisor"),
+        ("A = replace(CRASH, updates=(view[p].becomes(op.zero()),))", "may be the supervisor"),
         ("A = replace(FLUSH, guards=FLUSH.guards[0])", "guards must be a tuple"),
         ("A = replace(FLUSH, contract=FLUSH.guards)", "runs no callback"),
         ("A = replace(FLUSH, updates=(view[p],))", "not an update"),

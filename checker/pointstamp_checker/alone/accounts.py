@@ -214,7 +214,7 @@ class Accounts:
             classes=[],
             model_steps=0,
             process_steps=0,
-            depth=max(each.depth for each in [*self.all, *searches]),
+            depth=max([each.depth for each in self.all] + [each.depth for each in searches]),
         )
 
 

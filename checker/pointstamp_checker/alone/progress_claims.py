@@ -63,9 +63,9 @@ class ProgressClaims:
             return
         if after.state == before.state:
             yield Breach(claims.RUNS_END, f"nothing changes when {action}, so it can for ever")
-        if not (before.is_live and after.is_live):
+        if isinstance(action, Recover) or not (before.is_live and after.is_live):
             return
-        if not isinstance(action, Recover) and after.work != before.work:
+        if after.work != before.work:
             yield from self._surprises(before.state, after.work, "showed")
         for worker in self._workers:
             old, new = (world.state.read(rules.view, worker) for world in (before, after))
@@ -95,8 +95,7 @@ class ProgressClaims:
         state = world.state
         if any(isinstance(action, Start | Feed | Receive | Notify) for action in world.enabled):
             return
-        holding_up = (rules.paused.name, rules.unsent.name, rules.announced.name)
-        if any(name in holding_up for name, _ in state.cells):
+        if state.read(rules.paused) or not world.is_delivered:
             return
         for worker in self._workers:
             claimed = {c.stage for c in state.read(rules.claims, worker) if c.guarantee is None}

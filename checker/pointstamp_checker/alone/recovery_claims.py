@@ -4,12 +4,18 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from pointstamp_checker.alone import claims, wording
-from pointstamp_checker.alone.world import ESSENTIAL, Transition, World, by_channel, essence
+from pointstamp_checker.alone.world import (
+    ESSENTIAL,
+    Messages,
+    Transition,
+    World,
+    by_channel,
+)
 from pointstamp_checker.protocols.instance import Breach
 from pointstamp_checker.traces.explaining import described
 from pointstamp_model import Model, State
 from pointstamp_spec import recovery, rules
-from pointstamp_spec.actions import Commit, Publish, Recover
+from pointstamp_spec.actions import Commit
 from pointstamp_spec.language.terms import Sort, Variable
 from pointstamp_spec.pointstamps import Message, Pointstamp
 from pointstamp_spec.time import Time
@@ -63,7 +69,9 @@ class RecoveryClaims:
     def _mispublications(self, transition: Transition) -> Iterator[str]:
         before, action, _, after = transition
         old, new = (world.state.read(recovery.published) for world in (before, after))
-        if old is new and not isinstance(action, Commit | Publish):
+        is_owed = after.state.read(recovery.owed)
+        is_untouched = old is new and is_owed == before.state.read(recovery.owed)
+        if is_untouched and not isinstance(action, Commit):
             return
         committed = after.checkpoint.outputs
         if extra := wording.surplus(new, committed):
@@ -73,10 +81,14 @@ class RecoveryClaims:
             )
         if withdrawn := wording.surplus(old, new):
             yield f"this was published, and is taken back: {wording.messages(withdrawn)}"
-        if isinstance(action, Publish):
-            due = [message for message in committed if self._has_its_turn(message, after)]
-            if missing := wording.surplus(due, new):
-                yield f"this is committed and due, but not published: {wording.messages(missing)}"
+        due = [message for message in committed if self._has_its_turn(message, after)]
+        if early := wording.surplus(new, due):
+            yield (
+                "this is published before its turn, while the last checkpoint has work for an "
+                f"earlier epoch: {wording.messages(early)}"
+            )
+        if not is_owed and (missing := wording.surplus(due, new)):
+            yield f"this is committed and due, but not published: {wording.messages(missing)}"
 
     def _has_its_turn(self, message: Message, world: World) -> bool:
         location, time = message.pointstamp
@@ -93,17 +105,27 @@ class RecoveryClaims:
         for worker in self._workers:
             yield from self._faults_of_image(after, worker)
         state, then = after.state, after.checkpoint
-        committed = state.read(recovery.committed)
-        if lost := wording.surplus(then.outputs, committed):
+        committed, output = state.read(recovery.committed), self._staged(then.state)
+        if lost := wording.surplus(output, committed):
             yield f"the committed output lacks what there was {_MOMENT}: {wording.messages(lost)}"
-        if extra := wording.surplus(committed, then.outputs):
+        if extra := wording.surplus(committed, output):
             yield f"the committed output has more than {_MOMENT}: {wording.messages(extra)}"
+        # Only which counts are positive matters, since that is all that decides a turn.
         outstanding, work = state.read(recovery.outstanding), self._model.true_counts(then.state)
-        if after.has_committed and outstanding != work:
+        if set(outstanding) - set(work) or (set(work) - set(outstanding) and not then.is_empty):
             yield (
                 f"the checkpoint counts {wording.counts(outstanding)} as outstanding, but "
                 f"{_MOMENT} the counts were {wording.counts(work)}"
             )
+
+    def _staged(self, state: State) -> Messages:
+        """What each worker has staged of the messages that were sent to it."""
+        return tuple(
+            message
+            for worker in self._workers
+            for message in state.read(rules.staged, worker)
+            if message.channel.receiver == worker
+        )
 
     def _faults_of_image(self, world: World, worker: int) -> Iterator[str]:
         image, then = world.state.read(recovery.durable, worker), world.checkpoint.state
@@ -123,17 +145,17 @@ class RecoveryClaims:
                 yield f"worker {worker}'s durable image is not its state {_MOMENT}: {contrast}"
 
     def _differences(self, transition: Transition) -> Iterator[str]:
-        _, action, _, after = transition
-        if not after.is_live:
-            return
-        if essence(after.state) != after.history.state:
-            yield from self._unlike(after.state, after.history.state)
-        for worker in self._workers if isinstance(action, Recover) else ():
-            if (view := after.state.read(rules.view, worker)) != after.work:
-                yield (
-                    f"all have recovered, and worker {worker}'s view is {wording.counts(view)}, "
-                    f"but the true counts are {wording.counts(after.work)}"
-                )
+        after = transition.after
+        state, surviving = after.state, after.history.state
+        if after.is_live:
+            yield from self._unlike(state, surviving)
+        older = (*state.read(recovery.committed), *state.read(recovery.prepared))
+        found, expected = by_channel(*older, *self._staged(state)), self._staged(surviving)
+        if found != by_channel(*expected):
+            yield (
+                f"the committed, prepared and staged output is {wording.messages(found)}, but "
+                f"that of the surviving history is {wording.messages(expected)}"
+            )
 
     def _unlike(self, state: State, surviving: State) -> Iterator[str]:
         for variable in ESSENTIAL:

@@ -6,20 +6,20 @@ from functools import partial
 from pointstamp.errors import user_traceback
 from pointstamp_checker.alone import claims
 from pointstamp_checker.alone.deviations import DEVIATIONS
+from pointstamp_checker.alone.duties import Duties
 from pointstamp_checker.alone.progress_claims import ProgressClaims
 from pointstamp_checker.alone.recovery_claims import RecoveryClaims
 from pointstamp_checker.alone.subject import Taken
-from pointstamp_checker.alone.world import History, Transition, World, by_channel, essence
+from pointstamp_checker.alone.surviving import Historian
+from pointstamp_checker.alone.world import History, Transition, World, essence
 from pointstamp_checker.monitors.monitor import BreachError
 from pointstamp_checker.protocols.instance import Breach
 from pointstamp_checker.userland.places import is_ours
-from pointstamp_model import ContractError, CopyError, Model, State, Step, UndefinedError
+from pointstamp_model import ContractError, CopyError, Model, State, UndefinedError
 from pointstamp_model.interpreter import Deviation
-from pointstamp_spec import recovery, rules
-from pointstamp_spec.actions import Action, Commit, Crash, Pause, ProgressAction, Receive
+from pointstamp_spec import recovery
+from pointstamp_spec.actions import Action, Commit, Crash, Pause
 from pointstamp_spec.errors import PointstampError
-from pointstamp_spec.graph import Role
-from pointstamp_spec.pointstamps import Channel
 from pointstamp_spec.properties import TERMINATION
 
 FAILED = "a callback failed"
@@ -29,10 +29,11 @@ class Stepper:
     def __init__(self, model: Model) -> None:
         self.model = model
         self._plan = model.program.plan
-        self._workers = range(model.program.workers)
         self._starts = model.starts()
         self._progress = ProgressClaims(model)
         self._recovery = RecoveryClaims(model)
+        self._duties = Duties(model)
+        self._historian = Historian(model)
 
     def begin(self) -> Taken:
         try:
@@ -41,7 +42,7 @@ class Stepper:
             world = self._completed(World(state, history, history))
         except Exception as error:
             return Taken(None, (_failure(error),))
-        return Taken(world, tuple(self._progress.of_state(world)))
+        return Taken(world, (*self._progress.of_state(world), *self._duties.of_state(world)))
 
     def take(self, world: World, action: Action, deviation: str | None = None) -> Taken:
         breaches = list(self._progress.of_action(world, action))
@@ -51,19 +52,24 @@ class Stepper:
             after = replace(
                 world, state=step.state, has_deviated=world.has_deviated or bool(deviate)
             )
-            if isinstance(action, ProgressAction):
-                after = replace(after, history=self._longer(world, action, step, deviate, breaches))
+            if step.callback:
+                history, misfits = self._historian.longer(world, action, step)
+                after = replace(after, history=history)
+                breaches += misfits
             else:
                 after = _after_recovery_step(after, world.state, action)
             after = self._completed(after)
+        except ContractError as error:
+            # This is no step, so it refutes nothing. For a deviation, that is as it should be.
+            return Taken(None, () if deviate else (_failure(error),))
         except Exception as error:
-            # A deviation that the contract forbids is simply no step.
-            is_refused = deviate and isinstance(error, ContractError)
-            return Taken(None, () if is_refused else (*breaches, _failure(error)))
+            return Taken(None, (*breaches, _failure(error)))
         transition = Transition(world, action, step, after)
         breaches += self._progress.of_state(after)
         breaches += self._progress.of_transition(transition)
         breaches += self._recovery.of_transition(transition)
+        breaches += self._duties.of_transition(transition)
+        breaches += self._duties.of_state(after)
         return Taken(after, tuple(breaches))
 
     def deviation(self, action: Action, name: str | None) -> Deviation | None:
@@ -75,56 +81,6 @@ class Stepper:
         return replace(
             world, work=model.true_counts(state), enabled=(*enabled, *model.enabled(state))
         )
-
-    def _longer(
-        self,
-        world: World,
-        action: Action,
-        step: Step,
-        deviate: Deviation | None,
-        breaches: list[Breach],
-    ) -> History:
-        """The history with one more step. Adds to `breaches` if the step does not fit it."""
-        state, in_flight, outputs = world.history
-        if isinstance(action, Receive):
-            channel = Channel(action.edge, action.sender, action.worker)
-            taken = next(m for m in world.state.read(rules.network) if m.channel == channel)
-            oldest = next((i for i, m in enumerate(in_flight) if m.channel == channel), None)
-            if oldest is not None and in_flight[oldest] == taken:
-                in_flight = in_flight[:oldest] + in_flight[oldest + 1 :]
-            else:
-                message = f"{action}, but not the oldest message of the surviving history"
-                breaches.append(Breach(claims.EXACTLY_ONCE_DELIVERY, message))
-            if self._plan.stages[taken.pointstamp.location.stage].role is Role.OUTPUT:
-                outputs = by_channel(*outputs, taken)
-        if step.sent:
-            in_flight = by_channel(*in_flight, *step.sent)
-
-        if not (world.checkpoints or world.crashes):
-            return History(essence(step.state), in_flight, outputs)
-        undisturbed = self._without_failure(world)
-        try:
-            state = essence(self.model.step(undisturbed, action, deviate).state)
-        except (ValueError, PointstampError):
-            # The history is free to share progress in another way.
-            if step.callback:
-                message = f"{action}, which it could not do after the surviving history"
-                breaches.append(Breach(claims.RECOVERY_EQUIVALENCE, message))
-        return History(state, in_flight, outputs)
-
-    def _without_failure(self, world: World) -> State:
-        """The last state of the surviving history, in a run that knows nothing of checkpoints.
-
-        Its workers know what the real ones do. While some are down, they know the true counts.
-        """
-        cells = {**world.history.state.cells, (recovery.workers.name, ()): frozenset(self._workers)}
-        if world.is_live:
-            known = (rules.view.name, rules.unsent.name, rules.announced.name)
-            cells |= {cell: each for cell, each in world.state.cells.items() if cell[0] in known}
-        else:
-            work = self.model.true_counts(world.history.state)
-            cells |= {(rules.view.name, (worker,)): work for worker in self._workers}
-        return State(cells)
 
 
 def begins_a_checkpoint(state: State, action: Action) -> bool:
@@ -141,7 +97,7 @@ def _after_recovery_step(world: World, before: State, action: Action) -> World:
             return replace(world, cut=world.history, checkpoints=begun)
         case Commit():
             moment = world.cut or world.checkpoint
-            return replace(world, checkpoint=moment, cut=None, has_committed=True)
+            return replace(world, checkpoint=moment, cut=None)
         case Crash():
             return replace(world, history=world.checkpoint, cut=None, crashes=world.crashes + 1)
     return world

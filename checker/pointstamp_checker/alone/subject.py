@@ -20,8 +20,10 @@ class Taken(NamedTuple):
 
 class Subject(Protocol):
     name: str
-    bounds: str
-    """What an exhaustive search covers, in English."""
+
+    @property
+    def bounds(self) -> str:
+        """What an exhaustive search covers, in English."""
 
     def begin(self) -> Taken: ...
 

@@ -1,6 +1,6 @@
 """A state of the model, together with the history that survives in it.
 
-The history is kept here, by bookkeeping that does not depend on the rules under test.
+What was sent and received is kept by bookkeeping that does not depend on the rules under test.
 """
 
 from dataclasses import dataclass, field
@@ -17,18 +17,20 @@ Messages = tuple[Message, ...]
 ESSENTIAL = (rules.script, rules.claims, rules.memory, rules.network, rules.held)
 """The variables that recovery must bring back. Views can be worked out from them."""
 
-_ESSENTIAL_NAMES = frozenset(variable.name for variable in ESSENTIAL)
+_ESSENTIAL_NAMES = frozenset(variable.name for variable in (*ESSENTIAL, rules.staged))
+_ON_THEIR_WAY = (rules.unsent.name, rules.announced.name)
 
 
 class History(NamedTuple):
     """What a run without failure comes to."""
 
     state: State
-    """The essential part of its last state."""
+    """The essential part of its last state, in which all output so far is still staged."""
     in_flight: Messages = ()
     """What was sent and not received, by channel and then in order."""
     outputs: Messages = ()
     """What the outputs received, likewise."""
+    is_empty: bool = True
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,7 +41,6 @@ class World:
     """The history at the moment of the last committed checkpoint. A crash goes back to it."""
     cut: History | None = None
     """The history when a worker last paused for the next checkpoint."""
-    has_committed: bool = False
     checkpoints: int = 0
     """How many have been begun."""
     crashes: int = 0
@@ -53,6 +54,11 @@ class World:
     @property
     def is_live(self) -> bool:
         return not self.state.read(rules.down)
+
+    @property
+    def is_delivered(self) -> bool:
+        """Whether no change is unsent, and no announcement is on its way."""
+        return not any(name in _ON_THEIR_WAY for name, _ in self.state.cells)
 
 
 class Transition(NamedTuple):

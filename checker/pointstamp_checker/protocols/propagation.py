@@ -15,7 +15,7 @@ from pointstamp_spec.graph import Crossing, Port, Role
 from pointstamp_spec.language.terms import Sort
 from pointstamp_spec.plan import Edge, Plan, Stage
 from pointstamp_spec.pointstamps import Location, Pointstamp
-from pointstamp_spec.propagation import VARIABLES, counted, frontier, worklist
+from pointstamp_spec.propagation import APPLY, VARIABLES, counted, frontier, worklist
 from pointstamp_spec.rulebook import PROPAGATION, Rulebook
 from pointstamp_spec.time import Time
 
@@ -26,7 +26,24 @@ _LAST_ROUND = 3
 _MOST_REASONS = 4
 
 
-def wrong_frontier(machine: Machine, before: State, firing: Firing, after: State) -> Breach | None:
+def breach(machine: Machine, before: State, firing: Firing, after: State) -> Breach | None:
+    return _wrong_view(before, firing, after) or _wrong_frontier(machine, after)
+
+
+def _wrong_view(before: State, firing: Firing, after: State) -> Breach | None:
+    """The sum is worked out here, so that the rules are not judged by their own count."""
+    expected: Bag[Pointstamp] = before.read(counted)
+    if firing.rule == APPLY.name:
+        (changes,) = firing.arguments
+        assert isinstance(changes, Bag)
+        expected += changes
+    if errors := (after.read(counted) - expected).items():
+        point, error = min(errors, key=str)
+        return Breach(THEOREM, f"the view differs by {error:+} from the sum of changes at {point}")
+    return None
+
+
+def _wrong_frontier(machine: Machine, after: State) -> Breach | None:
     """With the work list empty, an input port whose frontier is not the declarative one."""
     if after.read(worklist):
         return None
@@ -89,7 +106,7 @@ def _instance(name: str, graph: str, plan: Plan, counts: Mapping[Pointstamp, ran
 
     ranges = "; ".join(f"{span[0]} to {span[-1]} of {point}" for point, span in counts.items())
     bounds = f"{graph}, up to round {_LAST_ROUND}, with counts of {ranges}"
-    return Instance(name, bounds, machine, wrong_frontier, in_bounds)
+    return Instance(name, bounds, machine, breach, in_bounds)
 
 
 _SOURCE = Location("source", "out")

@@ -38,20 +38,21 @@ def prove(
 ) -> None:
     """Prove the theorems from the rules, with Z3, for every size.
 
-    Exits with 0 if every theorem is proved, 1 if one is refuted, and 3 otherwise.
+    Exits with 1 if a theorem is refuted or changed rules are found to do harm. Otherwise it exits
+    with 0 if every theorem is proved, and with 3 if not.
     """
     began = time.perf_counter()
     if folder:
         _make_empty_folder(folder)
     with redirect_stdout(sys.stderr):
-        outcomes = settle(rules_file, seed)
+        outcomes, harms = settle(rules_file, seed)
     if folder:
         export([outcome.result.theorem for outcome in outcomes], folder)
     if as_json:
-        click.echo(json.dumps({"theorems": [report.as_json(outcome) for outcome in outcomes]}))
+        click.echo(json.dumps(report.as_json(outcomes, harms)))
     else:
-        click.echo(report.as_text(outcomes, time.perf_counter() - began, with_axioms))
-    sys.exit(_exit_status({outcome.status for outcome in outcomes}))
+        click.echo(report.as_text(outcomes, harms, time.perf_counter() - began, with_axioms))
+    sys.exit(1 if harms else _exit_status({outcome.status for outcome in outcomes}))
 
 
 def _make_empty_folder(folder: Path) -> None:

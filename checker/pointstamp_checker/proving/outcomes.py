@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from pointstamp import InputError
 from pointstamp_checker.options import DEFAULT_FOLDER
-from pointstamp_checker.refutation import refute
+from pointstamp_checker.refutation import find_harms, refute
 from pointstamp_checker.storage import schedule_file
 from pointstamp_proofs import kernel
 from pointstamp_proofs.kernel import KernelError, Result, Status
@@ -28,8 +28,20 @@ class Outcome(NamedTuple):
         return Status.REFUTED if self.refutation else self.result.status
 
 
-def settle(rules_file: Path | None = None, seed: int = 0) -> list[Outcome]:
-    """Prove what can be proved. For the rest, search for a run of the model that refutes it."""
+class Harm(NamedTuple):
+    """A run that goes wrong in a way of which no theorem speaks."""
+
+    run: Refutation
+    file: Path
+
+
+class Settlement(NamedTuple):
+    outcomes: list[Outcome]
+    harms: list[Harm]
+
+
+def settle(rules_file: Path | None = None, seed: int = 0) -> Settlement:
+    """Prove what can be proved. Search for runs that refute the rest, and for runs that do harm."""
     rulebook = load_rules(rules_file) if rules_file else RULEBOOK
     try:
         results = kernel.prove(theorems(rulebook), seed)
@@ -37,12 +49,14 @@ def settle(rules_file: Path | None = None, seed: int = 0) -> list[Outcome]:
         raise InputError(f"the proofs cannot read the rules in {rules_file}: {error}") from error
     unproved = [result.theorem.name for result in results if result.status is not Status.PROVED]
     refutations = refute(rulebook, unproved, rules_file) if unproved else {}
-    return [
+    outcomes = [
         Outcome(result, found, _save(found))
         if (found := refutations.get(result.theorem.name))
         else Outcome(result)
         for result in results
     ]
+    harms = [Harm(run, _save(run)) for run in find_harms(rulebook, rules_file).values()]
+    return Settlement(outcomes, harms)
 
 
 def _save(refutation: Refutation) -> Path:

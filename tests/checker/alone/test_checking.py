@@ -76,8 +76,8 @@ def test_a_rule_that_never_took_a_step_is_inconclusive(rules_file):
             "steps-are-defined",
             "head has no value",
         ),
-        ("replace(FLUSH, guards=[op.differ(p, p)])", "termination", "Nothing more can happen"),
-        ("sparing(FEED, script)", "termination", "had not ended after 200 steps"),
+        ("replace(FLUSH, guards=[op.differ(p, p)])", "recovery-equivalence", "no flush or learn"),
+        ("sparing(FEED, script)", "exactly-once", "the wrong feedings left"),
         ("replace(FEED, contract=[op.differ(p, p)])", "termination", "contract[0] of the rule"),
         ("sparing(RECEIVE, network)", "exactly-once", "has received it or never sent it"),
         ("sparing(RECOVER, memory)", "recovery-equivalence", "another memory"),
@@ -87,6 +87,21 @@ def test_a_broken_rule_is_a_violation_that_replays(rules_file, rule, violated, c
     report = check(TOTAL, crashes=1, seed=1, max_steps=200, rules=rules_file(rule))
     violation = violation_of(report)
     assert violation.property == violated
+    assert cause in violation.explanation
+    assert cause in replay(violation.file).text
+
+
+@pytest.mark.parametrize(
+    ("rule", "cause"),
+    [
+        ("replace(FLUSH, guards=[op.differ(p, p)])", "Nothing more can happen"),
+        ("sparing(FEED, script)", "had not ended after 200 steps"),
+    ],
+)
+def test_a_run_that_cannot_end_violates_termination(rules_file, rule, cause):
+    options = {"seed": 1, "max_steps": 200, "properties": ["termination"]}
+    violation = violation_of(check(TOTAL, crashes=1, rules=rules_file(rule), **options))
+    assert violation.property == "termination"
     assert cause in violation.explanation
     assert cause in replay(violation.file).text
 

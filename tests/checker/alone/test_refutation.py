@@ -15,6 +15,13 @@ from tests.checker.alone.conftest import HARMLESS, HASTY
 
 THEOREMS = [theorem for theorems in claims.THEOREMS.values() for theorem in theorems]
 
+REWRITING = "assigning(fencing.PRUNE, fencing.author[fencing.n].becomes(fencing.r))"
+_COUNTS = "counts_in(durable[p])"
+LAZY_RECOVERY = f"""assigning(
+    assigning(RECOVER, unsent[p].becomes(op.minus(unsent[p], {_COUNTS}))),
+    view[r].becomes(op.plus(op.plus(view[r], {_COUNTS}), {_COUNTS}), for_each=r),
+)"""
+
 # For each way in which a theorem can be false: a mistake, and a part of the message.
 MISTAKES = [
     ("notification-safety", HASTY, "could still result in a record"),
@@ -61,8 +68,29 @@ MISTAKES = [
     (
         "fenced-run-writes-only-committed-bytes",
         "replace(fencing.WRITE, guards=fencing.WRITE.guards[:1])",
-        "is committed",
+        "the file lacks",
     ),
+    ("fenced-run-adds-nothing", REWRITING, "rewrites manifest"),
+    ("propagation-gives-the-frontier", "replace(propagation.APPLY, updates=())", "sum of changes"),
+    ("no-stall", "replace(START, guards=(*START.guards, op.differ(p, p)))", "of greeter"),
+    ("exactly-once-delivery", "sparing(FEED, script)", "it has 2, and should have 1"),
+    (
+        "exactly-once-delivery",
+        "assigning(RECEIVE, script[p].becomes(images.no_script()))",
+        "it has 0, and should have 1",
+    ),
+    ("exactly-once-publication", "sparing(PUBLISH, owed)", "still owed"),
+    ("exactly-once-publication", "replace(PUBLISH, guards=[images.false()])", "is not enabled"),
+    (
+        "exactly-once-publication",
+        "assigning(PUBLISH, published[()].becomes(committed[()]))",
+        "before its turn",
+    ),
+    ("recovery-equivalence", "sparing(RECOVER, down)", "the workers that are down are"),
+    ("recovery-equivalence", "replace(RECOVER, guards=[images.false()])", "cannot recover"),
+    ("recovery-equivalence", "sparing(RECEIVE, memory)", "as the callback left them"),
+    ("recovery-equivalence", "sparing(LEARN, announced)", "from a length of 1 to 1"),
+    ("recovery-equivalence", "sparing(SNAPSHOT, staged)", "prepared and staged output"),
 ]
 
 
@@ -97,6 +125,29 @@ def test_a_theorem_that_is_still_true_is_not_refuted(monkeypatch):
     monkeypatch.setitem(refutation.STEPS, "dataflow", 1)
     hasty = without(RULEBOOK, "notify", "guard", len(RULEBOOK["notify"].guards) - 1)
     assert list(refute(hasty, claims.THEOREMS["dataflow"])) == ["notification-safety"]
+
+
+@pytest.mark.parametrize(
+    ("rule", "true"),
+    [
+        # Views that count too much, until a flush corrects them.
+        (LAZY_RECOVERY, claims.THEOREMS["dataflow"]),
+        # Only which outstanding counts are positive matters.
+        (
+            "assigning(COMMIT, outstanding[()].becomes(op.plus(tallied[()], tallied[()])))",
+            claims.THEOREMS["dataflow"],
+        ),
+        # The history loses its output too, so a checkpoint is still one of its states.
+        ("sparing(RECEIVE, staged)", ["consistent-cut", "recovery-equivalence"]),
+        # That theorem leaves recoveries out.
+        ("replace(RECOVER, guards=())", ["frontiers-never-move-back"]),
+    ],
+    ids=["lazy views", "doubled counts", "no output", "needless recovery"],
+)
+def test_a_judge_is_no_stricter_than_its_theorem(rules_file, rule, true):
+    subjects = refutation.subjects_of("dataflow", load_rules(rules_file(rule)))
+    crashing = [subject for subject in subjects if subject.latitude.crashes]
+    assert refutation.search(crashing[:2], true, 2_000) == {}
 
 
 def test_a_run_under_rules_from_no_file_asks_for_one(rules_file):

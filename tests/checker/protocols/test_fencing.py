@@ -31,7 +31,7 @@ NEEDED = {
     "amend": [*[("three-runs", ADDS_NOTHING)] * 2, ("objects", DELETES_NOTHING_LIVE)],
     "prune": [("three-runs", ADDS_NOTHING), ("three-runs", DELETES_NOTHING_LIVE)],
     "discard": [("objects", DELETES_NOTHING_LIVE)] * 3,
-    "write": [("output", WRITES_ONLY_COMMITTED)] * 2,
+    "write": [("output", ADDS_NOTHING), ("output", WRITES_ONLY_COMMITTED)],
 }
 GUARDS = [(rule.name, number) for rule in fencing.RULES for number in range(len(rule.guards))]
 NEEDED_GUARDS = [(name, number) for name, number in GUARDS if NEEDED[name][number]]

@@ -45,6 +45,7 @@ def prove_notification_safety(tmp_path, monkeypatch):
         return CliRunner().invoke(main, ["prove", "--rules", "changed.py", *flags])
 
     monkeypatch.setattr(outcomes, "theorems", only_that)
+    monkeypatch.setattr("pointstamp_checker.refutation.HARM_STEPS", 1)
     return prove
 
 
@@ -88,6 +89,22 @@ def test_a_change_that_the_proof_cannot_follow_is_unknown(prove_notification_saf
     assert result.exit_code == 3
     assert "unknown  notification-safety" in result.stdout
     assert ": flush" in result.stdout
+
+
+def test_a_harm_is_reported_though_every_theorem_is_proved(prove_notification_safety, monkeypatch):
+    monkeypatch.setattr(outcomes, "theorems", lambda rulebook: order.theorems()[:1])
+    headless = "LEARN = replace(LEARN, guards=())"
+    result = prove_notification_safety(headless)
+    assert result.exit_code == 1
+    assert "1 of 1 theorems proved" in result.stdout
+    assert "violated steps-are-defined" in result.stdout
+
+    (harm,) = json.loads(prove_notification_safety(headless, "--json").stdout)["harms"]
+    assert (harm["name"], len(harm["schedule"])) == ("steps-are-defined", 1)
+    assert "head has no value" in harm["message"]
+    replayed = CliRunner().invoke(main, ["replay", harm["file"]])
+    assert replayed.exit_code == 1
+    assert "head has no value" in replayed.stdout
 
 
 def test_a_bad_rules_file_is_bad_input(prove_notification_safety):
