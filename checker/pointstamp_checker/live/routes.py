@@ -4,11 +4,12 @@ import json
 import os
 from dataclasses import asdict
 
-from flask import Flask, Response
+from flask import Flask, Response, request
 from prometheus_client import CollectorRegistry, generate_latest
 
 from pointstamp.monitoring.monitor import Monitor
 from pointstamp_checker.live.metrics import JobCollector
+from pointstamp_checker.live.page import first_page, worded
 from pointstamp_checker.live.text import describe_sample
 from pointstamp_checker.web import Server
 from pointstamp_checker.web.server import check_token
@@ -37,12 +38,19 @@ def application(monitor: Monitor) -> Flask:
 
     @app.get("/")
     def page() -> Response:
+        if request.accept_mimetypes.best_match(["text/plain", "text/html"]) == "text/html":
+            return first_page(monitor)
         text = describe_sample(monitor.sample)
         return Response(text.encode(errors="backslashreplace"), mimetype="text/plain")
 
     @app.get("/sample")
     def sample() -> Response:
         return Response(json.dumps(asdict(monitor.sample)), mimetype="application/json")
+
+    @app.get("/shown")
+    def shown() -> Response:
+        """For the page alone, so its form may change with the page."""
+        return Response(json.dumps(worded(monitor.sample)), mimetype="application/json")
 
     @app.get("/metrics")
     def metrics() -> Response:

@@ -24,7 +24,7 @@ _DEEPER = {Crossing.INGRESS: 1, Crossing.FEEDBACK: 0, Crossing.EGRESS: -1}
 
 def plan_layout(plan: Plan) -> Layout:
     """A plan names no loops. Two stages are in the same one if an edge joins them within it."""
-    links = {name: _link(plan, edge) for name, edge in plan.edges.items()}
+    links = {name: link_of(plan, edge) for name, edge in plan.edges.items()}
     loops: UnionFind[tuple[str, int]] = UnionFind()
     for link in links.values():
         for depth in range(link.depth):
@@ -70,7 +70,7 @@ def draw_graph(title: str, names: Iterable[str], arcs: Iterable[tuple[str, str]]
     return svg.picture(title, layout.width, layout.height, parts)
 
 
-def _link(plan: Plan, edge: Edge) -> Link:
+def link_of(plan: Plan, edge: Edge) -> Link:
     source, target = plan.stages[edge.source.node], plan.stages[edge.target.node]
     depths = [source.depth]
     for crossing in edge.crossings:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import partial
+from importlib.metadata import entry_points
 from typing import Any, TypeVar, overload
 
 import pyarrow as pa
@@ -134,6 +135,17 @@ class Dataflow:
     def samples(self) -> Mapping[str, list[list[Any]]]:
         """The sample epochs of the inputs that have some."""
         return dict(self._samples)
+
+    def _repr_mimebundle_(self, include: object = None, exclude: object = None) -> dict[str, str]:
+        """A notebook draws the flow, once it is well formed. The checker has the pictures."""
+        try:
+            plan = self.plan()
+        except FlowError:
+            return {}
+        for entry in entry_points(group="pointstamp.display", name="notebook"):
+            display: dict[str, str] = entry.load()(plan)
+            return display
+        return {}
 
     def _epochs(self, name: str, epochs: Iterable[Iterable[Any]]) -> list[list[Any]]:
         """Listed epochs as lists of the records that the input would yield."""

@@ -1,0 +1,29 @@
+// Starting the explorer's page. Its data has a `state` from a server, or a `replay`.
+
+function main({ state, replay, ...constants }) {
+  const source = replay ? new ReplaySource(replay, constants.about) : new LiveSource(state);
+  const screen = new Screen(constants, source);
+  const commands = commandsFor(screen);
+  listenForCommands(commands);
+  listenForKeys(shortcutsFor(source), commands);
+  byId("scrubber").addEventListener("input", commands.scrub);
+  byId("dialog").addEventListener("click", ({ target }) => target === byId("dialog") && target.close());
+  for (const type of ["pointerover", "pointerleave", "focusin", "focusout"]) {
+    byId("choices").addEventListener(type, pointAtChoice);
+  }
+  // A page that embeds a replay tells it which theme it has.
+  addEventListener("message", ({ data }) => {
+    if (["light", "dark"].includes(data?.theme)) document.documentElement.dataset.theme = data.theme;
+  });
+  screen.show();
+  if (source.isLive) source.follow(() => screen.show(), (isThere) => (byId("lost").hidden = isThere));
+}
+
+/** A step in the list lights up its button on the board. */
+function pointAtChoice({ type, target }) {
+  const isEntering = type === "pointerover" || type === "focusin";
+  const pointed = isEntering && target.closest(".choice")?.dataset.argument;
+  for (const chip of byId("board").querySelectorAll(".chip.enabled")) {
+    chip.classList.toggle("pointed", chip.dataset.argument === pointed);
+  }
+}

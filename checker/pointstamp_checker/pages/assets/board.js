@@ -1,0 +1,111 @@
+// The board: the dataflow once for each worker, with a card for each stage.
+//
+// The browser lays out the cards, in rows that line up across the workers. The wires are then
+// drawn between them, so a card may grow with what it has to show.
+
+const LEAST_CARD_WIDTH = 165;
+const LEAST_COLUMN_WIDTH = 205;
+
+class Board {
+  /** `outline` is an `Outline` of pictures/outline.py. */
+  constructor(element, outline) {
+    this.element = element;
+    this.outline = outline;
+    this.columns = [];
+    this.heads = html("div.heads");
+    this.rows = html("div.rows");
+    this.wires = svg("svg.wires", { "aria-hidden": "true" });
+    this.sheet = html("div.sheet", this.wires, this.rows);
+    element.append(this.heads, this.sheet);
+    new ResizeObserver(() => requestAnimationFrame(() => this.show(this.columns))).observe(element);
+  }
+
+  /**
+   * A column has a `head()`, and for each stage a `card(stage)` and an `inbox(stage)` above it.
+   * `look(edge)` gives a wire's classes. `deliveries` are messages from other columns.
+   */
+  show(columns) {
+    this.columns = columns;
+    if (!columns.length) return;
+    const width = Math.max(this.element.clientWidth / columns.length, LEAST_COLUMN_WIDTH);
+    const abreast = Math.max(1, Math.floor((width - 50) / LEAST_CARD_WIDTH));
+    if (abreast !== this.routes?.abreast) this.routes = new Routes(this.outline, abreast);
+    const { style } = this.element;
+    style.setProperty("--columns", columns.length);
+    style.setProperty("--least-column", `${LEAST_COLUMN_WIDTH}px`);
+    style.setProperty("--left", `${this.routes.margin("left")}px`);
+    style.setProperty("--right", `${this.routes.margin("right")}px`);
+    render(this.heads, columns.map((column) => column.head()));
+    render(this.rows, this.routes.rows.map((stages) => this.row(stages)));
+    [...this.rows.children].forEach(({ style }, row) => {
+      const room = this.routes.headroom(row);
+      style.setProperty("--headroom", room && `${room}px`);
+    });
+    this.drawWires();
+  }
+
+  row(stages) {
+    const slot = (column, stage) => [html("div.inbox", column.inbox(stage)), column.card(stage)];
+    const cell = (column) => html("div.cell", stages.map((stage) => slot(column, stage)));
+    return html("div.row", this.columns.map(cell));
+  }
+
+  cell(column, stage) {
+    return this.rows.children[this.routes.rowOf.get(stage)].children[column];
+  }
+
+  card(column, stage) {
+    return this.cell(column, stage).children[2 * this.routes.placeOf.get(stage) + 1];
+  }
+
+  inbox(column, stage) {
+    return this.card(column, stage).previousElementSibling;
+  }
+
+  /** Scroll just far enough to show a card, and what waits above it. */
+  reveal(column, stage) {
+    this.element.style.scrollPaddingTop = `${this.heads.offsetHeight}px`;
+    this.cell(column, stage).scrollIntoView({ block: "nearest", inline: "nearest" });
+  }
+
+  drawWires() {
+    const origin = this.sheet.getBoundingClientRect();
+    const measure = (element) => {
+      const { left, top, width, height } = element.getBoundingClientRect();
+      const [x, y] = [left - origin.left, top - origin.top].map(Math.round);
+      return new DOMRect(x, y, Math.round(width), Math.round(height));
+    };
+    const places = this.columns.map((_, column) => ({
+      card: (stage) => measure(this.card(column, stage)),
+      cell: (stage) => measure(this.cell(column, stage)),
+    }));
+    const drawn = this.columns.map((column, index) =>
+      svg(
+        "g",
+        this.routes.loops.map((loop) => drawLoop(loop, places[index])),
+        this.outline.edges
+          .map((edge) => ({ edge, look: column.look(edge) }))
+          .sort((one, other) => Number(!!one.look.blocking) - Number(!!other.look.blocking))
+          .map(({ edge, look }) => drawWire(edge, look, this.routes, places[index])),
+        (column.deliveries ?? []).map(({ sender, edge }) =>
+          drawDelivery(edge, places[sender], places[index]),
+        ),
+      ),
+    );
+    render(this.wires, drawn);
+  }
+}
+
+/** A stage's card. `corner` goes beside its name. */
+function stageCard(stage, is, corner, ...contents) {
+  const name = html("span.name", { title: stage.name }, stage.name);
+  const attributes = { is: { [stage.role]: true, ...is }, role: "group", "aria-label": stage.name };
+  return html("div.card", attributes, html("div.title", name, corner), contents);
+}
+
+/** `times` are a frontier's, as text. */
+function frontierChip(times, title, is = {}, ...more) {
+  const attributes = { title, is };
+  const shown = times.length ? times.map((time) => html("span", time)) : "done";
+  return html("span.chip.frontier", attributes, icon("flag"), shown, more);
+}
