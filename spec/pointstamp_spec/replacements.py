@@ -23,6 +23,7 @@ from pointstamp_spec.language.terms import (
 from pointstamp_spec.rulebook import RuleSet
 
 Part = TypeVar("Part")
+Node = TypeVar("Node", bound=Term | Update)
 
 Scope = Mapping[str, Sort]
 """The names that are bound, with their sorts."""
@@ -197,10 +198,12 @@ class Replacements:
             raise RulesError(f"there is another operator called {given.name!r}; rename this one")
         return known
 
-    def _made(self, original: Any, **fields: Hashable) -> Any:
-        if (key := (type(original), *fields.values())) not in self._parts:
+    def _made(self, original: Node, **fields: Any) -> Node:
+        key: Any = (type(original), *fields.values())
+        if key not in self._parts:
             self._parts[key] = original if self._is_learning else replace(original, **fields)
-        return self._parts[key]
+        made: Node = self._parts[key]
+        return made
 
     def _shared(self, key: Hashable, part: Part) -> Part:
         shared: Part = self._parts.setdefault(key, part)

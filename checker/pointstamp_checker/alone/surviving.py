@@ -64,8 +64,10 @@ class Historian:
             after = before.with_cells(dict(rule.changes(before, bindings)))
         except Exception:  # The proofs allow any value for a term that has none.
             after = before
-        held = {(rules.held.name, (w,)): self._capabilities(after, w) for w in self._workers}
-        return essence(after.with_cells(held)), keeps_its_rule
+        after = after.with_cells(
+            {(rules.held.name, (w,)): self._capabilities(after, w) for w in self._workers}
+        )
+        return essence(after), keeps_its_rule
 
     def _without_failure(self, world: World) -> State:
         work = self._model.true_counts(world.history.state)
