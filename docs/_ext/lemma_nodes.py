@@ -9,7 +9,7 @@ from statements import Typesetter
 
 from pointstamp_checker.typesetting.latex import letters_for
 from pointstamp_checker.typesetting.notation import Shown, fill
-from pointstamp_proofs.kernel import Lemma
+from pointstamp_proofs.kernel import Lemma, Theorem
 from pointstamp_proofs.logic import SYMBOLS, Kind, Symbol, symbols_in, z3_sort
 from pointstamp_spec.language.terms import Sort
 
@@ -22,8 +22,17 @@ def links_to(lemmas: Iterable[Lemma]) -> list[Inline]:
     return listed(link(label_of(lemma), lemma.statement.name) for lemma in lemmas)
 
 
+def theorem_links(theorems: Iterable[Theorem]) -> list[Inline]:
+    return listed(link(f"theorem-{each.name}", each.name) for each in theorems)
+
+
 def rule_links(rules: Iterable[str]) -> list[Inline]:
     return listed(link(f"rule-{rule}", rule) for rule in rules)
+
+
+def sentences(endings: Iterable[tuple[str, Sequence[Inline]]]) -> list[Inline]:
+    """Each has its opening words, and then a list. One with an empty list is left out."""
+    return [part for opening, rest in endings if rest for part in (opening, *rest, ". ")]
 
 
 def statement(lemma: Lemma, *more: nodes.Node) -> nodes.container:

@@ -2,13 +2,14 @@
 
 from collections.abc import Hashable, Sequence
 
-from catalogue import catalogue
+from catalogue import Catalogue, catalogue
 from docutils import nodes
 from generated import (
     GeneratingDirective,
     Inline,
     box,
     code,
+    counted,
     facts,
     folded,
     formula,
@@ -18,6 +19,7 @@ from generated import (
     span,
     table,
 )
+from lemma_nodes import links_to, sentences, theorem_links
 from runtime_ties import StaleTieError, functions_of, mutants_of
 from source_pages import source_link
 from sphinx.application import Sphinx
@@ -57,24 +59,48 @@ class ShowRule(GeneratingDirective):
         if step is None:
             raise self.error(f"none of the runs that were tried takes a step of {name!r}")
         prose = self.labelled(f"rule-{name}", line(RULEBOOK[name].prose))
-        return [prose, _inference_rule(RULEBOOK[name]), *_worked(step), self._ties(name)]
+        shown = [prose, _inference_rule(RULEBOOK[name]), *_worked(step), self._ties(name)]
+        return [*shown, *_preserved(catalogue(self.config.theorems), name)]
 
     def _ties(self, name: str) -> nodes.Node:
         try:
             functions, mutants = functions_of(name), mutants_of(name)
         except StaleTieError as error:
             raise self.error(str(error)) from None
-        theorems = catalogue(self.config.theorems).about(name)
         faults = [source_link(self, each.fault.__code__, each.name) for each in mutants]
         for fault, mutant in zip(faults, mutants, strict=True):
             fault["reftitle"] = mutant.description
         return facts(
             [
-                ("Theorems", listed(link(f"theorem-{each.name}", each.name) for each in theorems)),
+                ("Theorems", _theorems(catalogue(self.config.theorems), name)),
                 ("Runtime", listed(source_link(self, each) for each in functions)),
                 ("Mutants", listed(faults)),
             ]
         )
+
+
+def _theorems(known: Catalogue, rule: str) -> list[Inline]:
+    theorems = known.theorems.values()
+    ties = {
+        "Its guards are needed for ": [t for t in theorems if known.needs(t, rule, "guard")],
+        "Its contract is needed for ": [t for t in theorems if known.needs(t, rule, "contract")],
+    }
+    spoken_of = listed(
+        span("", *theorem_links([theorem]), " (", *links_to(parts), ")")
+        for theorem in theorems
+        if (parts := known.speaks_of(theorem, rule))
+    )
+    needed = [(opening, theorem_links(tied)) for opening, tied in ties.items()]
+    return sentences([("It is spoken of in ", spoken_of), *needed])
+
+
+def _preserved(known: Catalogue, rule: str) -> list[nodes.Node]:
+    homes = known.preserved_by(rule)
+    if not homes:
+        return []
+    rows = [(*theorem_links([home]), span("", *links_to(told))) for home, told in homes.items()]
+    summary = f"It has to preserve {counted(sum(map(len, homes.values())), 'lemma')}"
+    return folded(summary, table(["Told with", "Lemmas"], rows))
 
 
 def part(label: str, formulas: Sequence[str]) -> list[nodes.Node]:

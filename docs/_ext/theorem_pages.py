@@ -19,11 +19,20 @@ from generated import (
     span,
     table,
 )
-from lemma_nodes import label_of, links_to, rule_links, statement, symbol_table
+from lemma_nodes import (
+    label_of,
+    links_to,
+    rule_links,
+    sentences,
+    statement,
+    symbol_table,
+    theorem_links,
+)
 from sphinx.application import Sphinx
 from sphinx.util import logging
 from sphinx.util.typing import ExtensionMetadata
 
+import pointstamp_checker
 import pointstamp_proofs
 import pointstamp_spec
 from pointstamp_checker.pictures.rails import Entry, bands_of, draw_rails
@@ -46,7 +55,7 @@ class ProofDirective(GeneratingDirective):
         return catalogue(self.config.theorems)
 
     def run(self) -> list[nodes.Node]:
-        self.depends_on(pointstamp_spec, pointstamp_proofs)
+        self.depends_on(pointstamp_spec, pointstamp_proofs, pointstamp_checker)
         return self.show()
 
     def show(self) -> list[nodes.Node]:
@@ -90,14 +99,12 @@ class ShowTheorem(ProofDirective):
         lemmas = len(theorem.lemmas) - len(theorem.axioms)
         work = f"{counted(len(theorem.obligations), 'obligation')} of {counted(lemmas, 'lemma')}"
         run = f" Z3 {z3.get_version_string()} was given {work} when this page was built."
-        homes = dict.fromkeys(self.catalogue.homes[e] for e in theorem.lemmas if e.obligations)
-        earlier = [each for each in self.catalogue.theorems.values() if each in homes]
         return facts(
             [
                 ("Status", [self.status(theorem), run]),
                 ("Failed", listed(result.failures)),
-                ("Rules", rule_links(self.catalogue.rules_of(theorem))),
-                ("Builds on", theorem_links([each for each in earlier if each is not theorem])),
+                ("Rules", _rules(self.catalogue, theorem)),
+                ("Builds on", theorem_links(self.catalogue.foundations(theorem))),
             ]
         )
 
@@ -189,8 +196,14 @@ class ShowAxioms(ProofDirective):
         return self.labelled(label_of(axiom), statement(axiom, *listing))
 
 
-def theorem_links(theorems: Sequence[Theorem]) -> list[Inline]:
-    return listed(link(f"theorem-{each.name}", each.name) for each in theorems)
+def _rules(known: Catalogue, theorem: Theorem) -> list[Inline]:
+    rules = known.rules_of(theorem)
+    ties = {
+        "A part speaks of ": [r for r in rules if known.speaks_of(theorem, r)],
+        "It needs a guard of ": [r for r in rules if known.needs(theorem, r, "guard")],
+        "It needs the contract of ": [r for r in rules if known.needs(theorem, r, "contract")],
+    }
+    return sentences((opening, rule_links(tied)) for opening, tied in ties.items())
 
 
 def _assumptions(theorem: Theorem) -> list[nodes.Node]:
