@@ -10,9 +10,9 @@ from pointstamp_checker.pictures.outline import outline_of
 if TYPE_CHECKING:
     from pointstamp_checker.explorer.stepping import Explorer
 
-MOST_STEPS = 2_000
-
-_STEPS_IN_A_NOTEBOOK = 100
+MOST_VALUES = 5_000_000
+FEW_VALUES = 200_000
+"""For a replay that nobody has asked for, and that nobody should wait for."""
 
 
 def constants(explorer: "Explorer") -> dict[str, Any]:
@@ -25,20 +25,23 @@ def constants(explorer: "Explorer") -> dict[str, Any]:
     }
 
 
-def replay_html(explorer: "Explorer", most_steps: int = MOST_STEPS, report: str = "") -> str:
-    """It opens at the current step. Of a longer run, it holds the steps that lead up to that.
+def replay_html(explorer: "Explorer", most_values: int = MOST_VALUES, report: str = "") -> str:
+    """It opens at the current step.
 
+    :param most_values: bounds the work. The steps that lead up to this one are the first to get in.
     :param report: what a check said of the run.
     """
-    first = max(explorer.step - most_steps, 0)
-    last = min(first + most_steps, explorer.steps)
-    table = _Table()
+    table, views = _Table(), {}
+    for step in [*range(explorer.step, -1, -1), *range(explorer.step + 1, explorer.steps + 1)]:
+        views[step] = table.add(explorer.view(step))
+        if table.values_added > most_values:
+            break
     replay = {
-        "first": first,
+        "first": min(views),
         "opens_at": explorer.step,
-        "views": [table.add(explorer.view(step)) for step in range(first, last + 1)],
+        "views": [views[step] for step in sorted(views)],
         "table": table.entries,
-        "timeline": explorer.timeline()[:last],
+        "timeline": explorer.timeline()[: max(views)],
     }
     data = {**constants(explorer), "replay": replay, "report": report}
     return page_of(__package__).html(data, is_served=False)
@@ -46,7 +49,7 @@ def replay_html(explorer: "Explorer", most_steps: int = MOST_STEPS, report: str 
 
 def notebook_html(explorer: "Explorer") -> str:
     """The replay in a frame, which keeps it and the notebook out of each other's reach."""
-    page = escape(replay_html(explorer, _STEPS_IN_A_NOTEBOOK))
+    page = escape(replay_html(explorer, FEW_VALUES))
     return (
         '<iframe title="The run so far" sandbox="allow-scripts" width="100%" height="680" '
         f'style="border: 1px solid #8884; border-radius: 6px" srcdoc="{page}"></iframe>'
@@ -62,18 +65,22 @@ class _Table:
 
     def __init__(self) -> None:
         self.entries: list[object] = []
+        self.values_added = 0
         self._places: dict[object, int] = {}
 
     def add(self, value: object) -> int:
         """Returns its place."""
-        entry, key = value, (type(value), value)
+        self.values_added += 1
         if isinstance(value, dict):
-            keys, values = self.add(list(value)), self.add(list(value.values()))
-            entry, key = {"k": keys, "v": values}, (dict, (keys, values))
-        elif isinstance(value, list):
-            entry = tuple(map(self.add, value))
-            key = list, entry
-        if key not in self._places:
-            self._places[key] = len(self.entries)
+            places = self.add(list(value)), self.add(list(value.values()))
+            return self._place((dict, places), {"keys": places[0], "values": places[1]})
+        if isinstance(value, list):
+            members = tuple(map(self.add, value))
+            return self._place((list, members), members)
+        return self._place((type(value), value), value)  # Python takes 1 and True for equal.
+
+    def _place(self, key: object, entry: object) -> int:
+        place = self._places.setdefault(key, len(self.entries))
+        if place == len(self.entries):
             self.entries.append(entry)
-        return self._places[key]
+        return place

@@ -4,20 +4,20 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from pointstamp_checker.alone import judging
 from pointstamp_checker.alone.changes import Change
 from pointstamp_checker.alone.subject import Finding
 from pointstamp_checker.counterexample import Counterexample
-from pointstamp_checker.diagnosis import can_shrink
+from pointstamp_checker.diagnosis.watchdog import STUCK
 from pointstamp_checker.explorer.lock_step import LockStep
 from pointstamp_checker.explorer.model_alone import engine_for
 from pointstamp_checker.explorer.opening import Opened
-from pointstamp_checker.explorer.page.export import replay_html
+from pointstamp_checker.explorer.page.export import FEW_VALUES, replay_html
 from pointstamp_checker.explorer.stepping import Explorer
 from pointstamp_checker.options import Options
 from pointstamp_checker.report import Report, Violation
 
 _LONGEST_SCHEDULE = 2_000
-_STEPS_KEPT = 200
 
 
 def with_replays(report: Report, found: Sequence[Counterexample], options: Options) -> Report:
@@ -26,7 +26,7 @@ def with_replays(report: Report, found: Sequence[Counterexample], options: Optio
     def opened(index: int) -> Opened | None:
         each = found[index]
         # To meet a stuck callback again would only waste as much time again.
-        if not can_shrink(each.breach):
+        if each.breach.fault == STUCK:
             return None
         engine = LockStep(each.scenario, each.schedule.setting, options, each.baseline)
         is_endless = each.run.lasso is not None
@@ -36,9 +36,10 @@ def with_replays(report: Report, found: Sequence[Counterexample], options: Optio
 
 
 def with_replays_of_the_model(report: Report, found: Sequence[Finding], change: Change) -> Report:
-    def opened(index: int) -> Opened:
+    def opened(index: int) -> Opened | None:
         each = found[index]
-        return Opened(engine_for(each.subject, change), each.moves)
+        is_quick = judging.can_shrink(each)
+        return Opened(engine_for(each.subject, change), each.moves) if is_quick else None
 
     return _with_pages(report, opened)
 
@@ -57,6 +58,6 @@ def _with_page(violation: Violation, opened: Opened | None) -> Violation:
     if opened is None or violation.steps > _LONGEST_SCHEDULE:
         return violation
     page = Path(violation.file).with_suffix(".html")
-    html = replay_html(Explorer(opened), _STEPS_KEPT, violation.explanation)
+    html = replay_html(Explorer(opened), FEW_VALUES, violation.explanation)
     page.write_text(html, encoding="utf-8")
     return replace(violation, page=str(page))

@@ -36,6 +36,11 @@ class JobColumn {
     );
   }
 
+  mark({ name }) {
+    if (this.holders.some((holder) => holder.stage === name)) return "waiting";
+    return this.stages.get(name)?.rate_in > 0 && "data";
+  }
+
   look(edge) {
     return { flowing: this.edges.get(edge.name)?.rate > 0, blocking: this.blockingEdges.has(edge.name) };
   }

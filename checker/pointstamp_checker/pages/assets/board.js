@@ -5,6 +5,7 @@
 
 const LEAST_CARD_WIDTH = 165;
 const LEAST_COLUMN_WIDTH = 205;
+const LEAST_STAGES_FOR_OVERVIEW = 9;
 
 class Board {
   /** `outline` is an `Outline` of pictures/outline.py. */
@@ -12,17 +13,20 @@ class Board {
     this.element = element;
     this.outline = outline;
     this.columns = [];
-    this.heads = html("div.heads");
-    this.rows = html("div.rows");
-    this.wires = svg("svg.wires", { "aria-hidden": "true" });
-    this.sheet = html("div.sheet", this.wires, this.rows);
+    this.heads = create(html("div.heads"));
+    this.rows = create(html("div.rows"));
+    this.wires = create(svg("svg.wires", { "aria-hidden": "true" }));
+    this.sheet = create(html("div.sheet"));
+    this.sheet.append(this.wires, this.rows);
     element.append(this.heads, this.sheet);
+    this.overview = outline.stages.length >= LEAST_STAGES_FOR_OVERVIEW ? new Overview(this) : null;
     new ResizeObserver(() => requestAnimationFrame(() => this.show(this.columns))).observe(element);
   }
 
   /**
    * A column has a `head()`, and for each stage a `card(stage)` and an `inbox(stage)` above it.
    * `look(edge)` gives a wire's classes. `deliveries` are messages from other columns.
+   * `mark(stage)` gives a stage's tone in the overview, if it has one.
    */
   show(columns) {
     this.columns = columns;
@@ -42,6 +46,7 @@ class Board {
       style.setProperty("--headroom", room && `${room}px`);
     });
     this.drawWires();
+    this.overview?.show();
   }
 
   row(stages) {
@@ -73,11 +78,11 @@ class Board {
     const measure = (element) => {
       const { left, top, width, height } = element.getBoundingClientRect();
       const [x, y] = [left - origin.left, top - origin.top].map(Math.round);
-      return new DOMRect(x, y, Math.round(width), Math.round(height));
+      return { left: x, top: y, width, right: x + width, bottom: y + height };
     };
     const places = this.columns.map((_, column) => ({
-      card: (stage) => measure(this.card(column, stage)),
-      cell: (stage) => measure(this.cell(column, stage)),
+      card: remembering((stage) => measure(this.card(column, stage))),
+      cell: remembering((stage) => measure(this.cell(column, stage))),
     }));
     const drawn = this.columns.map((column, index) =>
       svg(
@@ -87,13 +92,18 @@ class Board {
           .map((edge) => ({ edge, look: column.look(edge) }))
           .sort((one, other) => Number(!!one.look.blocking) - Number(!!other.look.blocking))
           .map(({ edge, look }) => drawWire(edge, look, this.routes, places[index])),
-        (column.deliveries ?? []).map(({ sender, edge }) =>
-          drawDelivery(edge, places[sender], places[index]),
-        ),
+        (column.deliveries ?? [])
+          .filter(({ edge }) => !this.routes.rails.has(edge.name))
+          .map(({ sender, edge }) => drawDelivery(edge, places[sender], places[index])),
       ),
     );
     render(this.wires, drawn);
   }
+}
+
+function remembering(compute) {
+  const known = new Map();
+  return (key) => known.get(key) ?? known.set(key, compute(key)).get(key);
 }
 
 /** A stage's card. `corner` goes beside its name. */

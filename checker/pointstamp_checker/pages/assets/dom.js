@@ -1,96 +1,74 @@
-// Making and updating elements. A string always becomes text, never markup.
+// Describing elements, and bringing the page into line with a description.
+//
+// A string always becomes text, never markup. Each step describes the whole page again, and only
+// what differs from the last description is touched. So focus and scrolling stay as they are.
 
-const SVG = "http://www.w3.org/2000/svg";
+const isPresent = (value) => value !== false && value !== null && value !== undefined;
 
-const byId = (id) => document.getElementById(id);
-
-/** `html("div.card", {title: "A card"}, "text", child)`. What is false or null is left out. */
-function html(selector, ...rest) {
-  const [tag, ...classes] = selector.split(".");
-  return filled(document.createElement(tag), classes, rest);
-}
-
-function svg(selector, ...rest) {
-  const [tag, ...classes] = selector.split(".");
-  return filled(document.createElementNS(SVG, tag), classes, rest);
-}
-
-/** The attribute `is` lists classes, each with whether it applies: `{is: {new: true}}`. */
-function filled(element, classes, rest) {
-  const { is = {}, ...attributes } = rest[0]?.constructor === Object ? rest.shift() : {};
-  const names = [...classes, ...Object.keys(is).filter((name) => is[name])];
-  if (names.length) element.setAttribute("class", names.join(" "));
-  for (const [name, value] of Object.entries(attributes)) {
-    if (isPresent(value)) element.setAttribute(name, value === true ? "" : value);
+/** Children may come in nested lists. Those that are false or null are left out. */
+function present(children, found = []) {
+  for (const child of children) {
+    if (Array.isArray(child)) present(child, found);
+    else if (isPresent(child)) found.push(child);
   }
-  element.append(...present(rest));
+  return found;
+}
+
+class Shape {
+  /** The attribute `is` lists classes, each with whether it applies: `{is: {new: true}}`. */
+  constructor(namespace, selector, rest) {
+    const [tag, ...classes] = selector.split(".");
+    const { is, ...attributes } = rest[0]?.constructor === Object ? rest.shift() : {};
+    for (const name in is) if (is[name]) classes.push(name);
+    attributes.class = classes.length > 0 && classes.join(" ");
+    this.namespace = namespace;
+    this.tag = tag;
+    this.attributes = attributes;
+    this.children = present(rest);
+  }
+}
+
+/** `html("div.card", {title: "A card"}, "text", child)` */
+const html = (selector, ...rest) => new Shape("http://www.w3.org/1999/xhtml", selector, rest);
+const svg = (selector, ...rest) => new Shape("http://www.w3.org/2000/svg", selector, rest);
+const mathml = (tag, ...rest) => new Shape("http://www.w3.org/1998/Math/MathML", tag, rest);
+
+function create(shape) {
+  if (!(shape instanceof Shape)) return new Text(shape);
+  const element = document.createElementNS(shape.namespace, shape.tag);
+  updateAttributes(element, {}, shape.attributes);
+  updateChildren(element, [], shape.children);
   return element;
 }
 
-const isPresent = (value) => value !== false && value !== null && value !== undefined;
-const present = (children) => children.flat(Infinity).filter(isPresent);
+const lastRendered = new WeakMap();
 
-/** Give an element these children. Those that it can keep keep their focus and their scrolling. */
 function render(parent, ...children) {
-  const fresh = present(children).map((each) => (each instanceof Node ? each : new Text(each)));
-  const stale = [...parent.childNodes];
-  fresh.forEach((node, index) => {
-    const old = stale[index];
-    if (!old) parent.append(node);
-    else if (old.isEqualNode(node)) return;
-    else if (old.nodeName !== node.nodeName || node instanceof Text) old.replaceWith(node);
-    else {
-      copyAttributes(node, old);
-      render(old, [...node.childNodes]);
-    }
-  });
-  stale.slice(fresh.length).forEach((node) => node.remove());
+  const shapes = present(children);
+  updateChildren(parent, lastRendered.get(parent) ?? [], shapes);
+  lastRendered.set(parent, shapes);
 }
 
-/** The reader opens a fold, and styles are set on elements that are already in the page. */
-const SET_LATER = ["open", "style"];
-
-function copyAttributes(source, target) {
-  for (const name of target.getAttributeNames()) {
-    if (!source.hasAttribute(name) && !SET_LATER.includes(name)) target.removeAttribute(name);
-  }
-  for (const { name, value } of source.attributes) {
-    if (target.getAttribute(name) !== value) target.setAttribute(name, value);
+function updateChildren(parent, before, after) {
+  let node = parent.firstChild;
+  for (let index = 0; index < Math.max(before.length, after.length); index++) {
+    const [old, shape, next] = [before[index], after[index], node?.nextSibling];
+    if (index >= after.length) node.remove();
+    else if (index >= before.length) parent.append(create(shape));
+    else if (shape instanceof Shape && shape.tag === old.tag) {
+      updateAttributes(node, old.attributes, shape.attributes);
+      updateChildren(node, old.children, shape.children);
+    } else if (shape !== old) node.replaceWith(create(shape));
+    node = next;
   }
 }
 
-/** The attributes of an element that runs one of the page's commands when it is clicked. */
-function runs(command, argument = null) {
-  return { "data-command": command, "data-argument": JSON.stringify(argument) };
-}
-
-function listenForCommands(commands) {
-  document.addEventListener("click", ({ target }) => {
-    const { command, argument = "null" } = target.closest("[data-command]")?.dataset ?? {};
-    if (command) commands[command](JSON.parse(argument));
-  });
-}
-
-function grouped(items, keyOf) {
-  const groups = new Map();
-  for (const item of items) {
-    const key = keyOf(item);
-    if (groups.has(key)) groups.get(key).push(item);
-    else groups.set(key, [item]);
+function updateAttributes(element, before, after) {
+  for (const name in before) if (!(name in after)) element.removeAttribute(name);
+  for (const name in after) {
+    const value = after[name];
+    if (value === before[name]) continue;
+    if (isPresent(value)) element.setAttribute(name, value === true ? "" : value);
+    else if (name in before) element.removeAttribute(name);
   }
-  return groups;
-}
-
-const range = (length) => Array.from({ length }, (_, index) => index);
-const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
-const sentence = (text) => text[0].toUpperCase() + text.slice(1) + (/[.?!]$/.test(text) ? "" : ".");
-
-/** Whether a key press is meant for the browser. */
-const isChord = ({ metaKey, ctrlKey, altKey, key }) =>
-  metaKey || (ctrlKey && !altKey) || (altKey && key.length > 1);
-
-function toggleTheme() {
-  const root = document.documentElement;
-  const usual = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
-  root.dataset.theme = (root.dataset.theme ?? usual) === "dark" ? "light" : "dark";
 }

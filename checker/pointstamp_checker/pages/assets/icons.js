@@ -16,5 +16,7 @@ const ICONS = {
   dot: "M8 6.5a1.5 1.5 0 1 0 .01 0",
 };
 
-const icon = (name) =>
-  svg("svg.icon", { viewBox: "0 0 16 16", "aria-hidden": "true" }, svg("path", { d: ICONS[name] }));
+function icon(name) {
+  const attributes = { viewBox: "0 0 16 16", "aria-hidden": "true" };
+  return svg("svg.icon", attributes, svg("path", { d: ICONS[name] }));
+}

@@ -55,18 +55,22 @@ function choiceDetail(action, worker) {
       return `${counted(worker.unsent.length, "change")} to the counts`;
     case "learn":
       return `from worker ${sender}`;
+    case "recover":
+      return "from the last checkpoint";
+    case "pause":
+      return "and send markers";
+    case "snapshot":
+      return "its state and its messages";
     default:
       return action.text.replace(`${workerName(action.worker)} `, "");
   }
 }
 
-function banners({ view, source }) {
-  const isCut = source.first > 0 && view.step === source.first;
-  const notes = [...view.notes, ...(isCut ? ["This file leaves out the earlier steps."] : [])];
+function banners({ view }) {
   return [
     view.violations.map((violation) => violationBanner(violation, view.step)),
     view.differences.length > 0 && html("div.banner.alarm", differenceTable(view.differences)),
-    notes.map((note) => html("div.banner.recovery", note)),
+    view.notes.map((note) => html("div.banner.recovery", note)),
   ];
 }
 

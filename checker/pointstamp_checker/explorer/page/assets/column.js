@@ -1,7 +1,7 @@
 // One worker's column of the board.
 
 const MOST_STATE_LINES = 4;
-const MOST_CHIPS = 4;
+const MOST_TIMES = 2;
 
 class WorkerColumn {
   constructor(worker, scene) {
@@ -14,7 +14,7 @@ class WorkerColumn {
     this.messages = byStage(worker.messages);
     this.frontiers = byStage(worker.frontiers);
     this.capabilities = byStage(worker.capabilities);
-    this.notifications = byStage(worker.notifications.toSorted((a, b) => b.is_enabled - a.is_enabled));
+    this.notifications = byStage(worker.notifications);
     this.vertices = byStage(worker.vertices);
     this.blockers = asked?.worker === this.number ? asked.blockers : [];
     this.blockingEdges = new Set(this.blockers.flatMap((each) => each.path.map((hop) => hop.edge)));
@@ -29,6 +29,12 @@ class WorkerColumn {
 
   look(edge) {
     return { blocking: this.blockingEdges.has(edge.name) };
+  }
+
+  /** The tone of a stage in the overview: what can be done there, or else whether it waits. */
+  mark({ name }) {
+    const action = this.actions.find((each) => each.stage === name);
+    return action ? lookOf(action.kind).tone : this.notifications.has(name) && "waiting";
   }
 
   head() {
@@ -98,12 +104,12 @@ class WorkerColumn {
       blocking: this.blockers.some((blocker) => blocker.stage === stage.name),
     };
     const frontiers = is.down ? [] : (this.frontiers.get(stage.name) ?? []);
-    const capabilities = fewChips(capabilityChips(this.capabilities.get(stage.name) ?? []));
-    const notifications = this.notifications.get(stage.name) ?? [];
+    const held = this.capabilities.get(stage.name);
+    const capabilities = held && capabilityChip(held);
     const isInput = stage.role === "input";
     const chips = present([
       this.feedChip(stage),
-      fewChips(notifications.map((each) => this.notificationChip(each))),
+      this.notificationChips(stage),
       !isInput && capabilities,
     ]);
     const vertex = this.vertices.get(stage.name)?.[0];
@@ -127,19 +133,30 @@ class WorkerColumn {
     return actionChip(action, this.scene, look, icon("feed"), "feed", batch, behind(unfed.length - 1));
   }
 
-  notificationChip({ id, time, is_enabled, is_new }) {
-    if (is_enabled) {
-      const look = { tone: "notice", title: `Nothing more can arrive at ${time}.`, isNew: is_new };
+  /** One for each that is enabled, and one for all that wait. */
+  notificationChips(stage) {
+    const notifications = this.notifications.get(stage.name) ?? [];
+    const waiting = notifications.filter((each) => !each.is_enabled);
+    const enabled = notifications.filter((each) => each.is_enabled);
+    const chips = enabled.map(({ id, time, is_new }) => {
+      const look = { tone: "notice", title: `It has asked to be told of ${time}.`, isNew: is_new };
       const action = this.action("notify", (each) => each.id === id);
       return actionChip(action, this.scene, look, icon("bell"), `notify ${time}`);
-    }
-    const attributes = {
-      is: { new: is_new, pointed: id === this.scene.asked?.id },
-      title: `A notification at ${time} has been asked for. Click to see what blocks it.`,
-      ...runs("whyNot", id),
-    };
-    return html("button.chip.waiting", attributes, icon("bell"), `${time} waits: why?`);
+    });
+    return [chips, waiting.length > 0 && waitingChip(waiting, this.scene.asked)];
   }
+}
+
+function waitingChip(waiting, asked) {
+  const shown = waiting.find((each) => each.id === asked?.id) ?? waiting[0];
+  const times = waiting.map((each) => each.time).join(" ");
+  const attributes = {
+    is: { new: waiting.some((each) => each.is_new), pointed: shown.id === asked?.id },
+    title: `It waits to be notified at ${times}. Click to see what blocks that.`,
+    ...runs("whyNot", shown.id),
+  };
+  const text = `${shown.time} why not?`;
+  return html("button.chip.waiting", attributes, icon("bell"), text, behind(waiting.length - 1));
 }
 
 /** The messages of each channel, oldest first. */
@@ -147,19 +164,13 @@ const channels = (messages) => grouped(messages, (each) => `${each.sender} ${eac
 
 const behind = (count) => count > 0 && html("span.behind", `+${count}`);
 
-function fewChips(chips) {
-  if (chips.length <= MOST_CHIPS) return chips;
-  const others = chips.splice(MOST_CHIPS - 1);
-  const title = others.map((chip) => chip.textContent).join("\n");
-  return [...chips, html("span.chip", { title }, `${others.length} more`)];
-}
-
-function capabilityChips(capabilities) {
-  return [...grouped(capabilities, (each) => each.time)].map(([time, held]) => {
-    const title = `A capability: it may still send at ${time}.\n${changesText(held)}`;
-    const is = { new: held.some((each) => each.is_new) };
-    return html("span.chip", { is, title }, icon("key"), time);
-  });
+/** The earliest times, and how many more there are. */
+function capabilityChip(capabilities) {
+  const times = [...new Set(capabilities.map((each) => each.time))];
+  const title = `Capabilities: the times at which it may still send.\n${changesText(capabilities)}`;
+  const attributes = { title, is: { new: capabilities.some((each) => each.is_new) } };
+  const shown = times.slice(0, MOST_TIMES).join(" ");
+  return html("span.chip", attributes, icon("key"), shown, behind(times.length - MOST_TIMES));
 }
 
 function believedFrontier({ port, times, true_times, is_new }) {

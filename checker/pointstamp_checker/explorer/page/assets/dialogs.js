@@ -5,7 +5,7 @@ const TOAST_MILLISECONDS = 9000;
 function openDialog(title, ...contents) {
   const close = html("button.quiet", runs("closeDialog"), "Close", html("kbd", "Esc"));
   const heading = html("div.dialog-head", html("strong", { id: "dialog-title" }, title), close);
-  byId("dialog").replaceChildren(heading, html("div.dialog-body", contents));
+  byId("dialog").replaceChildren(create(heading), create(html("div.dialog-body", contents)));
   byId("dialog").showModal();
 }
 
@@ -55,13 +55,13 @@ function legend() {
 
 /** With no text, it takes the last message away. */
 function toast(text, tone = "alarm", milliseconds = TOAST_MILLISECONDS) {
-  const message = text && html(`div.banner.${tone}`, text);
+  const message = text && create(html(`div.banner.${tone}`, text));
   byId("toast").replaceChildren(...present([message]));
   if (message && milliseconds) setTimeout(() => message.remove(), milliseconds);
 }
 
 function download(blob, name) {
-  const link = html("a", { href: URL.createObjectURL(blob), download: name });
+  const link = create(html("a", { href: URL.createObjectURL(blob), download: name }));
   link.click();
   setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
 }

@@ -101,10 +101,11 @@ function newsOf({ worker, unsent, announcements, more_announcements }) {
 }
 
 function statePanel({ view }) {
-  const sections = view.workers.flatMap(({ worker, vertices, messages, unfed }) => {
+  const sections = view.workers.flatMap(({ worker, vertices, messages, capabilities, unfed }) => {
     const lines = [
       ...vertices.flatMap(({ stage, state, is_new }) => state.map((t) => [`${stage}.${t}`, is_new])),
       ...messages.map((m) => [`from worker ${m.sender}: ${m.records} for ${m.text}`, m.is_new]),
+      ...capabilities.map(({ text, is_new }) => [`may send ${text}`, is_new]),
       ...unfed.map((text) => [`to feed: ${text}`, false]),
     ];
     const shown = lines.map(([text, isNew]) => html("pre.hanging", { is: { new: isNew } }, text));

@@ -1,12 +1,10 @@
 // The rule that fired, typeset, with its values.
 
-const MATHML = "http://www.w3.org/1998/Math/MathML";
-
 /** See `Formula` in formulas.py. */
 function formula(tree) {
   if (typeof tree === "string") return tree;
   const [tag, { style, ...attributes }, ...children] = tree;
-  return filled(document.createElementNS(MATHML, tag), [], [attributes, children.map(formula)]);
+  return mathml(tag, attributes, children.map(formula));
 }
 
 const BREAKS_AFTER = new Set(["←", "⇒", "=", "+", "−", "∧", "⊕", "."]);
@@ -47,10 +45,10 @@ function firedRule(rule, shown) {
     html(
       "div.binding",
       html("span.unbroken", symbol in shown.symbols ? formula(shown.symbols[symbol]) : name, " ="),
-      html("div", lines.map((text) => html("pre.hanging", text))),
+      valueLines(lines),
     );
   return [
-    html("p.prose", html(`strong.toned.${lookOf(rule.name).tone}`, rule.name, " "), rule.prose),
+    html("p.prose", html(`strong.toned.${lookOf(rule.name).tone}`, rule.name, ". "), rule.prose),
     html(
       "div.inference",
       shown.guards.map(guard),
@@ -62,10 +60,12 @@ function firedRule(rule, shown) {
   ];
 }
 
+const valueLines = (lines) => html("div", lines.map((text) => html("pre.hanging", text)));
+
 function changeRow({ cell, removed, added }) {
   const lines = [
-    removed.map((text) => html("del", html("pre.hanging", text))),
-    added.map((text) => html("ins", html("pre.hanging", text))),
+    removed.length > 0 && html("del", valueLines(removed)),
+    added.length > 0 && html("ins", valueLines(added)),
   ];
   return html("tr", html("td.label", cell), html("td", lines));
 }

@@ -92,7 +92,10 @@ class ReplaySource {
   goTo(wanted) {
     const steps = this.replay.timeline.length;
     const step = Math.max(this.first, Math.min(wanted, steps));
-    this.state.view = { ...this.unpacked(this.replay.views[step - this.first]), steps };
+    const view = this.unpacked(this.replay.views[step - this.first]);
+    if (step === this.first && step > 0) view.notes.push("This file leaves out the earlier steps.");
+    if (step === steps && step < view.steps) view.notes.push("This file leaves out the later steps.");
+    this.state.view = { ...view, steps };
   }
 
   /** See `_Table` in export.py. */
@@ -100,7 +103,7 @@ class ReplaySource {
     const entry = this.replay.table[place];
     if (Array.isArray(entry)) return entry.map((each) => this.unpacked(each));
     if (entry === null || typeof entry !== "object") return entry;
-    const values = this.unpacked(entry.v);
-    return Object.fromEntries(this.unpacked(entry.k).map((key, index) => [key, values[index]]));
+    const values = this.unpacked(entry.values);
+    return Object.fromEntries(this.unpacked(entry.keys).map((key, n) => [key, values[n]]));
   }
 }

@@ -32,7 +32,10 @@ class SpaceTime {
     const is = (row) => ({ future: row.step > view.step });
 
     const arrows = (row) =>
-      row.causes.map(({ step, kind }) => drawCause(place(timeline[step - 1]), place(row), kind, { ...is(row), latest: row.step === view.step }));
+      row.causes.map(({ step, kind }) => {
+        const look = { ...is(row), latest: row.step === view.step, distant: step < this.first };
+        return drawCause(place(timeline[step - 1]), place(row), kind, look);
+      });
     const column = (row) =>
       svg(
         "g.step",
