@@ -7,6 +7,7 @@ from pointstamp.dataflow.flow import Dataflow
 from pointstamp.dataflow.loop import Loop
 from pointstamp.dataflow.stream import Stream
 from pointstamp.errors import CheckpointError, FlowError, InputError, JobError, PointstampError
+from pointstamp.io.options import File
 from pointstamp.io.sink import Sink, SinkContext, TransactionalSink
 from pointstamp.io.source import Advance, Bookmark, Position, Source, SourceContext
 from pointstamp.runtime.inputs import InputHandle
@@ -22,6 +23,7 @@ __all__ = [
     "ColumnStream",
     "Context",
     "Dataflow",
+    "File",
     "FlowError",
     "InputError",
     "InputHandle",

@@ -10,6 +10,7 @@ import pytest
 from pointstamp.batches import as_rows, schema_of
 from pointstamp.errors import InputError
 from pointstamp.io.paths import sink_for, source_for
+from pointstamp.io.reading.bad_rows import are_dead_letters
 from pointstamp.io.sink import SinkContext
 from pointstamp.io.source import Advance, Bookmark, SourceContext
 
@@ -26,9 +27,10 @@ def without_bookmarks(items):
     return (item for item in items if not isinstance(item, Bookmark))
 
 
-def yielded(path, columns=None, readers=1, **options):
+def yielded(path, columns=None, readers=1, dead_letters=False, **options):
     """What each reader yields."""
     source = source_for(path)
+    source = source.setting_aside() if dead_letters else source
     readers = readers if source.parallel else 1
     schema = schema_of(columns) if columns else None
     barrier, offered = threading.Barrier(readers, timeout=20), [None] * readers
@@ -68,7 +70,8 @@ def read_epochs(path, columns=None, **options):
                 epoch = item.epoch
             else:
                 assert len(item)
-                assert not columns or item.schema.equals(schema_of(columns))
+                is_typed = columns and not are_dead_letters(item)
+                assert not is_typed or item.schema.equals(schema_of(columns))
                 epochs.setdefault(epoch, []).extend(as_rows(item))
     return epochs
 

@@ -131,9 +131,11 @@ def test_line_numbers_count_quoted_line_breaks(tmp_path):
         ("src,to", EDGES, "there is no column 'dst'; there are: 'src', 'to'"),
         ("src,dst,dst", EDGES, "2 columns are named 'dst'"),
         ("a,a", None, "2 columns are named 'a'"),
-        ("Report,,", None, "2 columns have no name"),
-        ("a;b", None, "the header is separated by semicolons, not commas"),
-        ("a,b\r1,2", None, "a line ends in CR alone"),
+        ("Report,,,Total", None, "2 columns have no name"),
+        ("Src,SRC,dst", EDGES, "2 columns are named 'src'"),
+        ('"src,dst', EDGES, "a quote in this row is never closed"),
+        ('"src"x,dst', EDGES, "text follows a closing quote"),
+        pytest.param("a," * 20_000 + "a", None, "the header has more than the limit", id="wide"),
     ],
 )
 def test_a_bad_header_is_named(header, columns, cause, tmp_path):

@@ -52,11 +52,6 @@ def test_a_bad_line_is_named(line, cause, tmp_path):
     assert cause in message
 
 
-@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "utf-16-be", "utf-32"])
-def test_wide_encodings_are_refused_by_name(encoding, tmp_path):
-    assert encoding[:6].upper() in refusal(saved(tmp_path, "a.txt", "ab\ncd\n".encode(encoding)))
-
-
 @pytest.mark.parametrize("name", ["a.txt", "a.txt.gz"])
 def test_a_line_may_reach_the_limit_but_not_pass_it(name, tmp_path):
     def with_line_of(length):

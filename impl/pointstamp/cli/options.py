@@ -1,9 +1,11 @@
 """Option types that several commands share."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import click
 
+from pointstamp.errors import InputError
+from pointstamp.io.options import File, file_from_text
 from pointstamp.io.paths import scheme_of
 
 
@@ -23,3 +25,19 @@ def named_values(
             raise click.BadParameter(f"{name!r} is given twice")
         named[name] = value
     return named
+
+
+def with_options(
+    kind: str, paths: Mapping[str, str], options: Mapping[str, str]
+) -> dict[str, str | File]:
+    """The paths of the inputs or the outputs, with any options like ``NAME.OPTION=VALUE``."""
+    by_name: dict[str, dict[str, str]] = {}
+    for key, value in options.items():
+        name, _, option = key.rpartition(".")
+        if name not in paths:
+            raise InputError(
+                f"--{kind}-option takes NAME.OPTION=VALUE, and {key!r} names no bound {kind}; "
+                f"there are: {', '.join(paths) or 'none'}"
+            )
+        by_name.setdefault(name, {})[option] = value
+    return {n: file_from_text(p, by_name[n]) if n in by_name else p for n, p in paths.items()}

@@ -6,8 +6,9 @@ from typing import Any
 
 import click
 
-from pointstamp.cli.options import named_values
+from pointstamp.cli.options import named_values, with_options
 from pointstamp.errors import InputError
+from pointstamp.io.dead_letters import SUFFIX as DEAD_LETTERS
 from pointstamp.loading import load_flow
 from pointstamp.monitoring.options import DEFAULT_STALL_AFTER
 from pointstamp.recovery import options as recovery
@@ -27,7 +28,7 @@ from pointstamp.tracing.recorder import check_trace_path
     metavar="NAME=PATH",
     multiple=True,
     callback=named_values,
-    help="Read an input from a file, or from standard input with -.",
+    help="Read an input from a file or a glob, or from standard input with -.",
 )
 @click.option(
     "--output",
@@ -35,7 +36,24 @@ from pointstamp.tracing.recorder import check_trace_path
     metavar="NAME=PATH",
     multiple=True,
     callback=named_values,
-    help="Write an output to a file, a folder/ of parts, or standard output with -.",
+    help="Write an output to a file, a folder/ of parts, or standard output with -. "
+    "The output INPUT.dead-letters takes the rows of an input that cannot be read.",
+)
+@click.option(
+    "--input-option",
+    "input_options",
+    metavar="NAME.OPTION=VALUE",
+    multiple=True,
+    callback=named_values,
+    help="How to read a file: encoding, separator, header-line, decimal, dates or follow.",
+)
+@click.option(
+    "--output-option",
+    "output_options",
+    metavar="NAME.OPTION=VALUE",
+    multiple=True,
+    callback=named_values,
+    help="How to write a file: escape-formulas.",
 )
 @click.option(
     "--param",
@@ -132,6 +150,8 @@ def run(
     reference: str,
     inputs: dict[str, str],
     outputs: dict[str, str],
+    input_options: dict[str, str],
+    output_options: dict[str, str],
     params: dict[str, str],
     workers: int,
     epoch_size: int | None,
@@ -153,11 +173,11 @@ def run(
     if trace is not None:
         check_trace_path(trace, {"the flow's file": reference.partition(":")[0]})
     sinks: dict[str, OutputBinding] = {name: Discard() for name in plan.outputs}
-    sinks.update(outputs)
+    sinks.update(with_options("output", outputs, output_options))
     results_on_terminal = "-" in outputs.values() and sys.stdout.isatty()
     result = launch.run(
         flow,
-        inputs,
+        with_options("input", inputs, input_options),
         sinks,
         workers=workers,
         epoch_size=epoch_size,
@@ -173,6 +193,8 @@ def _report(result: Result, bound: dict[str, str], as_json: bool) -> None:
     for name, records in result.records_by_output.items():
         if name not in bound:
             click.echo(f"{name}: {records} records (keep them with --output {name}=PATH)", err=True)
+        elif records and name.endswith(DEAD_LETTERS):
+            click.echo(f"{name}: {records} rows could not be read", err=True)
     if as_json:
         fields = "seconds", "records_in", "records_out", "restarts"
         click.echo(json.dumps({field: getattr(result, field) for field in fields}))

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from pathlib import Path
 
+from pointstamp.errors import InputError
+
 
 class Syntax(Enum):
     TEXT = auto()
@@ -32,6 +34,7 @@ _SYNTAXES = {
 class Format:
     syntax: Syntax
     ending: str = ""
+    escapes_formulas: bool = False
 
     @property
     def gzipped(self) -> bool:
@@ -55,6 +58,13 @@ def format_of(name: str) -> Format | None:
     """
     lowered = name.lower()
     return next((form for ending, form in _FORMATS.items() if lowered.endswith(ending)), None)
+
+
+def unknown_ending(name: str) -> InputError:
+    return InputError(
+        f"cannot tell the format of {name}: its name must end in .parquet, "
+        "or in .txt, .log, .csv, .tsv or .jsonl, with or without .gz"
+    )
 
 
 def part_name(epoch: int, form: Format) -> str:

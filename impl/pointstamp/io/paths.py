@@ -2,16 +2,15 @@
 
 import os
 import re
-import stat
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Literal
 
 from pointstamp.errors import InputError
-from pointstamp.io.formats import Format, Syntax, format_of, parts_in
-from pointstamp.io.reading.block_source import BlockSource, can_be_cut
-from pointstamp.io.reading.input_file import InputFile, stat_of
-from pointstamp.io.reading.stream_source import StreamSource
+from pointstamp.io.formats import DELIMITERS, Format, Syntax, format_of, unknown_ending
+from pointstamp.io.options import allow_only, options_of
+from pointstamp.io.reading.sources import file_source
 from pointstamp.io.sink import Sink
 from pointstamp.io.source import Source
 from pointstamp.io.writing.appended_sink import AppendedSink
@@ -35,31 +34,25 @@ def scheme_of(path: str | os.PathLike[str]) -> str | None:
 
 
 def source_for(path: str | os.PathLike[str]) -> Source:
-    """The source for a file, a named pipe, a folder of parts, or ``-`` for standard input."""
-    name = _local_name(path)
-    if name in ("-", "/dev/stdin"):
-        return StreamSource([InputFile.standard_input()])
-    try:
-        files = _parts(name) if Path(name).is_dir() else [_input_file(name)]
-    except OSError as error:
-        raise InputError(f"cannot read {name}: {error.strerror}") from None
-    if files[0].format.syntax is Syntax.PARQUET:
-        # Arrow's Parquet module is slow to import, so only its users wait for it.
-        from pointstamp.io.reading.parquet_source import ParquetSource
-
-        return ParquetSource(files)
-    return BlockSource(files) if all(map(can_be_cut, files)) else StreamSource(files)
+    """The source for a file, a glob, a named pipe, a folder of parts, or ``-``."""
+    return file_source(_local_name(path), options_of(path))
 
 
 def sink_for(path: str | os.PathLike[str], delivery: Delivery = None) -> Sink:
     """The sink for a file, a folder of parts (it ends in ``/``), the URL of a SQL table, or ``-``
     for standard output."""
+    options = options_of(path)
+    form = None if scheme_of(path) else format_of(os.fspath(path).rstrip("/"))
+    if form and form.syntax in DELIMITERS:
+        allow_only(options, ["escape_formulas"], "an output")
+        form = replace(form, escapes_formulas=options.escape_formulas)
+    else:
+        allow_only(options, [], "an output that is not CSV or TSV")
     if scheme := scheme_of(path):
         return _url_sink(scheme, os.fspath(path))
     name = _local_name(path)
     if name in ("-", "/dev/stdout"):
         return LineSink(StandardOutput(), Format(Syntax.CONSOLE))
-    form = format_of(name.rstrip("/"))
     if name.endswith("/"):
         form = form or Format(Syntax.JSON_LINES, ".jsonl")
         if delivery:
@@ -70,7 +63,7 @@ def sink_for(path: str | os.PathLike[str], delivery: Delivery = None) -> Sink:
         raise InputError(f"{name} is a folder; to write parts into it, end the path with /")
     is_device = os.path.exists(name) and not os.path.isfile(name)  # noqa: PTH110, PTH113
     if form is None and not is_device:
-        raise _unknown_ending(name)
+        raise unknown_ending(name)
     if form and delivery and not is_device:
         can_append = form.syntax is not Syntax.PARQUET and not form.gzipped
         is_prompt = delivery == "at least once" and can_append
@@ -101,31 +94,6 @@ def _local_name(path: str | os.PathLike[str]) -> str:
     return os.path.expanduser(name)  # noqa: PTH111
 
 
-def _input_file(name: str) -> InputFile:
-    path = Path(name).absolute()
-    status = path.stat()
-    form = format_of(name)
-    if stat.S_ISREG(status.st_mode):
-        if form is None:
-            raise _unknown_ending(name)
-        path.open("rb").close()
-        return InputFile(name, path, form, status.st_size, stat_of(status))
-    # Opening a pipe would wait for its writer.
-    if not os.access(path, os.R_OK):
-        raise InputError(f"cannot read {name}: Permission denied")
-    return InputFile(name, path, form or Format(Syntax.TEXT), size=None)
-
-
-def _parts(name: str) -> list[InputFile]:
-    files = [_input_file(str(part)) for part in parts_in(Path(name))]
-    if not files:
-        raise InputError(f"{name} is a folder, and holds no parts such as part-00000000.jsonl")
-    endings = sorted({file.format.ending for file in files})
-    if len(endings) > 1:
-        raise InputError(f"{name} holds parts of several formats: {', '.join(endings)}")
-    return files
-
-
 def _file_sink(name: str, path: Path, form: Format) -> Sink:
     if form.syntax is Syntax.PARQUET:
         from pointstamp.io.writing.parquet_sink import ParquetSink
@@ -141,10 +109,3 @@ def _committed_sink(name: str, form: Format) -> Sink:
 
         spooler = ParquetSpooler(name)
     return CommittedSink(name, form, spooler)
-
-
-def _unknown_ending(name: str) -> InputError:
-    return InputError(
-        f"cannot tell the format of {name}: its name must end in .parquet, "
-        "or in .txt, .log, .csv, .tsv or .jsonl, with or without .gz"
-    )

@@ -7,24 +7,29 @@ Failure = TypeVar("Failure", bound=Exception)
 
 
 def first_failure(
-    count: int, attempt: Callable[[int, int], object], error: Failure
+    count: int,
+    attempt: Callable[[int, int], object],
+    error: Failure,
+    kind: type[Failure] | None = None,
 ) -> tuple[int, Failure]:
     """The first of `count` records that fails, and its own error.
 
     `attempt(start, stop)` processes those records, and raised `error` for all of them together.
+    Any exception of that type, or of `kind`, is a failure.
     Halving costs about as much as one more attempt at the whole.
     """
+    kind = kind or type(error)
     start, stop = 0, count
     while stop - start > 1:
         middle = (start + stop) // 2
         try:
             attempt(start, middle)
-        except type(error):
+        except kind:
             stop = middle
         else:
             start = middle
     try:
         attempt(start, stop)
-    except type(error) as own:
+    except kind as own:
         return start, own
     return start, error

@@ -9,6 +9,8 @@ from typing import Any
 
 from pointstamp.dataflow.flow import Dataflow
 from pointstamp.errors import FlowError
+from pointstamp.io.dead_letters import with_dead_letters
+from pointstamp.io.globs import refuse_reading_outputs
 from pointstamp.io.paths import Delivery
 from pointstamp.io.sink import Sink, SinkContext
 from pointstamp.io.source import SourceContext
@@ -58,7 +60,11 @@ class Assembly:
             delivery = "at least once" if self.recovery.at_least_once else "exactly once"
         self._plan = self.flow.plan(self.optimise)
         self._sources = bind_inputs(self.flow, inputs)
+        sorting, self._sources = with_dead_letters(self.flow, self._sources, outputs)
+        if sorting is not self.flow:
+            self.flow, self._plan = sorting, sorting.plan(self.optimise)
         self._sinks = bind_outputs(self._plan, outputs, delivery)
+        refuse_reading_outputs(inputs, outputs)
         if self.trace is not None:
             check_trace_path(self.trace, self._places(inputs, outputs))
         monitor = Monitor(self._plan, self.workers, self.monitoring)

@@ -8,6 +8,7 @@ from typing import Any, Unpack
 
 from pointstamp.dataflow.flow import Dataflow
 from pointstamp.errors import InputError, Terminated
+from pointstamp.io.globs import refuse_reading_outputs
 from pointstamp.loading import load_flow
 from pointstamp.monitoring.options import DEFAULT_STALL_AFTER, monitor_options
 from pointstamp.recovery.options import RecoveryArguments, recovery_options
@@ -42,7 +43,9 @@ def run(
 
     :param flow: a `Dataflow`, or a reference to one as on the command line.
     :param inputs: for every input, a list of epochs (each a list of records), a path or a `Source`.
+        A `File` is a path with options.
     :param outputs: a path or a `Sink` for any output. The others are collected in the result.
+        Binding ``NAME.dead-letters`` sends it the rows of input ``NAME`` that cannot be read.
     :param epoch_size: cuts each input file into epochs of this many records.
     :param params: the arguments of a referenced flow's ``build``.
     :param budget: how many bytes of messages a worker may have waiting before sources pause.
@@ -62,7 +65,9 @@ def run(
     for name in flow.plan(optimise).inputs:
         if name not in sources:
             raise InputError(f"input {name!r} is not bound to anything")
-    if trace is not None:  # `start` is given the sources, and will not see their paths.
+    # `start` is given the sources, and will not see their paths.
+    refuse_reading_outputs(inputs, outputs if isinstance(outputs, Mapping) else {})
+    if trace is not None:
         check_trace_path(trace, {f"input {name!r}": path for name, path in inputs.items()})
     has_checkpoints = recovery.get("checkpoint_dir") is not None
     with terminating() if has_checkpoints else nullcontext():

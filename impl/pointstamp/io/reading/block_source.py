@@ -6,13 +6,16 @@ from typing import BinaryIO
 
 from pointstamp.errors import InputError
 from pointstamp.io.formats import DELIMITERS
+from pointstamp.io.reading.bad_rows import Runs, count, sifted, without_first
+from pointstamp.io.reading.decoding import OPENING
 from pointstamp.io.reading.epochs import Epochs
-from pointstamp.io.reading.file_source import Extent, FileSource
+from pointstamp.io.reading.file_source import Extent
 from pointstamp.io.reading.input_file import LONGEST_LINE, TOO_LONG, InputFile
 from pointstamp.io.reading.parser import MalformedError
-from pointstamp.io.reading.parsers import block_size, parser_for
+from pointstamp.io.reading.parsers import block_size
 from pointstamp.io.reading.shares import ALL, Share, share_again
 from pointstamp.io.reading.stream_source import StreamSource
+from pointstamp.io.reading.text_source import TextSource, parser_of
 from pointstamp.io.source import Advance, Bookmark, Position, Source, SourceContext
 from pointstamp_spec.vertex import Batch
 
@@ -23,13 +26,21 @@ def can_be_cut(file: InputFile) -> bool:
     """Whether a reader can start anywhere in the file, and take any line end for a record's."""
     if file.size is None or file.format.gzipped:
         return False
+    if _text_start(file) is None:
+        return False
     if file.format.syntax not in DELIMITERS:
         return True
     with file.opened() as raw:
         return not any(b'"' in chunk for chunk in iter(lambda: raw.read(_SCAN_SIZE), b""))
 
 
-class BlockSource(FileSource):
+def _text_start(file: InputFile) -> int | None:
+    """Where the text begins, if its bytes need no decoding."""
+    found = file.decoder(file.read_at(0, min(OPENING, file.size or 0)), is_whole=True)
+    return found[1] if found and found[0].is_plain else None
+
+
+class BlockSource(TextSource):
     """Reader i takes blocks i, i + readers, and so on, numbered through all the files."""
 
     parallel = True
@@ -37,11 +48,11 @@ class BlockSource(FileSource):
 
     @property
     def _kind(self) -> str:
-        return f"{self._files[0].format.ending} that is read in blocks"
+        return f"{self.files[0].format.ending} that is read in blocks{self._layout}"
 
     def _as_kind(self, kind: str | None) -> Source:
         # Mending a malformed row may have removed the only quote of a CSV file.
-        in_sequence = StreamSource(self._files)
+        in_sequence = StreamSource(self.files)
         return in_sequence if in_sequence._kind == kind else self
 
     def resume(self, positions: Sequence[Position], readers: int) -> Sequence[Position]:
@@ -49,22 +60,22 @@ class BlockSource(FileSource):
 
     def read(self, context: SourceContext) -> Iterator[Batch | Advance | Bookmark]:
         share, epochs = Share.at(context.bookmark), Epochs(context.epoch_size)
-        for batch, extent in self._one_batch_a_round(context, share):
-            counts = context.all_gather(len(batch)) if context.epoch_size else [0]
+        for runs, extent in self._one_block_a_round(context, share):
+            counts = context.all_gather(count(runs)) if context.epoch_size else [0]
             yield share.bookmark(extent)
-            taken = min(share.taken.get(share.first + context.reader, 0), len(batch))
+            taken = min(share.taken.get(share.first + context.reader, 0), count(runs))
             first = share.records_before + sum(counts[: context.reader]) + taken
-            yield from epochs.cut(batch[taken:] if taken else batch, first)
+            yield from epochs.cut_runs(without_first(runs, taken), first)
             share.first += context.readers
             share.records_before += sum(counts)
             yield from epochs.skip_to(share.records_before)
 
-    def _one_batch_a_round(
+    def _one_block_a_round(
         self, context: SourceContext, share: Share
-    ) -> Iterator[tuple[Batch, Extent]]:
+    ) -> Iterator[tuple[Runs, Extent]]:
         """This reader's blocks, and an empty one if the last round has none for it."""
         blocks_before, extent = 0, (0, 0)
-        for index, file in enumerate(self._files):
+        for index, file in enumerate(self.files):
             size = block_size(file.format, context)
             starts = range(0, file.size or 0, size)
             mine = starts[share.first + context.reader - blocks_before :: context.readers]
@@ -74,9 +85,9 @@ class BlockSource(FileSource):
                     for start in mine:
                         is_fed = share.taken.get(share.first + context.reader, 0) >= ALL
                         is_needed = context.epoch_size or not is_fed
-                        batch = blocks.parse(start, start + size) if is_needed else []
+                        runs = blocks.parse(start, start + size) if is_needed else []
                         extent = index, blocks.read_to
-                        yield batch, extent
+                        yield runs, extent
             blocks_before += len(starts)
         if share.first < blocks_before:
             yield [], extent
@@ -91,17 +102,14 @@ class _Blocks:
         self._stream = stream
         self.read_to = 0
         """How much of the file the blocks so far depend on."""
-        self._parser = parser_for(file.format, context)
-        self._body = file.text_start(stream.read(4))
-        while self._parser.wants_header and self._body < self._size:
-            line = self._lines(self._body, self._body + 1)
-            try:
-                self._parser.take_header(line)
-            except MalformedError as error:
-                raise self._error(self._body, error) from None
-            self._body += len(line)
+        self._counted = 0, 0
+        """An offset, and how many lines come before it."""
+        self._parser = parser_of(file, context)
+        self._body = _text_start(file) or 0
+        if self._parser.wants_header:
+            self._body += self._header_length()
 
-    def parse(self, start: int, stop: int) -> Batch:
+    def parse(self, start: int, stop: int) -> Runs:
         stop = min(stop, self._size)
         self.read_to = max(self.read_to, stop)
         if start <= self._body:
@@ -111,10 +119,36 @@ class _Blocks:
             start += len(self._stream.readline(stop - start + 1)) - 1
         if start >= stop:
             return []
+        data, sets_aside = self._lines(start, stop), self._file.sets_aside
         try:
-            return self._parser.parse(self._lines(start, stop))
+            try:
+                return [self._parser.parse(data, is_exact=not sets_aside)]
+            except MalformedError:
+                if not sets_aside:
+                    raise
+            return sifted(self._parser, data, self._file.name, self._line_at(start))
         except MalformedError as error:
             raise self._error(start, error) from None
+
+    def _header_length(self) -> int:
+        """With the lines above it."""
+        text, lines, left = b"", 0, self._size - self._body
+        self._stream.seek(self._body)
+        while lines <= self._parser.header_lines and len(text) <= LONGEST_LINE:
+            if not (more := self._stream.read(min(max(OPENING, len(text)), left - len(text)))):
+                break
+            text += more
+            lines += more.count(b"\n")
+        is_whole = len(text) >= left
+        try:
+            found = self._parser.find_header(
+                text + b"\n" * (is_whole and text[-1:] != b"\n"), is_whole
+            )
+        except MalformedError as error:
+            raise self._error(0, error) from None
+        length = min(found[1], left) if found else left
+        self.read_to = self._body + length
+        return length
 
     def _lines(self, start: int, stop: int) -> bytes:
         """The lines that begin between two offsets, of which the first is a line's start."""
@@ -131,11 +165,14 @@ class _Blocks:
             raise self._error(start + last_line, MalformedError(TOO_LONG))
         return data if data.endswith(b"\n") else data + b"\n"
 
+    def _line_at(self, offset: int) -> int:
+        """Lines are counted only for a bad row, since no reader sees all those before it."""
+        counted, lines = self._counted if self._counted[0] <= offset else (0, 0)
+        self._stream.seek(counted)
+        for start in range(counted, offset, _SCAN_SIZE):
+            lines += self._stream.read(min(_SCAN_SIZE, offset - start)).count(b"\n")
+        self._counted = offset, lines
+        return lines + 1
+
     def _error(self, offset: int, error: MalformedError) -> InputError:
-        """Lines are counted only now, since no reader has seen all those before `offset`."""
-        self._stream.seek(0)
-        lines_before = sum(
-            self._stream.read(min(_SCAN_SIZE, offset - start)).count(b"\n")
-            for start in range(0, offset, _SCAN_SIZE)
-        )
-        return self._file.error(lines_before + error.lines_before + 1, error.cause)
+        return self._file.error(self._line_at(offset) + error.lines_before, error.cause)

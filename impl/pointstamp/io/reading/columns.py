@@ -1,34 +1,46 @@
 """Gives columns the names and types that an input declares, without changing a value."""
 
-from collections import Counter
+import unicodedata
+from collections import defaultdict
 from collections.abc import Sequence
 
 import pyarrow as pa
-import pyarrow.compute as pc
 from pyarrow import types
 
 from pointstamp.io.reading.parser import MalformedError
+from pointstamp.io.reading.spelling import Spelling, is_number
 from pointstamp.io.wording import listed, shown
 
-_NO_TEXT = pa.scalar(None, pa.string())
-_ENDS_IN_ZONE = r"[T ].*(Z|[+-]\d\d(:?\d\d)?)$"
+
+def folded(name: str) -> str:
+    """A name without what people vary: letter case, spaces around it, and how accents are held."""
+    return unicodedata.normalize("NFC", name.strip().casefold())
 
 
 def positions_of(wanted: Sequence[str], names: Sequence[str]) -> list[int]:
-    """Where each wanted column is among a file's. It must be there exactly once."""
-    counts = Counter(names)
+    """Where each wanted column is among a file's. It must be there exactly once.
+
+    An exact name is preferred, and otherwise one that is not itself wanted.
+    """
+    exact, alike, taken = defaultdict(list), defaultdict(list), set(wanted)
+    for position, name in enumerate(names):
+        exact[name].append(position)
+        if name not in taken:
+            alike[folded(name)].append(position)
+    positions = []
     for name in wanted:
-        if counts[name] == 0:
+        found = exact.get(name) or alike.pop(folded(name), [])
+        if not found:
             raise MalformedError(f"there is no column {shown(name)}; there are: {listed(names)}")
-        if counts[name] > 1 and not name:
-            raise MalformedError(f"{counts[name]} columns have no name, among {listed(names)}")
-        if counts[name] > 1:
-            raise MalformedError(f"{counts[name]} columns are named {shown(name)}")
-    positions = {name: position for position, name in enumerate(names)}
-    return [positions[name] for name in wanted]
+        if len(found) > 1 and not name:
+            raise MalformedError(f"{len(found)} columns have no name, among {listed(names)}")
+        if len(found) > 1:
+            raise MalformedError(f"{len(found)} columns are named {shown(name)}")
+        positions += found
+    return positions
 
 
-def conform(values: pa.Array, field: pa.Field) -> pa.Array:
+def conform(values: pa.Array, field: pa.Field, spelling: Spelling) -> pa.Array:
     """The values as the field's type. Text is parsed; other types convert only if none is lost."""
     if values.type == field.type:
         return values
@@ -37,7 +49,7 @@ def conform(values: pa.Array, field: pa.Field) -> pa.Array:
         if values.null_count == len(values):
             return pa.nulls(len(values), field.type)
         if types.is_string(values.type) and not _is_text(field.type):
-            return _from_text(values, field.type)
+            return spelling.parse(values, field)
         if _converts(values.type, field.type):
             return values.cast(field.type)
     except pa.ArrowException:
@@ -60,22 +72,6 @@ def plain(values: pa.Array) -> pa.Array:
     return values
 
 
-def _from_text(text: pa.Array, kind: pa.DataType) -> pa.Array:
-    text = pc.ascii_trim(text, " \t")
-    text = pc.if_else(pc.equal(text, ""), _NO_TEXT, text)
-    if types.is_integer(kind) and not pc.all(pc.ascii_is_decimal(text)).as_py():
-        # Arrow would read hexadecimal, wrapping it to a negative number, and would refuse a plus.
-        if not pc.all(pc.match_substring_regex(text, r"^[+-]?\d+$"), min_count=0).as_py():
-            raise pa.ArrowInvalid("not decimal")
-        text = pc.ascii_ltrim(text, "+")
-    if types.is_timestamp(kind):
-        zoned = pc.match_substring_regex(text, _ENDS_IN_ZONE)
-        with_zone = pc.if_else(zoned, text, _NO_TEXT).cast(pa.timestamp(kind.unit, "UTC"))
-        without_zone = pc.if_else(zoned, _NO_TEXT, text).cast(pa.timestamp(kind.unit))
-        return pc.coalesce(with_zone.cast(kind), without_zone.cast(kind))
-    return text.cast(kind)
-
-
 def _converts(source: pa.DataType, target: pa.DataType) -> bool:
     """Whether Arrow's checked cast keeps the meaning. It would also make 2 true, or cut a time."""
     if _is_text(target):
@@ -83,7 +79,7 @@ def _converts(source: pa.DataType, target: pa.DataType) -> bool:
     if types.is_timestamp(target) and types.is_date(source):
         return True
     families = (
-        _is_number,
+        is_number,
         types.is_timestamp,
         types.is_date,
         types.is_time,
@@ -91,10 +87,6 @@ def _converts(source: pa.DataType, target: pa.DataType) -> bool:
         types.is_nested,
     )
     return source == target or any(family(source) and family(target) for family in families)
-
-
-def _is_number(kind: pa.DataType) -> bool:
-    return bool(types.is_integer(kind) or types.is_floating(kind) or types.is_decimal(kind))
 
 
 def _is_text(kind: pa.DataType) -> bool:

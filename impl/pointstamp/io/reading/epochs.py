@@ -1,6 +1,6 @@
 """Cuts a source into epochs: record n is in epoch n // size, whichever reader has it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from pointstamp.io.source import Advance
 from pointstamp_spec.vertex import Batch
@@ -26,6 +26,13 @@ class Epochs:
             yield batch[start:stop]
             start = stop
         yield from self.skip_to(first + start)
+
+    def cut_runs(self, runs: Iterable[Batch], first: int) -> Iterator[Batch | Advance]:
+        """As `cut`, for consecutive batches."""
+        yield from self.skip_to(first)
+        for run in runs:
+            yield from self.cut(run, first)
+            first += len(run)
 
     def skip_to(self, record: int) -> Iterator[Advance]:
         """Declare that this reader has nothing more before record number `record`."""

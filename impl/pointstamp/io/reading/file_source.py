@@ -16,19 +16,20 @@ Extent = tuple[int, int]
 
 
 class FileSource(Source):
-    """Each of its bookmarks is a dictionary with an `extent`."""
+    """A bookmark's `extent` says which file the records after it are from."""
 
     replayable = True
 
     def __init__(self, files: Sequence[InputFile]) -> None:
-        self._files = files
+        self.files = files
+        """In the order in which they are read. No batch has records of two."""
 
     def _evidence(self, positions: Sequence[Position], is_closed: bool, earlier: Any) -> Any:
         """For each file, a checksum of the part that was read. It grows from `earlier`."""
         extents = [position.bookmark["extent"] for position in positions if position.bookmark]
-        last, offset = (len(self._files), 0) if is_closed else max(extents, default=(-1, 0))
+        last, offset = (len(self.files), 0) if is_closed else max(extents, default=(-1, 0))
         read = list(earlier["read"]) if earlier else []
-        for index, file in enumerate(self._files[: last + 1]):
+        for index, file in enumerate(self.files[: last + 1]):
             if file.size is None:
                 break
             if index == len(read):
@@ -46,12 +47,12 @@ class FileSource(Source):
                 "whole": is_whole,
                 "stat": file.stat,
             }
-        return {"read": read, "files": len(self._files) if is_closed else None}
+        return {"read": read, "files": len(self.files) if is_closed else None}
 
     def _verify(self, evidence: Any) -> None:
-        files = self._files
+        files = self.files
         if len(files) < len(evidence["read"]) or evidence["files"] not in (None, len(files)):
-            raise _changed("its folder has other parts")
+            raise _changed("it has other files")
         for file, read in zip(files, evidence["read"], strict=False):
             length = read["bytes"]
             if file.size is None:

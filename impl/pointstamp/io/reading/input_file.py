@@ -1,32 +1,27 @@
 """A file to be read, and the messages that name a place in it."""
 
-import codecs
 import gzip
 import io
 import os
+import select
 import stat
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 from pointstamp.errors import InputError
 from pointstamp.io.formats import Format, Syntax
+from pointstamp.io.options import NO_OPTIONS, File
+from pointstamp.io.reading.decoding import Decoder, UndecodableError, decoder_for
 
 LONGEST_LINE = 16 << 20
 """In bytes, with its line end. This bounds a reader's memory."""
 
 TOO_LONG = f"the line is longer than the limit of {LONGEST_LINE >> 20} MiB"
-
-_NOT_UTF8 = {
-    codecs.BOM_UTF32_LE: "UTF-32; save it as UTF-8",
-    codecs.BOM_UTF32_BE: "UTF-32; save it as UTF-8",
-    codecs.BOM_UTF16_LE: "UTF-16; save it as UTF-8",
-    codecs.BOM_UTF16_BE: "UTF-16; save it as UTF-8",
-    b"\x1f\x8b": "compressed with gzip; give it a name that ends in .gz",
-    b"PK\x03\x04": "a zip archive or a workbook, not text",
-}
 
 
 def stat_of(status: os.stat_result) -> str:
@@ -44,15 +39,23 @@ class InputFile:
     """None for a pipe or a device. It is taken once, so that all readers agree on it."""
     stat: str = ""
     """While this stays the same, so do the file's bytes."""
+    options: File = NO_OPTIONS
+    sets_aside: bool = False
+    """Whether a bad row becomes a dead letter."""
+
+    @property
+    def can_look_ahead(self) -> bool:
+        """Whether its later rows are there to say how the earlier ones are meant."""
+        return self.path is not None and self.size is not None
 
     @classmethod
-    def standard_input(cls) -> "InputFile":
+    def standard_input(cls, options: File) -> "InputFile":
         try:
             status = os.fstat(0)
         except OSError as error:
             raise InputError(f"cannot read standard input: {error.strerror}") from None
         size = status.st_size if stat.S_ISREG(status.st_mode) else None
-        return cls("standard input", None, Format(Syntax.TEXT), size, stat_of(status))
+        return cls("standard input", None, Format(Syntax.TEXT), size, stat_of(status), options)
 
     @contextmanager
     def opened(self) -> Iterator[io.FileIO]:
@@ -76,15 +79,37 @@ class InputFile:
         with self.opened() as raw:
             return os.pread(raw.fileno(), length, offset)
 
-    def text_start(self, head: bytes) -> int:
-        """Where the text begins, given the file's first bytes: after any byte-order mark."""
-        for signature, what in _NOT_UTF8.items():
-            if head.startswith(signature):
-                raise self.error(1, f"the file is {what}")
-        # UTF-16 without a mark is often valid UTF-8, with a zero in every other byte.
-        if b"\0\0" in (head[0:4:2], head[1:4:2]) and any(head[:4]):
-            raise self.error(1, "the file seems to be UTF-16; save it as UTF-8")
-        return len(codecs.BOM_UTF8) if head.startswith(codecs.BOM_UTF8) else 0
+    def chunks(self, size: int, offset: int = 0) -> Iterator[tuple[bytes, int]]:
+        """The bytes from an offset, unzipped, each chunk with how much of the file has been read.
+
+        From a pipe, a chunk is whatever has arrived, and there is no going to an offset.
+        """
+        is_pipe = self.size is None
+        with self.opened() as raw, ExitStack() as stack:
+            stream: Any = raw
+            read = partial(_read_some, raw.fileno())
+            if self.format.gzipped:
+                stream = stack.enter_context(gzip.GzipFile(fileobj=raw))
+                read = stream.read1 if is_pipe else stream.read
+            if offset and not is_pipe:
+                stream.seek(offset)
+            for chunk in iter(partial(read, size), b""):
+                yield chunk, 0 if is_pipe else raw.tell()
+
+    def decoder(self, opening: bytes, is_whole: bool) -> tuple[Decoder, int] | None:
+        """Its decoder and where its text begins, or None if its first bytes do not show that."""
+        try:
+            return decoder_for(opening, is_whole, self.options.encoding, self.format.syntax)
+        except UndecodableError as error:
+            raise self.error(1, str(error)) from None
 
     def error(self, line: int, cause: str) -> InputError:
         return InputError(f"{self.name}, line {line}: {cause}")
+
+
+def _read_some(descriptor: int, size: int) -> bytes:
+    while True:
+        try:
+            return os.read(descriptor, size)
+        except BlockingIOError:  # The program that started this one may have made it non-blocking.
+            select.select([descriptor], [], [])

@@ -1,22 +1,31 @@
 """JSON Lines: a record is a line's value."""
 
 import json
+import re
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from pointstamp.io.reading.columns import conform, misfit
 from pointstamp.io.reading.parser import LONE_CR, MalformedError, Parser
+from pointstamp.io.reading.spelling import Spelling
 from pointstamp.io.reading.text import line_list
 from pointstamp.io.wording import counted, listed, shown
 from pointstamp_spec.vertex import Batch
 
+DEEPEST = 200
+"""Python could parse a few times this, but could then not pickle it."""
+
+_NO_BRACKET = re.compile(r'(?:"(?:[^"\\]++|\\.)*+"?|[^][{}"]++)++')
+
 
 class JsonLinesParser(Parser):
-    def __init__(self, schema: pa.Schema | None) -> None:
+    def __init__(self, schema: pa.Schema | None, spelling: Spelling) -> None:
+        self._spelling = spelling
         self._schema = schema
         self._decoder = json.JSONDecoder(object_pairs_hook=_object)
 
@@ -27,11 +36,15 @@ class JsonLinesParser(Parser):
         names = self._schema.names
         rows = [_row(value, names) for value in values]
         columns = [[row[position] for row in rows] for position in range(len(names))]
-        return pa.RecordBatch.from_arrays(
-            list(map(_column, columns, self._schema)), schema=self._schema
-        )
+        arrays = [
+            _column(column, field, self._spelling)
+            for column, field in zip(columns, self._schema, strict=True)
+        ]
+        return pa.RecordBatch.from_arrays(arrays, schema=self._schema)
 
     def _value(self, line: str) -> Any:
+        if len(line) > DEEPEST and _is_too_deep(line):
+            raise MalformedError(f"the JSON is nested too deeply: the limit is {DEEPEST} levels")
         try:
             # This is `decode` without its two searches for white space.
             if line[0] in '[{"':
@@ -44,10 +57,16 @@ class JsonLinesParser(Parser):
                 raise MalformedError(LONE_CR) from None
             cause = f"{error.msg.removesuffix(' at')} at character {error.pos + 1}"
             raise MalformedError(f"not one JSON value ({cause}): {shown(line)}") from None
-        except RecursionError:
-            raise MalformedError("the JSON is nested too deeply") from None
         except ValueError:
             raise MalformedError("an integer has too many digits") from None
+
+
+def _is_too_deep(line: str) -> bool:
+    if line.count("[") + line.count("{") <= DEEPEST:
+        return False
+    brackets = np.frombuffer(_NO_BRACKET.sub("", line).encode(), np.uint8)
+    steps = np.where((brackets == ord("[")) | (brackets == ord("{")), np.int8(1), np.int8(-1))
+    return bool(steps.cumsum(dtype=np.int32).max(initial=0) > DEEPEST)
 
 
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -72,12 +91,12 @@ def _row(value: Any, names: list[str]) -> list[Any]:
     return row
 
 
-def _column(values: Sequence[Any], field: pa.Field) -> pa.Array:
+def _column(values: Sequence[Any], field: pa.Field, spelling: Spelling) -> pa.Array:
     """Each JSON type is converted apart, or Arrow would take true among numbers for 1."""
     kinds = set(map(type, values)) - {type(None)}
     if len(kinds) > 1:
         apart = [[value if type(value) is kind else None for value in values] for kind in kinds]
-        return pc.coalesce(*[_column(some, field) for some in apart])
+        return pc.coalesce(*[_column(some, field, spelling) for some in apart])
     try:
         # As text, integers can be of any width.
         if kinds == {int} and field.type in (pa.uint64(), pa.float64(), pa.string()):
@@ -85,4 +104,4 @@ def _column(values: Sequence[Any], field: pa.Field) -> pa.Array:
         array = pa.array(values)
     except (pa.ArrowException, OverflowError, UnicodeError):
         raise misfit(values[0], field) from None
-    return conform(array, field)
+    return conform(array, field, spelling)

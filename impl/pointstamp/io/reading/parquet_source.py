@@ -13,6 +13,7 @@ from pointstamp.io.reading.file_source import FileSource
 from pointstamp.io.reading.input_file import InputFile
 from pointstamp.io.reading.parser import MalformedError
 from pointstamp.io.reading.shares import Share, share_again
+from pointstamp.io.reading.spelling import Spelling
 from pointstamp.io.search import first_failure
 from pointstamp.io.source import Advance, Bookmark, Position, SourceContext
 from pointstamp.io.wording import first_line
@@ -36,7 +37,7 @@ class ParquetSource(FileSource):
     def __init__(self, files: Sequence[InputFile]) -> None:
         # A file of no bytes is an empty table, as it is in the other formats.
         super().__init__([file for file in files if file.size != 0])
-        for file in self._files:
+        for file in self.files:
             if file.size is None:
                 raise InputError(f"{file.name} is not a regular file, as Parquet must be")
             with _opened(file):
@@ -52,7 +53,7 @@ class ParquetSource(FileSource):
     def read(self, context: SourceContext) -> Iterator[Batch | Advance | Bookmark]:
         share, epochs = Share.at(context.bookmark), Epochs(context.epoch_size)
         groups_before = rows_before = 0
-        for index, file in enumerate(self._files):
+        for index, file in enumerate(self.files):
             with _opened(file) as parquet:
                 first_of_file = rows_before
                 for group in range(parquet.num_row_groups):
@@ -104,7 +105,7 @@ def _stored_batches(
 ) -> Iterator[pa.RecordBatch]:
     names = parquet.schema_arrow.names
     wanted = names if context.schema is None else context.schema.names
-    positions_of(wanted, names)
+    wanted = [names[position] for position in positions_of(wanted, names)]
     metadata = parquet.metadata.row_group(group)
     most = _MOST_DICTIONARIES if _wants_dictionaries(context) else _MOST_ROWS
     fitting = metadata.num_rows * _BATCH_BYTES // max(1, metadata.total_byte_size)
@@ -115,21 +116,29 @@ def _stored_batches(
 def _converted(
     stored: pa.RecordBatch, context: SourceContext, file: InputFile, rows_before: int
 ) -> Batch:
+    spelling = Spelling(file.options)
     try:
-        return _convert(stored, context)
+        return _convert(stored, context, spelling)
     except MalformedError as error:
         index, own = first_failure(
-            len(stored), lambda start, stop: _convert(stored[start:stop], context), error
+            len(stored),
+            lambda start, stop: _convert(stored[start:stop], context, spelling),
+            error,
+            MalformedError,
         )
         raise InputError(f"{file.name}, row {rows_before + index + 1}: {own.cause}") from None
 
 
-def _convert(stored: pa.RecordBatch, context: SourceContext) -> Batch:
+def _convert(stored: pa.RecordBatch, context: SourceContext, spelling: Spelling) -> Batch:
     try:
         # Parquet's reader does not check that strings are UTF-8.
         stored.validate(full=True)
         if context.schema is not None:
-            columns = [conform(stored.column(field.name), field) for field in context.schema]
+            positions = positions_of(context.schema.names, stored.schema.names)
+            columns = [
+                conform(stored.column(position), field, spelling)
+                for position, field in zip(positions, context.schema, strict=True)
+            ]
             return pa.RecordBatch.from_arrays(columns, schema=context.schema)
         if context.prefers_arrow:
             columns = list(map(plain, stored.columns))

@@ -4,10 +4,11 @@ import io
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 
+from pointstamp.io.reading.decoding import undecodable_byte
 from pointstamp.io.search import first_failure
 from pointstamp_spec.vertex import Batch
 
-LONE_CR = "a line ends in CR alone; save the file with LF or CRLF line ends"
+LONE_CR = "a line ends in CR alone, unlike the first; save the file with one kind of line end"
 
 
 class MalformedError(Exception):
@@ -19,37 +20,54 @@ class MalformedError(Exception):
         self.lines_before = lines_before
 
 
+class AmbiguousError(MalformedError):
+    """The row may be sound, but an option must say how to read it. It is never set aside."""
+
+
 class Parser(ABC):
     """Turns the bytes of one file into batches. It is given whole records, each ending in LF."""
 
     wants_header = False
-    """While this is true, records go to `take_header`, one at a time."""
+    """While this is true, the start of the file goes to `find_header`."""
+    separator: str | None = None
+    header_lines = 0
+    """The most lines that `find_header` looks at."""
 
-    def take_header(self, record: bytes) -> None:  # noqa: B027
-        """Learn the columns."""
+    def find_header(self, text: bytes, is_whole: bool) -> tuple[bytes, int] | None:
+        """Learn the columns. Returns the header and where it ends, or None if there is none yet."""
+        raise NotImplementedError
+
+    def use_header(self, record: bytes, separator: str | None) -> None:
+        """Learn the columns from a header that was found before."""
+        raise NotImplementedError
 
     def whole_records(self, data: bytes) -> int:
         """How many bytes at the start of `data` are whole records."""
         return data.rfind(b"\n") + 1
 
     def records(self, data: bytes) -> Iterator[bytes]:
-        """Each record's bytes. Only headers and errors need this slow way."""
+        """Each record's bytes. Only errors need this slow way."""
         return iter(io.BytesIO(data))
 
     @abstractmethod
     def convert(self, data: bytes) -> Batch:
         """The records as a batch. A `MalformedError` need be exact only for a single record."""
 
-    def parse(self, data: bytes) -> Batch:
-        """As `convert`, but an error describes and places the first bad record."""
+    def parse(self, data: bytes, is_exact: bool = True) -> Batch:
+        """As `convert`. An error that `is_exact` describes and places the first bad record."""
         if not data:
             return []
         try:
             return self.convert(data)
         except MalformedError as error:
+            if not is_exact:
+                raise
             records = list(self.records(data))
             index, own = first_failure(
-                len(records), lambda start, stop: self.convert(b"".join(records[start:stop])), error
+                len(records),
+                lambda start, stop: self.convert(b"".join(records[start:stop])),
+                error,
+                MalformedError,
             )
             raise MalformedError(own.cause, b"".join(records[:index]).count(b"\n")) from None
 
@@ -58,8 +76,7 @@ def decoded(data: bytes) -> str:
     try:
         return data.decode()
     except UnicodeDecodeError as error:
-        byte = data[error.start]
-        raise MalformedError(f"byte 0x{byte:02x} is not UTF-8; save the file as UTF-8") from None
+        raise MalformedError(undecodable_byte(data, error.start)) from None
 
 
 def check_utf8(data: bytes) -> None:

@@ -2,8 +2,10 @@
 
 from pointstamp.io.formats import DELIMITERS, Format, Syntax
 from pointstamp.io.reading.delimited import DelimitedParser
+from pointstamp.io.reading.input_file import InputFile
 from pointstamp.io.reading.json_lines import JsonLinesParser
 from pointstamp.io.reading.parser import Parser
+from pointstamp.io.reading.spelling import Spelling
 from pointstamp.io.reading.text import FieldParser, LineColumnParser, LineListParser
 from pointstamp.io.source import SourceContext
 
@@ -13,13 +15,13 @@ ARROW_BLOCK = 1 << 20
 LIST_BLOCK = 256 << 10
 
 
-def parser_for(form: Format, context: SourceContext) -> Parser:
-    if form.syntax in DELIMITERS:
-        return DelimitedParser(DELIMITERS[form.syntax], context.schema, context.prefers_arrow)
-    if form.syntax is Syntax.JSON_LINES:
-        return JsonLinesParser(context.schema)
+def parser_for(file: InputFile, context: SourceContext, spelling: Spelling) -> Parser:
+    if file.format.syntax in DELIMITERS:
+        return DelimitedParser(file, context.schema, context.prefers_arrow, spelling)
+    if file.format.syntax is Syntax.JSON_LINES:
+        return JsonLinesParser(context.schema, spelling)
     if context.schema is not None:
-        return FieldParser(context.schema)
+        return FieldParser(context.schema, spelling)
     return LineColumnParser() if context.prefers_arrow else LineListParser()
 
 

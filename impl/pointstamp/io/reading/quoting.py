@@ -6,45 +6,64 @@ not tell where records end. A quote opens a field only at its start; elsewhere i
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pointstamp.io.reading.parser import MalformedError
+TEXT_AFTER_QUOTE = 'text follows a closing quote; within quotes, write a quote as ""'
 
 
 class Quoting:
-    def __init__(self, delimiter: str) -> None:
-        opened = rf'(?<![^{delimiter}\n])"[^"]*+(?:""[^"]*+)*+'
-        quoted = rf'{opened}"(?![^{delimiter}\r\n])'
-        literal_quote = rf'(?<=[^{delimiter}\n])"'
-        fields = rf'[^"\n]*+(?:(?:{quoted}|{literal_quote})[^"\n]*+)*+'
+    def __init__(self, delimiter: str, is_padded: bool = False) -> None:
+        """If it `is_padded`, a space may come between a separator and an opening quote."""
+        gap = re.escape(delimiter)
+        start = rf"(?<![^{gap}\n])"
+        if is_padded:
+            start = rf"(?:{start}|(?<={gap} ))"
+        opened = rf'{start}"[^"]*+(?:""[^"]*+)*+'
+        quoted = rf'{opened}"(?![^{gap}\r\n])'
+        literal_quote = rf'(?!{start})"' if is_padded else rf'(?<=[^{gap}\n])"'
+        sound = rf'[^"\n]*+(?:(?:{quoted}|{literal_quote})[^"\n]*+)*+\n'
+        # A record with text after a closing quote is malformed, but it ends where one expects.
+        record = rf'[^"\n]*+(?:(?:{opened}"|{literal_quote})[^"\n]*+)*+\n'
         self._quoted = re.compile(quoted.encode())
-        self._record = re.compile(rf"{fields}\n".encode())
-        self._records = re.compile(rf"(?:{fields}\n)*+".encode())
-        self._unfinished = re.compile(rf"{fields}(?:{opened})?".encode())
-        self._field = re.compile(rf"({quoted}|[^{delimiter}\n]*+)[{delimiter}\n]".encode())
+        self._padded = re.compile(rf" ?({quoted})".encode())
+        self._record = re.compile(record.encode())
+        self._records = re.compile(rf"(?:{record})*+".encode())
+        self._sound_records = re.compile(rf"(?:{sound})*+".encode())
+        padding = " ?" if is_padded and delimiter != " " else ""
+        self._field = re.compile(rf"({padding}{quoted}|[^{gap}\n]*+)[{gap}\n]".encode())
 
     def whole_records(self, data: bytes) -> int:
+        """How many bytes at the start of `data` are whole records, sound or not."""
+        if b'"' not in data:
+            return data.rfind(b"\n") + 1
+        return _end(self._records, data, 0)
+
+    def sound_records(self, data: bytes) -> int:
         """How many bytes at the start of `data` are whole, well-quoted records."""
         if b'"' not in data:
             return data.rfind(b"\n") + 1
-        end = _end(self._records, data, 0)
-        stop = _end(self._unfinished, data, end)
-        if stop < len(data):
-            raise MalformedError(
-                'text follows a closing quote; within quotes, write a quote as ""',
-                data.count(b"\n", 0, end),
-            )
-        return end
+        return _end(self._sound_records, data, 0)
 
     def records(self, data: bytes) -> Iterator[bytes]:
-        """Each of some whole records, with its line end."""
-        return (match[0] for match in self._record.finditer(data))
+        """Each whole record, with its line end."""
+        start = 0
+        while match := self._record.match(data, start):
+            yield match[0]
+            start = match.end()
 
-    def raw_fields(self, record: bytes) -> list[bytes]:
+    def raw_fields(self, record: bytes, most: int | None = None) -> list[bytes]:
         """A record's fields, still in their quotes."""
-        return self._field.findall(record.rstrip(b"\r\n") + b"\n")
+        line = record.rstrip(b"\r\n") + b"\n"
+        if most is None:
+            return self._field.findall(line)
+        return [match[1] for match in islice(self._field.finditer(line), most)]
+
+    def without_padding(self, data: bytes) -> bytes:
+        """The data without the space before each opening quote."""
+        return self._padded.sub(rb"\1", data)
 
     def outside_quotes(self, data: bytes) -> bytes:
         """The data with each quoted field emptied."""

@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 
 from pointstamp.io.reading.columns import conform
 from pointstamp.io.reading.parser import LONE_CR, MalformedError, Parser, check_utf8, decoded
+from pointstamp.io.reading.spelling import Spelling
 from pointstamp.io.wording import listed
 
 _CR_WITHIN_LINE = re.compile(rb"\r[^\r\n]")
@@ -26,7 +27,8 @@ class LineColumnParser(Parser):
 class FieldParser(Parser):
     """Fills the declared columns from the first fields of each line."""
 
-    def __init__(self, schema: pa.Schema) -> None:
+    def __init__(self, schema: pa.Schema, spelling: Spelling) -> None:
+        self._spelling = spelling
         self._schema = schema
 
     def convert(self, data: bytes) -> pa.RecordBatch:
@@ -44,7 +46,7 @@ class FieldParser(Parser):
             raise MalformedError(f"expected {len(self._schema)} fields ({names}), found {fewest}")
         starts = rows.offsets.to_numpy()[:-1]
         columns = [
-            conform(rows.values.take(starts + position), field)
+            conform(rows.values.take(starts + position), field, self._spelling)
             for position, field in enumerate(self._schema)
         ]
         return pa.RecordBatch.from_arrays(columns, schema=self._schema)

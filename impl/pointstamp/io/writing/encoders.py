@@ -10,13 +10,17 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from pointstamp.batches import as_rows
-from pointstamp.io.formats import DELIMITERS, Syntax
+from pointstamp.io.formats import DELIMITERS, Format, Syntax
 from pointstamp.io.reading.quoting import is_blank
 from pointstamp.io.writing.tables import Names, columns_of, named, shown_record
 from pointstamp.io.writing.values import UnfitError, json_of, text_of
 from pointstamp_spec.vertex import Batch
 
 _ONE_FIELD = re.compile(r"\S+", re.ASCII)
+_SEPARATORS = ",\t;|"
+# Some East Asian spreadsheets take the full-width signs for the ASCII ones.
+_LIKE_FORMULA = r"^([\t\r\n]|[\s\p{Z}]*[-=+@\x{ff0d}\x{ff1d}\x{ff0b}\x{ff20}])"
+_NUMBER = r"^[-+](\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
 _LINE_BREAK = "it holds a line break; .jsonl and .csv can hold those"
 
 
@@ -31,13 +35,19 @@ class Lines:
     """A record to name if they do not agree."""
 
 
-def encode(syntax: Syntax, declared: Names | None, batch: Batch) -> Lines:
+def encode(form: Format, declared: Names | None, batch: Batch) -> Lines:
+    syntax = form.syntax
     if not len(batch):
         return Lines(b"")
     if syntax in DELIMITERS:
         names, columns = columns_of(batch, declared)
         delimiter = DELIMITERS[syntax]
-        return Lines(_rows(columns, delimiter, special=delimiter), names, shown_record(batch, 0))
+        if form.escapes_formulas:
+            # A spreadsheet that splits at another separator would find new cells in bare text.
+            rows = _rows(list(map(_without_formulas, columns)), delimiter, _SEPARATORS)
+        else:
+            rows = _rows(columns, delimiter, special=delimiter)
+        return Lines(rows, header_names(names, form), shown_record(batch, 0))
     if not isinstance(batch, list):
         batch = named(batch, declared)
         if all(pa.types.is_integer(c.type) and not c.null_count for c in batch.columns):
@@ -50,9 +60,21 @@ def encode(syntax: Syntax, declared: Names | None, batch: Batch) -> Lines:
 
 
 def header(names: Names, delimiter: str) -> bytes:
-    # A lone name that holds some other separator is quoted, or it would read as a mistake.
-    special = delimiter if len(names) > 1 else ",\t;|"
-    return _rows([[name] for name in names], delimiter, special)
+    # A name that holds some other separator is quoted, or a reader could take that for the file's.
+    return _rows([[name] for name in names], delimiter, _SEPARATORS)
+
+
+def header_names(names: Names, form: Format) -> Names:
+    return tuple(_without_formulas(names).to_pylist()) if form.escapes_formulas else names
+
+
+def _without_formulas(values: pa.Array | Sequence[Any]) -> pa.Array:
+    """The fields, with an apostrophe before each that a spreadsheet might evaluate."""
+    texts = _texts(values)
+    risky = pc.and_not(
+        pc.match_substring_regex(texts, _LIKE_FORMULA), pc.match_substring_regex(texts, _NUMBER)
+    )
+    return pc.if_else(risky, pc.binary_join_element_wise("'", texts, ""), texts)
 
 
 def _console_line(record: Any) -> str:

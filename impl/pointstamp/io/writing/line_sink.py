@@ -10,7 +10,7 @@ from pointstamp.io.formats import DELIMITERS, Format
 from pointstamp.io.reading.quoting import Quoting
 from pointstamp.io.sink import Sink, SinkContext
 from pointstamp.io.wording import listed
-from pointstamp.io.writing.encoders import Lines, encode, header
+from pointstamp.io.writing.encoders import Lines, encode, header, header_names
 from pointstamp.io.writing.tables import Names, encode_or_blame, unfit_record
 from pointstamp.io.writing.targets import Target
 from pointstamp_spec.vertex import Batch
@@ -21,7 +21,7 @@ _GZIP_CONTAINER = 16 + zlib.MAX_WBITS
 class LineSink(Sink):
     def __init__(self, target: Target, form: Format) -> None:
         self._target = target
-        self._syntax = form.syntax
+        self._format = form
         self._delimiter = DELIMITERS.get(form.syntax)
         self._gzip = zlib.compressobj(wbits=_GZIP_CONTAINER) if form.gzipped else None
         self._declared: Names | None = None
@@ -34,7 +34,7 @@ class LineSink(Sink):
 
     def encoder(self) -> Callable[[Batch], Lines]:
         return partial(
-            encode_or_blame, partial(encode, self._syntax, self._declared), self._target.name
+            encode_or_blame, partial(encode, self._format, self._declared), self._target.name
         )
 
     def write(self, epoch: int, records: Lines) -> None:
@@ -49,7 +49,7 @@ class LineSink(Sink):
 
     def close(self) -> None:
         try:
-            self._write_header(self._declared)
+            self._write_header(self._declared and header_names(self._declared, self._format))
             self._end_gzip()
             self._target.close()
         except BaseException:

@@ -4,6 +4,7 @@ import gzip
 import secrets
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -60,7 +61,7 @@ class LineSpooler(Spooler):
         self._format = form
 
     def begin(self, context: SinkContext, state: Any) -> None:
-        self._lines = LineSink(self._buffer, Format(self._format.syntax))
+        self._lines = LineSink(self._buffer, replace(self._format, ending=""))
         self._lines.open(context)
         self._lines.header = state
 

@@ -1,0 +1,108 @@
+"""Gathers one file's chunks into whole records, however they were cut."""
+
+from typing import Any
+
+from pointstamp.io.reading.bad_rows import Runs, sifted
+from pointstamp.io.reading.decoding import Decoder
+from pointstamp.io.reading.input_file import LONGEST_LINE, TOO_LONG, InputFile
+from pointstamp.io.reading.parser import MalformedError, Parser
+
+_UNCLOSED = "a quote in this row is never closed"
+_UNCLOSED_SO_FAR = f"a quote in this row is not closed within the limit of {LONGEST_LINE >> 20} MiB"
+
+
+class Records:
+    def __init__(self, file: InputFile, parser: Parser) -> None:
+        self.file = file
+        self.line = 1
+        """The line at which the pending bytes begin."""
+        self.pending = bytearray()
+        """What is not parsed yet. It is decoded, once there is a decoder."""
+        self.header = b""
+        self._parser = parser
+        self._decoder: Decoder | None = None
+
+    @property
+    def state(self) -> dict[str, Any]:
+        return {
+            "bytes": bytes(self.pending),
+            "line": self.line,
+            "started": self._decoder is not None,
+            "decoder": self._decoder and self._decoder.state,
+            "header": self.header,
+            "separator": self._parser.separator,
+        }
+
+    def restore(self, state: dict[str, Any]) -> None:
+        self.pending, self.line = bytearray(state["bytes"]), state["line"]
+        if state["started"]:
+            saved = state.get("decoder")
+            self._decoder = Decoder.from_state(saved) if saved else Decoder("utf-8")
+            # A job that has failed at a byte that is not UTF-8 may be given the encoding.
+            if self._decoder.is_plain and (encoding := self.file.options.encoding):
+                self._decoder = self._decoder.or_else(encoding)
+                self.pending = bytearray(self._decoder.decode(state["bytes"], is_last=False))
+        if state["header"]:
+            self.header = state["header"]
+            try:
+                self._parser.use_header(self.header, state.get("separator"))
+            except MalformedError as error:
+                raise self.file.error(1, error.cause) from None
+
+    def add(self, chunk: bytes, is_last: bool = False) -> None:
+        if self._decoder is None:
+            self.pending += chunk
+            if not (found := self.file.decoder(bytes(self.pending), is_last)):
+                return
+            self._decoder, mark = found
+            chunk, self.pending = bytes(self.pending[mark:]), bytearray()
+        self.pending += self._decoder.decode(chunk, is_last)
+        if is_last and self.pending and not self.pending.endswith(b"\n"):
+            self.pending += b"\n"
+
+    def take(self, is_last: bool = False) -> Runs:
+        """Parse the whole records among the pending bytes."""
+        has_record = b"\n" in self.pending or len(self.pending) > LONGEST_LINE
+        if self._decoder is None or not has_record:
+            return []
+        try:
+            if self._parser.wants_header and not self._take_header(is_last):
+                return []
+            runs = self._take_rows()
+            if is_last and self.pending:
+                raise MalformedError(_UNCLOSED)
+        except MalformedError as error:
+            raise self.file.error(self.line + error.lines_before, error.cause) from None
+        return runs
+
+    def _take_header(self, is_last: bool) -> bool:
+        found = self._parser.find_header(bytes(self.pending), is_last)
+        if found is None:
+            return False
+        self.header, end = found
+        self.line += self.pending.count(b"\n", 0, end)
+        del self.pending[:end]
+        return True
+
+    def _take_rows(self) -> Runs:
+        data = bytes(self.pending)
+        data = data[: self._parser.whole_records(data)]
+        if len(self.pending) > LONGEST_LINE:
+            self._check_lengths(data)
+        try:
+            runs = [self._parser.parse(data, is_exact=not self.file.sets_aside)]
+        except MalformedError:
+            if not self.file.sets_aside:
+                raise
+            runs = sifted(self._parser, data, self.file.name, self.line)
+        del self.pending[: len(data)]
+        self.line += data.count(b"\n")
+        return runs
+
+    def _check_lengths(self, whole: bytes) -> None:
+        lines_before = 0
+        for record in [*self._parser.records(whole), bytes(self.pending[len(whole) :])]:
+            if len(record) > LONGEST_LINE:
+                cause = _UNCLOSED_SO_FAR if b"\n" in record[:-1] else TOO_LONG
+                raise MalformedError(cause, lines_before)
+            lines_before += record.count(b"\n")
