@@ -15,6 +15,7 @@ extensions = [
     "guard_directive",
     "mathml",
     "picture_directives",
+    "replay_directive",
     "rule_directive",
     "spec_directives",
     "theorem_pages",

@@ -50,7 +50,14 @@ def run_campaign(
     on_progress: Callable[[Tally], None] = lambda tally: None,
 ) -> Report:
     with prepared(options) as conditions:
-        return _Campaign(scenarios, options, suite, conditions).run(on_progress)
+        campaign = _Campaign(scenarios, options, suite, conditions)
+        report = campaign.run(on_progress)
+    if not report.violations:
+        return report
+    # The explorer is built on this module, and plants the mutant itself.
+    from pointstamp_checker.explorer.page.failures import with_replays
+
+    return with_replays(report, campaign.concluded, options)
 
 
 @contextmanager
@@ -83,6 +90,8 @@ class _Campaign:
         seed = secrets.randbelow(1_000_000) if options.seed is None else options.seed
         self._tally = Tally(self._benches, options, seed)
         self._found: list[Counterexample] = []
+        self.concluded: list[Counterexample] = []
+        """One for each of the report's violations."""
         self._failures: dict[Bench, Counterexample] = {}
         """Breaches of properties that were not asked for, which must not hide those that were."""
         self._has_no_limit = options.seconds is None and options.schedules is None
@@ -178,6 +187,7 @@ class _Campaign:
             found = shrink(found, conditions, options.processes, is_bundled=bool(self._suite))
         if not self._suite and not options.mutant:
             found = diagnose(found, conditions)
+        self.concluded.append(found)
         file = schedule_file.save(found, options)
         explanation = found.explain()
         if found.scenario.reference is None:

@@ -22,6 +22,13 @@ class Violation:
     """The schedule file, for ``pointstamp replay``."""
     flow: str
     explanation: str
+    page: str | None = None
+    """An HTML file that replays the schedule with no server."""
+
+    def __str__(self) -> str:
+        replay = f"\n  Reproduce it with: pointstamp replay {shlex.quote(self.file)}"
+        page = f"\n  Step through it in a browser: {self.page}" if self.page else ""
+        return self.explanation + replay + page
 
 
 @dataclass(frozen=True)
@@ -62,7 +69,7 @@ class Report:
     goals: list[Goal]
     coverage: Coverage
     notes: list[str]
-    """Why the verdict is inconclusive, and which outputs depend on the number of workers."""
+    """Such as why the verdict is inconclusive, or which outputs depend on the number of workers."""
 
     def __bool__(self) -> bool:
         return self.verdict == "holds"
@@ -72,10 +79,7 @@ class Report:
 
     # The text is also the repr, which is what a failed `assert check(flow)` shows.
     def __repr__(self) -> str:
-        parts = [
-            f"{each.explanation}\n  Reproduce it with: pointstamp replay {shlex.quote(each.file)}"
-            for each in self.violations
-        ]
+        parts = [*map(str, self.violations)]
         if self.goals:
             parts.append("\n".join(map(str, self.goals)))
         width = max([_LEAST_WIDTH, *map(len, self.properties)]) + 2

@@ -105,7 +105,7 @@ def test_a_script_that_asserts_its_own_check_replays(cli):
     Path("script.py").write_text(FLOW_FILE.replace("PICK", "list") + script)
     failed = subprocess.run([sys.executable, "script.py"], capture_output=True, text=True)
     assert "AssertionError" in failed.stderr
-    (file,) = Path(".pointstamp").iterdir()
+    (file,) = Path(".pointstamp").glob("*.json")
     replayed = cli("replay", file)
     assert replayed.exit_code == 1
     assert "determinism is violated in script.py:flow" in replayed.stdout

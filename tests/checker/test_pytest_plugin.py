@@ -38,7 +38,7 @@ def test_a_violation_fails_and_its_file_becomes_a_regression_test():
     assert "What 'Pick' sends depends on" in output and "--pointstamp-seed=4" in output
     assert "inconclusive" in output and "pytest_plugin.py" not in output
 
-    (saved,) = Path(".pointstamp").iterdir()
+    (saved,) = Path(".pointstamp").glob("*.json")
     shutil.move(saved, "tests/order.json")
     output = run_pytest("-k", "replay", folder="tests")
     assert "FAILED order.json::replay" in output and "determinism is violated" in output

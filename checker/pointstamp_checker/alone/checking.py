@@ -46,7 +46,12 @@ def check_alone(
         check.add_instances()
         if not is_suite or DATAFLOW.name in change.rule_sets:
             check.add_flows(scenarios)
-        return check.report()
+        report = check.report()
+    if not report.violations:
+        return report
+    from pointstamp_checker.explorer.page import failures  # The explorer is built on this module.
+
+    return failures.with_replays_of_the_model(report, check.concluded, change)
 
 
 def _refuse_what_needs_a_runtime(options: Options) -> None:
@@ -81,6 +86,8 @@ class _Check:
         self._accounts = Accounts(options, change, seed)
         self._flows: list[tuple[Account, FlowSubject]] = []
         self._instances: list[Account] = []
+        self.concluded: list[Finding] = []
+        """One for each of the report's violations."""
         self._samples = "random" in options.strategies
         self._has_no_limit = options.seconds is None and options.schedules is None
         self._deadline = time.monotonic() + (options.seconds or math.inf)
@@ -209,6 +216,7 @@ class _Check:
     def _violation(self, finding: Finding) -> Violation:
         if judging.can_shrink(finding):
             finding = searching.shrink(finding)
+        self.concluded.append(finding)
         stored = files.encode(finding, self._change, self._options)
         file = schedule_file.write(stored, self._options.folder)
         explanation = judging.explain(finding, self._change)

@@ -179,6 +179,11 @@ class Console:
         self._explorer.save(os.path.expanduser(file))  # noqa: PTH111 - it never raises
         yield f"Saved {counted(self._explorer.step, 'step')} in {file}."
 
+    def do_export(self, file: str) -> Lines:
+        """export FILE: Write an HTML file that replays this run with no server."""
+        self._explorer.export(os.path.expanduser(file))  # noqa: PTH111
+        yield f"Exported the run to {file}."
+
     def do_help(self) -> Lines:
         """help: List the commands."""
         usages = [_usage(command) for command in self._commands.values()]

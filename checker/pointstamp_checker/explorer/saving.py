@@ -1,5 +1,7 @@
 """Writing a schedule file, and taking the steps of one."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from pointstamp import InputError
@@ -12,10 +14,16 @@ _STEPS_TO_THE_FAULT = 2_000
 
 
 def write(path: Path, text: str) -> None:
-    try:
+    with writing(path):
         if path.is_file() and path.stat().st_size:
             _refuse_unless_a_schedule(path)
         path.write_text(text)
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    try:
+        yield
     except OSError as error:
         raise InputError(f"{path} cannot be written: {error.strerror}") from None
     except ValueError as error:

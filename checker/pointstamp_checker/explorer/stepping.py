@@ -14,7 +14,8 @@ from pointstamp_checker.diagnosis import watchdog
 from pointstamp_checker.explorer import playing, saving
 from pointstamp_checker.explorer.frames import Engine, Move, variant_of
 from pointstamp_checker.explorer.naming import action_views, id_of
-from pointstamp_checker.explorer.opening import Request, Source, open_source
+from pointstamp_checker.explorer.opening import Opened, Request, Source, open_source
+from pointstamp_checker.explorer.page import export
 from pointstamp_checker.explorer.tree import Tree
 from pointstamp_checker.explorer.viewing import Viewer
 from pointstamp_checker.explorer.views import (
@@ -59,7 +60,7 @@ class Explorer:
 
     def __init__(
         self,
-        source: Source,
+        source: Source | Opened,
         *,
         params: Mapping[str, Any] | None = None,
         inputs: Mapping[str, Iterable[Iterable[Any]]] | None = None,
@@ -75,9 +76,8 @@ class Explorer:
         self._random = Random(0)
         rules_file = None if rules is None else Path(rules)
         with self._guarded(None):
-            opened = open_source(
-                Request(source, params, inputs, workers, crashes, mutant, rules_file, flow)
-            )
+            others = params, inputs, workers, crashes, mutant, rules_file, flow
+            opened = source if isinstance(source, Opened) else open_source(Request(source, *others))
         self._engines = {variant_of(opened.engine): opened.engine}
         with self._guarded(opened.engine.mutant):
             self._tree = Tree(opened.engine)
@@ -87,6 +87,9 @@ class Explorer:
 
     def __repr__(self) -> str:
         return f"<Explorer of {self._tree.engine.name}, at step {self.step} of {self.steps}>"
+
+    def _repr_html_(self) -> str:
+        return export.notebook_html(self)
 
     # Looking
 
@@ -236,6 +239,10 @@ class Explorer:
         """Write `schedule_text` to a new file, or over another schedule file."""
         saving.write(Path(file), self.schedule_text())
 
+    def export(self, file: str | os.PathLike[str]) -> None:
+        """Write an ``.html`` file that replays the current run with no server."""
+        export.write(Path(file), self)
+
     @contextmanager
     def _guarded(self, mutant: str | None) -> Iterator[None]:
         """For all that may run a user's code, be it only a record's `repr`."""
@@ -243,7 +250,7 @@ class Explorer:
             _ONE_AT_A_TIME,
             watchdog(self._callback_seconds),
             planted(mutant),
-            Path(os.devnull).open("w") as nowhere,
+            Path(os.devnull).open("w", errors="replace") as nowhere,
             redirect_stdout(nowhere),
             redirect_stderr(nowhere),
         ):

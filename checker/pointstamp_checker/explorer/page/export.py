@@ -1,8 +1,11 @@
 """A run as one HTML file, which replays it with no server."""
 
 from html import escape
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from pointstamp import InputError
+from pointstamp_checker.explorer import saving
 from pointstamp_checker.explorer.page.formulas import formulas_of
 from pointstamp_checker.pages.document import page_of
 from pointstamp_checker.pictures.outline import outline_of
@@ -45,6 +48,14 @@ def replay_html(explorer: "Explorer", most_values: int = MOST_VALUES, report: st
     }
     data = {**constants(explorer), "replay": replay, "report": report}
     return page_of(__package__).html(data, is_served=False)
+
+
+def write(path: Path, explorer: "Explorer") -> None:
+    if path.suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"{path} must end in .html, so that a browser opens it")
+    html = replay_html(explorer)
+    with saving.writing(path):
+        path.write_text(html, encoding="utf-8")
 
 
 def notebook_html(explorer: "Explorer") -> str:

@@ -24,7 +24,9 @@ class RateChart {
     const x = (at) => right - ((now - at) / span) * (right - left);
     const y = (rate) => bottom - (rate / most) * (bottom - top);
     const line = (tone, side) =>
-      svg(`polyline.${tone}`, { points: points.map(({ at, rates }) => [x(at), y(rates[side])]).join(" ") });
+      svg(`polyline.${tone}`, {
+        points: points.map(({ at, rates }) => [x(at), y(rates[side])]).join(" "),
+      });
     const level = (rate) => [
       svg("path", { d: `M${left},${y(rate)} H${right}` }),
       svg("text.end", { x: left - 6, y: y(rate) + 4 }, perSecond(rate)),

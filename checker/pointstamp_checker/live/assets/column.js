@@ -12,21 +12,27 @@ class JobColumn {
     this.worker = part === sample ? null : part;
     this.workers = this.worker ? [part] : sample.workers;
     this.incoming = grouped(outline.edges, (edge) => edge.target);
-    const isHere = ({ workers }) => !this.worker || !workers.length || workers.includes(part.worker);
+    const isHere = ({ workers }) =>
+      !this.worker || !workers.length || workers.includes(part.worker);
     this.holders = asked?.holders.filter(isHere) ?? [];
-    this.blockingEdges = new Set(this.holders.flatMap((holder) => wayBetween(holder, asked, outline)));
+    this.blockingEdges = new Set(
+      this.holders.flatMap((holder) => wayBetween(holder, asked, outline)),
+    );
   }
 
   head() {
     const { worker } = this;
-    if (!worker) return html("div.head", html("strong", `All ${counted(this.workers.length, "worker")}`));
+    if (!worker)
+      return html("div.head", html("strong", `All ${counted(this.workers.length, "worker")}`));
     const flag = (tone, text, title) => html(`span.chip.${tone}`, { title }, text);
     const backlog = worker.peer_backlog_bytes + worker.output_backlog_bytes;
     return html(
       "div.head",
       html("strong.spacer", `Worker ${worker.worker}`),
-      worker.silent_seconds > 1 && flag("alarm", `silent for ${duration(worker.silent_seconds)}`, "This is its last answer."),
-      worker.is_congested && flag("waiting", "over budget", "This holds back the sources on every worker."),
+      worker.silent_seconds > 1 &&
+        flag("alarm", `silent for ${duration(worker.silent_seconds)}`, "This is its last answer."),
+      worker.is_congested &&
+        flag("waiting", "over budget", "This holds back the sources on every worker."),
       worker.is_held_back && flag("waiting", "held back", "It refuses input, as back-pressure."),
       html(
         "div.doing.faint.clipped",
@@ -42,14 +48,17 @@ class JobColumn {
   }
 
   look(edge) {
-    return { flowing: this.edges.get(edge.name)?.rate > 0, blocking: this.blockingEdges.has(edge.name) };
+    return {
+      flowing: this.edges.get(edge.name)?.rate > 0,
+      blocking: this.blockingEdges.has(edge.name),
+    };
   }
 
   inbox(stage) {
     return (this.incoming.get(stage.name) ?? []).map(({ name }) => {
       const { queued_messages, queued_records, queued_bytes } = this.edges.get(name) ?? {};
       if (!queued_messages) return null;
-      const title = `${counted(queued_messages, "message")} on ${name}, of about ${size(queued_bytes)}`;
+      const title = `${name}: ${counted(queued_messages, "message")}, ${size(queued_bytes)}`;
       return html("span.chip.data", { title }, icon("message"), `${amount(queued_records)} queued`);
     });
   }
@@ -58,11 +67,17 @@ class JobColumn {
     const counts = this.stages.get(stage.name);
     if (!counts) return stageCard(stage, { down: true }, null);
     const is = { blocking: this.holders.some((holder) => holder.stage === stage.name) };
-    const frontiers = counts.frontiers.map((times, port) => this.frontierButton(stage, port, times));
+    const frontiers = counts.frontiers.map((times, port) =>
+      this.frontierButton(stage, port, times),
+    );
     const held = counts.earliest_capabilities.map((time) =>
       html("span.chip", { title: `It may still send at ${time}.` }, icon("key"), time),
     );
-    const chips = present([stage.role !== "input" && held, pendingChip(counts), this.stuckChips(stage)]);
+    const chips = present([
+      stage.role !== "input" && held,
+      pendingChip(counts),
+      this.stuckChips(stage),
+    ]);
     const contents = [ratesOf(stage, counts), chips.length > 0 && html("div.chips", chips)];
     return stageCard(stage, is, stage.role === "input" ? held : frontiers, contents);
   }
@@ -77,14 +92,21 @@ class JobColumn {
   stuckChips(stage) {
     return this.workers
       .map(({ callback }) => callback)
-      .filter((callback) => callback?.stage === stage.name && callback.seconds >= LONG_CALLBACK_SECONDS)
+      .filter(
+        (callback) => callback?.stage === stage.name && callback.seconds >= LONG_CALLBACK_SECONDS,
+      )
       .map(({ name, seconds }) => html("span.chip.alarm", `in ${name} for ${duration(seconds)}`));
   }
 }
 
 function ratesOf({ role }, { rate_in, rate_out, records_in, records_out, busy_seconds }) {
   const side = (word, rate, records) =>
-    html("div.rate", html("span.faint", word), html("strong", perSecond(rate)), html("span.faint.clipped", `${amount(records)} so far`));
+    html(
+      "div.rate",
+      html("span.faint", word),
+      html("strong", perSecond(rate)),
+      html("span.faint.clipped", `${amount(records)} so far`),
+    );
   return html(
     "div",
     { title: `Its steps have taken ${duration(busy_seconds)}.` },

@@ -41,7 +41,10 @@ class Watch {
     document.body.classList.toggle("still", this.isLost || this.isFrozen);
     byId("lost").hidden = !this.isLost;
     render(byId("state"), html(`span.chip.${tone}`, state));
-    render(byId("about"), `for ${duration(sample.seconds)} · ${counted(sample.restarts, "restart")}`);
+    render(
+      byId("about"),
+      `for ${duration(sample.seconds)} · ${counted(sample.restarts, "restart")}`,
+    );
     const toggle = (command, isOn, label, title) =>
       html("button.data", { "aria-pressed": String(isOn), title, ...runs(command) }, label);
     render(
@@ -54,7 +57,9 @@ class Watch {
     render(byId("tiles"), tiles(sample));
     render(byId("panel"), frontierPanel(scene));
     this.chart.show();
-    this.board.show((showsSum ? [sample] : sample.workers).map((part) => new JobColumn(part, scene)));
+    this.board.show(
+      (showsSum ? [sample] : sample.workers).map((part) => new JobColumn(part, scene)),
+    );
   }
 }
 
@@ -78,7 +83,9 @@ async function main({ outline, sample }) {
   while (true) {
     watch.show();
     await sleep(SAMPLE_MILLISECONDS);
-    const latest = await ask("/shown").then((response) => response.json()).catch(() => null);
+    const latest = await ask("/shown")
+      .then((response) => response.json())
+      .catch(() => null);
     watch.isLost = !latest;
     if (latest) watch.hear(latest);
   }
@@ -95,5 +102,10 @@ function showLegends() {
     html("span.waiting.toned", "outlined: holds the chosen frontier back"),
   );
   const series = (tone, text) => html(`strong.toned.${tone}`, text);
-  render(byId("chart-title"), html("span", "Records a second"), series("data", "— in"), series("notice", "┅ out"));
+  render(
+    byId("chart-title"),
+    html("span", "Records a second"),
+    series("data", "— in"),
+    series("notice", "┅ out"),
+  );
 }

@@ -8,8 +8,16 @@ function tiles(sample) {
   const total = (side, field) => totalOf(sample, side, field);
   const queued = (field) => sum(Object.values(sample.edges).map((edge) => edge[field]));
   return [
-    tile("In", perSecond(total("inputs", "rate_out")), `${amount(total("inputs", "records_out"))} records`),
-    tile("Out", perSecond(total("outputs", "rate_in")), `${amount(total("outputs", "records_in"))} records`),
+    tile(
+      "In",
+      perSecond(total("inputs", "rate_out")),
+      `${amount(total("inputs", "records_out"))} records`,
+    ),
+    tile(
+      "Out",
+      perSecond(total("outputs", "rate_in")),
+      `${amount(total("outputs", "records_in"))} records`,
+    ),
     tile("Queued", amount(queued("queued_records")), `records, in ${size(queued("queued_bytes"))}`),
     tile("Checkpoint", ...checkpointFigures(sample.checkpoints)),
   ];
@@ -47,7 +55,10 @@ function frontierPanel({ sample, asked }) {
     return html("div", heading, isOpen && holderList(holders));
   };
   const unknown = html("p.faint", "That is known once every worker has been heard from.");
-  return [html("h3", "What holds each frontier back"), sample.frontiers.length ? sample.frontiers.map(entry) : unknown];
+  return [
+    html("h3", "What holds each frontier back"),
+    sample.frontiers.length ? sample.frontiers.map(entry) : unknown,
+  ];
 }
 
 function holderList(holders) {

@@ -5,6 +5,9 @@
 
 const LEAST_CARD_WIDTH = 165;
 const LEAST_COLUMN_WIDTH = 205;
+// The gaps between rows follow the window alone, so that no step makes them jump.
+const ROOM_FOR_HEADS = 80;
+const USUAL_CARD_HEIGHT = 66;
 const LEAST_STAGES_FOR_OVERVIEW = 9;
 
 class Board {
@@ -39,11 +42,20 @@ class Board {
     style.setProperty("--least-column", `${LEAST_COLUMN_WIDTH}px`);
     style.setProperty("--left", `${this.routes.margin("left")}px`);
     style.setProperty("--right", `${this.routes.margin("right")}px`);
-    render(this.heads, columns.map((column) => column.head()));
-    render(this.rows, this.routes.rows.map((stages) => this.row(stages)));
+    const spare =
+      (this.element.closest("main").clientHeight - ROOM_FOR_HEADS) / this.routes.rows.length -
+      USUAL_CARD_HEIGHT;
+    style.setProperty("--gap", `${Math.round(Math.max(44, Math.min(spare, 72)))}px`);
+    render(
+      this.heads,
+      columns.map((column) => column.head()),
+    );
+    render(
+      this.rows,
+      this.routes.rows.map((stages) => this.row(stages)),
+    );
     [...this.rows.children].forEach(({ style }, row) => {
-      const room = this.routes.headroom(row);
-      style.setProperty("--headroom", room && `${room}px`);
+      style.setProperty("--headroom", `${this.routes.headroom(row)}px`);
     });
     this.drawWires();
     this.overview?.show();
@@ -51,7 +63,11 @@ class Board {
 
   row(stages) {
     const slot = (column, stage) => [html("div.inbox", column.inbox(stage)), column.card(stage)];
-    const cell = (column) => html("div.cell", stages.map((stage) => slot(column, stage)));
+    const cell = (column) =>
+      html(
+        "div.cell",
+        stages.map((stage) => slot(column, stage)),
+      );
     return html("div.row", this.columns.map(cell));
   }
 

@@ -9,7 +9,9 @@ class Routes {
   constructor({ stages, edges }, abreast) {
     this.abreast = abreast;
     this.rows = [...grouped(stages, (stage) => stage.layer).values()].flatMap((layer) =>
-      range(Math.ceil(layer.length / abreast)).map((n) => layer.slice(n * abreast, (n + 1) * abreast)),
+      range(Math.ceil(layer.length / abreast)).map((n) =>
+        layer.slice(n * abreast, (n + 1) * abreast),
+      ),
     );
     this.rowOf = new Map(this.rows.flatMap((row, n) => row.map(({ name }) => [name, n])));
     this.placeOf = new Map(this.rows.flatMap((row) => row.map(({ name }, n) => [name, n])));
@@ -50,11 +52,11 @@ class Routes {
     return this.loops.filter((loop) => loop.first === stage);
   }
 
-  /** The least room above a row, if it needs more than usual for the frames of loops. */
+  /** The room that the frames of loops need above a row. */
   headroom(row) {
     const opened = this.opening(this.rows[row][0].name).length;
     const follows = this.loops.some((loop) => this.rowOf.get(loop.last) === row - 1);
-    return opened || follows ? 46 + 15 * opened + 14 * follows : null;
+    return LOOP_HEADING * (opened + Number(follows));
   }
 
   gap(side) {

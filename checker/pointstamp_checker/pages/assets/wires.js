@@ -27,9 +27,15 @@ function drawWire(edge, look, routes, places) {
     const out = routes.margin(rail.side) - (rail.track + 1) * routes.gap(rail.side);
     const x = rail.side === "left" ? cell.left + out : cell.right - out;
     const [below, above] = [cell.bottom + 8, end[1] - 9];
-    const corners = [[start[0], below], [x, below], [x, above], [end[0], above]];
+    const corners = [
+      [start[0], below],
+      [x, below],
+      [x, above],
+      [end[0], above],
+    ];
     parts.push(svg("path.line", { d: roundedPath([start, ...corners, end]) }));
-    if (edge.goes_back) parts.push(svg("text", { x: target.right - 4, y: above - 4 }, "next round"));
+    if (edge.goes_back)
+      parts.push(svg("text", { x: target.right - 4, y: above - 4 }, "next round"));
   } else {
     const middle = (cell.bottom + end[1]) / 2;
     const d = `M${start} V${cell.bottom} C${start[0]},${middle} ${end[0]},${middle} ${end}`;

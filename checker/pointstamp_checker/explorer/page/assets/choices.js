@@ -83,7 +83,14 @@ function violationBanner({ property, step, explanation }, now) {
 function differenceTable(differences) {
   const headings = ["They differ in", "The model", "The runtime"];
   const row = ({ subject, model, runtime }) =>
-    html("tr", html("td", subject), [model, runtime].map((side) => html("td", html("pre", side))));
-  const head = html("tr", headings.map((heading) => html("th", heading)));
+    html(
+      "tr",
+      html("td", subject),
+      [model, runtime].map((side) => html("td", html("pre", side))),
+    );
+  const head = html(
+    "tr",
+    headings.map((heading) => html("th", heading)),
+  );
   return html("table.differences", head, differences.map(row));
 }

@@ -64,7 +64,9 @@ class WorkerColumn {
   flushChip() {
     const { unsent, announcements, status } = this.worker;
     if (!unsent.length) {
-      return !announcements.length && status !== "down" && html("span.faint", "no progress to share");
+      return (
+        !announcements.length && status !== "down" && html("span.faint", "no progress to share")
+      );
     }
     const title = `Changes to the counts that it has yet to announce:\n${changesText(unsent)}`;
     const look = { tone: "progress", title, isNew: unsent.some((change) => change.is_new) };
@@ -75,9 +77,10 @@ class WorkerColumn {
     const queues = grouped(this.worker.announcements, (each) => each.sender);
     return [...queues].map(([sender, queue]) => {
       const action = this.action("learn", (each) => senderOf(each) === sender);
-      const title = `The oldest announcement from worker ${sender}:\n${changesText(queue[0].changes)}`;
+      const title = `The next to learn from worker ${sender}:\n${changesText(queue[0].changes)}`;
       const look = { tone: "progress", title, isNew: queue.some((each) => each.is_new) };
-      const label = this.scene.view.workers.length > 2 ? `w${sender}` : `learn from worker ${sender}`;
+      const label =
+        this.scene.view.workers.length > 2 ? `w${sender}` : `learn from worker ${sender}`;
       return actionChip(action, this.scene, look, icon("learn"), label, behind(queue.length - 1));
     });
   }
@@ -88,7 +91,8 @@ class WorkerColumn {
       const action = this.action("receive", (a) => a.edge === edge && senderOf(a) === sender);
       const lines = queue.map((message) => `${message.records} at ${message.time}`);
       const title = [`On its way from worker ${sender}:`, ...lines].join("\n");
-      const look = { tone: "data", title, isNew: queue.some((message) => message.is_new) };
+      const isNew = queue.some((message) => message.is_new);
+      const look = { tone: "data", title, isNew, blocks: areBlocking(queue, this.scene.asked) };
       const contents = [html("code.clipped", records), time, behind(queue.length - 1)];
       return actionChip(action, this.scene, look, icon("message"), contents);
     });
@@ -105,7 +109,7 @@ class WorkerColumn {
     };
     const frontiers = is.down ? [] : (this.frontiers.get(stage.name) ?? []);
     const held = this.capabilities.get(stage.name);
-    const capabilities = held && capabilityChip(held);
+    const capabilities = held && capabilityChip(held, this.scene.asked);
     const isInput = stage.role === "input";
     const chips = present([
       this.feedChip(stage),
@@ -130,7 +134,15 @@ class WorkerColumn {
     if (!unfed.length && !action) return null;
     const look = { tone: "data", title: ["Yet to be fed:", ...unfed].join("\n") };
     const batch = html("code.clipped", unfed[0]?.slice(0, unfed[0].lastIndexOf(ending)));
-    return actionChip(action, this.scene, look, icon("feed"), "feed", batch, behind(unfed.length - 1));
+    return actionChip(
+      action,
+      this.scene,
+      look,
+      icon("feed"),
+      "feed",
+      batch,
+      behind(unfed.length - 1),
+    );
   }
 
   /** One for each that is enabled, and one for all that wait. */
@@ -162,15 +174,22 @@ function waitingChip(waiting, asked) {
 /** The messages of each channel, oldest first. */
 const channels = (messages) => grouped(messages, (each) => `${each.sender} ${each.edge}`).values();
 
+/** Whether one of these counts at a pointstamp that blocks the notification. */
+const areBlocking = (things, asked) =>
+  things.some(({ text }) => asked?.blockers.some((blocker) => blocker.text === text));
+
 const behind = (count) => count > 0 && html("span.behind", `+${count}`);
 
 /** The earliest times, and how many more there are. */
-function capabilityChip(capabilities) {
+function capabilityChip(capabilities, asked) {
   const times = [...new Set(capabilities.map((each) => each.time))];
   const title = `Capabilities: the times at which it may still send.\n${changesText(capabilities)}`;
-  const attributes = { title, is: { new: capabilities.some((each) => each.is_new) } };
+  const is = {
+    new: capabilities.some((each) => each.is_new),
+    blocks: areBlocking(capabilities, asked),
+  };
   const shown = times.slice(0, MOST_TIMES).join(" ");
-  return html("span.chip", attributes, icon("key"), shown, behind(times.length - MOST_TIMES));
+  return html("span.chip", { title, is }, icon("key"), shown, behind(times.length - MOST_TIMES));
 }
 
 function believedFrontier({ port, times, true_times, is_new }) {
@@ -188,7 +207,12 @@ function vertexState({ state, is_new }) {
   const lines = state.slice(0, MOST_STATE_LINES).map((line) => html("div.clipped", line));
   const more = state.length - lines.length;
   const attributes = { is: { new: is_new }, title: state.join("\n") };
-  return html("div.state.mono", attributes, lines, more > 0 && html("div.faint", `and ${more} more`));
+  return html(
+    "div.state.mono",
+    attributes,
+    lines,
+    more > 0 && html("div.faint", `and ${more} more`),
+  );
 }
 
 /** All the workers write to one output, so each of its cards shows the whole of it. */

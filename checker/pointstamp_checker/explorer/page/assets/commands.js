@@ -46,7 +46,7 @@ function commandsFor(screen) {
   async function scrub() {
     if (screen.isScrubbing) return;
     screen.isScrubbing = true;
-    for (let shown = null; shown !== byId("scrubber").valueAsNumber; ) {
+    for (let shown = null; shown !== byId("scrubber").valueAsNumber;) {
       shown = byId("scrubber").valueAsNumber;
       await run("goTo", shown);
     }
@@ -84,7 +84,11 @@ function commandsFor(screen) {
   }
 
   const takeIfOffered = (action) => action && run("take", action.id);
-  const named = (each) => ({ ...each, argument: each.name, isCurrent: each.name === source.state.mutant });
+  const named = (each) => ({
+    ...each,
+    argument: each.name,
+    isCurrent: each.name === source.state.mutant,
+  });
 
   return {
     take: (id) => run("take", id),
@@ -106,16 +110,36 @@ function commandsFor(screen) {
     help: () => showHelp(shortcutsFor(source)),
     closeDialog: () => byId("dialog").close(),
     chooseGoal: () =>
-      pick("Find a goal", "Z3 looks for a way from this step, and the explorer takes it.", "seek", about.goals.map(named)),
+      pick(
+        "Find a goal",
+        "Z3 looks for a way from this step, and the explorer takes it.",
+        "seek",
+        about.goals.map(named),
+      ),
     chooseMutant: () =>
-      pick("Plant a fault", "The run is taken again, in a runtime with this fault. The model stays as it is.", "setMutant", [
-        { name: "none", description: "The runtime as it is.", argument: null },
-        ...about.mutants.map(named),
-      ]),
+      pick(
+        "Plant a fault",
+        "The run is taken again, in a runtime with this fault. The model stays as it is.",
+        "setMutant",
+        [
+          { name: "none", description: "The runtime as it is.", argument: null },
+          ...about.mutants.map(named),
+        ],
+      ),
     chooseVictim: () =>
-      pick("Crash a process", "Every worker stops, and all that is not in a checkpoint is lost.", "take", actionsOf("crash").map(victimOption)),
+      pick(
+        "Crash a process",
+        "Every worker stops, and all that is not in a checkpoint is lost.",
+        "take",
+        actionsOf("crash").map(victimOption),
+      ),
     chooseBranch: () =>
-      pick("Switch branch", "Another step from an earlier moment begins a branch.", "switchTo", source.state.branches.map(branchOption)),
+      pick(
+        "Switch branch",
+        "Another step from an earlier moment begins a branch.",
+        "switchTo",
+        source.state.branches.map(branchOption),
+      ),
     togglePlaying,
     toggleTheme,
     scrub,
@@ -126,7 +150,11 @@ function commandsFor(screen) {
   };
 }
 
-const victimOption = ({ id, worker }) => ({ name: workerName(worker), description: "", argument: id });
+const victimOption = ({ id, worker }) => ({
+  name: workerName(worker),
+  description: "",
+  argument: id,
+});
 
 function branchOption({ branch, leaves_after, first, steps, is_current }) {
   const origin = branch ? `Leaves after step ${leaves_after}, with ${first}.` : "The first run.";

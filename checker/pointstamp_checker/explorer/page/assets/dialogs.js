@@ -14,7 +14,11 @@ function pick(title, lead, command, options) {
   const option = ({ name, description, argument, isCurrent }, index) =>
     html(
       "button.option",
-      { "aria-current": isCurrent && "true", autofocus: isCurrent || index === 0, ...runs(command, argument) },
+      {
+        "aria-current": isCurrent && "true",
+        autofocus: isCurrent || index === 0,
+        ...runs(command, argument),
+      },
       html("strong", name),
       html("span.faint", description),
     );
@@ -23,11 +27,38 @@ function pick(title, lead, command, options) {
 }
 
 const GLOSSARY = [
-  ["data", "message", "Message", "A batch of records on its way. (1) is epoch 1, and (1, 2) is its round 2 in a loop."],
-  ["faint", "key", "Capability", "A stage's right to send at a time. An open input or a requested notification holds one."],
-  ["faint", "flag", "Frontier", "The earliest times that may still arrive, as this worker believes. It may lag the truth, and never leads it."],
-  ["notice", "bell", "Notification", "Tells a vertex that a time is complete. It waits until the frontier has passed that time."],
-  ["progress", "flush", "Progress", "Workers count the messages and capabilities at each pointstamp: a place and a time. They flush their changes, and learn the others'."],
+  [
+    "data",
+    "message",
+    "Message",
+    "A batch of records on its way. (1) is epoch 1, and (1, 2) is its round 2 in a loop.",
+  ],
+  [
+    "faint",
+    "key",
+    "Capability",
+    "A stage's right to send at a time. An open input or a requested notification holds one.",
+  ],
+  [
+    "faint",
+    "flag",
+    "Frontier",
+    "The earliest times that may still arrive, as this worker believes. " +
+      "It may lag the truth, and never leads it.",
+  ],
+  [
+    "notice",
+    "bell",
+    "Notification",
+    "Tells a vertex that a time is complete. It waits until the frontier has passed that time.",
+  ],
+  [
+    "progress",
+    "flush",
+    "Progress",
+    "Workers count the messages and capabilities at each pointstamp: a place and a time. " +
+      "They flush their changes, and learn the others'.",
+  ],
   ["data", "dot", "Blue wire", "An edge that may take records to another worker."],
 ];
 
@@ -50,7 +81,11 @@ function legend() {
   const entries = GLOSSARY.slice(0, -1).map(([tone, name, word, meaning]) =>
     html(`span.${tone}`, { title: meaning }, icon(name), word.toLowerCase()),
   );
-  return [...entries, html("span", html("span.new", "just changed")), html("span", "filled: can happen next")];
+  return [
+    ...entries,
+    html("span", html("span.new", "just changed")),
+    html("span", "filled: can happen next"),
+  ];
 }
 
 /** With no text, it takes the last message away. */

@@ -1,7 +1,13 @@
 // The keyboard. The help lists these.
 
 const SHORTCUTS = [
-  { keys: [..."123456789"], label: "1–9", command: "takeNumber", text: "Take a listed step", isLive: true },
+  {
+    keys: [..."123456789"],
+    label: "1–9",
+    command: "takeNumber",
+    text: "Take a listed step",
+    isLive: true,
+  },
   { keys: ["ArrowLeft", "u"], label: "←", command: "undo", text: "Undo a step" },
   { keys: ["ArrowRight"], label: "→", command: "redo", text: "Redo a step" },
   { keys: ["Home"], command: "toStart", text: "Go to the start" },
@@ -40,7 +46,8 @@ function listenForKeys(shortcuts, commands) {
 /** Up and down move through a list of steps or options. */
 function moveAmongChoices(event) {
   const neighbours = { ArrowUp: "previousElementSibling", ArrowDown: "nextElementSibling" };
-  if (!(event.key in neighbours) || !event.target.matches(".option, #choices .choice")) return false;
+  if (!(event.key in neighbours) || !event.target.matches(".option, #choices .choice"))
+    return false;
   event.preventDefault();
   event.target[neighbours[event.key]]?.focus();
   return true;

@@ -32,10 +32,19 @@ function canTake(action, { source, view, timeline }) {
 }
 
 /** A chip that takes an action. Without an action, it only shows something. */
-function actionChip(action, scene, { tone, title, isNew }, ...contents) {
+function actionChip(action, scene, { tone, title, isNew, blocks }, ...contents) {
   const isEnabled = Boolean(action) && canTake(action, scene);
-  const is = { [action?.is_forbidden ? "alarm" : tone]: true, enabled: isEnabled, new: isNew };
+  const is = {
+    [action?.is_forbidden ? "alarm" : tone]: true,
+    enabled: isEnabled,
+    new: isNew,
+    blocks,
+  };
   if (!isEnabled) return html("span.chip", { is, title }, contents);
-  const attributes = { is, title: `${sentence(action.text)}\n${title}`, ...runs("take", action.id) };
+  const attributes = {
+    is,
+    title: `${sentence(action.text)}\n${title}`,
+    ...runs("take", action.id),
+  };
   return html("button.chip", attributes, contents);
 }

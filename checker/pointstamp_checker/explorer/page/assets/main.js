@@ -7,16 +7,19 @@ function main({ state, replay, ...constants }) {
   listenForCommands(commands);
   listenForKeys(shortcutsFor(source), commands);
   byId("scrubber").addEventListener("input", commands.scrub);
-  byId("dialog").addEventListener("click", ({ target }) => target === byId("dialog") && target.close());
+  byId("dialog").addEventListener(
+    "click",
+    ({ target }) => target === byId("dialog") && target.close(),
+  );
   for (const type of ["pointerover", "pointerleave", "focusin", "focusout"]) {
     byId("choices").addEventListener(type, pointAtChoice);
   }
-  // A page that embeds a replay tells it which theme it has.
-  addEventListener("message", ({ data }) => {
-    if (["light", "dark"].includes(data?.theme)) document.documentElement.dataset.theme = data.theme;
-  });
   screen.show();
-  if (source.isLive) source.follow(() => screen.show(), (isThere) => (byId("lost").hidden = isThere));
+  if (source.isLive)
+    source.follow(
+      () => screen.show(),
+      (isThere) => (byId("lost").hidden = isThere),
+    );
 }
 
 /** A step in the list lights up its button on the board. */

@@ -3,7 +3,11 @@
 const waitingNotifications = (view) =>
   view.workers.flatMap((worker) => worker.notifications).filter((each) => !each.is_enabled);
 
+const withoutModel = () =>
+  html("p.faint", "That is not known, since no model of a flow follows this run.");
+
 function whyNotPanel({ view, asked, source }) {
+  if (!view.workers.length) return withoutModel();
   const waiting = waitingNotifications(view);
   if (!waiting.length) {
     return html(
@@ -54,7 +58,9 @@ function blockerCard({ text, count, true_count, is_real, explanation, path }) {
 /** A row for each pointstamp: its true count, and its count in each worker's view. */
 function countRows({ view, outline }) {
   const order = new Map(outline.stages.map((stage, index) => [stage.name, index]));
-  const beliefs = view.workers.flatMap(({ worker, counts }) => counts.map((c) => ({ ...c, worker })));
+  const beliefs = view.workers.flatMap(({ worker, counts }) =>
+    counts.map((c) => ({ ...c, worker })),
+  );
   return [...grouped(beliefs, (belief) => belief.text).values()]
     .map((held) => ({ ...held[0], held }))
     .sort((one, other) => order.get(one.stage) - order.get(other.stage));
@@ -62,6 +68,7 @@ function countRows({ view, outline }) {
 
 function countsPanel(scene) {
   const { workers } = scene.view;
+  if (!workers.length) return withoutModel();
   const cell = ({ held, true_count }, { worker }) => {
     const { count = 0, is_new } = held.find((belief) => belief.worker === worker) ?? {};
     const is = { new: is_new, stale: count !== true_count, faint: count === 0 };
@@ -75,7 +82,11 @@ function countsPanel(scene) {
       workers.map((worker) => cell(point, worker)),
     );
   const headings = ["true", ...workers.map(({ worker }) => `w${worker}`)];
-  const head = html("tr", html("th", "Pointstamp"), headings.map((text) => html("th.number", text)));
+  const head = html(
+    "tr",
+    html("th", "Pointstamp"),
+    headings.map((text) => html("th.number", text)),
+  );
   return [
     html(
       "p.faint",
@@ -91,9 +102,17 @@ function countsPanel(scene) {
 
 function newsOf({ worker, unsent, announcements, more_announcements }) {
   const announcement = ({ sender, changes, is_new }) =>
-    html("div.announcement", { is: { new: is_new } }, `From worker ${sender}`, html("pre", changesText(changes)));
+    html(
+      "div.announcement",
+      { is: { new: is_new } },
+      `From worker ${sender}`,
+      html("pre", changesText(changes)),
+    );
   return [
-    unsent.length > 0 && [html("h3", `Worker ${worker} has yet to flush`), html("pre", changesText(unsent))],
+    unsent.length > 0 && [
+      html("h3", `Worker ${worker} has yet to flush`),
+      html("pre", changesText(unsent)),
+    ],
     announcements.length > 0 && html("h3", `Worker ${worker} has yet to learn`),
     announcements.map(announcement),
     more_announcements > 0 && html("p.faint", `And ${more_announcements} more.`),
@@ -101,15 +120,21 @@ function newsOf({ worker, unsent, announcements, more_announcements }) {
 }
 
 function statePanel({ view }) {
+  if (!view.workers.length) return withoutModel();
   const sections = view.workers.flatMap(({ worker, vertices, messages, capabilities, unfed }) => {
     const lines = [
-      ...vertices.flatMap(({ stage, state, is_new }) => state.map((t) => [`${stage}.${t}`, is_new])),
+      ...vertices.flatMap(({ stage, state, is_new }) =>
+        state.map((t) => [`${stage}.${t}`, is_new]),
+      ),
       ...messages.map((m) => [`from worker ${m.sender}: ${m.records} for ${m.text}`, m.is_new]),
       ...capabilities.map(({ text, is_new }) => [`may send ${text}`, is_new]),
       ...unfed.map((text) => [`to feed: ${text}`, false]),
     ];
     const shown = lines.map(([text, isNew]) => html("pre.hanging", { is: { new: isNew } }, text));
-    return [html("h3", `Worker ${worker}`), shown.length ? shown : html("p.faint", "It holds nothing.")];
+    return [
+      html("h3", `Worker ${worker}`),
+      shown.length ? shown : html("p.faint", "It holds nothing."),
+    ];
   });
   return [sections, view.checkpoint.is_on && checkpointSection(view.checkpoint)];
 }
@@ -119,13 +144,24 @@ function checkpointSection({ commits, crashes, durable, owes_output }) {
   return [
     html("h3", "The last checkpoint"),
     html("p", summary, owes_output && " Some of its output may be unpublished."),
-    durable.map((image, worker) => [html("p.faint", `Worker ${worker}`), html("pre", image.join("\n"))]),
+    durable.map((image, worker) => [
+      html("p.faint", `Worker ${worker}`),
+      html("pre", image.join("\n")),
+    ]),
   ];
 }
 
 function outputPanel({ view, about }) {
+  if (!view.workers.length) return withoutModel();
   const table = (headings, rows) =>
-    html("table", html("tr", headings.map((heading) => html("th.unbroken", heading))), rows);
+    html(
+      "table",
+      html(
+        "tr",
+        headings.map((heading) => html("th.unbroken", heading)),
+      ),
+      rows,
+    );
   const row = (name, epoch, records, status, isNew) =>
     html(
       "tr",
@@ -142,7 +178,9 @@ function outputPanel({ view, about }) {
   );
   return [
     html("h3", "What has come out"),
-    outputs.length ? table(["Output", "Epoch", "Records"], outputs) : html("p.faint", "Nothing yet."),
+    outputs.length
+      ? table(["Output", "Epoch", "Records"], outputs)
+      : html("p.faint", "Nothing yet."),
     html("h3", "What the run is fed"),
     table(["Input", "Epoch", "Records"], inputs),
   ];

@@ -19,15 +19,21 @@ function breakable(tree) {
     pieces.at(-1).push(isBreak ? [tag, { ...attributes, form: "infix" }, text] : part);
     if (isBreak) pieces.push([]);
   }
-  return html("span.pieces", pieces.map((parts) => formula(["math", {}, ...parts])));
+  return html(
+    "span.pieces",
+    pieces.map((parts) => formula(["math", {}, ...parts])),
+  );
 }
 
 function rulePanel({ view, formulas, source }) {
   const { rule, printed, changes } = view;
-  if (view.step === 0) return welcome(source.isLive);
+  if (view.step === 0 && view.workers.length) return welcome(source.isLive);
   return [
     rule ? firedRule(rule, formulas[rule.name]) : html("p.faint", "No rule describes this step."),
-    changes.length > 0 && [html("h3", "What changed"), html("table.values", changes.map(changeRow))],
+    changes.length > 0 && [
+      html("h3", "What changed"),
+      html("table.values", changes.map(changeRow)),
+    ],
     printed !== "" && [html("h3", "The flow printed"), html("pre", printed)],
   ];
 }
@@ -60,7 +66,11 @@ function firedRule(rule, shown) {
   ];
 }
 
-const valueLines = (lines) => html("div", lines.map((text) => html("pre.hanging", text)));
+const valueLines = (lines) =>
+  html(
+    "div",
+    lines.map((text) => html("pre.hanging", text)),
+  );
 
 function changeRow({ cell, removed, added }) {
   const lines = [
@@ -84,7 +94,10 @@ function welcome(isLive) {
     ),
     point(sample("data", "feed", "feed"), "Put the next batch of input in."),
     point(sample("data", "message", "[4] (0)"), "Deliver a message: its records, and their time."),
-    point(sample("progress", "flush", "flush"), "Announce what work this worker has made and finished."),
+    point(
+      sample("progress", "flush", "flush"),
+      "Announce what work this worker has made and finished.",
+    ),
     point(sample("progress", "learn", "learn"), "Hear another worker's announcement."),
     point(sample("notice", "bell", "notify"), "Tell a vertex that a time is complete."),
     html(

@@ -7,7 +7,14 @@ class Screen {
     this.edges = new Map(constants.outline.edges.map((edge) => [edge.name, edge]));
     this.board = new Board(byId("board"), constants.outline);
     this.spaceTime = new SpaceTime(byId("spacetime"));
-    this.tabs = { Rule: rulePanel, "Why not?": whyNotPanel, Counts: countsPanel, State: statePanel, Output: outputPanel };
+    this.tabs = {
+      Rule: rulePanel,
+      "Why not?": whyNotPanel,
+      Counts: countsPanel,
+      State: statePanel,
+      Output: outputPanel,
+      Steps: historyPanel,
+    };
     this.tab = "Rule";
     this.askedId = null;
     this.isPlaying = false;
@@ -19,6 +26,7 @@ class Screen {
 
     const { name } = constants.about;
     document.title = `${name} · pointstamp`;
+    document.body.classList.toggle("replay", !source.isLive);
     render(byId("name"), name);
     render(byId("legend"), legend());
     addEventListener("resize", () => this.spaceTime.show(this.scene));
@@ -40,11 +48,17 @@ class Screen {
     render(byId("banners"), banners(scene));
     render(byId("choices-title"), choicesTitle(scene));
     render(byId("choices"), choiceList(scene));
-    render(byId("tabs"), Object.keys(this.tabs).map((name) => this.tabButton(name, view)));
+    render(
+      byId("tabs"),
+      Object.keys(this.tabs).map((name) => this.tabButton(name, view)),
+    );
     render(byId("panel"), this.tabs[this.tab](scene));
     this.showTransport(scene);
     this.spaceTime.show(scene);
-    byId("board").classList.toggle("empty", !view.workers.length);
+    const hasModel = view.workers.length > 0;
+    byId("stage").hidden = byId("legend").hidden = !hasModel;
+    byId("history").hidden = hasModel;
+    render(byId("history"), !hasModel && historyPanel(scene));
     this.board.show(view.workers.map((worker) => new WorkerColumn(worker, scene)));
     if (view.at !== this.shown?.at) this.followStep(scene);
     this.shown = view;
@@ -53,6 +67,7 @@ class Screen {
   followStep(scene) {
     const { last, workers, step } = scene.view;
     if (last?.stage && workers.length) this.board.reveal(last.worker, last.stage);
+    revealCurrentStep();
     if (step - 1 === this.shown?.step) animateSending(this.board, scene);
   }
 
@@ -60,12 +75,17 @@ class Screen {
     this.tab = name;
     byId("panel").scrollTop = 0;
     this.show();
+    revealCurrentStep();
   }
 
   tabButton(name, view) {
     const count = name === "Why not?" ? waitingNotifications(view).length : 0;
     const isNew = name === "Output" && view.outputs.some((output) => output.is_new);
-    const attributes = { role: "tab", "aria-selected": String(name === this.tab), ...runs("showTab", name) };
+    const attributes = {
+      role: "tab",
+      "aria-selected": String(name === this.tab),
+      ...runs("showTab", name),
+    };
     const label = html("span", { is: { new: isNew } }, name);
     return html("button", attributes, label, count > 0 && html("span.badge", count));
   }
@@ -87,7 +107,10 @@ class Screen {
     render(byId("position"), `step ${view.step} of ${view.steps}`);
     const current = branches.findIndex((branch) => branch.is_current) + 1;
     const label = `Branch ${current} of ${branches.length}`;
-    render(byId("branches"), branches.length > 1 && tool("chooseBranch", label, "Switch branch (b)"));
+    render(
+      byId("branches"),
+      branches.length > 1 && tool("chooseBranch", label, "Switch branch (b)"),
+    );
     const goals = view.situations.map((name) => html("span.tag.notice", name));
     render(byId("caption"), view.last?.text ?? "The run has yet to take a step.", goals);
     byId("caption").title = view.last?.text ?? "";
@@ -111,11 +134,23 @@ function tools({ view, about, mutant }) {
   const offers = (kind) => view.actions.some((action) => action.kind === kind);
   const planted = { is: { alarm: mutant }, "aria-pressed": String(mutant !== null) };
   return [
-    offers("recover") && tool("recover", [icon("recover"), "Recover all"], "Recover every worker (v)"),
-    tool("checkpoint", [icon("disk"), "Checkpoint"], "Begin a checkpoint (k)", offers("checkpoint")),
+    offers("recover") &&
+      tool("recover", [icon("recover"), "Recover all"], "Recover every worker (v)"),
+    tool(
+      "checkpoint",
+      [icon("disk"), "Checkpoint"],
+      "Begin a checkpoint (k)",
+      offers("checkpoint"),
+    ),
     tool("chooseVictim", [icon("crash"), "Crash…"], "Crash a process (c)", offers("crash")),
     tool("chooseGoal", "Find a goal…", "Ask Z3 for a way from here (g)", about.goals.length > 0),
-    tool("chooseMutant", mutant ? `Mutant: ${mutant}` : "Mutant…", "Plant a fault in the runtime (m)", about.mutants.length > 0, planted),
+    tool(
+      "chooseMutant",
+      mutant ? `Mutant: ${mutant}` : "Mutant…",
+      "Plant a fault in the runtime (m)",
+      about.mutants.length > 0,
+      planted,
+    ),
     tool("save", "Save", "Save the schedule up to this step (s)"),
     tool("export", "Export", "Export one HTML file that replays this run (e)"),
   ];

@@ -94,7 +94,8 @@ class ReplaySource {
     const step = Math.max(this.first, Math.min(wanted, steps));
     const view = this.unpacked(this.replay.views[step - this.first]);
     if (step === this.first && step > 0) view.notes.push("This file leaves out the earlier steps.");
-    if (step === steps && step < view.steps) view.notes.push("This file leaves out the later steps.");
+    if (step === steps && step < view.steps)
+      view.notes.push("This file leaves out the later steps.");
     this.state.view = { ...view, steps };
   }
 

@@ -20,7 +20,10 @@ class SpaceTime {
     const height = lanes.length * laneHeight + 26;
     const width = this.element.clientWidth;
     const room = width - LANE_LABEL_WIDTH - 24;
-    const stride = Math.max(STEP_WIDTH.least, Math.min(room / (timeline.length + 1), STEP_WIDTH.most));
+    const stride = Math.max(
+      STEP_WIDTH.least,
+      Math.min(room / (timeline.length + 1), STEP_WIDTH.most),
+    );
     const fitting = Math.max(Math.floor(room / stride), 1);
     this.keepInSight(view.step, fitting, timeline.length);
 
@@ -47,17 +50,27 @@ class SpaceTime {
           svg("text", { x: x(row.step), y: height - 6 }, row.step),
       );
     const fork = (step) =>
-      svg("path.fork", { d: `M${x(step + 0.5)},2 V${height - 2}` }, svg("title", "A branch leaves here"));
+      svg(
+        "path.fork",
+        { d: `M${x(step + 0.5)},2 V${height - 2}` },
+        svg("title", "A branch leaves here"),
+      );
 
     this.element.setAttribute("height", height);
     render(
       this.element,
       svg("rect.now", { x: x(view.step) - 12, y: 1, width: 24, height: height - 2, rx: 6 }),
-      svg("g", lanes.map((lane) => svg("path.lane", { d: `M0,${y(lane)} H${width}` }))),
+      svg(
+        "g",
+        lanes.map((lane) => svg("path.lane", { d: `M0,${y(lane)} H${width}` })),
+      ),
       svg("g", rows.map(arrows), [...forks].map(fork)),
       svg("g", rows.map(column)),
       svg("rect.margin", { width: LANE_LABEL_WIDTH - 2, height }),
-      svg("g", lanes.map((lane) => svg("text.label", { x: 12, y: y(lane) + 4 }, workerName(lane)))),
+      svg(
+        "g",
+        lanes.map((lane) => svg("text.label", { x: 12, y: y(lane) + 4 }, workerName(lane))),
+      ),
     );
   }
 
@@ -93,6 +106,8 @@ function drawCause(start, end, kind, is) {
     "g.cause",
     { is: { [CAUSE_TONES[kind]]: true, ...is } },
     svg("path", { d: `M${start} Q${control} ${tip}` }),
-    svg("polygon", { points: [tip, back(DOT_RADIUS + 8, 0.18), back(DOT_RADIUS + 8, -0.18)].join(" ") }),
+    svg("polygon", {
+      points: [tip, back(DOT_RADIUS + 8, 0.18), back(DOT_RADIUS + 8, -0.18)].join(" "),
+    }),
   );
 }
