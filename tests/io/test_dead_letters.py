@@ -1,5 +1,6 @@
 import csv
 import json
+import random
 
 import pytest
 
@@ -83,3 +84,25 @@ def test_text_can_be_kept_from_becoming_a_formula(name, tmp_path):
     assert cells == [["'=text", "n"], *expected]
     assert '"a;=1"' in (tmp_path / name).read_text()
     assert read(write(tmp_path / name, [{"a": "=1+1"}])) == [{"a": "=1+1"}]
+
+
+@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("ending", ["csv", "jsonl", "txt"])
+def test_many_bad_rows_are_sifted_as_they_would_be_one_by_one(
+    ending, seed, tmp_path, set_block_size
+):
+    chance = random.Random(seed)
+    cells = [*map(str, range(30)), "NA", "2.5", "x7", "9" * 20]
+    rows = [chance.choices(cells, k=chance.choice([2] * 8 + [0, 1])) for _ in range(60)]
+    spell = {"csv": ",".join, "txt": " ".join, "jsonl": json.dumps}[ending]
+    header = "src,dst\n" * (ending == "csv")
+    path = saved(tmp_path, f"a.{ending}", header + "\n".join(spell(r) if r else " " for r in rows))
+    records = read(path, EDGES, epoch_size=1, dead_letters=True)
+    expected = [
+        tuple(map(int, row)) if len(row) == 2 and set(row) <= set(cells[:30]) else line
+        for line, row in enumerate(rows, 1 + bool(header))
+        if row
+    ]
+    assert [record if len(record) == 2 else record[1] for record in records] == expected
+    set_block_size(3)
+    assert read(path, EDGES, epoch_size=1, dead_letters=True) == records

@@ -1,4 +1,5 @@
 import pickle
+from itertools import islice
 
 import pytest
 
@@ -6,7 +7,7 @@ from pointstamp import Bookmark, File, InputError, SourceContext
 from pointstamp.batches import as_rows, schema_of
 from pointstamp.io.paths import source_for
 from pointstamp.io.reading import follow_source
-from tests.io.drive import saved
+from tests.io.drive import EDGES, saved
 
 pytestmark = pytest.mark.usefixtures("any_block_size")
 
@@ -112,6 +113,12 @@ def test_a_glob_finds_new_files_and_knows_renamed_ones(follow, tmp_path, monkeyp
     assert news() == [2, 3]
     (tmp_path / "c.txt").rename(tmp_path / "c.old")
     assert (news(), news()) == ([4], [])
+
+
+def test_a_wrong_header_is_named_without_waiting_for_many_rows(tmp_path):
+    file = File(saved(tmp_path, "a.csv", "src,to\n1,2\n"), follow=True)
+    with pytest.raises(InputError, match="no column 'dst'"):
+        list(islice(source_for(file).read(SourceContext("input", schema_of(EDGES))), 10))
 
 
 @pytest.mark.parametrize("name", ["a.txt.gz", "a.parquet", "absent/a.txt", "."])

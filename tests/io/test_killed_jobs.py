@@ -96,8 +96,10 @@ def test_a_glob_and_its_dead_letters_are_exactly_once(encoding, written, note, m
         wait_for(job, tmp_path / "copy.csv", 2000)
     assert len(rows_of(tmp_path / "copy.csv")) < 11_000
     (tmp_path / "slow").unlink()
+    saved(tmp_path, "in0-late.csv", "n,x,note\n-1,1,late\n".encode(encoding))
     with running(*arguments, "--workers", "3") as job:
         assert job.wait(60) == 0, job.stderr.read()
+        assert "in0-late.csv, are not read" in job.stderr.read()
     for name, line, text, _ in check(tmp_path, 12_000, note):
         lines = (tmp_path / name).read_text(encoding).split("\n")
         assert lines[int(line) - 1] == text.split("\r")[0]

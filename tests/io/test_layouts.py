@@ -126,6 +126,11 @@ def test_a_doubtful_separator_needs_its_option(tmp_path):
     assert read(path, {"item": str}) == [("tea",)]
 
 
+def test_a_footer_does_not_make_a_title_the_header(tmp_path):
+    path = saved(tmp_path, "a.csv", "Report\n\nname;2024\na;1\nb;2\nEnd of report\n")
+    assert "header-line=3" in refusal(path)
+
+
 def test_a_lone_column_may_hold_other_separators(tmp_path):
     path = saved(tmp_path, "a.csv", "tags\na;b\n\nc|d\ne\n")
     assert read(path) == [{"tags": "a;b"}, {"tags": "c|d"}, {"tags": "e"}]

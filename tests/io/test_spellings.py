@@ -117,6 +117,12 @@ def test_a_doubtful_date_needs_its_option(tmp_path):
     assert values_of(File(path, dates="month-first"), datetime.date)[1] == datetime.date(2024, 1, 2)
 
 
+@pytest.mark.usefixtures("any_block_size")
+def test_a_value_reads_the_same_whatever_its_neighbours_are(tmp_path):
+    moments = values_of(column(tmp_path, ["2024-01-31T10", "31 Jan 2024 10:00"]), datetime.datetime)
+    assert moments == [datetime.datetime(2024, 1, 31, 10, tzinfo=datetime.UTC)] * 2
+
+
 def test_a_pipe_settles_nothing(tmp_path):
     path = column(tmp_path, ["31/01/2024"], store=piped)
     assert "dates=day-first" in refusal(path, {"x": datetime.date})

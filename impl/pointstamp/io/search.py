@@ -6,6 +6,12 @@ from typing import TypeVar
 Failure = TypeVar("Failure", bound=Exception)
 
 
+def smaller_parts(count: int) -> list[slice]:
+    """How to divide records of which any number fail. Among a few, halving saves nothing."""
+    size = 1 if count <= 8 else (count + 1) // 2
+    return [slice(start, start + size) for start in range(0, count, size)]
+
+
 def first_failure(
     count: int,
     attempt: Callable[[int, int], object],

@@ -1,13 +1,13 @@
 """Sifts the rows that cannot be read from those that can, and makes dead letters of them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import groupby
-from typing import Any
 
 import pyarrow as pa
 
 from pointstamp.io.reading.decoding import readable
 from pointstamp.io.reading.parser import AmbiguousError, MalformedError, Parser
+from pointstamp.io.search import smaller_parts
 from pointstamp_spec.vertex import Batch
 
 Runs = list[Batch]
@@ -17,8 +17,6 @@ _MARK = {b"pointstamp": b"dead letters"}
 _LETTERS = pa.schema(
     {"file": pa.string(), "line": pa.int64(), "text": pa.string(), "cause": pa.string()}, _MARK
 )
-# Among this few, halving would cost more attempts than it saves.
-_FEW = 8
 
 _Letter = dict[str, object]
 
@@ -44,30 +42,60 @@ def batch_of(letters: Sequence[_Letter]) -> pa.RecordBatch:
 
 def sifted(parser: Parser, data: bytes, file: str, line: int) -> Runs:
     """The records of some data that `parser` has refused, which begins at a line of a file."""
-    records = list(parser.records(data))
-    lines_before = [0]
-    for record in records:
-        lines_before.append(lines_before[-1] + record.count(b"\n"))
+    records, lines_before, lines = [], [], 0
+    for record in parser.records(data):
+        if not parser.is_skipped(record):
+            records.append(record)
+            lines_before.append(lines)
+        lines += record.count(b"\n")
+    sieve = _Sieve(parser, records)
+    for row, record in enumerate(records):
+        if parser.is_suspect(record):
+            sieve.sift([row])
+    good = _joined(sieve.sift([row for row in range(len(records)) if row not in sieve.errors]))
+    assert len(good) + len(sieve.errors) == len(records)
 
-    def sift(start: int, stop: int) -> Iterator[Batch | _Letter]:
-        try:
-            if len(batch := parser.convert(b"".join(records[start:stop]))):
-                yield batch
-        except MalformedError as error:
-            if stop - start > 1:
-                step = 1 if stop - start <= _FEW else (stop - start + 1) // 2
-                for first in range(start, stop, step):
-                    yield from sift(first, min(first + step, stop))
-            elif isinstance(error, AmbiguousError):
-                raise AmbiguousError(error.cause, lines_before[start]) from None
-            else:
-                yield dead_letter(file, line + lines_before[start], records[start], error.cause)
+    def letter(row: int) -> _Letter:
+        error = sieve.errors[row]
+        if isinstance(error, AmbiguousError):
+            raise AmbiguousError(error.cause, lines_before[row])
+        return dead_letter(file, line + lines_before[row], records[row], error.cause)
 
     runs: Runs = []
-    for are_letters, group in groupby(sift(0, len(records)), lambda item: isinstance(item, dict)):
-        items: list[Any] = list(group)
-        runs.append(batch_of(items) if are_letters else _joined(items))
+    taken = 0
+    for are_bad, group in groupby(range(len(records)), sieve.errors.__contains__):
+        rows = list(group)
+        if are_bad:
+            runs.append(batch_of(list(map(letter, rows))))
+        else:
+            runs.append(good[taken : taken + len(rows)])
+            taken += len(rows)
     return runs
+
+
+def without_suspects(parser: Parser, data: bytes) -> bytes:
+    return b"".join(record for record in parser.records(data) if not parser.is_suspect(record))
+
+
+class _Sieve:
+    def __init__(self, parser: Parser, records: list[bytes]) -> None:
+        self.errors: dict[int, MalformedError] = {}
+        self._parser = parser
+        self._records = records
+
+    def sift(self, rows: list[int]) -> list[Batch]:
+        """The good ones among these rows, in order. The errors of the rest are noted."""
+        while rows:
+            try:
+                return [self._parser.convert(b"".join(self._records[row] for row in rows))]
+            except MalformedError as error:
+                culprits = {0: error.with_traceback(None)} if len(rows) == 1 else error.culprits()
+            if not culprits:
+                parts = smaller_parts(len(rows))
+                return [batch for part in parts for batch in self.sift(rows[part])]
+            self.errors |= {rows[index]: error for index, error in culprits.items()}
+            rows = [row for row in rows if row not in self.errors]
+        return []
 
 
 def count(runs: Runs) -> int:
@@ -84,6 +112,6 @@ def without_first(runs: Runs, records: int) -> Runs:
 
 
 def _joined(batches: list[Batch]) -> Batch:
-    if isinstance(batches[0], list):
+    if not batches or isinstance(batches[0], list):
         return [record for batch in batches for record in batch]
     return pa.concat_batches(batches)

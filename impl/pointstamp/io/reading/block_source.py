@@ -2,9 +2,9 @@
 
 import io
 from collections.abc import Iterator, Sequence
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
-from pointstamp.errors import InputError
+from pointstamp.errors import CheckpointError, InputError
 from pointstamp.io.formats import DELIMITERS
 from pointstamp.io.reading.bad_rows import Runs, count, sifted, without_first
 from pointstamp.io.reading.decoding import OPENING
@@ -60,6 +60,7 @@ class BlockSource(TextSource):
 
     def read(self, context: SourceContext) -> Iterator[Batch | Advance | Bookmark]:
         share, epochs = Share.at(context.bookmark), Epochs(context.epoch_size)
+        extent = (0, 0)
         for runs, extent in self._one_block_a_round(context, share):
             counts = context.all_gather(count(runs)) if context.epoch_size else [0]
             yield share.bookmark(extent)
@@ -69,6 +70,22 @@ class BlockSource(TextSource):
             share.first += context.readers
             share.records_before += sum(counts)
             yield from epochs.skip_to(share.records_before)
+        size = block_size(self.files[0].format, context)
+        yield Bookmark(share.bookmark(extent).value | {"ended": [size, self._count_blocks(size)]})
+
+    def _evidence(self, positions: Sequence[Position], is_closed: bool, earlier: Any) -> Any:
+        ends = [each.bookmark.get("ended") for each in positions if each.bookmark]
+        ended = next(filter(None, ends), earlier and earlier.get("ended"))
+        return super()._evidence(positions, is_closed, earlier) | {"ended": ended}
+
+    def _verify(self, evidence: Any) -> None:
+        super()._verify(evidence)
+        # A worker whose share has ended cannot take new blocks.
+        if (ended := evidence.get("ended")) and self._count_blocks(ended[0]) > ended[1]:
+            raise CheckpointError("has changed since the checkpoint: it grew after it was read")
+
+    def _count_blocks(self, size: int) -> int:
+        return sum(len(range(0, file.size or 0, size)) for file in self.files)
 
     def _one_block_a_round(
         self, context: SourceContext, share: Share

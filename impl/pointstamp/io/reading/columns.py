@@ -3,12 +3,15 @@
 import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import partial
 
 import pyarrow as pa
+import pyarrow.compute as pc
 from pyarrow import types
 
 from pointstamp.io.reading.parser import MalformedError
 from pointstamp.io.reading.spelling import Spelling, is_number
+from pointstamp.io.search import smaller_parts
 from pointstamp.io.wording import listed, shown
 
 
@@ -44,6 +47,34 @@ def conform(values: pa.Array, field: pa.Field, spelling: Spelling) -> pa.Array:
     """The values as the field's type. Text is parsed; other types convert only if none is lost."""
     if values.type == field.type:
         return values
+    try:
+        return _converted(values, field, spelling)
+    except MalformedError as error:
+        error.culprits = partial(_culprits, values, field, spelling)
+        raise
+
+
+def _culprits(values: pa.Array, field: pa.Field, spelling: Spelling) -> dict[int, MalformedError]:
+    """Each distinct value is judged once. Sorting by shape brings the bad ones together."""
+    if values.type != pa.string():
+        return {}
+    distinct = values.unique().drop_null()
+    distinct = distinct.take(pc.sort_indices(pc.replace_substring_regex(distinct, r"\d+", "0")))
+    errors: dict[str, MalformedError] = {}
+    unjudged = [distinct]
+    while unjudged:
+        some = unjudged.pop()
+        try:
+            _converted(some, field, spelling)
+        except MalformedError as error:
+            if len(some) == 1:
+                errors[some[0].as_py()] = error.with_traceback(None)
+            else:
+                unjudged += [some[part] for part in smaller_parts(len(some))]
+    return {row: errors[text] for row, text in enumerate(values.to_pylist()) if text in errors}
+
+
+def _converted(values: pa.Array, field: pa.Field, spelling: Spelling) -> pa.Array:
     try:
         values = plain(values)
         if values.null_count == len(values):

@@ -90,6 +90,15 @@ class DelimitedParser(Parser):
     def records(self, data: bytes) -> Iterator[bytes]:
         return self._quoting.records(data)
 
+    def is_skipped(self, record: bytes) -> bool:
+        return bool(self._blank_line.match(record))
+
+    def is_suspect(self, record: bytes) -> bool:
+        return self._count_fields(record) != len(self._numbers) or super().is_suspect(record)
+
+    def _count_fields(self, record: bytes) -> int:
+        return self._quoting.outside_quotes(record).count(self.separator.encode()) + 1
+
     def _lack_of_header(self, text: bytes, start: int) -> MalformedError:
         lines_before = text.count(b"\n", 0, start)
         if lines_before >= self.header_lines:
@@ -199,7 +208,7 @@ class DelimitedParser(Parser):
         try:
             return self._table(b"".join(records), parse_numbers=False)
         except pa.ArrowInvalid as error:
-            expected, found = len(self._numbers), len(self._quoting.raw_fields(records[0]))
+            expected, found = len(self._numbers), self._count_fields(records[0])
             if found == expected:
                 raise MalformedError(first_line(error)) from None
             row = shown(decoded(records[0]).rstrip("\r\n"))

@@ -1,5 +1,7 @@
 """What the sources for files have in common: they notice a change to what a checkpoint has read."""
 
+import logging
+import os
 from collections.abc import Sequence
 from typing import Any
 
@@ -8,6 +10,8 @@ from xxhash import xxh3_64_intdigest
 from pointstamp.errors import CheckpointError
 from pointstamp.io.reading.input_file import InputFile
 from pointstamp.io.source import Position, Source
+
+_LOGGER = logging.getLogger("pointstamp")
 
 _CHUNK = 1 << 20
 
@@ -47,9 +51,11 @@ class FileSource(Source):
                 "whole": is_whole,
                 "stat": file.stat,
             }
-        return {"read": read, "files": len(self.files) if is_closed else None}
+        evidence = {"read": read, "files": len(self.files) if is_closed else None}
+        return evidence | {"names": [_name_of(file) for file in self.files]}
 
     def _verify(self, evidence: Any) -> None:
+        self._leave_out_newcomers(evidence.get("names", ()))
         files = self.files
         if len(files) < len(evidence["read"]) or evidence["files"] not in (None, len(files)):
             raise _changed("it has other files")
@@ -63,6 +69,24 @@ class FileSource(Source):
                 raise _changed(f"{file.name} has {file.size:,} bytes, and {length:,} were read")
             if _checksums(file, 0, length, 0)[1] != read["checksum"]:
                 raise _changed(f"the first {length:,} bytes of {file.name} are not those read")
+
+    def _leave_out_newcomers(self, names: Sequence[int]) -> None:
+        """A job keeps to the files that it began with. Some readers may have ended already."""
+        began_with = set(names)
+        known = [file for file in self.files if _name_of(file) in began_with]
+        if 0 < len(known) == len(names) < len(self.files):
+            first = next(file for file in self.files if _name_of(file) not in began_with)
+            _LOGGER.warning(
+                "files that are newer than the job, such as %s, are not read", first.name
+            )
+            self.files = known
+        elif names and len(names) != len(self.files):
+            raise _changed(f"it has {len(self.files)} files, and had {len(names)}")
+
+
+def _name_of(file: InputFile) -> int:
+    """A hash, since every manifest has one for each file."""
+    return xxh3_64_intdigest(os.fsencode(file.name))
 
 
 def _checksums(file: InputFile, start: int, stop: int, chunks: int) -> tuple[int, int]:

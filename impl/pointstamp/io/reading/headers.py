@@ -86,17 +86,26 @@ def _rows(lines: bytes, start: int, separator: str) -> list[_Row]:
         start += len(record)
         is_blank = bool(_BLANK.fullmatch(record))
         if not is_blank:
-            fields = quoting.raw_fields(record, MOST_COLUMNS + 1)
-            names = [readable(unquoted(field.strip())).strip() for field in fields]
+            names = _names(record, separator, quoting)
             rows.append(_Row(Header(separator, record, start, lines_before), names, follows_blank))
         follows_blank = is_blank
         lines_before += record.count(b"\n")
     return rows
 
 
+def _names(record: bytes, separator: str, quoting: Quoting) -> list[str]:
+    if b'"' not in record:
+        return list(map(str.strip, readable(record).split(separator, MOST_COLUMNS)))
+    fields = quoting.raw_fields(record, MOST_COLUMNS + 1)
+    return [readable(unquoted(field.strip())).strip() for field in fields]
+
+
 def _naming(declared: Sequence[str], tables: list[list[_Row]], is_all: bool) -> Header | None:
     """The first row that names every declared column."""
     wanted = set(map(folded, declared))
+    # A first line that names them all is the usual case, and needs no search.
+    if wanted <= set(map(folded, tables[0][0].names)) and len(tables[0][0].names) > 1:
+        return tables[0][0].header
     found = [(row, rows[:index]) for rows in tables for index, row in enumerate(rows)]
 
     def merit(row: _Row) -> tuple[int, int, bool]:
@@ -105,7 +114,11 @@ def _naming(declared: Sequence[str], tables: list[list[_Row]], is_all: bool) -> 
     row, above = max(found, key=lambda each: merit(each[0]))
     if merit(row)[0] < len(wanted):
         # The parser will say which column the likeliest header lacks.
-        return row.header if is_all else None
+        widths = [
+            len(each.names) for each, _ in found if each.header.separator == row.header.separator
+        ]
+        heads_a_row = merit(row)[0] > 0 and len(row.names) in widths[len(above) + 1 :]
+        return row.header if is_all or heads_a_row else None
     if any(other.filled >= row.filled for other in above):
         raise _doubtful(row, above[0])
     return row.header
@@ -118,9 +131,11 @@ def _below_titles(tables: list[list[_Row]]) -> Header | None:
     for rows in tables:
         most_above = rows[0].filled
         for index, row in enumerate(rows[1:-1], 1):
-            is_like_header = _is_named(row) and not any(map(_NUMBER.fullmatch, row.names))
-            if row.filled > most_above and is_like_header and _heads(rows[index:]):
-                if most_above == 1 and row.follows_blank:
+            is_like_header = _is_named(row) and not all(map(_NUMBER.fullmatch, row.names))
+            # A footer or a damaged row must not make a title pass for a header.
+            heads_most = _rows_that_fit(rows[index:]) >= max(2, (len(rows) - index) * 2 / 3)
+            if row.filled > most_above and is_like_header and heads_most:
+                if most_above == 1 and row.follows_blank and _heads(rows[index:]):
                     return row.header
                 raise _doubtful(row, rows[0])
             most_above = max(most_above, row.filled)

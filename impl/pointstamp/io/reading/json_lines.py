@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from pointstamp.io.reading.columns import conform, misfit
-from pointstamp.io.reading.parser import LONE_CR, MalformedError, Parser
+from pointstamp.io.reading.parser import LONE_CR, MalformedError, Parser, decoded
 from pointstamp.io.reading.spelling import Spelling
 from pointstamp.io.reading.text import line_list
 from pointstamp.io.wording import counted, listed, shown
@@ -28,6 +28,18 @@ class JsonLinesParser(Parser):
         self._spelling = spelling
         self._schema = schema
         self._decoder = json.JSONDecoder(object_pairs_hook=_object)
+
+    def is_skipped(self, record: bytes) -> bool:
+        return record.decode(errors="replace").isspace()
+
+    def is_suspect(self, record: bytes) -> bool:
+        try:
+            value = self._value(decoded(record))
+            if self._schema is not None:
+                _row(value, self._schema.names)
+        except MalformedError:
+            return True
+        return False
 
     def convert(self, data: bytes) -> Batch:
         values = [self._value(line) for line in line_list(data) if line and not line.isspace()]

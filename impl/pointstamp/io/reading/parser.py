@@ -2,7 +2,7 @@
 
 import io
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from pointstamp.io.reading.decoding import undecodable_byte
 from pointstamp.io.search import first_failure
@@ -18,6 +18,8 @@ class MalformedError(Exception):
         super().__init__(cause)
         self.cause = cause
         self.lines_before = lines_before
+        self.culprits: Callable[[], dict[int, MalformedError]] = dict
+        """Finds all the rows of the batch with a fault in the same column, if it can."""
 
 
 class AmbiguousError(MalformedError):
@@ -48,6 +50,14 @@ class Parser(ABC):
     def records(self, data: bytes) -> Iterator[bytes]:
         """Each record's bytes. Only errors need this slow way."""
         return iter(io.BytesIO(data))
+
+    def is_skipped(self, record: bytes) -> bool:
+        """Whether `convert` makes no row of it."""
+        return False
+
+    def is_suspect(self, record: bytes) -> bool:
+        """A quick guess at whether it is malformed, which spares a search for it."""
+        return not record.isascii() and "\ufffd" in record.decode(errors="replace")
 
     @abstractmethod
     def convert(self, data: bytes) -> Batch:

@@ -67,7 +67,7 @@ class Quoting:
 
     def outside_quotes(self, data: bytes) -> bytes:
         """The data with each quoted field emptied."""
-        return self._quoted.sub(b'""', data)
+        return self._quoted.sub(b'""', data) if b'"' in data else data
 
 
 def is_blank(fields: pa.Array) -> pa.Array:

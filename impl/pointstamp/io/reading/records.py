@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from pointstamp.io.reading.bad_rows import Runs, sifted
+from pointstamp.io.reading.bad_rows import Runs, sifted, without_suspects
 from pointstamp.io.reading.decoding import Decoder
 from pointstamp.io.reading.input_file import LONGEST_LINE, TOO_LONG, InputFile
 from pointstamp.io.reading.parser import MalformedError, Parser
@@ -12,7 +12,9 @@ _UNCLOSED_SO_FAR = f"a quote in this row is not closed within the limit of {LONG
 
 
 class Records:
-    def __init__(self, file: InputFile, parser: Parser) -> None:
+    def __init__(self, file: InputFile, parser: Parser, is_survey: bool = False) -> None:
+        """A survey has no use for dead letters, which are slow to make."""
+        self._is_survey = is_survey
         self.file = file
         self.line = 1
         """The line at which the pending bytes begin."""
@@ -94,7 +96,8 @@ class Records:
         except MalformedError:
             if not self.file.sets_aside:
                 raise
-            runs = sifted(self._parser, data, self.file.name, self.line)
+            kept = without_suspects(self._parser, data) if self._is_survey else data
+            runs = sifted(self._parser, kept, self.file.name, self.line)
         del self.pending[: len(data)]
         self.line += data.count(b"\n")
         return runs

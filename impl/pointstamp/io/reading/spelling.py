@@ -70,6 +70,8 @@ class Spelling:
         if not is_whole and self.has_decimal_points:
             with suppress(pa.ArrowInvalid):
                 return text.cast(field.type)
+        if not _all(pc.match_substring_regex(text, "(?i)[0-9]|nan|inf")):
+            raise pa.ArrowInvalid("no digit")  # Such as NA, which deserves no further work.
         mark = self._mark_for(text, field)
         if mark == ",":
             points = pc.and_not(pc.match_substring(text, "."), numbers.fits(text, mark, is_whole))
@@ -83,7 +85,7 @@ class Spelling:
     def _mark_for(self, text: pa.Array, field: pa.Field) -> str:
         """The decimal mark, which is sought only if one of these values depends on it."""
         is_whole = types.is_integer(field.type)
-        doubtful = pc.match_substring_regex(text, "[.,]")
+        doubtful = pc.or_(pc.match_substring(text, "."), pc.match_substring(text, ","))
         if not pc.any(doubtful).as_py():
             return "."
         by_point, by_comma = (numbers.fits(text, mark, is_whole) for mark in numbers.MARKS)
@@ -115,6 +117,10 @@ class Spelling:
         order = self._order if needs_order else self._options.dates
         moment = dates.standard(text, order)
         if moment is None:
+            # What Arrow accepts must not depend on the other values in the batch.
+            with suppress(pa.ArrowInvalid):
+                _from_iso(pa.array([text]), field.type)
+                return text
             holds = f"column {shown(field.name)} holds {shown(text)}"
             if not needs_order or not dates.orders_that_fit(text):
                 raise MalformedError(f"{holds}, which is not a date{dates.advice(text)}")

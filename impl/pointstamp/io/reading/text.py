@@ -31,6 +31,14 @@ class FieldParser(Parser):
         self._spelling = spelling
         self._schema = schema
 
+    def is_skipped(self, record: bytes) -> bool:
+        return record.lstrip()[:1] in (b"", b"#")
+
+    def is_suspect(self, record: bytes) -> bool:
+        return len(record.split(None, len(self._schema))) < len(self._schema) or super().is_suspect(
+            record
+        )
+
     def convert(self, data: bytes) -> pa.RecordBatch:
         # As white space, such line ends would turn all later rows into ignored fields.
         if b"\r" in data and _CR_WITHIN_LINE.search(data):

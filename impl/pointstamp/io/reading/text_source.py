@@ -40,7 +40,7 @@ def parser_of(file: InputFile, context: SourceContext) -> Parser:
 
 def _survey(file: InputFile, context: SourceContext, witness: Spelling) -> Iterator[None]:
     file = replace(file, sets_aside=True)
-    records = Records(file, parser_for(file, context, witness))
+    records = Records(file, parser_for(file, context, witness), is_survey=True)
     try:
         for chunk, _ in file.chunks(_SURVEY_PIECE):
             records.add(chunk)
