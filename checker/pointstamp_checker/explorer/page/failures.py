@@ -16,6 +16,7 @@ from pointstamp_checker.explorer.page.export import FEW_VALUES, replay_html
 from pointstamp_checker.explorer.stepping import Explorer
 from pointstamp_checker.options import Options
 from pointstamp_checker.report import Report, Violation
+from pointstamp_spec.properties import TERMINATION
 
 _LONGEST_SCHEDULE = 2_000
 
@@ -29,8 +30,9 @@ def with_replays(report: Report, found: Sequence[Counterexample], options: Optio
         if each.breach.fault == STUCK:
             return None
         engine = LockStep(each.scenario, each.schedule.setting, options, each.baseline)
-        is_endless = each.run.lasso is not None
-        return Opened(engine, each.schedule.moves, None if is_endless else each.breach.property)
+        # The explorer would look for the step at fault, and an endless run has none.
+        violated = None if each.breach.property == TERMINATION.name else each.breach.property
+        return Opened(engine, each.schedule.moves, violated)
 
     return _with_pages(report, opened)
 
@@ -58,6 +60,10 @@ def _with_page(violation: Violation, opened: Opened | None) -> Violation:
     if opened is None or violation.steps > _LONGEST_SCHEDULE:
         return violation
     page = Path(violation.file).with_suffix(".html")
-    html = replay_html(Explorer(opened), FEW_VALUES, violation.explanation)
+    try:
+        html = replay_html(Explorer(opened), FEW_VALUES, violation.explanation)
+    finally:
+        if opened.engine.scenario:  # The run may have changed the flow's globals.
+            opened.engine.scenario.shared.restore()
     page.write_text(html, encoding="utf-8")
     return replace(violation, page=str(page))
