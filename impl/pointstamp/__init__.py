@@ -7,6 +7,8 @@ from pointstamp.dataflow.flow import Dataflow
 from pointstamp.dataflow.loop import Loop
 from pointstamp.dataflow.stream import Stream
 from pointstamp.errors import CheckpointError, FlowError, InputError, JobError, PointstampError
+from pointstamp.io.kafka.sink import KafkaSink
+from pointstamp.io.kafka.source import KafkaSource
 from pointstamp.io.options import File
 from pointstamp.io.sink import Sink, SinkContext, TransactionalSink
 from pointstamp.io.source import Advance, Bookmark, Position, Source, SourceContext
@@ -29,6 +31,8 @@ __all__ = [
     "InputHandle",
     "Job",
     "JobError",
+    "KafkaSink",
+    "KafkaSource",
     "Loop",
     "PointstampError",
     "Position",

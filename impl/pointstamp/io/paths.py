@@ -9,6 +9,7 @@ from typing import Literal
 
 from pointstamp.errors import InputError
 from pointstamp.io.formats import DELIMITERS, Format, Syntax, format_of, unknown_ending
+from pointstamp.io.kafka.urls import kafka_sink_for, kafka_source_for
 from pointstamp.io.options import allow_only, options_of
 from pointstamp.io.reading.sources import file_source
 from pointstamp.io.sink import Sink
@@ -34,13 +35,16 @@ def scheme_of(path: str | os.PathLike[str]) -> str | None:
 
 
 def source_for(path: str | os.PathLike[str]) -> Source:
-    """The source for a file, a glob, a named pipe, a folder of parts, or ``-``."""
+    """The source for a file, a glob, a named pipe, a folder of parts, a topic, or ``-``."""
+    if scheme_of(path) == "kafka":
+        allow_only(options_of(path), [], "a Kafka topic, whose options go in its URL")
+        return kafka_source_for(os.fspath(path))
     return file_source(_local_name(path), options_of(path))
 
 
 def sink_for(path: str | os.PathLike[str], delivery: Delivery = None) -> Sink:
-    """The sink for a file, a folder of parts (it ends in ``/``), the URL of a SQL table, or ``-``
-    for standard output."""
+    """The sink for a file, a folder of parts (it ends in ``/``), the URL of a SQL table or a
+    topic, or ``-`` for standard output."""
     options = options_of(path)
     form = None if scheme_of(path) else format_of(os.fspath(path).rstrip("/"))
     if form and form.syntax in DELIMITERS:
@@ -72,9 +76,12 @@ def sink_for(path: str | os.PathLike[str], delivery: Delivery = None) -> Sink:
 
 
 def _url_sink(scheme: str, url: str) -> Sink:
+    if scheme == "kafka":
+        return kafka_sink_for(url)
     if scheme not in _SQL_SCHEMES:
         raise InputError(
-            f"{scheme}:// URLs are not supported; give a path, or a sqlite:// or postgresql:// URL"
+            f"{scheme}:// URLs are not supported; "
+            "give a path, or a sqlite://, postgresql:// or kafka:// URL"
         )
     from pointstamp.io.sql.urls import table_sink_for
 
@@ -87,7 +94,7 @@ def _local_name(path: str | os.PathLike[str]) -> str:
     if scheme in _SQL_SCHEMES:
         raise InputError(f"a {scheme}:// table can be an output, but not an input; give a file")
     if scheme:
-        raise InputError(f"{scheme}:// URLs are not supported; give the path of a file")
+        raise InputError(f"{scheme}:// URLs are not supported; give a path, or a kafka:// URL")
     if not name or "\0" in name:
         raise InputError(f"{name!r} is not a path")
     # A shell leaves the ~ of NAME=~/file alone.

@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from pointstamp.dataflow.flow import Dataflow
 from pointstamp.errors import InputError
+from pointstamp.io.kafka.source import KafkaSource
 from pointstamp.io.paths import Delivery, scheme_of, sink_for, source_for
 from pointstamp.io.sink import Sink
 from pointstamp.io.source import Source
@@ -52,10 +53,10 @@ def check_output_name(plan: Plan, name: str) -> None:
 
 
 def _source(name: str, binding: InputBinding) -> Source:
-    if isinstance(binding, Source):
-        return binding
     if isinstance(binding, str | os.PathLike):
-        return source_for(binding)
+        binding = source_for(binding)
+    if isinstance(binding, Source):
+        return binding._pinned() if isinstance(binding, KafkaSource) else binding
     if hasattr(binding, "__arrow_c_stream__"):
         return TableSource(pa.table(binding))
     if isinstance(binding, Iterable) and not isinstance(binding, Mapping):

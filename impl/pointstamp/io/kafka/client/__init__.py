@@ -1,0 +1,1 @@
+"""All that talks to brokers, and so imports confluent-kafka."""

@@ -1,0 +1,219 @@
+"""A real Kafka broker on loopback, and plain clients that share no code with pointstamp's."""
+
+import os
+import shutil
+import signal
+import socket
+import subprocess
+import tempfile
+import uuid
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from confluent_kafka import Consumer, KafkaError, KafkaException, Producer, TopicPartition
+from confluent_kafka.admin import AdminClient, NewPartitions, NewTopic
+
+from tests.recovery.processes import until
+
+USER, PASSWORD = "alice", "c0rrect&h0rse"
+PATIENCE = 60
+
+_PROPERTIES = """
+process.roles=broker,controller
+node.id=1
+log.dirs={folder}/data
+listeners=PLAIN://127.0.0.1:{plain},SECURE://127.0.0.1:{secure},CONTROLLER://127.0.0.1:{controller}
+listener.security.protocol.map=PLAIN:PLAINTEXT,SECURE:SASL_SSL,CONTROLLER:PLAINTEXT
+inter.broker.listener.name=PLAIN
+controller.listener.names=CONTROLLER
+controller.quorum.voters=1@127.0.0.1:{controller}
+listener.name.secure.sasl.enabled.mechanisms=PLAIN
+listener.name.secure.plain.sasl.jaas.config={login} required user_{user}="{password}";
+listener.name.secure.ssl.keystore.location={folder}/keys.p12
+listener.name.secure.ssl.keystore.password=keystore
+offsets.topic.num.partitions=1
+offsets.topic.replication.factor=1
+transaction.state.log.num.partitions=1
+transaction.state.log.replication.factor=1
+transaction.state.log.min.isr=1
+log.cleaner.enable=false
+log.index.size.max.bytes=65536
+broker.heartbeat.interval.ms=200
+broker.session.timeout.ms=600000
+"""
+# The broker has no reporter of metrics but JMX, which listens nowhere unless told to.
+_JAVA = ["java", "-Xmx384m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData"]
+
+
+def free_ports(count):
+    with ExitStack() as stack:
+        sockets = [stack.enter_context(socket.socket()) for _ in range(count)]
+        for each in sockets:
+            each.bind(("127.0.0.1", 0))
+        return [each.getsockname()[1] for each in sockets]
+
+
+class Broker:
+    def __init__(self, jars):
+        self._folder = Path(tempfile.mkdtemp(prefix="pointstamp-kafka-"))
+        self._java = [*_JAVA, "-cp", os.path.join(jars, "*")]  # noqa: PTH118
+        plain, secure, controller = free_ports(3)
+        self.address, self.secure_address = f"127.0.0.1:{plain}", f"127.0.0.1:{secure}"
+        self.certificate = self._folder / "certificate.pem"
+        self._port = plain
+        self._properties = self._folder / "server.properties"
+        self._properties.write_text(
+            _PROPERTIES.format(
+                folder=self._folder,
+                plain=plain,
+                secure=secure,
+                controller=controller,
+                login="org.apache.kafka.common.security.plain.PlainLoginModule",
+                user=USER,
+                password=PASSWORD,
+            )
+        )
+        self._process = self.admin = None
+
+    def __enter__(self):
+        try:
+            self._make_certificate()
+            storage = ["format", "-t", "cG9pbnRzdGFtcC10ZXN0cw", "-c", self._properties]
+            self._run([*self._java, "kafka.tools.StorageTool", *storage])
+            with (self._folder / "log").open("wb") as log:
+                command = [*self._java, "kafka.Kafka", self._properties]
+                self._process = subprocess.Popen(command, stdout=log, stderr=log)
+            until(self._is_listening)
+            self.admin = AdminClient(self.settings())
+        except BaseException:
+            self.__exit__()
+            raise
+        return self
+
+    def __exit__(self, *_):
+        self.admin = None
+        if self._process:
+            self._process.kill()
+            self._process.wait()
+        shutil.rmtree(self._folder)
+
+    def _run(self, command):
+        finished = subprocess.run(command, capture_output=True, text=True)
+        assert finished.returncode == 0, finished.stdout + finished.stderr
+
+    def _make_certificate(self):
+        keytool = ["keytool", "-keystore", self._folder / "keys.p12", "-storepass", "keystore"]
+        subject = ["-dname", "CN=127.0.0.1", "-ext", "san=ip:127.0.0.1"]
+        self._run([*keytool, "-genkeypair", "-keyalg", "EC", *subject])
+        self._run([*keytool, "-exportcert", "-rfc", "-file", self.certificate])
+
+    def _is_listening(self):
+        assert self._process.poll() is None, (self._folder / "log").read_text()
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", self._port)) == 0
+
+    @contextmanager
+    def suspended(self):
+        self._process.send_signal(signal.SIGSTOP)
+        try:
+            yield
+        finally:
+            self._process.send_signal(signal.SIGCONT)
+
+    def settings(self, more=()):
+        quiet = {"enable.metrics.push": False, "log_level": 0, "retry.backoff.ms": 20}
+        return {"bootstrap.servers": self.address, **quiet, **dict(more)}
+
+    def topic(self, partitions=1, config=None):
+        topic = Topic(self, f"t{uuid.uuid4().hex[:8]}")
+        topic.create(partitions, config)
+        return topic
+
+
+def _await(futures):
+    return [future.result(PATIENCE) for future in futures.values()]
+
+
+class Topic:
+    def __init__(self, broker, name):
+        self.broker, self.name, self.partitions = broker, name, 0
+
+    def url(self, options=""):
+        return f"kafka://{self.broker.address}/{self.name}?{options}"
+
+    def create(self, partitions=1, config=None):
+        new = NewTopic(self.name, partitions, 1, config=config or {})
+        _await(self.broker.admin.create_topics([new]))
+        self._await_partitions(partitions)
+
+    def grow(self, partitions):
+        _await(self.broker.admin.create_partitions([NewPartitions(self.name, partitions)]))
+        self._await_partitions(partitions)
+
+    def delete(self):
+        _await(self.broker.admin.delete_topics([self.name]))
+
+    def _await_partitions(self, count):
+        def known():
+            return self.broker.admin.list_topics(timeout=PATIENCE).topics.get(self.name)
+
+        until(lambda: (topic := known()) and len(topic.partitions) == count)
+        self.partitions = count
+
+    def drop_before(self, offset, partition=0):
+        """As retention does."""
+        _await(self.broker.admin.delete_records([TopicPartition(self.name, partition, offset)]))
+
+    def put(self, values, partition=None, producer=None, **message):
+        """By default, to each partition in turn."""
+        producer = producer if producer is not None else Producer(self.broker.settings())
+        failures = []
+        for number, value in enumerate(values):
+            data = value if value is None or isinstance(value, bytes) else str(value).encode()
+            where = number % self.partitions if partition is None else partition
+            report = lambda error, _: error and failures.append(error)  # noqa: E731
+            producer.produce(self.name, data, partition=where, on_delivery=report, **message)
+            if number % 50_000 == 49_999:
+                producer.flush(PATIENCE)
+        assert producer.flush(PATIENCE) == 0
+        assert not failures
+
+    def in_transaction(self, values):
+        """A producer that has sent these, and has neither committed nor aborted."""
+        producer = Producer(self.broker.settings({"transactional.id": uuid.uuid4().hex}))
+        producer.init_transactions(PATIENCE)
+        producer.begin_transaction()
+        self.put(values, producer=producer)
+        return producer
+
+    def messages(self, isolation="read_committed"):
+        """All that a consumer sees now."""
+        settings = {
+            "group.id": "oracle",
+            "isolation.level": isolation,
+            "enable.partition.eof": True,
+            "enable.auto.commit": False,
+            "fetch.wait.max.ms": 5,
+            "fetch.queue.backoff.ms": 10,
+        }
+        consumer = Consumer(self.broker.settings(settings))
+        unfinished, found = set(range(self.partitions)), []
+        consumer.assign([TopicPartition(self.name, partition, 0) for partition in unfinished])
+        try:
+            while unfinished:
+                message = consumer.poll(PATIENCE)
+                if not message.error():
+                    found.append(message)
+                elif message.error().code() == KafkaError._PARTITION_EOF:
+                    unfinished.discard(message.partition())
+                else:
+                    raise KafkaException(message.error())
+        finally:
+            consumer.close()
+        return found
+
+    def values(self, isolation="read_committed"):
+        return [message.value() for message in self.messages(isolation)]
+
+    def numbers(self, isolation="read_committed"):
+        return sorted(map(int, self.values(isolation)))

@@ -1,0 +1,21 @@
+import os
+
+import pytest
+
+JARS = os.environ.get("POINTSTAMP_TEST_KAFKA")
+
+# Without the extra, these could not even be imported. `tox -e kafka` runs them.
+collect_ignore_glob = [] if JARS else ["test_*.py"]
+
+
+@pytest.fixture(scope="session")
+def broker():
+    from tests.kafka.broker import Broker
+
+    with Broker(JARS) as started:
+        yield started
+
+
+@pytest.fixture(autouse=True)
+def in_a_folder_of_its_own(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
