@@ -90,9 +90,12 @@ def test_a_notebook_shows_a_flow_and_an_explorer(visit):
     explorer = Explorer(flow)
     explorer.play(2)
     cells = flow._repr_mimebundle_()["text/html"], explorer._repr_html_()
-    page = opened(visit, '<meta charset="utf-8"><title>notebook</title>' + "".join(cells))
+    top = '<meta charset="utf-8"><title>notebook</title><div style="height: 600px"></div>'
+    page = opened(visit, top + "".join(cells))
     expect(page.locator("svg [data-stage] title")).to_have_text(["input(in)", NAME, "output(out)"])
     frame = page.frame_locator("iframe")
+    is_at(frame, 2)
+    assert page.evaluate("scrollY") == 0
     click(frame, "Back")
     is_at(frame, 1, 2)
     assert (page.title(), page.locator("img").count()) == ("notebook", 0)

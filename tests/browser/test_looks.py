@@ -68,6 +68,14 @@ def test_a_laptop_shows_every_worker_and_no_wire_runs_through_a_card(explore, ru
         assert not any(left < x < right and top + 1 < y < bottom - 1 for x, y in points)
 
 
+def test_no_sign_of_a_rule_is_drawn_over_another(explore):
+    explorer = Explorer(least())
+    explorer.play()
+    signs = explore(explorer).evaluate(BOXES, ".inference > div :is(mi, mo)")
+    narrowed = [{**each, "left": each["left"] + 1} for each in signs]
+    assert signs and not any(overlap(*pair) for pair in itertools.combinations(narrowed, 2))
+
+
 @pytest.mark.parametrize("scheme", ["light", "dark"])
 def test_text_has_enough_contrast(explore, scheme):
     explorer = Explorer(least(), mutant="notify-early")

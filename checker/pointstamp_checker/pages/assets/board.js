@@ -3,7 +3,7 @@
 // The browser lays out the cards, in rows that line up across the workers. The wires are then
 // drawn between them, so a card may grow with what it has to show.
 
-const LEAST_CARD_WIDTH = 165;
+const LEAST_CARD_WIDTH = 155;
 const LEAST_COLUMN_WIDTH = 205;
 // The gaps between rows follow the window alone, so that no step makes them jump.
 const ROOM_FOR_HEADS = 80;
@@ -83,10 +83,9 @@ class Board {
     return this.card(column, stage).previousElementSibling;
   }
 
-  /** Scroll just far enough to show a card, and what waits above it. */
+  /** Scroll just far enough to show a card, and the messages above and below it. */
   reveal(column, stage) {
-    this.element.style.scrollPaddingTop = `${this.heads.offsetHeight}px`;
-    this.cell(column, stage).scrollIntoView({ block: "nearest", inline: "nearest" });
+    scrollWithin(this.element, this.cell(column, stage), this.heads.offsetHeight, 50);
   }
 
   drawWires() {

@@ -14,6 +14,19 @@ function listenForCommands(commands) {
   });
 }
 
+/**
+ * Scroll `container` just far enough to show an element, with some room above and below it.
+ * The browser's own way would also scroll a page that embeds this one.
+ */
+function scrollWithin(container, element, above = 0, below = 0) {
+  const [frame, box] = [container, element].map((each) => each.getBoundingClientRect());
+  const shift = (before, after) => Math.min(before, Math.max(after, 0));
+  container.scrollBy(
+    shift(box.left - frame.left, box.right - frame.left - container.clientWidth),
+    shift(box.top - frame.top - above, box.bottom + below - frame.top - container.clientHeight),
+  );
+}
+
 function grouped(items, keyOf) {
   const groups = new Map();
   for (const item of items) {

@@ -8,7 +8,8 @@ class Overview {
     board.element.addEventListener("scroll", () => this.show());
     this.element.addEventListener("click", ({ target }) => {
       const stage = target.closest("[title]")?.title;
-      if (stage) board.cell(0, stage).parentElement.scrollIntoView({ block: "center" });
+      const room = board.element.clientHeight / 3;
+      if (stage) scrollWithin(board.element, board.cell(0, stage), room, room);
     });
   }
 

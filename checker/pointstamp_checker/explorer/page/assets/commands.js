@@ -68,9 +68,10 @@ function commandsFor(screen) {
     screen.askedId = id;
     screen.showTab("Why not?");
     if (source.isLive) await attempt(() => source.explain(id));
-    byId("panel").querySelector("[aria-expanded=true]")?.scrollIntoView({ block: "nearest" });
     const { asked } = screen.scene;
-    if (asked) screen.board.reveal(asked.worker, asked.stage);
+    if (!asked) return;
+    scrollWithin(byId("panel"), byId("panel").querySelector("[aria-expanded=true]").parentElement);
+    screen.board.reveal(asked.worker, asked.stage);
   }
 
   function nextWaiting() {
@@ -83,7 +84,6 @@ function commandsFor(screen) {
     screen.showTab(names.at((names.indexOf(screen.tab) + (key === "]" ? 1 : -1)) % names.length));
   }
 
-  const takeIfOffered = (action) => action && run("take", action.id);
   const named = (each) => ({
     ...each,
     argument: each.name,
@@ -92,8 +92,8 @@ function commandsFor(screen) {
 
   return {
     take: (id) => run("take", id),
-    takeNumber: (key) => takeIfOffered(choicesOf(view())[key - 1]),
-    checkpoint: () => takeIfOffered(actionsOf("checkpoint")[0]),
+    takeNumber: (key) => run("take", (current) => listedStep(current, key)),
+    checkpoint: () => run("take", "checkpoint"),
     undo: () => run("undo"),
     redo: () => run("redo"),
     play: () => run("play"),
@@ -148,6 +148,12 @@ function commandsFor(screen) {
     nextWaiting,
     turnTab,
   };
+}
+
+function listedStep(view, number) {
+  const action = choicesOf(view)[number - 1];
+  if (!action) throw new Refusal(`the list of enabled steps has no number ${number}`);
+  return action.id;
 }
 
 const victimOption = ({ id, worker }) => ({

@@ -24,5 +24,7 @@ function historyPanel({ view, timeline }) {
 }
 
 function revealCurrentStep() {
-  document.querySelector(".history[aria-current]")?.scrollIntoView({ block: "nearest" });
+  for (const row of document.querySelectorAll(".history[aria-current]")) {
+    scrollWithin(row.parentElement, row, 30, 30);
+  }
 }

@@ -22,8 +22,10 @@ class LiveSource {
     return done;
   }
 
-  run(command, argument) {
+  /** A function in place of the argument gets the view that is current when its turn comes. */
+  run(command, given) {
     return this.inTurn(async () => {
+      const argument = typeof given === "function" ? given(this.state.view) : given;
       const answer = await (await this.post("/command", { command, argument })).json();
       const timeline = [...this.state.timeline.slice(0, answer.kept), ...answer.timeline];
       this.state = { ...answer, timeline };
