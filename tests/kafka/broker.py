@@ -11,7 +11,14 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from confluent_kafka import Consumer, KafkaError, KafkaException, Producer, TopicPartition
-from confluent_kafka.admin import AdminClient, NewPartitions, NewTopic
+from confluent_kafka.admin import (
+    AdminClient,
+    AlterConfigOpType,
+    ConfigEntry,
+    ConfigResource,
+    NewPartitions,
+    NewTopic,
+)
 
 from tests.recovery.processes import until
 
@@ -159,6 +166,13 @@ class Topic:
 
         until(lambda: (topic := known()) and len(topic.partitions) == count)
         self.partitions = count
+
+    def limit_messages(self, size):
+        admin, name = self.broker.admin, "max.message.bytes"
+        change = ConfigEntry(name, str(size), incremental_operation=AlterConfigOpType.SET)
+        resource = ConfigResource("topic", self.name, incremental_configs=[change])
+        _await(admin.incremental_alter_configs([resource]))
+        until(lambda: _await(admin.describe_configs([resource]))[0][name].value == str(size))
 
     def drop_before(self, offset, partition=0):
         """As retention does."""

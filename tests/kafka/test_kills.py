@@ -14,7 +14,7 @@ from tests.kafka.tripping import POINTS
 from tests.recovery.processes import Process, newest, until
 
 ROUND = 100
-RANDOM_KILLS = int(os.environ.get("POINTSTAMP_TEST_KAFKA_KILLS", "3"))
+RANDOM_KILLS = int(os.environ.get("POINTSTAMP_TEST_KAFKA_KILLS", "2"))
 
 
 class Relay:

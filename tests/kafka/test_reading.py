@@ -132,7 +132,7 @@ def test_a_bounded_job_that_stops_within_a_batch_resumes_there_on_other_workers(
 def test_a_message_that_cannot_be_decoded_is_named_and_can_be_skipped(broker):
     topic = broker.topic()
     topic.put([1, 2, "{oops", 3])
-    with pytest.raises(ps.InputError, match=r"partition 0, offset 2: not one JSON.*skip=0:2"):
+    with pytest.raises(ps.InputError, match=r"partition 0, offset 2: not one JSON.*add 0:2 to"):
         read(topic, checkpoint_dir="c")
     assert read(topic, "skip=0:2", checkpoint_dir="c") == [1, 2, 3]
 

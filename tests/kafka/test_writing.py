@@ -174,6 +174,33 @@ def test_without_its_tally_a_job_asks_about_messages_in_doubt(broker, choice, ex
     assert topic.numbers() == expected
 
 
+def test_a_tally_that_lapses_under_a_quiet_job_is_back_before_messages_are_saved(
+    broker, monkeypatch
+):
+    topic = broker.topic()
+    with opened(topic.url()) as sink:
+        sink.commit(first := prepared(sink, [1]))
+        forget_the_tally(broker, first)
+        monkeypatch.setattr(sink_module, "_RENEW_SECONDS", 0)
+        second = prepared(sink, [2])
+    with opened(topic.url(), second) as sink:
+        sink.commit(second)
+    assert topic.numbers("read_uncommitted") == [1, 2]
+
+
+def test_saved_messages_that_the_broker_refuses_are_sent_once_that_is_mended(broker):
+    topic = broker.topic()
+    with opened(topic.url("format=text")) as sink:
+        transaction = prepared(sink, ["x" * 3000])
+        topic.limit_messages(2000)
+        with pytest.raises(ps.JobError, match=r"too large\nThe checkpoint keeps"):
+            sink.commit(transaction)
+    topic.limit_messages(4000)
+    with opened(topic.url(), transaction) as sink:
+        sink.commit(transaction)
+    until(lambda: topic.values() == [b"x" * 3000])
+
+
 def test_a_job_that_ended_in_good_order_does_not_need_its_tally(broker):
     topic = broker.topic()
 

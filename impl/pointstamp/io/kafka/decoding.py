@@ -56,7 +56,7 @@ class Decoder:
             partition, offset = messages[index].partition(), messages[index].offset()
             raise KafkaFailureError(
                 f"partition {partition}, offset {offset}: {own.cause}. To go on without this "
-                f"message, give the option skip={partition}:{offset}"
+                f"message, add {partition}:{offset} to the option skip"
             ) from None
 
     def _convert(self, messages: Sequence[Any]) -> Batch:

@@ -160,7 +160,7 @@ class Cluster:
                 self._await(futures.values())
                 answers = {key: future.result() for key, future in futures.items()}
                 if all(map(is_led, answers.values())):
-                    self._has_answered = True
+                    self._has_answered, self.complaints.last = True, None
                     return answers
                 error = KafkaError(KafkaError.LEADER_NOT_AVAILABLE)
             except KafkaException as exception:

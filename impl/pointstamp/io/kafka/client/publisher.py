@@ -55,7 +55,8 @@ class Publisher:
 
     def send(self, keys: Payloads, values: Payloads) -> None:
         """Without a transaction. Returns once the brokers have acknowledged every message."""
-        self._producer = self._producer or self._new_producer()
+        if self._producer is None:
+            self._producer = self._new_producer()
         try:
             with _unwrapped():
                 self._produce(self._producer, keys, values)
