@@ -41,7 +41,7 @@ def main() -> None:
     assert explorer.play(HISTORY, seed=1) == HISTORY
     peer = statistics.median(answer(explorer, explorer.play) for _ in range(SAMPLES))
     print(f"a step with no page: {peer:.0f} ms")
-    print(f"{'ms':<8}{'median':>8}{'95%':>8}{'most':>8}{'processor':>11}{'median/no page':>16}")
+    print(f"{'ms':<8}{'least':>8}{'median':>8}{'95%':>8}{'processor':>11}{'median/no page':>16}")
     with served(explorer) as server, chromium() as browser:
         page = browser.new_page(viewport=LAPTOP)
         page.goto(server.url)
@@ -52,7 +52,7 @@ def main() -> None:
                 times.append(page.evaluate(CLICK_TO_PAINT, [selector, random.random()]))
             median, high = statistics.median(times), sorted(times)[SAMPLES * 95 // 100]
             used = 1000 * (processor_seconds() - start) / SAMPLES
-            figures = f"{median:>8.0f}{high:>8.0f}{max(times):>8.0f}{used:>11.0f}"
+            figures = f"{min(times):>8.0f}{median:>8.0f}{high:>8.0f}{used:>11.0f}"
             print(f"{name:<8}{figures}{median / peer:>16.1f}")
 
 

@@ -15,6 +15,7 @@ LAPTOP = {"width": 1366, "height": 768}
 _KEEP_TO_ITSELF = [
     "--disable-background-networking",
     "--disable-component-update",
+    "--disable-gpu",
     "--disable-quic",
     "--disable-sync",
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",

@@ -8,7 +8,7 @@ from docutils.utils.math import MathError
 
 from pointstamp_checker.typesetting.latex import abbreviations, typeset_rule
 from pointstamp_checker.typesetting.mathml import to_mathml
-from pointstamp_spec.language.terms import Rule
+from pointstamp_spec.language.terms import Abbreviation, Name, Rule
 
 Formula = str | list[Any]
 """Text, or an element as its tag, its attributes and then its children."""
@@ -16,7 +16,7 @@ Formula = str | list[Any]
 
 def formulas_of(rule: Rule) -> dict[str, Any]:
     shown = typeset_rule(rule)
-    named = *rule.parameters, *rule.outcome, *abbreviations(rule)
+    named: list[Name | Abbreviation] = [*rule.parameters, *rule.outcome, *abbreviations(rule)]
     return {
         "step": _formula(shown.step),
         "guards": [*map(_formula, shown.guards)],

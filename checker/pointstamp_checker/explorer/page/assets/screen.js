@@ -68,7 +68,8 @@ class Screen {
     const { last, workers, step } = scene.view;
     if (last?.stage && workers.length) this.board.reveal(last.worker, last.stage);
     revealCurrentStep();
-    if (step - 1 === this.shown?.step) animateSending(this.board, scene);
+    // On a long board the step has just scrolled into sight, and more motion would only confuse.
+    if (step - 1 === this.shown?.step && !this.board.overview) animateSending(this.board, scene);
   }
 
   showTab(name) {
