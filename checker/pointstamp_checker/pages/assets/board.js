@@ -40,6 +40,7 @@ class Board {
     const { style } = this.element;
     style.setProperty("--columns", columns.length);
     style.setProperty("--least-column", `${LEAST_COLUMN_WIDTH}px`);
+    style.setProperty("--most-abreast", Math.max(...this.routes.rows.map((row) => row.length)));
     style.setProperty("--left", `${this.routes.margin("left")}px`);
     style.setProperty("--right", `${this.routes.margin("right")}px`);
     const spare =
@@ -102,7 +103,7 @@ class Board {
     const drawn = this.columns.map((column, index) =>
       svg(
         "g",
-        this.routes.loops.map((loop) => drawLoop(loop, places[index])),
+        this.routes.loops.map((loop) => drawLoop(loop, this.routes, places[index])),
         this.outline.edges
           .map((edge) => ({ edge, look: column.look(edge) }))
           .sort((one, other) => Number(!!one.look.blocking) - Number(!!other.look.blocking))

@@ -4,7 +4,7 @@ const BEND = 8;
 const LOOP_TOP = 16;
 const LOOP_HEADING = 15;
 
-function drawLoop({ first, last, depth, below }, places) {
+function drawLoop({ first, last, depth, below }, routes, places) {
   const [top, bottom] = [places.cell(first), places.cell(last)];
   const inset = 5 + depth * LOOP_INSET;
   const [x, y] = [top.left + inset, top.top + LOOP_TOP + below * LOOP_HEADING];
@@ -12,7 +12,11 @@ function drawLoop({ first, last, depth, below }, places) {
   return svg(
     "g.loop",
     svg("rect", { x, y, ...size, rx: 12 }),
-    svg("text", { x: x + 8, y: y + 12 }, depth ? "inner loop" : "loop"),
+    svg(
+      "text",
+      { x: top.left + routes.margin("left") + 4, y: y + 12 },
+      depth ? "inner loop" : "loop",
+    ),
   );
 }
 
@@ -35,7 +39,9 @@ function drawWire(edge, look, routes, places) {
     ];
     parts.push(svg("path.line", { d: roundedPath([start, ...corners, end]) }));
     if (edge.goes_back)
-      parts.push(svg("text", { x: target.right - 4, y: above - 4 }, "next round"));
+      parts.push(
+        svg("text", { x: cell.right - routes.margin("right"), y: above - 4 }, "next round"),
+      );
   } else {
     const middle = (cell.bottom + end[1]) / 2;
     const d = `M${start} V${cell.bottom} C${start[0]},${middle} ${end[0]},${middle} ${end}`;

@@ -15,7 +15,7 @@ function breakable(tree) {
   const pieces = [[]];
   for (const part of tree.slice(2)) {
     const [tag, attributes, text] = part;
-    const isBreak = tag === "mo" && BREAKS_AFTER.has(text);
+    const isBreak = tag === "mo" ? BREAKS_AFTER.has(text) : attributes.width === "1em";
     pieces.at(-1).push(isBreak ? [tag, { ...attributes, form: "infix" }, text] : part);
     if (isBreak) pieces.push([]);
   }
