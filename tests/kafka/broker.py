@@ -180,7 +180,9 @@ class Topic:
 
     def put(self, values, partition=None, producer=None, **message):
         """By default, to each partition in turn."""
-        producer = producer if producer is not None else Producer(self.broker.settings())
+        if producer is None:
+            # With more in flight, a retry could change the order.
+            producer = Producer(self.broker.settings({"max.in.flight": 1}))
         failures = []
         for number, value in enumerate(values):
             data = value if value is None or isinstance(value, bytes) else str(value).encode()
