@@ -3,6 +3,7 @@ import gzip
 import pytest
 
 import pointstamp as ps
+from pointstamp.io import globs
 from pointstamp.io.paths import source_for
 from tests.io.drive import EDGES, read, refusal, saved
 
@@ -46,3 +47,9 @@ def test_a_job_does_not_read_its_own_output(begin, tmp_path):
     saved(tmp_path, "a.txt", "a\n")
     with pytest.raises(ps.InputError, match="would read the output 'counts'"):
         begin("wordcount", {"lines": tmp_path / "**/*.txt"}, {"counts": tmp_path / "out.txt"})
+
+
+def test_a_url_is_no_pattern_so_no_refusal_shows_its_password():
+    url = "kafka://user:secret@127.0.0.1:1/topic?format=text"
+    assert not globs.is_glob(url)
+    globs.refuse_reading_outputs({"in": url}, {"out": url})

@@ -28,7 +28,7 @@ from pointstamp.tracing.recorder import check_trace_path
     metavar="NAME=PATH",
     multiple=True,
     callback=named_values,
-    help="Read an input from a file or a glob, or from standard input with -.",
+    help="Read an input from a file, a glob or a kafka:// URL, or from standard input with -.",
 )
 @click.option(
     "--output",
@@ -36,7 +36,7 @@ from pointstamp.tracing.recorder import check_trace_path
     metavar="NAME=PATH",
     multiple=True,
     callback=named_values,
-    help="Write an output to a file, a folder/ of parts, or standard output with -. "
+    help="Write an output to a file, a folder/ of parts, a URL, or standard output with -. "
     "The output INPUT.dead-letters takes the rows of an input that cannot be read.",
 )
 @click.option(

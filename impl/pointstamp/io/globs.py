@@ -15,8 +15,8 @@ _DIGITS = re.compile(r"([0-9]+)")
 
 
 def is_glob(name: str) -> bool:
-    """A file whose own name has such characters, like ``a[1].csv``, is not taken for a pattern."""
-    return bool(_WILDCARD.search(name)) and not os.path.lexists(name)
+    """Neither a URL nor a file whose own name has such characters, like ``a[1].csv``, is one."""
+    return bool(_WILDCARD.search(name)) and "://" not in name and not os.path.lexists(name)
 
 
 def matches(pattern: str, folder: Path) -> list[str]:
