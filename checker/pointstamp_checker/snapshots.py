@@ -18,6 +18,7 @@ from typing import Any
 import numpy as np
 
 from pointstamp.batches import as_rows
+from pointstamp_checker.typesetting.values import brief, cut, in_full
 from pointstamp_spec.vertex import Batch
 
 Records = tuple[Hashable, ...]
@@ -41,10 +42,11 @@ class Composite:
     def __repr__(self) -> str:
         if self.kind == "dict":
             pairs: Iterable[Any] = self.parts
-            return "{" + ", ".join(sorted(f"{key!r}: {value!r}" for key, value in pairs)) + "}"
+            items = (f"{in_full(key)}: {in_full(value)}" for key, value in pairs)
+            return "{" + ", ".join(sorted(items)) + "}"
         if self.kind == "set":
-            return "{" + ", ".join(sorted(map(repr, self.parts))) + "}"
-        inside = ", ".join(map(repr, self.parts))
+            return "{" + ", ".join(sorted(map(in_full, self.parts))) + "}"
+        inside = ", ".join(map(in_full, self.parts))
         if self.kind == "list":
             return f"[{inside}]"
         return f"{self.kind}({inside})" if inside else self.kind
@@ -141,8 +143,7 @@ def _close(left: Hashable, right: Hashable) -> bool:
 def show(records: Iterable[Hashable]) -> str:
     """A few of the records, for a message."""
     records = list(records)
-    texts = [repr(record) for record in records[:_MOST_SHOWN]]
-    texts = [text[:_LONGEST_SHOWN] + "..." * (len(text) > _LONGEST_SHOWN) for text in texts]
+    texts = [cut(brief(record), _LONGEST_SHOWN) for record in records[:_MOST_SHOWN]]
     if len(records) > _MOST_SHOWN:
         texts.append(f"and {len(records) - _MOST_SHOWN} more")
     return f"[{', '.join(texts)}]"

@@ -9,6 +9,7 @@ from pointstamp_checker.history import Event, Notified, Published, Received, Sta
 from pointstamp_checker.monitors.monitor import Monitor
 from pointstamp_checker.scenario import Scenario
 from pointstamp_checker.snapshots import show
+from pointstamp_checker.typesetting.values import in_full
 from pointstamp_checker.userland.invariants import brief, judge
 from pointstamp_spec.properties import INVARIANT
 
@@ -74,7 +75,7 @@ def real_outputs(
     None if some were seen only by other processes.
     """
     outputs: dict[str, dict[int, list[Any]]] = {name: {} for name in scenario.originals}
-    for output, epoch, record in sorted(published, key=lambda each: (each[1], repr(each[2]))):
+    for output, epoch, record in sorted(published, key=lambda each: (each[1], in_full(each[2]))):
         originals = scenario.originals[output].records
         if record not in originals:
             return None

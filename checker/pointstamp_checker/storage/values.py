@@ -21,8 +21,11 @@ from zoneinfo import ZoneInfo
 import numpy as np
 
 _COLLECTIONS: dict[str, type] = {"tuple": tuple, "set": set, "frozenset": frozenset}
+_MOST_BITS_IN_DECIMAL = 2_000
+"""Python may refuse to read or write a number of over 640 decimal digits."""
 
 _TEXTS: dict[type, tuple[Callable[[Any], str], Callable[[str], Any]]] = {
+    int: (hex, lambda text: int(text, 16)),
     float: (repr, float),
     complex: (repr, complex),
     bytes: (bytes.hex, bytes.fromhex),
@@ -43,6 +46,8 @@ def encode(value: Any) -> Any:
     [{'tuple': [1, 'a']}, {'dict': [[2, {'bytes': '21'}]]}]
     """
     kind = type(value)
+    if kind is int and value.bit_length() > _MOST_BITS_IN_DECIMAL:
+        return {"int": hex(value)}
     if kind in (type(None), bool, int, str) or (kind is float and math.isfinite(value)):
         return value
     if kind is list:

@@ -1,5 +1,6 @@
 """The model's values as short lines of text."""
 
+import math
 import reprlib
 from collections.abc import Callable, Hashable
 from functools import lru_cache
@@ -61,6 +62,14 @@ def brief(value: object) -> str:
     return cut(_BRIEF.repr(value).replace("\n", " "))
 
 
+def in_full(value: object) -> str:
+    """Its `repr`, or where that raises, what `brief` makes of it."""
+    try:
+        return repr(value)
+    except Exception:
+        return brief(value)
+
+
 @lru_cache(_REMEMBERED)
 def show_batch(batch: Hashable) -> str:
     return brief(_thawed(batch))
@@ -89,7 +98,7 @@ class _Brief(reprlib.Repr):
         super().__init__()
         self.maxlist = self.maxtuple = self.maxdict = self.maxset = _MOST_MEMBERS
         self.maxfrozenset = self.maxdeque = _MOST_MEMBERS
-        self.maxstring = self.maxother = 80
+        self.maxstring = self.maxother = self.maxlong = 80
         self.maxlevel = 4
 
     def repr1(self, value: Any, level: int) -> str:
@@ -105,6 +114,14 @@ class _Brief(reprlib.Repr):
             return super().repr1(value, level)
         except Exception:
             return f"<{type(value).__name__}>"
+
+    def repr_int(self, value: int, level: int) -> str:
+        try:
+            repr(value)
+        except ValueError:  # Python refuses to write out so many digits.
+            digits, last = int(math.log10(abs(value))) + 1, abs(value) % 10**6
+            return f"{'-' * (value < 0)}<about {digits:,} digits, ending {last:06}>"
+        return super().repr_int(value, level)
 
     def _in_order(self, table: dict[Any, Any], level: int) -> str:
         """A row's columns are not to be sorted."""
