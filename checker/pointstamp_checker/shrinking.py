@@ -19,6 +19,8 @@ from pointstamp_checker.exhaustive.search import Resources, Search
 from pointstamp_checker.monitors.determinism import DIFFERENT
 from pointstamp_checker.monitors.termination import ENDLESS
 from pointstamp_checker.scenario import Scenario
+from pointstamp_checker.schedule import Setting
+from pointstamp_checker.single_actions import actions_in
 from pointstamp_checker.strategies.crashing import Disturbed, random_cues
 from pointstamp_checker.strategies.seeded import Biased
 from pointstamp_checker.suite import generated
@@ -82,11 +84,28 @@ class _Shrinker:
         self._random = Random(0)
 
     def shrink(self) -> None:
+        self.leave_the_scheduler()
         self.drop_moves(smallest=4)
         while self.simplify_scenario():
             pass
         while self.drop_moves(smallest=1):
             pass
+
+    def leave_the_scheduler(self) -> None:
+        """Prefer single actions to its turns, since the model can follow and draw only those."""
+        setting = self.best.schedule.setting
+        if self._is_bundled or setting.budget is None:
+            return
+        bench = self._bench(self.best.scenario)
+        actions = actions_in(self.best.scenario, self.best.schedule)
+        plainest, alike = Setting(checkpoints=setting.checkpoints), setting._replace(budget=None)
+        settings = list(dict.fromkeys([plainest, alike]))
+        attempts: list[tuple[Setting, Chooser]] = [(each, Skipping(actions)) for each in settings]
+        attempts += [(each, choose) for each in settings for choose in self._fresh_choosers()]
+        for each, choose in attempts:
+            has_work_left = self._work_left > _WORK * 2 // 3
+            if not bench or not has_work_left or self._attempt(bench, choose, setting=each):
+                return
 
     def prefix_of_endless_run(self) -> Counterexample:
         """The first few moves, if the fair finish is endless from there too."""
@@ -144,10 +163,12 @@ class _Shrinker:
             return None if run.breach else bench
         return bench
 
-    def _attempt(self, bench: Bench, choose: Chooser, cut: int | None = None) -> bool:
+    def _attempt(
+        self, bench: Bench, choose: Chooser, cut: int | None = None, setting: Setting | None = None
+    ) -> bool:
         baseline = bench.baseline if self.best.baseline else None
         bench.baseline = baseline
-        run = bench.run(self.best.schedule.setting, choose, self._lock_step, cut)
+        run = bench.run(setting or self.best.schedule.setting, choose, self._lock_step, cut)
         self._charge(len(run.steps))
         breach, wanted = run.breach, self.best.breach
         if breach is None or breach.property not in (*self._conditions.properties, wanted.property):
