@@ -37,17 +37,21 @@ class Parting(NamedTuple):
     here: list[Callback]
     there: list[Callback]
 
-    def lines(self, titles: tuple[str, str], endings: tuple[str, str] = ("", "")) -> list[str]:
-        """An ending is a last row for a run, such as how it failed."""
+    @property
+    def first(self) -> int:
+        """The position of the first callbacks that differ."""
         pairs = enumerate(zip(self.here, self.there, strict=False))
         shorter = min(len(self.here), len(self.there))
-        first = next((n for n, pair in pairs if not self._is_same_row(*pair)), shorter)
+        return next((n for n, pair in pairs if not self._is_same_row(*pair)), shorter)
+
+    def lines(self, titles: tuple[str, str], endings: tuple[str, str] = ("", "")) -> list[str]:
+        """An ending is a last row for a run, such as how it failed."""
         left, right = (
             Column(title, [*map(_row, events), *filter(None, [ending])])
             for title, events, ending in zip(titles, (self.here, self.there), endings, strict=True)
         )
         heading = f"The runs first differ at {self.stage}, on worker {self.worker}:"
-        return [heading, *side_by_side(left, right, first)]
+        return [heading, *side_by_side(left, right, self.first)]
 
     @staticmethod
     def _is_same_row(left: Callback, right: Callback) -> bool:

@@ -3,6 +3,7 @@
 import difflib
 import inspect
 import os
+import re
 import shlex
 from collections.abc import Callable, Iterable, Sequence
 
@@ -13,6 +14,7 @@ from pointstamp_checker.explorer.printing import Lines
 from pointstamp_checker.explorer.stepping import Explorer
 
 _STEPS_SHOWN = 20
+_COMMENT = re.compile(r"(?:^|\s+)#")
 
 
 class Console:
@@ -40,7 +42,7 @@ class Console:
         command = self._commands.get(name.lower())
         if command is None:
             return list(self.do_take(line.strip()))
-        is_whole = command == self.do_take
+        is_whole = command == self.do_take and not "".join(rest).startswith("#")
         words = [each.strip() for each in rest] if is_whole else _words("".join(rest))
         try:
             inspect.signature(command).bind(*words)
@@ -202,18 +204,21 @@ class Console:
 
     def _action(self, typed: str) -> str:
         ids = [action["id"] for action in self._explorer.actions()]
+        # A stage's name may hold a #, so a comment begins at the last one that leaves an action.
+        readings = _readings(typed)
+        typed = next((each for each in readings[::-1] if _fitting(each, ids)), readings[0])
         if typed.isdecimal() and ids:
             if not 1 <= _number(typed) <= len(ids):
                 raise InputError(f"the actions are numbered from 1 to {len(ids)}")
             return ids[_number(typed) - 1]
-        start = " ".join(typed.split()).casefold()
-        fitting = [each for each in ids if " ".join(each.split()).casefold().startswith(start)]
+        fitting = _fitting(typed, ids)
         if typed in ids or len(fitting) == 1:
             return typed if typed in ids else fitting[0]
         if fitting:
             raise InputError(f"{typed!r} could be any of: {', '.join(fitting)}")
-        for command in difflib.get_close_matches(start.split()[0], self._commands, 1, cutoff=0.75):
-            if command != start.split()[0]:
+        word = typed.split()[0].casefold()
+        for command in difflib.get_close_matches(word, self._commands, 1, cutoff=0.75):
+            if command != word:
                 raise InputError(f"{typed!r:.80} is no command or action; did you mean {command}?")
         return typed
 
@@ -240,11 +245,23 @@ def _usage(command: Callable[..., object]) -> tuple[str, str]:
     return usage, meaning
 
 
+def _readings(text: str) -> list[str]:
+    """The text up to each place where a comment may begin, and then all of it."""
+    return [*(text[: mark.start()] for mark in _COMMENT.finditer(text)), text]
+
+
+def _fitting(typed: str, ids: list[str]) -> list[str]:
+    start = " ".join(typed.split()).casefold()
+    return [each for each in ids if " ".join(each.split()).casefold().startswith(start)]
+
+
 def _words(text: str) -> list[str]:
-    try:
-        return shlex.split(text, comments=True)
-    except ValueError as error:
-        raise InputError(f"{text!r:.80} cannot be read: {str(error).lower()}") from None
+    for reading in _readings(text):
+        try:
+            return shlex.split(reading)
+        except ValueError as error:  # The # may stand between quotes.
+            problem = str(error).lower()
+    raise InputError(f"{text!r:.80} cannot be read: {problem}")
 
 
 def _number(word: str) -> int:

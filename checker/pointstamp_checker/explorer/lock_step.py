@@ -30,6 +30,7 @@ from pointstamp_spec.properties import CONFORMANCE, DETERMINISM, TERMINATION
 from pointstamp_spec.rulebook import RULEBOOK, Rulebook
 
 _STEPS_BETWEEN_COPIES = 40
+_GROWTH_COPIED_PER_STEP = 20
 _OUTPUTS_ONLY = frozenset([DETERMINISM.name])
 
 
@@ -42,6 +43,8 @@ class _Live:
     monitors: list[Monitor]
     determinism: Determinism
     survivors: Survivors
+    next_copy: int = 0
+    """The step after which it is copied again."""
 
 
 class LockStep:
@@ -73,6 +76,7 @@ class LockStep:
         self._live: tuple[Frame, _Live] | None = None
         self._copies: dict[Frame, _Live] = {}
         self._can_copy = is_followed
+        self._first_size = 0
 
     @property
     def model(self) -> Model | None:
@@ -136,7 +140,7 @@ class LockStep:
             self._finish(live, frame)
             return frame
         frame.disturbances = self._disturbances(frame)
-        if frame.number % _STEPS_BETWEEN_COPIES == 0 and (copy := self._copy(live)):
+        if frame.number >= live.next_copy and (copy := self._copy(live, frame)):
             self._copies[frame] = copy
         self._live = frame, live
         return frame
@@ -206,7 +210,7 @@ class LockStep:
         while nearest is not None and nearest not in self._copies:
             missing.append(nearest)
             nearest = nearest.parent
-        live = self._copy(self._copies[nearest]) if nearest else None
+        live = self._copy(self._copies[nearest], nearest) if nearest else None
         if live is None:
             live, missing = self._fresh(), frame.run()
         else:
@@ -228,18 +232,24 @@ class LockStep:
             )
         self._judge(live, frame)
 
-    def _copy(self, live: _Live) -> _Live | None:
+    def _copy(self, live: _Live, frame: Frame) -> _Live | None:
         """None if a vertex cannot be copied. Replays then begin at the start."""
         if not self._can_copy:
             return None
         shared = [self._bench.scenario, *self._bench._models.values()]
+        objects: dict[int, Any] = {id(each): each for each in shared}
         try:
             # A copy whose functions still refer to the original would change both.
             self._bench.model(self.setting).vouch()
-            copied: _Live = _copy(live, {id(each): each for each in shared})
+            copied: _Live = _copy(live, objects)
         except Exception:
             self._can_copy = False
             return None
+        # Monitors and vertices may grow with the run. Ever rarer copies keep its cost linear.
+        self._first_size = self._first_size or len(objects)
+        steps_for_growth = (len(objects) - self._first_size) // _GROWTH_COPIED_PER_STEP
+        steps = max(_STEPS_BETWEEN_COPIES, steps_for_growth)
+        live.next_copy = copied.next_copy = frame.number + steps
         return copied
 
 

@@ -1,12 +1,12 @@
 """Writing a schedule file, and taking the steps of one."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from pointstamp import InputError
 from pointstamp_checker.explorer import playing
-from pointstamp_checker.explorer.opening import Opened
+from pointstamp_checker.explorer.opening import Opened, is_replay
 from pointstamp_checker.explorer.tree import Tree
 from pointstamp_checker.storage import schedule_file
 
@@ -18,6 +18,13 @@ def write(path: Path, text: str) -> None:
         if path.is_file() and path.stat().st_size:
             _refuse_unless_a_schedule(path)
         path.write_text(text)
+
+
+def write_replay(path: Path, html: str) -> None:
+    with writing(path):
+        if path.is_file() and path.stat().st_size and not is_replay(path):
+            raise InputError(f"{path} is not a replay, so it is not replaced")
+        path.write_text(html, encoding="utf-8")
 
 
 @contextmanager
@@ -37,7 +44,37 @@ def _refuse_unless_a_schedule(path: Path) -> None:
         raise InputError(f"{path} is not a schedule file, so it is not replaced") from None
 
 
-def follow(tree: Tree, opened: Opened) -> list[str]:
+def follow(tree: Tree, opened: Opened) -> dict[int, list[str]]:
+    """Takes a file's runs, and goes to where it opens. Returns what is to be said, by node."""
+    if remarks := _take_steps(tree, opened):
+        return {tree.node.id: remarks}
+    said: dict[int, list[str]] = {}
+    step = min(opened.stop.step, tree.step) if opened.stop else tree.step
+    remarks = [opened.stop.remark] if opened.stop else []
+    if other := opened.other:
+        if other.engine is tree.engine and _branch_off(tree, other, said):
+            remarks.append("The run that gave the other output is the second branch.")
+        elif other.engine is not tree.engine:
+            remarks.append(
+                f"The other run has another setting ({other.engine.setting}). "
+                "The replay that the check wrote holds both."
+            )
+    tree.step = step
+    return {**said, tree.node.id: [" ".join(remarks)] if remarks else []}
+
+
+def _branch_off(tree: Tree, other: Opened, said: dict[int, list[str]]) -> bool:
+    """Returns whether the other run made a branch. The first stays the current one."""
+    tree.step = 0
+    with suppress(InputError):  # A flow that reads a clock cannot be taken again.
+        _take_steps(tree, other)
+    if other.stop and other.stop.step <= tree.step:
+        said[tree.line[other.stop.step].id] = [other.stop.remark]
+    tree.switch_to(0)
+    return len(tree.branches()) > 1
+
+
+def _take_steps(tree: Tree, opened: Opened) -> list[str]:
     """Stops at the file's failing step, or else its last. Returns what is to be said there."""
     remarks = []
     for number, move in enumerate(opened.moves, 1):

@@ -82,7 +82,7 @@ class Explorer:
         with self._guarded(opened.engine.mutant):
             self._tree = Tree(opened.engine)
             remarks = saving.follow(self._tree, opened)
-        self._remarks = {(opened.engine, self._tree.node.id): remarks}
+        self._remarks = {(opened.engine, node): said for node, said in remarks.items()}
         self._viewer = Viewer(self._tree)
 
     def __repr__(self) -> str:
@@ -178,16 +178,21 @@ class Explorer:
         """Take steps at random, up to the end or a new violation. Returns how many it took."""
         with self._running():
             _within("number of steps", steps, LEAST_STEP_BOUND)
+            if seed is not None and type(seed) is not int:
+                raise InputError(f"the seed must be a whole number, not {seed!r:.40}")
             if self._crashes and self._tree.frame.disturbances:
                 self._switch_checkpoints_on()
             self._random = self._random if seed is None else Random(seed)
             choose = playing.at_random(self._random, max(self._crashes_left(), 0))
             return playing.play(self._tree, choose, steps)
 
-    def finish(self) -> int:
-        """Take steps fairly, up to the end or a new violation, and 10,000 at most."""
+    def finish(self, seconds: float = 30.0) -> int:
+        """Take steps fairly, up to the end, a new violation, 10,000 steps or so many seconds."""
         with self._running():
-            return playing.play(self._tree, playing.fairly(), LEAST_STEP_BOUND)
+            start = self.step
+            if remark := playing.finish(self._tree, seconds):
+                self._remarks[self._tree.engine, self._tree.node.id] = [remark]
+            return self.step - start
 
     def seek(self, goal: str, seconds: float = 10.0) -> SearchView:
         """Ask Z3 for a way from here to a goal of ``check --goal``, and take it if there is one."""

@@ -1,5 +1,6 @@
 """Putting together the views of a tree of runs."""
 
+from pointstamp import InputError
 from pointstamp_checker.explorer.frames import Engine, Frame
 from pointstamp_checker.explorer.naming import action_views, id_of
 from pointstamp_checker.explorer.paths import Paths
@@ -88,11 +89,15 @@ class Viewer:
         )
 
     def why_not(self, frame: Frame, action: str | None) -> list[NotificationView]:
-        if self._paths is None or frame.state is None:
+        state = frame.state if self._paths else None
+        requests = [e for w in range(self.workers) for e in requests_of(state, w)] if state else []
+        chosen = [each for each in requests if action in (None, id_of(each))]
+        if action is not None and not chosen:
+            pending = ", ".join(map(id_of, requests)) or "none"
+            raise InputError(f"{action!r:.80} is no pending notification; pending: {pending:.600}")
+        if self._paths is None or state is None:
             return []
         waiting = Waiting(self._paths, frame, state_before(frame))
-        requests = [each for w in range(self.workers) for each in requests_of(frame.state, w)]
-        chosen = [each for each in requests if action in (None, id_of(each))]
         return [waiting.in_full(each) for each in chosen if each not in frame.enabled]
 
     def _notes(self, frame: Frame) -> list[str]:

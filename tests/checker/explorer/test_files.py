@@ -25,6 +25,10 @@ def first_violation(cli, *arguments):
 def opens_at_its_fault(file, name):
     explorer = Explorer(file)
     view = explorer.view()
+    if json.loads(Path(file).read_text()).get("baseline"):
+        assert "They first differ here" in view["notes"][0]
+        explorer.go_to(explorer.steps)
+        view = explorer.view()
     assert (name, view["step"]) in [(v["property"], v["step"]) for v in view["violations"]]
     json.dumps([explorer.about(), explorer.timeline(), *map(explorer.view, range(explorer.steps))])
     explorer.save("again.json")
