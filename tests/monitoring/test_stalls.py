@@ -8,17 +8,24 @@ from functools import partial
 import pytest
 
 import pointstamp as ps
-from pointstamp.monitoring.sample import InputSample, Sample, Wait
+from pointstamp.monitoring.sample import (
+    Checkpoints,
+    InputSample,
+    OutputSample,
+    PendingCheckpoint,
+    Sample,
+    SinkCall,
+    Wait,
+)
 from pointstamp.monitoring.stalls import StallLog
+from pointstamp.monitoring.waits import find_waits
 from tests.monitoring.stuck import BlockedSink, Gate, eventually
 
 STALL = 0.3
 
 
-@pytest.fixture
-def logged(caplog):
-    """Waits for a message that has some text, and returns it."""
-    return lambda text: eventually(lambda: next((m for m in caplog.messages if text in m), None))
+def pending(job):
+    return job._monitor.sample.checkpoints.pending
 
 
 def passing():
@@ -47,7 +54,7 @@ def test_an_idle_input_is_named_though_the_other_keeps_the_job_busy(logged, capl
         logged("the job has gone on, after waiting for input 'quiet'")
 
 
-def test_a_callback_that_does_not_return_is_shown_with_its_line(tmp_path, logged):
+def test_a_callback_that_does_not_return_is_shown_with_its_line(tmp_path, logged, caplog):
     flow = ps.Dataflow()
     flow.input("in").apply(partial(Gate, tmp_path / "key"), name="gate").output("out")
     options = {"checkpoint_dir": tmp_path / "saved", "checkpoint_every": 0.05}
@@ -56,11 +63,14 @@ def test_a_callback_that_does_not_return_is_shown_with_its_line(tmp_path, logged
         job.input("in").send_epoch(["go", "stop"])
         try:
             message = logged("worker 1 has been in on_batch of 'gate' at time (7)")
-            logged("waits for the snapshot of worker")
+            held_up = logged("a checkpoint waits for it")
+            eventually(lambda: pending(job).seconds > 3 * STALL and pending(job).workers == [1])
         finally:
             (tmp_path / "key").touch()
     assert "stuck.py:" in message
     assert "in on_recv" in message
+    assert "worker 1 has been in on_batch" in held_up
+    assert "a checkpoint has taken" not in caplog.text
     logged("the job has gone on, after waiting for worker 1")
 
 
@@ -114,19 +124,26 @@ def test_a_vertex_that_is_slow_to_build_is_shown(tmp_path, logged):
 def test_a_long_epoch_of_short_steps_is_no_stall(caplog):
     def slowly(number):
         time.sleep(0.01)
-        return number - 1
-
-    def count_down(numbers):
-        lower = numbers.map(slowly)
-        return lower.filter(bool), lower
+        return number
 
     flow = ps.Dataflow()
-    flow.input("in").iterate(count_down).count().output("out")
+    flow.input("in").map(slowly).count().output("out")
     with ps.start(flow, stall_after=1) as job:
         caplog.clear()
-        job.input("in").send(250)  # The input stays open, and no frontier outside the loop moves.
-        time.sleep(2)
+        for number in range(200):  # The epoch stays open, so no frontier moves.
+            job.input("in").send_batch([number])
+            time.sleep(0.01)
     assert not [message for message in caplog.messages if "start" not in message]
+
+
+@pytest.mark.parametrize(
+    ("call_seconds", "kinds"), [(9, ["output"]), (2, ["output", "checkpoint"]), (0, ["checkpoint"])]
+)
+def test_a_checkpoint_is_a_cause_unless_a_stuck_call_explains_it(call_seconds, kinds):
+    outputs = {"out": OutputSample("output(out)", 0, 0, SinkCall("commit", call_seconds, []))}
+    checkpoints = Checkpoints(0, None, PendingCheckpoint("publishing", [], 10))
+    sample = Sample("running", outputs=outputs, checkpoints=checkpoints)
+    assert [wait.kind for wait in find_waits(sample, passing().plan(), 1)] == kinds
 
 
 def log_of_idleness(caplog, idle_seconds_by_moment, suspended_until=-math.inf):

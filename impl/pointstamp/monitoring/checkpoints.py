@@ -55,6 +55,6 @@ class CheckpointNotes:
             return PendingCheckpoint("publishing", [], seconds)
         if late := [worker for worker in workers if worker not in coordinator.snapshots]:
             return PendingCheckpoint("pausing", late, seconds)
-        if late := [worker for worker in workers if worker not in coordinator._written]:
+        if late := [worker for worker in workers if worker not in coordinator.written]:
             return PendingCheckpoint("writing", late, seconds)
         return PendingCheckpoint("committing", [], seconds)

@@ -8,6 +8,7 @@ from time import monotonic
 from typing import Protocol
 
 from pointstamp.errors import InputError
+from pointstamp.monitoring.names import Names
 from pointstamp.monitoring.options import MonitorOptions
 from pointstamp.monitoring.sample import Sample
 from pointstamp.monitoring.sampler import Sampler
@@ -35,10 +36,12 @@ class Display(Protocol):
 
 
 class Monitor:
-    def __init__(self, plan: Plan, workers: int, options: MonitorOptions) -> None:
+    def __init__(self, plan: Plan, names: Names, workers: int, options: MonitorOptions) -> None:
         """Serves at once, so that a busy port is found before the job has touched anything."""
         self.plan = plan
+        self.names = names
         self.workers = workers
+        self.samples_taken = 0
         self.sample = Sample()
         """The latest. It is replaced, and never changed, so any thread may read it."""
         self._options = options
@@ -51,7 +54,7 @@ class Monitor:
             print(f"monitor: {self.url}", file=sys.stderr, flush=True)
 
     def watch(self, supervisor: Supervisor) -> None:
-        sampler = Sampler(self.plan, self.workers, supervisor)
+        sampler = Sampler(self.plan, self.names, self.workers, supervisor)
         self._thread = threading.Thread(
             target=self._run, args=[sampler], name="pointstamp-monitor", daemon=True
         )
@@ -68,8 +71,7 @@ class Monitor:
 
     def _run(self, sampler: Sampler) -> None:
         stall_after = self._options.stall_after
-        most = _LIVE_SECONDS if self._display else _MOST_SECONDS
-        interval = max(_LEAST_SECONDS, min(stall_after / _SAMPLES_IN_A_STALL, most))
+        interval = sampling_interval(self._options)
         pause, looked_at = interval, monotonic()
         while not self._has_ended.wait(pause):
             sample, now = sampler.take(), monotonic()
@@ -79,8 +81,14 @@ class Monitor:
                 self._stalls.note_suspension(now)
             waits = find_waits(sample, self.plan, min(stall_after, _SHOWN_WAIT_SECONDS))
             self.sample = replace(sample, waits=waits)
+            self.samples_taken += 1
             self._stalls.hear(self.sample, now)
             pause, looked_at = max(interval, sampler.cost / _MOST_SHARE_OF_TIME), monotonic()
+
+
+def sampling_interval(options: MonitorOptions) -> float:
+    most = _LIVE_SECONDS if options.is_live else _MOST_SECONDS
+    return max(_LEAST_SECONDS, min(options.stall_after / _SAMPLES_IN_A_STALL, most))
 
 
 def _serve(monitor: Monitor, port: int) -> Display:

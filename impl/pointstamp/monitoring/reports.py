@@ -71,6 +71,10 @@ class Report:
     """For each input, how long the worker has had nothing from it."""
     is_congested: bool = False
     is_held_back: bool = False
+    is_paused: bool = False
+    """Whether it has paused for a checkpoint, and has yet to take its snapshot."""
+    input_taken: int = 0
+    """The bytes of what the calling process has sent it."""
     peer_backlog: int = 0
     output_backlog: int = 0
     cost: float = 0

@@ -12,7 +12,9 @@ from pointstamp_spec.time import Time
 
 State = Literal["starting", "running", "recovering", "ended"]
 HolderKind = Literal["input", "messages", "notification", "callback", "unannounced", "in-transit"]
-WaitKind = Literal["input", "callback", "output", "checkpoint", "silence", "start", "unknown"]
+WaitKind = Literal[
+    "input", "callback", "loop", "output", "checkpoint", "silence", "start", "unknown"
+]
 
 
 @dataclass(frozen=True)
@@ -101,7 +103,9 @@ class WorkerSample:
     is_held_back: bool
     """Whether it is refusing input, as back-pressure."""
     input_backlog_bytes: int
-    """What the calling process has for it, and has not been able to send."""
+    """What the calling process has read for it, and it has yet to take."""
+    has_unwritten_input: bool
+    """Whether the calling process has not even been able to send some of that."""
     peer_backlog_bytes: int
     """What it has for other workers, and their sockets have not taken."""
     output_backlog_bytes: int
@@ -118,6 +122,18 @@ class InputSample:
     """Those that have it at that epoch."""
     idle_seconds: float
     """How long those have had nothing from it. It is 0 while they have some yet to feed."""
+
+
+@dataclass(frozen=True)
+class LoopSample:
+    epoch: int
+    """The earliest that has something in the loop."""
+    round: int
+    """The highest that it has been seen to reach, as a time's counter."""
+    seconds: float
+    """For how long the rounds were seen to rise, up to that one."""
+    round_seconds: float
+    """How long it has been at that round."""
 
 
 @dataclass(frozen=True)
@@ -153,7 +169,7 @@ class Checkpoint:
 class PendingCheckpoint:
     phase: Literal["pausing", "writing", "committing", "publishing"]
     workers: list[int]
-    """Those that have yet to finish that phase."""
+    """Those that the phase waits for. One that has paused only waits for the others to do so."""
     seconds: float
 
 
@@ -195,6 +211,8 @@ class Sample:
     frontiers: list[Frontier] = field(default_factory=list)
     """Empty unless every worker has been heard from since the job began to run."""
     inputs: dict[str, InputSample] = field(default_factory=dict)
+    loops: dict[str, LoopSample] = field(default_factory=dict)
+    """Those that have something in them, by name."""
     outputs: dict[str, OutputSample] = field(default_factory=dict)
     checkpoints: Checkpoints | None = None
     """None for a job without them."""

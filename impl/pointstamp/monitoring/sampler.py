@@ -2,13 +2,23 @@
 
 import math
 import time
+from dataclasses import replace
 from time import monotonic
 
 from pointstamp.monitoring.counts import Tally, sum_of_edges, sum_of_stages
 from pointstamp.monitoring.holders import Explainer
+from pointstamp.monitoring.loops import LoopClocks
+from pointstamp.monitoring.names import Names
 from pointstamp.monitoring.questions import Questions
 from pointstamp.monitoring.reports import CoreReport, Report
-from pointstamp.monitoring.sample import InputSample, OutputSample, Sample, SinkCall, WorkerSample
+from pointstamp.monitoring.sample import (
+    Checkpoints,
+    InputSample,
+    OutputSample,
+    Sample,
+    SinkCall,
+    WorkerSample,
+)
 from pointstamp.monitoring.stacks import user_stack
 from pointstamp.runtime.outputs import SINK_CALLS
 from pointstamp.runtime.supervisor import Supervisor
@@ -20,12 +30,13 @@ _ANSWER_SECONDS = 0.2
 class Sampler:
     """It takes none of the supervisor's locks, since a stuck job may be holding them."""
 
-    def __init__(self, plan: Plan, workers: int, supervisor: Supervisor) -> None:
+    def __init__(self, plan: Plan, names: Names, workers: int, supervisor: Supervisor) -> None:
         self.cost = 0.0
         """The most processor seconds that any process gave to the last sample."""
         self._plan = plan
         self._supervisor = supervisor
         self._explainer = Explainer(plan)
+        self._loops = LoopClocks(names.scopes)
         self._tallies = [Tally(plan) for _ in range(workers)]
         self._questions: Questions | None = None
         self._position: object = None
@@ -33,11 +44,15 @@ class Sampler:
 
     def take(self) -> Sample:
         began, plan, supervisor = time.thread_time(), self._plan, self._supervisor
+        sent = list(supervisor.input_sent)  # First, so that what comes later is no backlog.
         reports, silences = self._ask()
-        workers = [self._worker(w, each, silences.get(w, 0)) for w, each in enumerate(reports)]
+        workers = [
+            self._worker(w, each, silences.get(w, 0), sent[w]) for w, each in enumerate(reports)
+        ]
         cores = [report.core for report in reports if report.core]
         state = supervisor.state
         is_whole = state == "running" and len(cores) == len(workers)
+        believed = [place for core in cores for place in core.view] if is_whole else []
         sample = Sample(
             state=state,
             taken_at=time.time(),
@@ -49,8 +64,9 @@ class Sampler:
             edges={n: sum_of_edges([each.edges[n] for each in workers]) for n in plan.edges},
             frontiers=self._explainer.frontiers(cores) if is_whole else [],
             inputs={name: self._input(name, reports) for name in plan.inputs} if is_whole else {},
+            loops=self._loops.read(believed, monotonic()),
             outputs={name: self._output(name) for name in plan.outputs},
-            checkpoints=supervisor.checkpoints(),
+            checkpoints=self._checkpoints(reports, silences),
         )
         self.cost = max(time.thread_time() - began, *(report.cost for report in reports))
         return sample
@@ -65,7 +81,9 @@ class Sampler:
         latest = questions.reports if questions else {}
         return [latest.get(worker) or Report() for worker in range(len(self._tallies))], silences
 
-    def _worker(self, worker: int, report: Report, silent_seconds: float) -> WorkerSample:
+    def _worker(
+        self, worker: int, report: Report, silent_seconds: float, sent: int
+    ) -> WorkerSample:
         core, tally = report.core or CoreReport(), self._tallies[worker]
         tally.update(monotonic(), core.meters)
         return WorkerSample(
@@ -75,7 +93,8 @@ class Sampler:
             stack=report.stack,
             is_congested=report.is_congested,
             is_held_back=report.is_held_back,
-            input_backlog_bytes=self._supervisor.input_backlog(worker),
+            input_backlog_bytes=max(0, sent - report.input_taken),
+            has_unwritten_input=self._supervisor.has_unwritten_input(worker),
             peer_backlog_bytes=report.peer_backlog,
             output_backlog_bytes=report.output_backlog,
             stages=tally.stages(core),
@@ -101,6 +120,14 @@ class Sampler:
             call = SinkCall(method_name, monotonic() - began, user_stack(thread))
         epoch = None if outlet.frontier == math.inf else int(outlet.frontier)
         return OutputSample(self._plan.outputs[name].name, outlet.records, epoch, call)
+
+    def _checkpoints(self, reports: list[Report], silences: dict[int, float]) -> Checkpoints | None:
+        """No snapshot comes until every worker has paused, so only they know who is late."""
+        checkpoints = self._supervisor.checkpoints()
+        if checkpoints and (pending := checkpoints.pending) and pending.phase == "pausing":
+            late = [w for w in pending.workers if w in silences or not reports[w].is_paused]
+            return replace(checkpoints, pending=replace(pending, workers=late or pending.workers))
+        return checkpoints
 
     def _still_seconds(self, reports: list[Report]) -> float:
         supervisor = self._supervisor

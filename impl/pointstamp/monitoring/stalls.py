@@ -52,8 +52,8 @@ class StallLog:
             if not has_ended(before, sample):
                 continue
             del self._logged[subject]
-            # An input that has been quiet once is likely to be so again, and is given longer.
-            if before.kind != "input":
+            # A quiet input or a long loop is likely to be so again, and is given longer.
+            if before.kind not in ("input", "loop"):
                 del self._patience[subject]
             if sample.state != "recovering":
                 message = "the job has gone on, after waiting for %s for over %s"

@@ -2,9 +2,10 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 
 from pointstamp.monitoring.sample import Frontier, PendingCheckpoint, Sample, Wait, WorkerSample
-from pointstamp.monitoring.wording import describe_callback, duration, name_workers
+from pointstamp.monitoring.wording import describe_callback, describe_round, duration, name_workers
 from pointstamp_spec.plan import Plan
 
 
@@ -13,7 +14,10 @@ def find_waits(sample: Sample, plan: Plan, least_seconds: float) -> list[Wait]:
 
     Each has its own clock, since part of a job may be stuck while the rest is busy.
     """
-    waits = [*_for_calls(sample), *_for_inputs(sample, last_frontiers(sample, plan))]
+    waits = [*_for_workers(sample), *_for_outputs(sample)]
+    if sample.checkpoints and sample.checkpoints.pending:
+        waits = _with_checkpoint(waits, sample.checkpoints.pending)
+    waits += [*_for_loops(sample), *_for_inputs(sample, last_frontiers(sample, plan))]
     lasting = [wait for wait in waits if wait.seconds >= least_seconds]
     # The clocks differ a little. A cause that is about to be named is better than none.
     is_explained = any(wait.seconds >= least_seconds / 2 for wait in waits)
@@ -25,6 +29,7 @@ def find_waits(sample: Sample, plan: Plan, least_seconds: float) -> list[Wait]:
 def has_ended(wait: Wait, sample: Sample) -> bool:
     """Whether its clock has been set back. That a later sample does not list it is not enough."""
     clocks = {f"input {name!r}": each.idle_seconds for name, each in sample.inputs.items()}
+    clocks |= {f"loop {name!r}": each.seconds for name, each in sample.loops.items()}
     clocks |= {each.subject: each.seconds for each in _for_calls(sample)}
     clocks |= {f"worker {each.worker}": math.inf for each in sample.workers if each.silent_seconds}
     if wait.kind in ("start", "unknown"):
@@ -74,6 +79,28 @@ def _for_outputs(sample: Sample) -> Iterator[Wait]:
             yield Wait("output", f"output {name!r}", call.seconds, text, call.stack)
 
 
+def _with_checkpoint(calls: list[Wait], pending: PendingCheckpoint) -> list[Wait]:
+    """A checkpoint is a cause of its own only as far as no call that is stuck explains it."""
+    late = {f"worker {worker}": worker for worker in pending.workers}
+    causes = [
+        call
+        for call in calls
+        if (call.kind == "output" or call.subject in late) and call.seconds >= pending.seconds / 2
+    ]
+    waits = [
+        replace(call, text=f"{call.text}; a checkpoint waits for it") if call in causes else call
+        for call in calls
+    ]
+    # A sink is called by the thread that would hear from the workers.
+    if any(cause.kind == "output" for cause in causes):
+        return waits
+    for cause in causes:
+        del late[cause.subject]
+    if causes and not late:
+        return waits
+    return [*waits, _for_checkpoint(replace(pending, workers=list(late.values())))]
+
+
 def _for_checkpoint(pending: PendingCheckpoint) -> Wait:
     phase = {
         "pausing": f"waits for the snapshot of {name_workers(pending.workers)}",
@@ -83,6 +110,18 @@ def _for_checkpoint(pending: PendingCheckpoint) -> Wait:
     }[pending.phase]
     text = f"a checkpoint has taken {duration(pending.seconds)} so far, and {phase}"
     return Wait("checkpoint", "the checkpoint", pending.seconds, text)
+
+
+def _for_loops(sample: Sample) -> Iterator[Wait]:
+    """A loop counts while its round rises. If that stops, the cause is something else."""
+    for name, loop in sample.loops.items():
+        if loop.round_seconds < loop.seconds / 2:
+            text = (
+                f"loop {name!r} is at {describe_round(loop.round)} of epoch {loop.epoch}, and "
+                f"still going round after {duration(loop.seconds)}; the epoch is complete only "
+                "once the loop drains"
+            )
+            yield Wait("loop", f"loop {name!r}", loop.seconds, text)
 
 
 def _for_inputs(sample: Sample, frontiers: list[Frontier]) -> Iterator[Wait]:
@@ -106,7 +145,7 @@ def _for_inputs(sample: Sample, frontiers: list[Frontier]) -> Iterator[Wait]:
 def _is_listening(worker: WorkerSample, idle_seconds: float) -> bool:
     """If not, it may be the job's own doing that an input has given the worker nothing."""
     deaf_seconds = worker.silent_seconds + (worker.callback.seconds if worker.callback else 0)
-    is_blocked = worker.is_held_back or worker.input_backlog_bytes > 0
+    is_blocked = worker.is_held_back or worker.has_unwritten_input
     return not is_blocked and deaf_seconds < idle_seconds / 10
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from pointstamp.monitoring.sample import Callback, Frontier, Holder
+from pointstamp_spec.time import LAST_ROUND
 
 _MOST_HOLDERS = 5
 
@@ -19,6 +20,15 @@ def duration(seconds: float) -> str:
 
 def name_workers(workers: Sequence[int]) -> str:
     return f"worker{'s' * (len(workers) > 1)} {', '.join(map(str, workers))}"
+
+
+def describe_round(counter: int) -> str:
+    """
+    >>> describe_round(1200), describe_round(2 * LAST_ROUND + 1)
+    ('round 1,200', 'round 1 after draining 2 times')
+    """
+    ends, since = divmod(counter, LAST_ROUND)
+    return f"round {since:,}" + (f" after draining {ends:,} time{'s' * (ends > 1)}" if ends else "")
 
 
 def describe_callback(callback: Callback) -> str:

@@ -42,18 +42,19 @@ class Coordinator:
         self.outboxes = outboxes
         self.snapshots: dict[int, Saved] = {}
         """The workers' reports for the next checkpoint."""
+        self.written: set[int] = set()
+        """The workers whose snapshots for it are in the store."""
         self.owes_output = False
         self.plan = plan
         self.workers = workers
         self._unopened = dict(contexts)
-        self._written: set[int] = set()
         self._labels = count()
 
     # Recovering
 
     def recover(self, settings: dict[str, Any], admit: Callable[[Manifest], None]) -> list[Frame]:
         """Begin a run. Returns the frames that were given to `commit`, and to `amend` since."""
-        self.snapshots, self._written = {}, set()
+        self.snapshots, self.written = {}, set()
         self.manifest = self.ledger.claim(Manifest(secrets.token_hex(8), settings), admit)
         self._settings = settings
         if not self.manifest.has_begun:
@@ -100,11 +101,11 @@ class Coordinator:
 
     def hear_written(self, worker: int) -> None:
         """The objects of a worker's snapshot are in the store."""
-        self._written.add(worker)
+        self.written.add(worker)
 
     @property
     def can_commit(self) -> bool:
-        return len(self._written) == self.workers and not self.owes_output
+        return len(self.written) == self.workers and not self.owes_output
 
     def commit(self, frames: list[Frame], inputs: dict[str, Any], now: float | None) -> None:
         """`frames` and `inputs` are saved with the checkpoint, for the sources."""
@@ -129,7 +130,7 @@ class Coordinator:
         )
         self.ledger.commit(manifest)
         self.manifest, self.owes_output = manifest, True
-        self.snapshots, self._written = {}, set()
+        self.snapshots, self.written = {}, set()
 
     def publish(self) -> None:
         for outbox in self.outboxes.values():

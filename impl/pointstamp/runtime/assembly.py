@@ -17,6 +17,7 @@ from pointstamp.io.source import SourceContext
 from pointstamp.io.writing.committed_sink import CommittedSink
 from pointstamp.monitoring.checkpoints import CheckpointNotes
 from pointstamp.monitoring.monitor import Monitor
+from pointstamp.monitoring.names import Names, name_of, scopes_of
 from pointstamp.monitoring.options import MonitorOptions
 from pointstamp.recovery.coordinator import AnyOutbox, Coordinator
 from pointstamp.recovery.ledger import newest_manifest
@@ -55,6 +56,7 @@ class Assembly:
     def start(
         self, inputs: Mapping[str, InputBinding], outputs: Mapping[str, OutputBinding]
     ) -> Job:
+        flow_name = name_of(self.flow)
         delivery: Delivery = None
         if self.recovery:
             delivery = "at least once" if self.recovery.at_least_once else "exactly once"
@@ -67,7 +69,8 @@ class Assembly:
         refuse_reading_outputs(inputs, outputs)
         if self.trace is not None:
             check_trace_path(self.trace, self._places(inputs, outputs))
-        monitor = Monitor(self._plan, self.workers, self.monitoring)
+        names = Names(flow_name, scopes_of(self.flow, self._plan))
+        monitor = Monitor(self._plan, names, self.workers, self.monitoring)
         try:
             supervisor = self._recovering(self.recovery) if self.recovery else self._plain()
             monitor.watch(supervisor)

@@ -6,6 +6,7 @@ from time import monotonic
 
 from pointstamp.io.source import Position
 from pointstamp.monitoring.meters import with_meters
+from pointstamp.monitoring.reports import Report
 from pointstamp.recovery import pickling
 from pointstamp.recovery.bookmarks import Bookmarks
 from pointstamp.recovery.core import RecoverableCore
@@ -126,6 +127,11 @@ class RecoveringShell(Shell):
             self._has_reported_stir = True
             self._supervisor.send(("stirred",))
         return is_busy
+
+    def _report(self) -> Report | None:
+        if report := super()._report():
+            report.is_paused = self._core.is_paused
+        return report
 
     def _carry_other(self, effect: Effect) -> None:
         if isinstance(effect, Write):

@@ -111,7 +111,7 @@ class Shell:
         self._unread: deque[Frame] = deque()
         """The supervisor's feedings, as they arrived."""
         self._intake: deque[tuple[str, Feeding]] = deque()
-        self._cost_taken = 0
+        self._cost_taken = self._input_taken = 0
         self._deadline = 0.0
         self._has_reported_done = False
         self._offered_at: dict[str, float] = {}
@@ -209,6 +209,7 @@ class Shell:
             idle_seconds={n: now - at for n, at in self._offered_at.items() if n not in unfed},
             is_congested=scheduler.is_congested,
             is_held_back=not scheduler.accepts_input(),
+            input_taken=self._input_taken,
             peer_backlog=self.peer_backlog(),
             output_backlog=self.output_backlog(),
         )
@@ -237,6 +238,7 @@ class Shell:
             batch = decode_batch(body, f"input {name!r}") if body else []
             self._intake.append((name, Feeding(batch, next_epoch)))
             self._cost_taken += cost_of_feeding(body)
+            self._input_taken += len(body)
         if self._cost_taken >= _FEED_STEP_BYTES:
             self._supervisor.send(("took", self._cost_taken))
             self._cost_taken = 0

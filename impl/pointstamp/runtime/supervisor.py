@@ -78,6 +78,8 @@ class Supervisor:
         self._links: list[Link] = []
         self._is_running = False
         self._unfinished = workers
+        self.input_sent = [0] * workers
+        """The bytes that each worker has been sent, in this run."""
         self._untaken = [0] * workers
         """The cost of the feedings that each worker has been sent, and has not yet taken in."""
 
@@ -111,9 +113,9 @@ class Supervisor:
     def home_thread(self) -> int:
         return self._thread.ident or 0
 
-    def input_backlog(self, worker: int) -> int:
-        """The bytes that have yet to be written to a worker, as they are while a sink blocks."""
-        return sum(link.backlog for link in self._links[worker : worker + 1])
+    def has_unwritten_input(self, worker: int) -> bool:
+        """Whether some has yet to be written to a worker, as it has while a sink blocks."""
+        return any(link.backlog for link in self._links[worker : worker + 1])
 
     def checkpoints(self) -> Checkpoints | None:
         return None
@@ -190,6 +192,7 @@ class Supervisor:
 
     def _send_feeding(self, worker: int, frame: Frame) -> None:
         self._untaken[worker] += cost_of_feeding(frame[1])
+        self.input_sent[worker] += len(frame[1])
         if self._is_running:
             link = self._links[worker]
             had_backlog = bool(link.backlog)
@@ -242,7 +245,7 @@ class Supervisor:
     def _go(self, header: Header) -> None:
         self._started_at = self._started_at or monotonic()
         self._is_running, self._unfinished = True, self._workers
-        self._untaken = [0] * self._workers
+        self._untaken, self.input_sent = [0] * self._workers, [0] * self._workers
         for link in self._links:
             link.send(header)
         self._changed.notify_all()
