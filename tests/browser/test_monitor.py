@@ -1,4 +1,5 @@
 import re
+import threading
 from functools import partial
 
 from playwright.sync_api import expect
@@ -37,11 +38,24 @@ def test_the_page_shows_a_stuck_callback_and_the_queue_behind_it(visit, tmp_path
     words.apply(partial(Gate, tmp_path / "key"), name="gate").output("out")
     words.apply(Least, name="behind").output("least")
     with ps.start(flow, monitor=True) as job:
+        feeder = threading.Thread(target=job.input("in").send_epoch, args=[["x" * 3_000_000]])
         try:
             page = visit(job.monitor_url)
             job.input("in").send_epoch(["stop"] * 3)
             expect(card(page, "gate")).to_contain_text("in on_batch for")
             expect(page.locator("#banners")).to_contain_text("in on_recv")
             expect(page.locator(".inbox .chip")).to_have_text(["3 queued"])
+
+            feeder.start()
+            expect(page.locator(".row:first-child .inbox")).to_have_text(re.compile(r"MB queued"))
+            expect(page.locator("#tiles")).to_contain_text("MB of input, 3 records")
         finally:
             (tmp_path / "key").touch()
+        feeder.join()
+
+
+def test_the_page_names_its_flow(visit):
+    with ps.start("wordcount", monitor=True) as job:
+        page = visit(job.monitor_url)
+        expect(page.get_by_role("heading", level=1)).to_have_text("wordcount")
+        expect(page).to_have_title("wordcount · running · pointstamp")

@@ -17,7 +17,11 @@ def first_page(monitor: Monitor) -> Response:
     from pointstamp_checker.pictures.outline import outline_of
 
     page = page_of(__package__)
-    data = {"outline": outline_of(monitor.plan), "sample": worded(monitor.sample)}
+    data = {
+        "name": monitor.names.flow,
+        "outline": outline_of(monitor.plan),
+        "sample": worded(monitor.sample),
+    }
     policy = {"Content-Security-Policy": page.policy(is_served=True)}
     return Response(page.html(data, is_served=True), headers=policy)
 

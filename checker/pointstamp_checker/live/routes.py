@@ -40,7 +40,7 @@ def application(monitor: Monitor) -> Flask:
     def page() -> Response:
         if request.accept_mimetypes.best_match(["text/plain", "text/html"]) == "text/html":
             return first_page(monitor)
-        text = describe_sample(monitor.sample)
+        text = describe_sample(monitor.names.flow, monitor.sample)
         return Response(text.encode(errors="backslashreplace"), mimetype="text/plain")
 
     @app.get("/sample")

@@ -6,7 +6,7 @@ from pointstamp.monitoring.sample import Checkpoints, Sample
 from pointstamp.monitoring.wording import describe_callback, describe_frontier, duration
 
 
-def describe_sample(sample: Sample) -> str:
+def describe_sample(flow: str, sample: Sample) -> str:
     sections = {
         "Waiting": [line for w in sample.waits for line in (w.text, *_indented(w.stack))],
         "Stages": [
@@ -15,11 +15,7 @@ def describe_sample(sample: Sample) -> str:
             f"{stage.notifications:,} notifications pending"
             for name, stage in sample.stages.items()
         ],
-        "Queues": [
-            f"{name!r}: {edge.queued_records:,} records in {edge.queued_messages:,} messages"
-            for name, edge in sample.edges.items()
-            if edge.queued_messages
-        ],
+        "Queues": list(_queues(sample)),
         "Frontiers": list(map(describe_frontier, sample.frontiers)),
         "Workers": [
             f"{worker.worker}: "
@@ -29,11 +25,27 @@ def describe_sample(sample: Sample) -> str:
         ],
         "Checkpoints": list(_checkpoints(sample.checkpoints)) if sample.checkpoints else [],
     }
-    lines = [f"{sample.state}, after {duration(sample.seconds)}; restarts: {sample.restarts}"]
+    state = f"{sample.state}, after {duration(sample.seconds)}; restarts: {sample.restarts}"
+    lines = [f"{flow}: {state}"]
     for title, section in sections.items():
         if section:
             lines += ["", title, *_indented(section)]
     return "\n".join(lines) + "\n"
+
+
+def _queues(sample: Sample) -> Iterator[str]:
+    for name, edge in sample.edges.items():
+        if edge.queued_messages:
+            yield f"{name!r}: {edge.queued_records:,} records in {edge.queued_messages:,} messages"
+    for worker in sample.workers:
+        backlogs = {
+            "input for": worker.input_backlog_bytes,
+            "messages to other workers from": worker.peer_backlog_bytes,
+            "output from": worker.output_backlog_bytes,
+        }
+        for what, size in backlogs.items():
+            if size:
+                yield f"{what} worker {worker.worker}: {size:,} bytes"
 
 
 def _checkpoints(checkpoints: Checkpoints) -> Iterator[str]:

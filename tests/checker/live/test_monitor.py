@@ -1,10 +1,12 @@
 import json
 import math
 import os
+import re
 import signal
 import socket
 import subprocess
 import sys
+import threading
 import time
 from functools import partial
 from urllib.parse import urlsplit
@@ -123,6 +125,24 @@ def test_a_callback_stuck_in_a_loop_and_the_queue_behind_it_hold_the_output(tmp_
     assert scraped["wait_seconds", "callback"] >= 1
 
 
+def test_the_text_shows_the_input_that_waits_behind_a_stuck_callback(tmp_path):
+    flow = ps.Dataflow()
+    flow.input("in").apply(partial(Gate, tmp_path / "key"), name="gate").output("out")
+    with ps.start(flow, monitor=True) as job:
+        feeder = threading.Thread(target=job.input("in").send_epoch, args=[["x" * 3_000_000]])
+        try:
+            job.input("in").send_epoch(["stop"])
+            sample_where(job, lambda s: any(w["kind"] == "callback" for w in s["waits"]))
+            feeder.start()
+            sample_where(job, lambda s: s["workers"][0]["input_backlog_bytes"] > 2_000_000)
+            text = get(job, "/")
+        finally:
+            (tmp_path / "key").touch()
+        feeder.join()
+        sample_where(job, lambda s: s["workers"][0]["input_backlog_bytes"] == 0)
+    assert re.search(r"Queues\n  input for worker 0: 3,000,\d{3} bytes", text)
+
+
 def test_rates_follow_a_steady_source_and_a_blocked_sink_is_shown():
     flow, sink = ps.Dataflow(), BlockedSink()
     flow.input("in").map(str, name="spell").output("out")
@@ -208,6 +228,7 @@ def test_the_command_prints_its_url_takes_a_lasting_token_and_never_imports_z3()
         assert request(port, "/metrics").status == 401
         scraped = request(port, "/metrics", {"Authorization": f"Bearer {token}"})
         assert "pointstamp_restarts_total 0" in scraped.text
+        assert request(port, f"/?token={token}").text.startswith("wordcount-rows: ")
         process.stdin.close()
         errors += process.stderr.read()
     assert process.returncode == 0

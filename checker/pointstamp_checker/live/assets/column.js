@@ -55,12 +55,23 @@ class JobColumn {
   }
 
   inbox(stage) {
+    if (stage.role === "input") return [this.backlogChip(stage)];
     return (this.incoming.get(stage.name) ?? []).map(({ name }) => {
       const { queued_messages, queued_records, queued_bytes } = this.edges.get(name) ?? {};
       if (!queued_messages) return null;
       const title = `${name}: ${counted(queued_messages, "message")}, ${size(queued_bytes)}`;
       return html("span.chip.data", { title }, icon("message"), `${amount(queued_records)} queued`);
     });
+  }
+
+  /** A worker's inputs share one backlog, so each that is open shows all of it. */
+  backlogChip(stage) {
+    const bytes = sum(this.workers.map((worker) => worker.input_backlog_bytes));
+    const open = Object.values(this.sample.inputs).filter(({ epoch }) => epoch !== null);
+    if (!bytes || !open.some((input) => input.stage === stage.name)) return null;
+    const text = `${size(bytes)} queued${open.length > 1 ? ", for all inputs" : ""}`;
+    const title = "Input that has been read, and that the worker has yet to take.";
+    return html("span.chip.data", { title }, icon("message"), text);
   }
 
   card(stage) {

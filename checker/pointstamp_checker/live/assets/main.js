@@ -4,7 +4,8 @@ const SAMPLE_MILLISECONDS = 500;
 const MOST_WORKERS_ABREAST = 4;
 
 class Watch {
-  constructor(outline) {
+  constructor(name, outline) {
+    this.name = name;
     this.outline = outline;
     this.board = new Board(byId("board"), outline);
     this.chart = new RateChart(byId("chart"));
@@ -37,7 +38,7 @@ class Watch {
     const { sample, outline, asked, showsSum } = this;
     const state = this.isLost ? "no answer" : sample.state;
     const tone = { running: "notice", "no answer": "alarm" }[state] ?? "waiting";
-    document.title = `${state} · pointstamp`;
+    document.title = `${this.name} · ${state} · pointstamp`;
     document.body.classList.toggle("still", this.isLost || this.isFrozen);
     byId("lost").hidden = !this.isLost;
     render(byId("state"), html(`span.chip.${tone}`, state));
@@ -63,8 +64,9 @@ class Watch {
   }
 }
 
-async function main({ outline, sample }) {
-  const watch = new Watch(outline);
+async function main({ name, outline, sample }) {
+  const watch = new Watch(name, outline);
+  render(byId("name"), name);
   const changing = (change) => (argument) => {
     change(argument);
     watch.show();

@@ -6,7 +6,6 @@ function tiles(sample) {
   const tile = (label, figure, detail) =>
     html("div.tile", html("h2", label), html("strong", figure), html("span.faint", detail));
   const total = (side, field) => totalOf(sample, side, field);
-  const queued = (field) => sum(Object.values(sample.edges).map((edge) => edge[field]));
   return [
     tile(
       "In",
@@ -18,9 +17,23 @@ function tiles(sample) {
       perSecond(total("outputs", "rate_in")),
       `${amount(total("outputs", "records_in"))} records`,
     ),
-    tile("Queued", amount(queued("queued_records")), `records, in ${size(queued("queued_bytes"))}`),
+    tile("Queued", ...queuedFigures(sample)),
     tile("Checkpoint", ...checkpointFigures(sample.checkpoints)),
   ];
+}
+
+/** In bytes, since the records that have yet to reach a worker are not counted. */
+function queuedFigures({ edges, workers }) {
+  const total = (parts, field) => sum(Object.values(parts).map((part) => part[field]));
+  const input = total(workers, "input_backlog_bytes");
+  const unsent = total(workers, "peer_backlog_bytes") + total(workers, "output_backlog_bytes");
+  const records = total(edges, "queued_records");
+  const details = [
+    input > 0 && `${size(input)} of input`,
+    unsent > 0 && `${size(unsent)} unsent`,
+    (records > 0 || input + unsent === 0) && `${amount(records)} records`,
+  ];
+  return [size(input + unsent + total(edges, "queued_bytes")), details.filter(Boolean).join(", ")];
 }
 
 function checkpointFigures(checkpoints) {
@@ -34,7 +47,7 @@ function checkpointFigures(checkpoints) {
 function waitBanners({ waits }) {
   return waits.map(({ kind, text, stack }) =>
     html(
-      `div.banner.${kind === "input" ? "waiting" : "alarm"}`,
+      `div.banner.${["input", "loop"].includes(kind) ? "waiting" : "alarm"}`,
       html("strong", "Waiting: "),
       text,
       stack.length > 0 && html("pre.faint", stack.slice(-3).join("\n")),
