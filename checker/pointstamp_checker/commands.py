@@ -15,7 +15,7 @@ import click
 from rich.console import Console
 
 from pointstamp import InputError
-from pointstamp.cli.options import named_values
+from pointstamp.cli.options import param_option
 from pointstamp.io.wording import counted
 from pointstamp.runtime.cluster import check_worker_count
 from pointstamp_checker import junit, replaying, suite
@@ -98,14 +98,7 @@ def _rules(meaning: str) -> Callable[[Callable[..., None]], Callable[..., None]]
     help="Exhaustive search: stop at this much memory.",
 )
 @click.option("--processes", is_flag=True, help="Take the steps on real worker processes.")
-@click.option(
-    "--param",
-    "params",
-    metavar="KEY=VALUE",
-    multiple=True,
-    callback=named_values,
-    help="An argument of the flow's build function.",
-)
+@param_option
 @click.option("--workers", type=int, help="How many workers run the flow. The default is 2.")
 @click.option(
     "--crashes",

@@ -10,6 +10,7 @@ import typing
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import click
 import cloudpickle
@@ -17,6 +18,9 @@ import cloudpickle
 from pointstamp.dataflow.flow import Dataflow
 from pointstamp.errors import InputError, PointstampError, user_traceback
 from pointstamp.examples import EXAMPLES
+
+REFERENCES: WeakKeyDictionary[Dataflow, str] = WeakKeyDictionary()
+"""The reference by which each flow was loaded."""
 
 
 def load_flow(reference: str, params: Mapping[str, Any] | None = None) -> Dataflow:
@@ -39,6 +43,7 @@ def load_flow(reference: str, params: Mapping[str, Any] | None = None) -> Datafl
         raise InputError(f"{reference} could not be loaded:\n{user_traceback(error)}") from None
     if not isinstance(found, Dataflow):
         raise InputError(f"{reference} gives a {type(found).__name__}, not a Dataflow")
+    REFERENCES[found] = reference
     return found
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from pointstamp.cli.options import named_values
+from pointstamp.cli.options import param_option
 from pointstamp_checker.explorer.stepping import Explorer
 
 
@@ -22,14 +22,7 @@ from pointstamp_checker.explorer.stepping import Explorer
     is_flag=True,
     help="Explore at a prompt, or by a script on standard input, in place of the page.",
 )
-@click.option(
-    "--param",
-    "params",
-    metavar="KEY=VALUE",
-    multiple=True,
-    callback=named_values,
-    help="An argument of the flow's build function.",
-)
+@param_option
 @click.option("--workers", type=int, help="How many workers run the flow. The default is 2.")
 @click.option(
     "--crashes",

@@ -27,6 +27,16 @@ def named_values(
     return named
 
 
+param_option = click.option(
+    "--param",
+    "params",
+    metavar="KEY=VALUE",
+    multiple=True,
+    callback=named_values,
+    help="An argument of the flow's build function.",
+)
+
+
 def with_options(
     kind: str, paths: Mapping[str, str], options: Mapping[str, str]
 ) -> dict[str, str | File]:

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from pointstamp.cli.options import named_values, with_options
+from pointstamp.cli.options import named_values, param_option, with_options
 from pointstamp.errors import InputError
 from pointstamp.io.dead_letters import SUFFIX as DEAD_LETTERS
 from pointstamp.loading import load_flow
@@ -55,14 +55,7 @@ from pointstamp.tracing.recorder import check_trace_path
     callback=named_values,
     help="How to write a file: escape-formulas.",
 )
-@click.option(
-    "--param",
-    "params",
-    metavar="KEY=VALUE",
-    multiple=True,
-    callback=named_values,
-    help="An argument of the flow's build function.",
-)
+@param_option
 @click.option(
     "--workers",
     type=click.IntRange(1, MOST_WORKERS),

@@ -3,16 +3,11 @@
 import sys
 from dataclasses import dataclass
 from pathlib import Path
-from weakref import WeakKeyDictionary
-
-import click
 
 from pointstamp.dataflow.flow import Dataflow
+from pointstamp.loading import REFERENCES
 from pointstamp_spec.graph import Scope
 from pointstamp_spec.plan import Plan
-
-REFERENCES: WeakKeyDictionary[Dataflow, str] = WeakKeyDictionary()
-"""Of the flows that `run` and `start` have loaded."""
 
 
 @dataclass(frozen=True)
@@ -24,9 +19,6 @@ class Names:
 
 def name_of(flow: Dataflow) -> str:
     """The reference by which it was given, or else the program that built it."""
-    command = click.get_current_context(silent=True)
-    if command and command.command.callback.__module__ == "pointstamp.cli.run":
-        return str(command.params["reference"])
     program = getattr(sys.modules["__main__"], "__file__", None)
     return REFERENCES.get(flow) or (Path(program).name if program else "dataflow")
 

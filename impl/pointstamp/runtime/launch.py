@@ -10,7 +10,6 @@ from pointstamp.dataflow.flow import Dataflow
 from pointstamp.errors import InputError, Terminated
 from pointstamp.io.globs import refuse_reading_outputs
 from pointstamp.loading import load_flow
-from pointstamp.monitoring.names import REFERENCES
 from pointstamp.monitoring.options import DEFAULT_STALL_AFTER, monitor_options
 from pointstamp.recovery.options import RecoveryArguments, recovery_options
 from pointstamp.runtime.assembly import Assembly
@@ -146,9 +145,7 @@ def terminating() -> Iterator[None]:
 
 def _resolve(flow: Dataflow | str, params: Mapping[str, Any] | None) -> Dataflow:
     if isinstance(flow, str):
-        loaded = load_flow(flow, params)
-        REFERENCES[loaded] = flow
-        return loaded
+        return load_flow(flow, params)
     if not isinstance(flow, Dataflow):
         raise InputError(f"a flow must be a Dataflow or a reference to one, not {flow!r}")
     if params:
