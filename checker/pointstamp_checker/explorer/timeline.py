@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pointstamp_checker.explorer.frames import Frame
 from pointstamp_checker.explorer.naming import action_of, id_of, kind_of, stage_of, worker_of
 from pointstamp_checker.explorer.views import CauseView, StepView
-from pointstamp_checker.pictures.spacetime import _Post
+from pointstamp_checker.pictures.spacetime import Post
 from pointstamp_checker.typesetting.values import cut
 from pointstamp_spec.plan import Plan
 
@@ -17,7 +17,7 @@ class Timeline:
 
     def __init__(self) -> None:
         self._rows: dict[Frame, StepView] = {}
-        self._post = _Post(0)
+        self._post = Post(0)
         self._posted: Frame | None = None
 
     def rows(self, frames: Sequence[Frame], plan: Plan | None, workers: int) -> list[StepView]:
@@ -25,7 +25,7 @@ class Timeline:
         if len(frames) > 1 and frames[-1] not in self._rows:
             posted, self._posted = self._posted, None
             if posted is None or posted not in frames[posted.number : posted.number + 1]:
-                self._post, posted = _Post(workers), frames[0]
+                self._post, posted = Post(workers), frames[0]
             for frame in frames[posted.number + 1 :]:
                 causes = self._deliver(frame)
                 if frame not in self._rows:

@@ -32,7 +32,7 @@ class Moment(NamedTuple):
 def moments_of(model: Model, state: State, schedule: Iterable[Action]) -> list[Moment]:
     """The rows of a schedule, from a run of it in the model."""
     moments: list[Moment] = []
-    post = _Post(model.program.workers)
+    post = Post(model.program.workers)
     for row, action in enumerate(schedule):
         step = model.step(state, action)
         causes = tuple(post.arriving(action))
@@ -85,7 +85,7 @@ def draw_moments(moments: Sequence[Moment], marked: Iterable[int] = ()) -> Marku
     return svg.picture(f"A schedule of {len(moments)} steps", width, height, parts)
 
 
-class _Post:
+class Post:
     """Remembers which row sent each thing that is still on its way."""
 
     def __init__(self, workers: int) -> None:

@@ -28,12 +28,25 @@ def constants(explorer: "Explorer") -> dict[str, Any]:
     }
 
 
-def replay_html(explorer: "Explorer", most_values: int = MOST_VALUES, report: str = "") -> str:
+def replay_html(
+    explorer: "Explorer",
+    most_values: int = MOST_VALUES,
+    report: str = "",
+    other: "Explorer | None" = None,
+) -> str:
     """It opens at the current step.
 
     :param most_values: bounds the work. The steps that lead up to this one are the first to get in.
     :param report: what a check said of the run.
+    :param other: a run with another output, to which the reader can turn.
     """
+    data = {**_recording(explorer, most_values), "report": report}
+    if other is not None:
+        data["other"] = _recording(other, most_values)
+    return page_of(__package__).html(data, is_served=False)
+
+
+def _recording(explorer: "Explorer", most_values: int) -> dict[str, Any]:
     table, views = _Table(), {}
     for step in [*range(explorer.step, -1, -1), *range(explorer.step + 1, explorer.steps + 1)]:
         views[step] = table.add(explorer.view(step))
@@ -46,16 +59,13 @@ def replay_html(explorer: "Explorer", most_values: int = MOST_VALUES, report: st
         "table": table.entries,
         "timeline": explorer.timeline()[: max(views)],
     }
-    data = {**constants(explorer), "replay": replay, "report": report}
-    return page_of(__package__).html(data, is_served=False)
+    return {**constants(explorer), "replay": replay}
 
 
 def write(path: Path, explorer: "Explorer") -> None:
     if path.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"{path} must end in .html, so that a browser opens it")
-    html = replay_html(explorer)
-    with saving.writing(path):
-        path.write_text(html, encoding="utf-8")
+    saving.write_replay(path, replay_html(explorer))
 
 
 def notebook_html(explorer: "Explorer") -> str:

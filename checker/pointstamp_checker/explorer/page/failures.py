@@ -11,7 +11,7 @@ from pointstamp_checker.counterexample import Counterexample
 from pointstamp_checker.diagnosis.watchdog import STUCK
 from pointstamp_checker.explorer.lock_step import LockStep
 from pointstamp_checker.explorer.model_alone import engine_for
-from pointstamp_checker.explorer.opening import Opened
+from pointstamp_checker.explorer.opening import Opened, with_other_run
 from pointstamp_checker.explorer.page.export import FEW_VALUES, replay_html
 from pointstamp_checker.explorer.stepping import Explorer
 from pointstamp_checker.options import Options
@@ -32,7 +32,8 @@ def with_replays(report: Report, found: Sequence[Counterexample], options: Optio
         engine = LockStep(each.scenario, each.schedule.setting, options, each.baseline)
         # The explorer would look for the step at fault, and an endless run has none.
         violated = None if each.breach.property == TERMINATION.name else each.breach.property
-        return Opened(engine, each.schedule.moves, violated)
+        run = Opened(engine, each.schedule.moves, violated)
+        return with_other_run(run, each.scenario, options, each.baseline)
 
     return _with_pages(report, opened)
 
@@ -61,7 +62,10 @@ def _with_page(violation: Violation, opened: Opened | None) -> Violation:
         return violation
     page = Path(violation.file).with_suffix(".html")
     try:
-        html = replay_html(Explorer(opened), FEW_VALUES, violation.explanation)
+        explorer = Explorer(opened._replace(other=None))
+        is_short = opened.other is not None and len(opened.other.moves) <= _LONGEST_SCHEDULE
+        other = Explorer(opened.other) if opened.other and is_short else None
+        html = replay_html(explorer, FEW_VALUES, violation.explanation, other)
     finally:
         if opened.engine.scenario:  # The run may have changed the flow's globals.
             opened.engine.scenario.shared.restore()

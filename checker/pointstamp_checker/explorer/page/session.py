@@ -1,6 +1,7 @@
 """One explorer, shared by all the tabs that show it."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from pointstamp import InputError
@@ -8,6 +9,8 @@ from pointstamp_checker.explorer.stepping import Explorer
 from pointstamp_checker.explorer.views import StepView
 
 _NOTHING = type(None)
+_SECONDS_TO_FINISH = 3
+"""The page can do nothing else meanwhile."""
 
 _COMMANDS: dict[str, tuple[Callable[..., object], tuple[type, ...]]] = {
     "take": (Explorer.take, (str,)),
@@ -16,7 +19,7 @@ _COMMANDS: dict[str, tuple[Callable[..., object], tuple[type, ...]]] = {
     "goTo": (Explorer.go_to, (int,)),
     "switchTo": (Explorer.switch_to, (int,)),
     "play": (Explorer.play, (_NOTHING,)),
-    "finish": (Explorer.finish, (_NOTHING,)),
+    "finish": (partial(Explorer.finish, seconds=_SECONDS_TO_FINISH), (_NOTHING,)),
     "recover": (Explorer.recover, (_NOTHING,)),
     "seek": (Explorer.seek, (str,)),
     "setMutant": (Explorer.set_mutant, (str, _NOTHING)),

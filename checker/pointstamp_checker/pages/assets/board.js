@@ -8,7 +8,7 @@ const LEAST_COLUMN_WIDTH = 205;
 // The gaps between rows follow the window alone, so that no step makes them jump.
 const ROOM_FOR_HEADS = 80;
 const USUAL_CARD_HEIGHT = 66;
-const LEAST_STAGES_FOR_OVERVIEW = 9;
+const LEAST_STAGES_OF_A_LONG_BOARD = 9;
 
 class Board {
   /** `outline` is an `Outline` of pictures/outline.py. */
@@ -22,7 +22,8 @@ class Board {
     this.sheet = create(html("div.sheet"));
     this.sheet.append(this.wires, this.rows);
     element.append(this.heads, this.sheet);
-    this.overview = outline.stages.length >= LEAST_STAGES_FOR_OVERVIEW ? new Overview(this) : null;
+    this.isLong = outline.stages.length >= LEAST_STAGES_OF_A_LONG_BOARD;
+    this.overview = new Overview(this);
     new ResizeObserver(() => requestAnimationFrame(() => this.show(this.columns))).observe(element);
   }
 
@@ -58,8 +59,8 @@ class Board {
     [...this.rows.children].forEach(({ style }, row) => {
       style.setProperty("--headroom", `${this.routes.headroom(row)}px`);
     });
+    this.overview.show();
     this.drawWires();
-    this.overview?.show();
   }
 
   row(stages) {

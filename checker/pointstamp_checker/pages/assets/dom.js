@@ -33,8 +33,15 @@ const html = (selector, ...rest) => new Shape("http://www.w3.org/1999/xhtml", se
 const svg = (selector, ...rest) => new Shape("http://www.w3.org/2000/svg", selector, rest);
 const mathml = (tag, ...rest) => new Shape("http://www.w3.org/1998/Math/MathML", tag, rest);
 
+/** Fonts have no sign for a control character, so it is written as Python would write it. */
+const visible = (text) =>
+  text.replace(
+    /[^\P{Cc}\n\t]/gu,
+    (control) => `\\x${control.charCodeAt(0).toString(16).padStart(2, "0")}`,
+  );
+
 function create(shape) {
-  if (!(shape instanceof Shape)) return new Text(shape);
+  if (!(shape instanceof Shape)) return new Text(visible(String(shape)));
   const element = document.createElementNS(shape.namespace, shape.tag);
   updateAttributes(element, {}, shape.attributes);
   updateChildren(element, [], shape.children);

@@ -1,9 +1,9 @@
-// A strip beside a long board, with a line for each stage and a mark for each column.
+// A strip beside a board that overflows, with a line for each stage and a mark for each column.
 
 class Overview {
   constructor(board) {
     this.board = board;
-    this.element = create(html("div.overview", { "aria-hidden": "true" }));
+    this.element = create(html("div.overview", { "aria-hidden": "true", hidden: true }));
     board.element.after(this.element);
     board.element.addEventListener("scroll", () => this.show());
     this.element.addEventListener("click", ({ target }) => {
@@ -15,6 +15,10 @@ class Overview {
 
   show() {
     const { board } = this;
+    // The wires are left out, since they may still be those of a taller board.
+    const height = board.heads.offsetHeight + board.rows.offsetHeight;
+    this.element.hidden = height <= board.element.clientHeight;
+    if (this.element.hidden) return;
     const top = board.heads.getBoundingClientRect().bottom;
     const { bottom } = board.element.getBoundingClientRect();
     const line = (stage) => {

@@ -30,11 +30,11 @@ class Routes {
     [...edges].sort((one, other) => length(one) - length(other)).forEach((edge) => this.lay(edge));
   }
 
-  /** Wires go down on the left and up on the right. Those from one port may share a track. */
+  /** Wires from one port may share a track. */
   lay(edge) {
     const [from, to] = [this.rowOf.get(edge.source), this.rowOf.get(edge.target)];
     if (to === from + 1) return;
-    const side = to > from ? "left" : "right";
+    const side = to > from || this.isLeftOfCentre(edge.source) ? "left" : "right";
     const span = { top: Math.min(from + 1, to), bottom: Math.max(from + 1, to), edge };
     const fits = ({ top, bottom, edge: other }) =>
       bottom < span.top ||
@@ -45,6 +45,11 @@ class Routes {
     if (track < 0) track = tracks.push([]) - 1;
     tracks[track].push(span);
     this.rails.set(edge.name, { side, track });
+  }
+
+  /** Wires go down on the left, and up on the right unless they would pass under a neighbour. */
+  isLeftOfCentre(stage) {
+    return 2 * this.placeOf.get(stage) + 1 < this.rows[this.rowOf.get(stage)].length;
   }
 
   /** The loops that begin with a stage. */

@@ -38,10 +38,8 @@ function drawWire(edge, look, routes, places) {
       [end[0], above],
     ];
     parts.push(svg("path.line", { d: roundedPath([start, ...corners, end]) }));
-    if (edge.goes_back)
-      parts.push(
-        svg("text", { x: cell.right - routes.margin("right"), y: above - 4 }, "next round"),
-      );
+    const labelEnd = rail.side === "left" ? end[0] - 50 : cell.right - routes.margin("right");
+    if (edge.goes_back) parts.push(svg("text", { x: labelEnd, y: above - 4 }, "next round"));
   } else {
     const middle = (cell.bottom + end[1]) / 2;
     const d = `M${start} V${cell.bottom} C${start[0]},${middle} ${end[0]},${middle} ${end}`;

@@ -63,3 +63,15 @@ def test_a_script_exports_a_replay_and_replaces_no_other_kind_of_file():
     replay = data_in("run.html")["replay"]
     assert (replay["opens_at"], len(replay["views"])) == (2, 4)
     assert Path("flow.py").read_text() == "mine"
+
+
+def test_an_export_replaces_a_replay_and_no_other_page():
+    explorer = Explorer("even-min")
+    explorer.export("run.html")
+    explorer.play()
+    explorer.export("run.html")
+    assert data_in("run.html")["replay"]["opens_at"] == 1
+    Path("mine.html").write_text("<!doctype html><title>pointstamp</title>")
+    with pytest.raises(ps.InputError, match="is not a replay, so it is not replaced"):
+        explorer.export("mine.html")
+    assert Path("mine.html").read_text() == "<!doctype html><title>pointstamp</title>"

@@ -76,7 +76,10 @@ function banners({ view }) {
 
 function violationBanner({ property, step, explanation }, now) {
   const heading = html("strong", `${property} is violated at step ${step}. `);
-  if (step === now) return html("div.banner.alarm", heading, html("span.explanation", explanation));
+  // After its first line comes a traceback or a table, whose columns must line up.
+  const [first, ...more] = explanation.split("\n");
+  const details = more.length > 0 && html("pre.explanation", more.join("\n"));
+  if (step === now) return html("div.banner.alarm", heading, first, details);
   return html("div.banner.alarm", heading, html("button.quiet", runs("goTo", step), "Go there"));
 }
 

@@ -103,6 +103,7 @@ function commandsFor(screen) {
     toStart: () => run("goTo", 0),
     toEnd: () => run("goTo", view().steps),
     switchTo: (branch) => run("switchTo", branch),
+    switchRun: () => (location.hash = location.hash === OTHER_RUN ? "" : OTHER_RUN),
     setMutant: (name) => run("setMutant", name, "Taking the run again…"),
     save: () => saveAs("/schedule", "json"),
     export: () => saveAs("/replay", "html"),

@@ -1,6 +1,16 @@
 // Starting the explorer's page. Its data has a `state` from a server, or a `replay`.
 
-function main({ state, replay, ...constants }) {
+const OTHER_RUN = "#other";
+
+/** A replay may hold an `other` run, with a plan of its own. The address says which is shown. */
+function main({ other, ...data }) {
+  if (!other) return start(data);
+  addEventListener("hashchange", () => location.reload());
+  const isOther = location.hash === OTHER_RUN;
+  start({ ...data, ...(isOther && other), whichRun: isOther ? "The other run" : "This run" });
+}
+
+function start({ state, replay, ...constants }) {
   const source = replay ? new ReplaySource(replay, constants.about) : new LiveSource(state);
   const screen = new Screen(constants, source);
   const commands = commandsFor(screen);

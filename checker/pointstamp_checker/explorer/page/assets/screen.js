@@ -69,7 +69,7 @@ class Screen {
     if (last?.stage && workers.length) this.board.reveal(last.worker, last.stage);
     revealCurrentStep();
     // On a long board the step has just scrolled into sight, and more motion would only confuse.
-    if (step - 1 === this.shown?.step && !this.board.overview) animateSending(this.board, scene);
+    if (step - 1 === this.shown?.step && !this.board.isLong) animateSending(this.board, scene);
   }
 
   showTab(name) {
@@ -91,7 +91,7 @@ class Screen {
     return html("button", attributes, label, count > 0 && html("span.badge", count));
   }
 
-  showTransport({ view, branches, source }) {
+  showTransport({ view, branches, source, whichRun }) {
     const isAtStart = view.step === source.first;
     const isAtEnd = view.step === view.steps;
     const canPlay = source.isLive ? view.status === "running" : !isAtEnd;
@@ -111,6 +111,7 @@ class Screen {
     render(
       byId("branches"),
       branches.length > 1 && tool("chooseBranch", label, "Switch branch (b)"),
+      whichRun && tool("switchRun", `${whichRun} · switch`, "The report compares two runs"),
     );
     const goals = view.situations.map((name) => html("span.tag.notice", name));
     render(byId("caption"), view.last?.text ?? "The run has yet to take a step.", goals);
