@@ -160,7 +160,7 @@ class _Interleaving:
             step.line,
             step=str(step.action),
             rule=rule.name,
-            guard=written(guard) if guard else None,
+            guard=None if guard is None else written(guard),
         )
         return _MisfitError(self._with_enabled(verdict, step.action.worker))
 
