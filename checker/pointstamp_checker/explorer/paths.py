@@ -28,7 +28,8 @@ class Paths:
     def __init__(self, model: Model) -> None:
         self.model = model
         self._order, self._plan = model.order, model.program.plan
-        graph = nx.DiGraph([(e.source.node, e.target.node) for e in self._plan.edges.values()])
+        graph: nx.DiGraph[str] = nx.DiGraph()
+        graph.add_edges_from((e.source.node, e.target.node) for e in self._plan.edges.values())
         self._distances: dict[str, dict[str, int]] = dict(nx.all_pairs_shortest_path_length(graph))
         self.distance = lru_cache(_REMEMBERED)(self._distance)
         self.path = lru_cache(_REMEMBERED)(self._path)
