@@ -25,7 +25,7 @@ WORKERS = 2
 POLL_SECONDS = 0.5
 TRIAL_LINES = 250_000
 LEAST_SAMPLES = 3
-# Half an interval more, since a run may be quicker than the trial.
+# Two intervals more, since a run may be quicker than the trial.
 RUN_SECONDS = (LEAST_SAMPLES + 2) * sampling_interval(MonitorOptions(None, DEFAULT_STALL_AFTER))
 WAYS: dict[str, dict[str, Any]] = {
     "never sampled": {"stall_after": math.inf},

@@ -24,7 +24,7 @@ def test_runs_are_long_enough_for_a_default_job_to_be_sampled(overhead, monkeypa
     monkeypatch.setattr("sys.argv", ["monitoring.py"])
     overhead.main()
     (row,) = [line for line in capsys.readouterr().out.splitlines() if "by default" in line]
-    assert row.split("│")[3].strip() == "3"
+    assert int(row.split("│")[3]) > overhead.LEAST_SAMPLES
 
 
 def test_runs_that_are_too_short_are_refused(overhead, monkeypatch):
