@@ -4,7 +4,7 @@ A symbol's name begins with its kind, and the kernel goes by that.
 """
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass
 from enum import StrEnum
@@ -158,14 +158,6 @@ def symbols_in(expression: Expression) -> frozenset[Symbol]:
 def of_kind(kind: Kind, expression: Expression) -> list[Symbol]:
     found = (symbol for symbol in symbols_in(expression) if symbol.kind is kind)
     return sorted(found, key=lambda symbol: symbol.name)
-
-
-def conjuncts(formula: Formula) -> Iterator[Formula]:
-    if z3.is_and(formula):
-        for child in formula.children():
-            yield from conjuncts(child)
-    else:
-        yield formula
 
 
 _DOTTED = re.compile(rf"\b(?:{'|'.join(Kind)})\.[\w.]+", re.ASCII)
