@@ -23,7 +23,7 @@ class Pact(Protocol):
         """How many times each record is delivered."""
 
 
-def as_sent(port: int, batch: Batch, wants_arrow: bool) -> Batch:
+def as_sent(port: int, batch: Batch, wants_arrow: bool | None) -> Batch:
     return batch
 
 
@@ -42,7 +42,7 @@ class Stage:
     factory: Callable[[], Vertex] = Vertex
     starts: bool = False
     """Whether it holds a capability for the earliest time until its `on_start` has run."""
-    convert: Callable[[int, Batch, bool], Batch] = as_sent
+    convert: Callable[[int, Batch, bool | None], Batch] = as_sent
     """Turns a batch that arrived at a port into the form that the vertex asks for."""
     operators: tuple[str, ...] = ()
     """If its operators are stateless, their names in order. It may still hold records back."""

@@ -4,7 +4,7 @@ import reprlib
 from collections.abc import Iterator, MutableMapping, Sequence
 from enum import Enum
 from types import MemberDescriptorType
-from typing import Any, ClassVar, Protocol, TypeAlias
+from typing import Any, ClassVar, Protocol, Self, TypeAlias
 
 from pointstamp_spec.errors import FlowError
 from pointstamp_spec.time import Time
@@ -77,8 +77,8 @@ class Vertex:
     # A slot keeps the context out of `vars(vertex)`, which is then the state and nothing else.
     __slots__ = ("__dict__", "_context")
 
-    wants_arrow: ClassVar[bool] = False
-    """Set this to receive each batch as a ``pyarrow.RecordBatch``, in place of a list."""
+    wants_arrow: ClassVar[bool | None] = False
+    """If true, each batch comes as a ``pyarrow.RecordBatch``. With None, as it was sent."""
 
     _context: Context
 
@@ -124,6 +124,15 @@ class Vertex:
         """Take on what `checkpoint` returned. Recovery calls this on a newly made vertex."""
         for name, attribute in value.items():
             object.__setattr__(self, name, attribute)
+
+    def inherit(self, earlier: Self, is_heir: bool) -> None:
+        """Take over attributes, when keys move between workers. Override it to let them move.
+
+        A new vertex is given each `earlier` one with which it shares keys, and `is_heir` is true
+        for just one of those that get the same. It also gets all their notifications, and their
+        broadcast records, so it may see one of those twice. Keyed state moves by itself.
+        """
+        raise NotImplementedError
 
     def send_by(self, port: int, record: Any, time: Time) -> None:
         """Send a record from an output port."""

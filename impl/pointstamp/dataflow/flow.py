@@ -15,6 +15,7 @@ from pointstamp.dataflow.pacts import Pipeline
 from pointstamp.dataflow.planner import make_plan
 from pointstamp.dataflow.stream import Stream
 from pointstamp.errors import FlowError, InputError, JobError
+from pointstamp.io.intake.declaration import Intake
 from pointstamp_spec.graph import Node, Port, Role
 from pointstamp_spec.plan import Plan
 from pointstamp_spec.vertex import Batch, Vertex
@@ -29,9 +30,13 @@ class InputDeclaration:
     schema: pa.Schema | None
     prefers_arrow: bool
     """Whether everything that reads the input turns it into columns."""
+    intake: Intake | None = None
+    """For an input with event time."""
 
     def conform(self, batch: Batch) -> Batch:
         """A batch from outside, in the form that the input's readers expect."""
+        if self.intake:
+            return batch  # It was given that form when it was numbered.
         if self.schema is None:
             return batch if isinstance(batch, list) or self.prefers_arrow else batch.to_pylist()
         try:
@@ -46,6 +51,9 @@ class Dataflow:
     def __init__(self) -> None:
         self._builder = Builder()
         self._schemas: dict[str, pa.Schema | None] = {}
+        self._intakes: dict[str, Intake] = {}
+        self._prompt_outputs: set[str] = set()
+        """Those whose complete epochs a job commits at once."""
         self._samples: dict[str, list[list[Any]]] = {}
         self._invariants: list[Invariant] = []
         self._expectations: dict[str, Expectation] = {}
@@ -155,6 +163,8 @@ class Dataflow:
     def _input(self, name: str) -> InputDeclaration:
         if name not in self._schemas:
             raise InputError(f"the flow has no input {name!r}; it has: {', '.join(self._schemas)}")
+        if intake := self._intakes.get(name):
+            return InputDeclaration(name, intake.schema, intake.columns is not None, intake)
         wants_arrow = []
         for link, pact in self._builder.links:
             if link.source.node == f"input({name})":

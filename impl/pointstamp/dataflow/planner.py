@@ -122,7 +122,11 @@ def _describe(port: Port) -> str:
     return f"{port.node}[{port.number}]" if port.number else port.node
 
 
-def _convert(layouts: tuple[Layout, ...], port: int, batch: Batch, wants_arrow: bool) -> Batch:
+def _convert(
+    layouts: tuple[Layout, ...], port: int, batch: Batch, wants_arrow: bool | None
+) -> Batch:
+    if wants_arrow is None:
+        return batch
     if not wants_arrow:
         return as_rows(batch)
     return as_arrow(batch, layouts[port]) if isinstance(batch, list) else batch

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from pointstamp.io.marks import count_records
 from pointstamp.progress.stamps import Changes, Point
 from pointstamp.recovery.capture import Recorder
 from pointstamp.recovery.frames import Frame
@@ -55,6 +56,7 @@ class RecoverableCore(WorkerCore):
         self.received: int | None = 0
         """A count of records for the shell to reset. None, once it tells nothing of their cost."""
         self._fed = dict.fromkeys(plan.inputs, 0)
+        self._marks_fed = dict.fromkeys(plan.inputs, 0)
         self._markers: set[int] = set()
         self._behind_markers: list[Data] = []
 
@@ -113,7 +115,9 @@ class RecoverableCore(WorkerCore):
             return self._snapshot()
         if isinstance(action, Feed):
             binding = self.plan.stages[action.stage].binding
-            self._fed[binding] += len(self.feedings.peek(action.stage).batch)
+            batch = self.feedings.peek(action.stage).batch
+            self._fed[binding] += len(batch)
+            self._marks_fed[binding] += len(batch) - count_records(batch)
         elif isinstance(action, Start):
             self.unstarted.remove(action.stage)
         self.has_stirred |= isinstance(action, (Receive, Notify, Feed, Start))
@@ -130,7 +134,8 @@ class RecoverableCore(WorkerCore):
         writes, part = self.recorder.capture(self._queued(), epochs, self.must_compact)
         part = replace(part, routed=self.routed.save())
         is_idle = not self.messages.size and not any(self._requests.values())
-        saved = Saved(self.worker, part, self.holdings(), dict(self._fed), is_idle)
+        fed, marks = dict(self._fed), dict(self._marks_fed)
+        saved = Saved(self.worker, part, self.holdings(), fed, is_idle, marks)
         self.is_paused = self.has_stirred = self.must_compact = False
         self._markers.clear()
         behind, self._behind_markers = self._behind_markers, []

@@ -25,6 +25,8 @@ class InputLog:
         self.is_closed = False
         self.records = 0
         """How many have been sent, in all the job's runs."""
+        self.marks = 0
+        """How many of those were marks."""
         self.records_in_epoch = 0
         self.size = 0
         self.has_news = False
@@ -82,7 +84,7 @@ class InputLog:
             (("batch", self.name, worker, entry.epoch, entry.records), entry.body)
             for worker, entry in unsaved
         ]
-        state = self.epoch, self.is_closed, self.records, self.records_in_epoch
+        state = self.epoch, self.is_closed, self.records, self.records_in_epoch, self.marks
         return [*frames, (("sent", self.name, *state), pickling.dumps(tuple(self.position)))]
 
     def load(self, frames: Sequence[tuple[Sequence[Any], Bytes]]) -> None:
@@ -91,7 +93,8 @@ class InputLog:
             if kind == "batch":
                 batches.append((fields[0], Entry(fields[1], fields[2], bytes(body))))
             else:
-                self.epoch, self.is_closed, self.records, self.records_in_epoch = fields
+                self.epoch, self.is_closed, self.records, self.records_in_epoch, *marks = fields
+                self.marks = sum(marks)
                 position = pickling.loads(body, f"the position of input {self.name!r}")
                 self._bookmarks = Bookmarks(Position(*position), self.records)
         for worker, entry in sorted(batches, key=lambda batch: batch[1].epoch):

@@ -1,6 +1,6 @@
 """What a plan says about which worker a record must be on."""
 
-from pointstamp.dataflow.pacts import Chained, ColumnExchange, Exchange, Pipeline
+from pointstamp.dataflow.pacts import Broadcast, Chained, ColumnExchange, Exchange, Pipeline
 from pointstamp_spec.graph import Role
 from pointstamp_spec.plan import Edge, Pact, Plan
 
@@ -17,10 +17,12 @@ def is_exchange(edge: Edge) -> bool:
     return isinstance(last_pact(edge), Exchange | ColumnExchange)
 
 
-def is_partitioned(plan: Plan, stage: str) -> bool:
+def is_partitioned(plan: Plan, stage: str, but_for_broadcasts: bool = False) -> bool:
     """Whether an exchange has placed every record that reaches a stage."""
     nearby = _reached_on_one_worker(plan, {stage})
     entrances = [edge for edge in plan.edges.values() if edge.target.node in nearby]
+    if but_for_broadcasts:
+        entrances = [edge for edge in entrances if not isinstance(last_pact(edge), Broadcast)]
     return all(plan.stages[name].role is not Role.INPUT for name in nearby) and all(
         isinstance(edge.pact, Pipeline) or is_exchange(edge) for edge in entrances
     )

@@ -6,7 +6,7 @@ keys. What has no key goes to the first of an old worker's successors, its *heir
 
 import pyarrow as pa
 
-from pointstamp.dataflow.pacts import Pipeline
+from pointstamp.dataflow.pacts import Broadcast, Pipeline
 from pointstamp.errors import CheckpointError
 from pointstamp.keys import KEY_GROUPS, Indices, key_groups, owner, row_groups
 from pointstamp.operators.combiners import Combiner
@@ -50,9 +50,9 @@ class Handover:
     def _move_vertex(self, old: Resident, new: Resident) -> None:
         name = old.stage.name
         old.save()  # A replayed log may have changed the attributes.
-        if old.has_plain_state:
+        if old.has_plain_state and not old.can_inherit:
             raise self._refusal(name, "it has state in its attributes, and not in keyed_state")
-        if old.has_keys and not is_partitioned(self._core.plan, name):
+        if old.has_keys and not is_partitioned(self._core.plan, name, old.can_inherit):
             raise self._refusal(name, "it has keyed state, but not all its inputs are exchanged")
         if self._is_heir and isinstance(old.vertex, Combiner):
             assert isinstance(new.vertex, Combiner)
@@ -60,9 +60,11 @@ class Handover:
         for attribute, table in old.table_attributes().items():
             same_table = new.context.store.table(*old.context.store.name_of(table))
             vars(new.vertex)[attribute] = same_table
-        inherits = self._is_heir and not old.has_keys
+        inherits = old.can_inherit or (self._is_heir and not old.has_keys)
         for table_name, entries in old.context.store.tables():
             inherits |= self._move_table(table_name, entries, new)
+        if old.can_inherit:
+            new.inherit(old, self._is_heir)
         # Which keys a notification concerns is not known, so it follows every one of them.
         for guarantee, capability in old.requests.pending() if inherits else ():
             new.requests.add(guarantee, capability)
@@ -103,6 +105,9 @@ class Handover:
                 if receiver == self._core.worker
                 or (self._is_heir and receiver not in self._successors)
             ]
+        receiver = self._core.residents.get(edge.target.node)
+        if isinstance(last_pact(edge), Broadcast) and receiver and receiver.can_inherit:
+            return [batch]
         if isinstance(edge.pact, Pipeline) and not is_placed:
             return [batch] if self._is_heir else []
         raise self._refusal(edge.target.node, "records await it that were not exchanged by key")

@@ -35,6 +35,10 @@ class Resident:
         return bool(self.stage.operators)
 
     @property
+    def can_inherit(self) -> bool:
+        return type(self.vertex).inherit is not Vertex.inherit
+
+    @property
     def has_keys(self) -> bool:
         return any(table for _, table in self.context.store.tables())
 
@@ -59,6 +63,9 @@ class Resident:
         if not self.has_plain_state:
             # Equal values may pickle differently once they have been through a pickle.
             self._checksum_when_new = self._checksum()
+
+    def inherit(self, earlier: "Resident", is_heir: bool) -> None:
+        self._call("inherit", earlier.vertex, is_heir)
 
     def table_attributes(self) -> dict[str, KeyedTable | ColumnTable]:
         """These only name keyed state, and are no state of their own."""

@@ -134,9 +134,11 @@ class Assembly:
         coordinator = Coordinator(plan, workers, store, outboxes, contexts)
         briefing = cache(self._assignment)
         notes = CheckpointNotes(coordinator, store.size if self.monitoring.is_live else None)
-        return RecoveringSupervisor(
+        supervisor = RecoveringSupervisor(
             briefing, coordinator, keeper, options, settings, self._recorder(), notes
         )
+        supervisor.prompt_outputs = frozenset(self.flow._prompt_outputs)
+        return supervisor
 
     def _outbox(self, name: str, sink: Sink, options: RecoveryOptions) -> AnyOutbox:
         # Files that cannot be appended to stay exactly once.

@@ -10,6 +10,7 @@ from time import monotonic
 from typing import Any
 
 from pointstamp.errors import FencedError, JobError, PointstampError, WorkerLostError
+from pointstamp.io.marks import count_records
 from pointstamp.monitoring.checkpoints import CheckpointNotes
 from pointstamp.monitoring.sample import Checkpoints
 from pointstamp.recovery import pickling
@@ -18,6 +19,7 @@ from pointstamp.recovery.journal import LogLimits
 from pointstamp.recovery.manifest import Manifest
 from pointstamp.recovery.options import RecoveryOptions, check_fit
 from pointstamp.recovery.sources import SourceKeeper
+from pointstamp.runtime.cadence import Cadence
 from pointstamp.runtime.cluster import Cluster
 from pointstamp.runtime.codec import Body, Frame, Header
 from pointstamp.runtime.pulse import Patience
@@ -30,9 +32,6 @@ _LOGGER = logging.getLogger("pointstamp")
 
 _SILENCE_SECONDS = 10.0
 _LOG_EVERY_SECONDS = 0.05
-# Past these, a checkpoint is taken before its time, which bounds memory and the manifest.
-_MOST_HELD_BYTES = 64 << 20
-_MOST_LOG_OBJECTS = 100
 
 
 class RecoveringSupervisor(Supervisor):
@@ -48,6 +47,8 @@ class RecoveringSupervisor(Supervisor):
     ) -> None:
         super().__init__(briefing, coordinator.workers, coordinator.outboxes, trace)
         self.keeper = keeper
+        self.prompt_outputs: frozenset[str] = frozenset()
+        """Those whose complete epochs are committed at once."""
         self._coordinator = coordinator
         self._notes = notes
         self._options = options
@@ -126,11 +127,10 @@ class RecoveringSupervisor(Supervisor):
             self._warn_of_what_is_over()
 
         self._is_asking = self._is_last = self._has_got_further = False
-        self._is_eager = is_recovery
-        self._due_at = monotonic() + options.checkpoint_every
+        self._cadence = Cadence(
+            coordinator, self.keeper, options.checkpoint_every, is_recovery, self.prompt_outputs
+        )
         self._readers: dict[int, dict[str, bytes]] = {}
-        self._stirred: set[int] = set()
-        """The workers that have taken a step since their last snapshot."""
         self._fed_by_readers = 0
         with self._changed:
             self._go(("go", counts))
@@ -221,26 +221,12 @@ class RecoveringSupervisor(Supervisor):
         """Returns how long it may be until this has to be called again."""
         if self._is_asking:
             return math.inf
-        outboxes = self._coordinator.outboxes.values()
-        held = sum(box.staged_bytes for box in outboxes) + sum(
-            log.size for log in self.keeper.logs.values()
-        )
         self._is_last = self._is_stopping or not self._unfinished
-        is_urgent = (
-            self._is_last
-            or len(self._coordinator.manifest.supervisor) > _MOST_LOG_OBJECTS
-            or (bool(self._stirred) and held > _MOST_HELD_BYTES)
-            # After a restart, the first new output does not wait for a whole interval.
-            or (self._is_eager and any(box.has_news for box in outboxes))
-        )
-        if not is_urgent and not self._stirred:
-            return math.inf
-        if not is_urgent and (wait := self._due_at - monotonic()) > 0:
+        if not self._is_last and (wait := self._cadence.wait()) > 0:
             return wait
-        self._is_eager &= not is_urgent
         self._is_asking = True
         self._notes.note_asking()
-        self._due_at = monotonic() + self._options.checkpoint_every
+        self._cadence.note_asking()
         with self._changed:
             for link in self._links:
                 link.send(("checkpoint", self._is_last))
@@ -252,7 +238,7 @@ class RecoveringSupervisor(Supervisor):
         with self._changed:
             frames = self.keeper.frames(snapshots, [self._readers[worker] for worker in workers])
             places = self.keeper.places(snapshots)
-            fed = sum(saved.fed[name] for saved in snapshots for name in self.keeper.positions)
+            fed = sum(saved.records(name) for saved in snapshots for name in self.keeper.positions)
             self._records_safe += fed - self._fed_by_readers
             self._fed_by_readers = fed
         evidence = self.keeper.evidence(places, coordinator.manifest.inputs)
@@ -276,10 +262,10 @@ class RecoveringSupervisor(Supervisor):
     def _hear(self, worker: int, header: Header, body: Body) -> None:
         match header:
             case ("stirred",):
-                self._stirred.add(worker)
+                self._cadence.stirred.add(worker)
             case "saved", saved, positions:
-                self._has_got_further |= worker in self._stirred
-                self._stirred.discard(worker)
+                self._has_got_further |= worker in self._cadence.stirred
+                self._cadence.stirred.discard(worker)
                 self._readers[worker] = positions
                 self._coordinator.hear_snapshot(saved)
             case ("written",):
@@ -299,8 +285,10 @@ class RecoveringSupervisor(Supervisor):
         log = self.keeper.logs[name]
         for worker, (_, body) in frames.items():
             if body:
-                log.append(worker, len(feedings[worker].batch), body)
-                self._records_safe += len(feedings[worker].batch)
+                batch = feedings[worker].batch
+                log.append(worker, len(batch), body)
+                log.marks += len(batch) - count_records(batch)
+                self._records_safe += count_records(batch)
         for feeding in feedings.values():
             log.move_to(feeding.next_epoch)
         super()._deliver(name, feedings, frames)

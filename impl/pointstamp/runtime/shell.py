@@ -12,6 +12,7 @@ from typing import Any
 
 from pointstamp.dataflow.flow import InputDeclaration
 from pointstamp.errors import failure
+from pointstamp.io.marks import count_records
 from pointstamp.io.source import Source, SourceContext
 from pointstamp.monitoring.meters import with_meters
 from pointstamp.monitoring.questions import REPORTER
@@ -247,7 +248,7 @@ class Shell:
         if self._readers.feedings:
             taken = self._readers.take()
             self._intake += taken
-            if records := sum(len(feeding.batch) for _, feeding in taken):
+            if records := sum(count_records(feeding.batch) for _, feeding in taken):
                 self._supervisor.send(("read", records))
 
     def _admit(self) -> None:

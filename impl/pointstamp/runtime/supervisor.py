@@ -8,6 +8,7 @@ from time import monotonic
 from typing import Protocol
 
 from pointstamp.errors import InputError, JobError, PointstampError
+from pointstamp.io.marks import count_records
 from pointstamp.io.sink import Sink
 from pointstamp.monitoring.questions import Questions
 from pointstamp.monitoring.sample import Checkpoints, State
@@ -188,7 +189,7 @@ class Supervisor:
     ) -> None:
         for worker, frame in frames.items():
             self._send_feeding(worker, frame)
-        self.records_in += sum([len(feeding.batch) for feeding in feedings.values()])
+        self.records_in += sum([count_records(feeding.batch) for feeding in feedings.values()])
 
     def _send_feeding(self, worker: int, frame: Frame) -> None:
         self._untaken[worker] += cost_of_feeding(frame[1])

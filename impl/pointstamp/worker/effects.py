@@ -71,6 +71,11 @@ class Saved(NamedTuple):
     """How many records of each input it has fed in this run."""
     is_idle: bool
     """Whether it has neither messages nor notifications."""
+    marks: dict[str, int]
+    """How many of those `fed` were marks."""
+
+    def records(self, name: str) -> int:
+        return self.fed[name] - self.marks[name]
 
 
 Envelope = Data | Progress | Pressure | Marker

@@ -1,0 +1,38 @@
+"""What the way in has to know of an input with event time."""
+
+import numbers
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import pyarrow as pa
+
+from pointstamp.io.marks import PartitionName
+
+OPEN_TYPES = (object, numbers.Real)
+"""A column of the first stays as it is read. One of the second has integers or else floats."""
+
+
+@dataclass(frozen=True)
+class Intake:
+    columns: dict[str, Any] | None = None
+    """Each column's Arrow type, or one of `OPEN_TYPES`."""
+    late_as_read: bool = False
+    """Whether each row keeps the form in which it was read, in case it is late."""
+    partition: str | Callable[[Any], PartitionName] | None = None
+    """A column or a function that gives a record's partition, in place of the source."""
+    partitions: tuple[PartitionName, ...] = ()
+    """Those that are known beforehand."""
+    idle_after: float | None = None
+    """For how many seconds a partition may be quiet before the watermark goes on without it."""
+    has_alarms: bool = False
+    """Whether some operator needs readings of the wall clock."""
+
+    @property
+    def schema(self) -> pa.Schema | None:
+        """The columns, if a source can be left to read just those."""
+        if self.columns is None or self.late_as_read:
+            return None
+        if any(kind in OPEN_TYPES for kind in self.columns.values() if isinstance(kind, type)):
+            return None
+        return pa.schema(self.columns)
