@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from pointstamp_spec import fencing, propagation, recovery, rules
+from pointstamp_spec import delivery, fencing, propagation, recovery, rules
 from pointstamp_spec.actions import Action
 from pointstamp_spec.language.terms import Rule, Update, Variable
 
@@ -34,8 +34,9 @@ PROPAGATION = RuleSet(
     "propagation", propagation.VARIABLES, propagation.INITIALLY, propagation.RULES
 )
 FENCING = RuleSet("fencing", fencing.VARIABLES, fencing.INITIALLY, fencing.RULES)
+DELIVERY = RuleSet("delivery", delivery.VARIABLES, delivery.INITIALLY, delivery.RULES)
 
-RULE_SETS = (DATAFLOW, PROPAGATION, FENCING)
+RULE_SETS = (DATAFLOW, PROPAGATION, FENCING, DELIVERY)
 
 RULEBOOK: Rulebook = {rule.name: rule for rule_set in RULE_SETS for rule in rule_set.rules}
 

@@ -30,6 +30,7 @@ class Sort(Enum):
     OBJECT = auto()  # ObjectName
     OBJECTS = auto()  # frozenset[ObjectName]
     EXTENT = auto()  # Extent
+    RECORD = auto()  # Hashable
 
     __hash__ = object.__hash__  # Quicker than an enumeration's own, and the model reads by sort.
 
