@@ -4,13 +4,10 @@ import atexit
 import logging
 import math
 import time
-from collections.abc import Mapping
 from functools import partial
-from time import monotonic
 from typing import Any
 
 from pointstamp.errors import FencedError, JobError, PointstampError, WorkerLostError
-from pointstamp.io.marks import count_records
 from pointstamp.monitoring.checkpoints import CheckpointNotes
 from pointstamp.monitoring.sample import Checkpoints
 from pointstamp.recovery import pickling
@@ -21,20 +18,19 @@ from pointstamp.recovery.options import RecoveryOptions, check_fit
 from pointstamp.recovery.sources import SourceKeeper
 from pointstamp.runtime.cadence import Cadence
 from pointstamp.runtime.cluster import Cluster
-from pointstamp.runtime.codec import Body, Frame, Header
+from pointstamp.runtime.codec import Body, Header
+from pointstamp.runtime.logging_supervisor import LoggingSupervisor
 from pointstamp.runtime.pulse import Patience
 from pointstamp.runtime.recovering_shell import Resumption, run_recovering_worker
-from pointstamp.runtime.supervisor import Briefing, JobEndedError, Supervisor
+from pointstamp.runtime.supervisor import Briefing
 from pointstamp.tracing.recorder import TraceRecorder
-from pointstamp_spec.program import Feeding
 
 _LOGGER = logging.getLogger("pointstamp")
 
 _SILENCE_SECONDS = 10.0
-_LOG_EVERY_SECONDS = 0.05
 
 
-class RecoveringSupervisor(Supervisor):
+class RecoveringSupervisor(LoggingSupervisor):
     def __init__(
         self,
         briefing: Briefing,
@@ -45,25 +41,15 @@ class RecoveringSupervisor(Supervisor):
         trace: TraceRecorder | None,
         notes: CheckpointNotes,
     ) -> None:
-        super().__init__(briefing, coordinator.workers, coordinator.outboxes, trace)
-        self.keeper = keeper
+        super().__init__(briefing, coordinator, keeper, trace)
         self.prompt_outputs: frozenset[str] = frozenset()
         """Those whose complete epochs are committed at once."""
-        self._coordinator = coordinator
         self._notes = notes
         self._options = options
         self._settings = settings
         self._patience = Patience(min(_SILENCE_SECONDS, options.hang_timeout), options.hang_timeout)
         self._loss: WorkerLostError | None = None
         self._losses_in_a_row = 0
-        self._is_stopping = False
-        self._records_safe = 0
-        """Those of `records_in` that no restart will read again."""
-        self._logs_at = 0.0
-
-    @property
-    def is_ending(self) -> bool:
-        return self._must_end or self._is_stopping
 
     @property
     def is_finished(self) -> bool:
@@ -71,17 +57,6 @@ class RecoveringSupervisor(Supervisor):
 
     def checkpoints(self) -> Checkpoints:
         return self._notes.read()
-
-    def stop(self) -> None:
-        with self._changed:
-            self._is_stopping = True
-            self._changed.notify_all()
-            self._wake()
-
-    def note_bookmark(self, name: str, records: int, bookmark: Any, epoch: int) -> None:
-        with self._changed:
-            self._wake_to_log(name)
-            self.keeper.logs[name].note_bookmark(bookmark, epoch)
 
     # Runs
 
@@ -272,42 +247,3 @@ class RecoveringSupervisor(Supervisor):
                 self._coordinator.hear_written(worker)
             case _:
                 super()._hear(worker, header, body)
-
-    # The log of inputs
-
-    def _deliver(
-        self, name: str, feedings: Mapping[int, Feeding], frames: Mapping[int, Frame]
-    ) -> None:
-        # A program is told that it was too late. A source cannot take its records back.
-        if self._is_stopping and name not in self.keeper.sources:
-            raise JobEndedError("the job has ended")
-        self._wake_to_log(name)
-        log = self.keeper.logs[name]
-        for worker, (_, body) in frames.items():
-            if body:
-                batch = feedings[worker].batch
-                log.append(worker, len(batch), body)
-                log.marks += len(batch) - count_records(batch)
-                self._records_safe += count_records(batch)
-        for feeding in feedings.values():
-            log.move_to(feeding.next_epoch)
-        super()._deliver(name, feedings, frames)
-
-    def _wake_to_log(self, name: str) -> None:
-        log = self.keeper.logs[name]
-        if not log.has_news and log in self.keeper.volatile:
-            self._wake()
-
-    def _log_if_due(self) -> float:
-        if not any(log.has_news for log in self.keeper.volatile):
-            return math.inf
-        if monotonic() >= self._logs_at:
-            self._log_news()
-            self._logs_at = monotonic() + _LOG_EVERY_SECONDS
-        return self._logs_at - monotonic()
-
-    def _log_news(self) -> None:
-        with self._changed:
-            frames = [frame for log in self.keeper.volatile if log.has_news for frame in log.news()]
-        if frames:
-            self._coordinator.amend(frames)

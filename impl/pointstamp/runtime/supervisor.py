@@ -1,7 +1,6 @@
 """The calling process's side of a job: it feeds the workers, hears them, and ends them."""
 
 import math
-import threading
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from time import monotonic
@@ -10,27 +9,17 @@ from typing import Protocol
 from pointstamp.errors import InputError, JobError, PointstampError
 from pointstamp.io.marks import count_records
 from pointstamp.io.sink import Sink
-from pointstamp.monitoring.questions import Questions
-from pointstamp.monitoring.sample import Checkpoints, State
-from pointstamp.runtime.bootstrap import Main
-from pointstamp.runtime.cluster import Cluster
+from pointstamp.monitoring.sample import Checkpoints
 from pointstamp.runtime.codec import Body, Frame, Header, encode_batch
-from pointstamp.runtime.link import Link
-from pointstamp.runtime.pulse import Patience
+from pointstamp.runtime.crew import Crew, JobEndedError
 from pointstamp.runtime.shell import FEED_WINDOW_BYTES, cost_of_feeding, run_worker
-from pointstamp.runtime.waiting import Waiter
 from pointstamp.tracing.recorder import TraceRecorder
 from pointstamp_spec.program import Feeding
 
-# How long an aborted job waits for its sinks, one of which may be blocked.
-_ABORT_SECONDS = 0.5
+__all__ = ["Briefing", "JobEndedError", "Outlet", "Supervisor"]
 
 Briefing = Callable[[], bytes]
 """Makes the workers' assignment, once the sinks are open."""
-
-
-class JobEndedError(JobError):
-    """An input was fed after its job was stopped."""
 
 
 class Outlet(Protocol):
@@ -48,7 +37,7 @@ class Outlet(Protocol):
     def end(self, succeeded: bool) -> None: ...
 
 
-class Supervisor:
+class Supervisor(Crew):
     """Runs a job in its *home* thread, the only one that calls the sinks. SQLite needs that."""
 
     def __init__(
@@ -58,26 +47,12 @@ class Supervisor:
         outputs: Mapping[str, Outlet],
         trace: TraceRecorder | None,
     ) -> None:
+        super().__init__(workers, trace)
         self.outputs = outputs
         self.records_in = 0
         self.restarts = 0
-        self.has_ended = False
         self.on_end: Callable[[], None] = lambda: None
         self._briefing = briefing
-        self._workers = workers
-        self._trace = trace
-        if trace:
-            trace.on_error = self.end
-        self._error: BaseException | None = None
-        self._must_end = False
-        self._started_at = 0.0
-        self._ended_at: float | None = None
-        # Guards the links, and is notified of whatever a caller may be waiting for.
-        self._changed = threading.Condition(threading.Lock())
-        self._thread = threading.Thread(target=self._supervise, name="pointstamp", daemon=True)
-        self._cluster: Cluster | None = None
-        self._links: list[Link] = []
-        self._is_running = False
         self._unfinished = workers
         self.input_sent = [0] * workers
         """The bytes that each worker has been sent, in this run."""
@@ -85,34 +60,9 @@ class Supervisor:
         """The cost of the feedings that each worker has been sent, and has not yet taken in."""
 
     @property
-    def seconds(self) -> float:
-        """From when the workers were ready until now, or until the last output was written."""
-        return (self._ended_at or monotonic()) - self._started_at
-
-    @property
-    def is_ending(self) -> bool:
-        """Whether sources should be asked for no more."""
-        return self._must_end
-
-    @property
     def is_finished(self) -> bool:
         """Whether the job has done all its work."""
         return not self._unfinished
-
-    @property
-    def state(self) -> State:
-        if self._ended_at:
-            return "ended"
-        return "running" if self._is_running else "recovering" if self._started_at else "starting"
-
-    @property
-    def questions(self) -> Questions | None:
-        """The way to the present workers' reports."""
-        return cluster.questions if (cluster := self._cluster) else None
-
-    @property
-    def home_thread(self) -> int:
-        return self._thread.ident or 0
 
     def has_unwritten_input(self, worker: int) -> bool:
         """Whether some has yet to be written to a worker, as it has while a sink blocks."""
@@ -120,15 +70,6 @@ class Supervisor:
 
     def checkpoints(self) -> Checkpoints | None:
         return None
-
-    def start(self) -> None:
-        """Returns once the workers run."""
-        self._thread.start()
-        try:
-            self.wait_until(lambda: self._started_at > 0, None)
-        except BaseException as error:
-            self.abort(error)
-            raise
 
     def feed(self, name: str, feedings: dict[int, Feeding]) -> None:
         """Send each worker its feeding. If one cannot be pickled, none is sent."""
@@ -143,37 +84,6 @@ class Supervisor:
             self._deliver(name, feedings, frames)
             for worker in frames:
                 self._wait_for_room(worker)
-
-    def wait_until(self, condition: Callable[[], bool], timeout: float | None) -> bool:
-        """Wait until the condition holds or the job ends. Raises what the job failed with."""
-        if self._in_callback():
-            raise JobError("a sink or a subscriber cannot wait for the job that is calling it")
-        with self._changed:
-            self._changed.wait_for(lambda: condition() or self.has_ended or self._error, timeout)
-        if self._error:
-            self.abort(self._error)
-            raise self._error
-        return condition()
-
-    def stop(self) -> None:
-        self.end()
-
-    def end(self, error: BaseException | None = None) -> None:
-        """End the job now: as a failure if there is an `error`, and otherwise as a stop."""
-        with self._changed:
-            if not self._must_end:
-                self._must_end, self._error = True, error
-                self._changed.notify_all()
-                self._wake()
-
-    def abort(self, error: BaseException) -> None:
-        """End the job promptly, even if a sink is blocked."""
-        self.end(error)
-        if self._cluster and not self._is_running:
-            self._cluster.kill()  # The home thread may be waiting for them to be ready.
-        self._thread.join(_ABORT_SECONDS)
-        if (cluster := self._cluster) and self._thread.is_alive():
-            cluster.kill()
 
     # Feeding. All these hold the lock.
 
@@ -201,14 +111,7 @@ class Supervisor:
             if link.backlog and not had_backlog:
                 self._wake()
 
-    def _wake(self) -> None:
-        if self._cluster:
-            self._waiter.wake()
-
-    def _in_callback(self) -> bool:
-        return threading.current_thread() is self._thread
-
-    # Starting and ending the workers
+    # Starting the workers
 
     def _launch(self) -> None:
         assignment = self._briefing()
@@ -217,59 +120,10 @@ class Supervisor:
         with self._changed:
             self._go(("go",))
 
-    def _connect(self, main: Main, patience: Patience | None = None) -> None:
-        logs = self._trace.open_logs() if self._trace else []
-        cluster = Cluster(main, self._workers, patience, logs)
-        with self._changed:
-            self._waiter = Waiter(cluster.links)
-            self._cluster, self._links = cluster, cluster.links
-
-        def watch() -> None:
-            self._worker_ended(cluster, cluster.await_failure())
-
-        # Apart from the home thread, which a sink may block.
-        threading.Thread(target=watch, name="pointstamp-watch", daemon=True).start()
-
-    def _brief(self, header: Header, assignment: bytes) -> list[Header]:
-        """Returns what each worker says when it is ready."""
-        for link in self._links:
-            link.send(header, assignment)
-            link.flush()
-        readies = []
-        for link in self._links:
-            frames = [] if self._must_end else link.receive()
-            if not frames:
-                raise self._await_reason()
-            readies.append(frames[0][0])
-        return readies
-
     def _go(self, header: Header) -> None:
-        self._started_at = self._started_at or monotonic()
-        self._is_running, self._unfinished = True, self._workers
+        self._unfinished = self._workers
         self._untaken, self.input_sent = [0] * self._workers, [0] * self._workers
-        for link in self._links:
-            link.send(header)
-        self._changed.notify_all()
-
-    def _worker_ended(self, cluster: Cluster, error: PointstampError) -> None:
-        self.end(error)
-        if not self._is_running:
-            cluster.kill()
-
-    def _await_reason(self) -> BaseException:
-        """Why a worker has gone, once the thread that watches them has found out."""
-        with self._changed:
-            self._changed.wait_for(lambda: self._must_end)
-            return self._error or JobEndedError("the job has ended")
-
-    def _disconnect(self, patience: float) -> None:
-        with self._changed:
-            cluster, self._cluster, self._is_running = self._cluster, None, False
-        if cluster:
-            cluster.close(patience)
-            self._waiter.close()
-        if self._trace:
-            self._trace.close_logs()
+        super()._go(header)
 
     # The home thread
 
