@@ -3,9 +3,11 @@
 import random
 
 from pointstamp.batches import as_rows
+from pointstamp.io.intake.numbering import numbered_epochs
 from pointstamp.runtime.codec import decode_envelope, encode_envelope
 from pointstamp.worker.core import WorkerCore
 from pointstamp.worker.effects import Data, Emit, Progress
+from pointstamp_checker.dealing import share_of
 from pointstamp_spec.program import deal
 
 
@@ -27,7 +29,12 @@ def simulate(flow, inputs, workers=2, optimise=True, seed=0, batch_size=2):
                     if core.worker != effect.sender:
                         core.deliver(effect)
 
-    for (worker, name), script in deal(plan, workers, epochs, batch_size).scripts.items():
+    scripts = dict(deal(plan, workers, epochs, batch_size).scripts)
+    for name, intake in flow._intakes.items():
+        numbered = numbered_epochs(name, intake, epochs.get(name, []))
+        for worker in range(workers):
+            scripts[worker, name] = share_of(numbered, worker, workers, batch_size)
+    for (worker, name), script in scripts.items():
         for feeding in script:
             cores[worker].offer(plan.inputs[name].name, feeding)
     for core in cores:

@@ -9,6 +9,8 @@ from typing import Any
 from pointstamp import Dataflow, InputError
 from pointstamp.dataflow.claims import Invariant
 from pointstamp.errors import user_traceback
+from pointstamp.io.intake.numbering import numbered_epochs
+from pointstamp_checker.dealing import share_of
 from pointstamp_checker.schedule import Setting
 from pointstamp_checker.snapshots import snapshot
 from pointstamp_checker.userland.invariants import (
@@ -93,6 +95,10 @@ class Scenario:
         for (worker, name), script in program.scripts.items():
             conform = self.flow._input(name).conform
             scripts[worker, name] = tuple(Feeding(conform(batch), then) for batch, then in script)
+        for name, intake in self.flow._intakes.items():
+            epochs = numbered_epochs(name, intake, inputs.get(name, []))
+            for worker in range(self.workers):
+                scripts[worker, name] = share_of(epochs, worker, self.workers, setting.batch_size)
         return replace(program, scripts=scripts)
 
     @cached_property

@@ -7,8 +7,13 @@ from pointstamp.dataflow.flow import Dataflow
 from pointstamp.dataflow.loop import Loop
 from pointstamp.dataflow.stream import Stream
 from pointstamp.errors import CheckpointError, FlowError, InputError, JobError, PointstampError
+from pointstamp.eventtime.computation import Alarm, Computation, Timer
+from pointstamp.eventtime.events import Events
+from pointstamp.eventtime.forms import Record
+from pointstamp.eventtime.keyed_events import KeyedEvents
 from pointstamp.io.kafka.sink import KafkaSink
 from pointstamp.io.kafka.source import KafkaSource
+from pointstamp.io.marks import Clock, Ended, FromPartition, Idle, Partitions, Watermark
 from pointstamp.io.options import File
 from pointstamp.io.sink import Sink, SinkContext, TransactionalSink
 from pointstamp.io.source import Advance, Bookmark, Position, Source, SourceContext
@@ -20,23 +25,33 @@ from pointstamp_spec.vertex import Context, Vertex
 
 __all__ = [
     "Advance",
+    "Alarm",
     "Bookmark",
     "CheckpointError",
+    "Clock",
     "ColumnStream",
+    "Computation",
     "Context",
     "Dataflow",
+    "Ended",
+    "Events",
     "File",
     "FlowError",
+    "FromPartition",
+    "Idle",
     "InputError",
     "InputHandle",
     "Job",
     "JobError",
     "KafkaSink",
     "KafkaSource",
+    "KeyedEvents",
     "Loop",
+    "Partitions",
     "PointstampError",
     "Position",
     "Probe",
+    "Record",
     "Result",
     "Sink",
     "SinkContext",
@@ -44,8 +59,10 @@ __all__ = [
     "SourceContext",
     "Stream",
     "Time",
+    "Timer",
     "TransactionalSink",
     "Vertex",
+    "Watermark",
     "column",
     "run",
     "start",

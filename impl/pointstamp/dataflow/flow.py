@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import partial
 from importlib.metadata import entry_points
-from typing import Any, TypeVar, overload
+from typing import TYPE_CHECKING, Any, TypeVar, overload
 
 import pyarrow as pa
 
@@ -16,9 +16,14 @@ from pointstamp.dataflow.planner import make_plan
 from pointstamp.dataflow.stream import Stream
 from pointstamp.errors import FlowError, InputError, JobError
 from pointstamp.io.intake.declaration import Intake
+from pointstamp.io.marks import PartitionName
 from pointstamp_spec.graph import Node, Port, Role
 from pointstamp_spec.plan import Plan
 from pointstamp_spec.vertex import Batch, Vertex
+
+if TYPE_CHECKING:
+    from pointstamp.eventtime.events import Events
+    from pointstamp.eventtime.timeline import Duration
 
 Record = TypeVar("Record")
 Declared = TypeVar("Declared", bound=Condition)
@@ -90,6 +95,50 @@ class Dataflow:
         if sample is not None:
             self._samples[name] = self._epochs(name, sample)
         return Stream(self._builder, (), [Tap(Port(node.name))], schema)
+
+    def events(
+        self,
+        name: str,
+        columns: Columns | None = None,
+        *,
+        time: str | Callable[[Any], Any],
+        delay: "Duration | None" = 0,
+        allowance: "Duration" = 0,
+        partition: str | Callable[[Any], PartitionName] | None = None,
+        partitions: Iterable[PartitionName] = (),
+        idle_after: "float | Duration | None" = None,
+        late: str | None = None,
+        late_as_read: bool = False,
+        sample: Iterable[Iterable[Any]] | None = None,
+    ) -> "Events":
+        """Declare an input with event time. See :doc:`event-time`.
+
+        :param columns: as for `input`. A column may also be ``object``, to stay as it is read, or
+            ``numbers.Real``, to hold integers or else floats.
+        :param time: the column, or a function of the record, that gives its event time.
+        :param delay: how far a partition's watermark is behind the greatest time that it has had.
+            With None, only `Watermark` marks move it.
+        :param allowance: a record that is late by no more than this corrects earlier results.
+        :param partition: a column or a function that gives a record's partition, in place of the
+            source.
+        :param partitions: those that the watermark waits for from the start.
+        :param idle_after: the watermark does not wait for a partition that has been quiet for this
+            many seconds.
+        :param late: the output that gets late records. By default it is ``NAME.late``.
+        :param late_as_read: whether that gets whole rows, unconverted, in place of `columns`.
+        """
+        from pointstamp.eventtime import declaring  # It is built on dataflows.
+
+        intake = Intake(
+            columns=declaring.column_types(columns),
+            late_as_read=late_as_read,
+            partition=partition,
+            partitions=tuple(partitions),
+            idle_after=declaring.seconds_of(idle_after),
+            time=time if isinstance(time, str) else None,
+        )
+        timing = declaring.timing_of(name, intake, time, delay, allowance)
+        return declaring.declare(self, intake, timing, late, sample)
 
     @overload
     def invariant(
@@ -175,6 +224,11 @@ class Dataflow:
                 )
         prefers_arrow = bool(wants_arrow) and all(wants_arrow)
         return InputDeclaration(name, self._schemas[name], prefers_arrow)
+
+    def _outputs_to_commit_at_once(self) -> frozenset[str]:
+        """What an alarm produces is of little use if it waits for the next checkpoint."""
+        has_alarms = any(intake.has_alarms for intake in self._intakes.values())
+        return frozenset(self.plan().outputs if has_alarms else self._prompt_outputs)
 
     def _output(self, name: str) -> Endpoint:
         endpoint = self._builder.behaviours[f"output({name})"]

@@ -220,11 +220,14 @@ class Stream(BaseStream, Generic[Record]):
         name: str | None,
         layout: Any = None,
     ) -> "Stream[Any]":
+        name = self._name_for(kind, function, name)
+        return self._step(name, Stateless(make_transform(function)), layout)
+
+    def _name_for(self, kind: str, function: Callable[[Any], Any], given: str | None) -> str:
         if not callable(function):
             raise FlowError(f"{kind} takes a function, not {function!r}")
         label = getattr(function, "__name__", type(function).__name__).strip("<>")
-        name = self._builder.name(name, f"{kind}({label})")
-        return self._step(name, Stateless(make_transform(function)), layout)
+        return self._builder.name(given, f"{kind}({label})")
 
     def _prepared(self, name: str, behaviour: Stateless) -> "Stream[Any]":
         """The part of operator `name` that runs before its exchange."""
@@ -240,7 +243,7 @@ class Stream(BaseStream, Generic[Record]):
     ) -> "Stream[Any]":
         select = partial(keyed.best, count=count, key=key, greatest=greatest)
         finalists = self._prepared(name, Stateless(lambda batch: select(as_rows(batch))))
-        gathered = finalists._routed(Exchange(name, _no_key))
+        gathered = finalists._routed(Exchange(name, no_key))
         (best,) = gathered._vertex(name, partial(keyed.Best, select))
         return best._like(best._taps, self._layout)
 
@@ -249,7 +252,7 @@ def _itself(record: Any) -> Any:
     return record
 
 
-def _no_key(record: Any) -> None:
+def no_key(record: Any) -> None:
     return None
 
 

@@ -137,7 +137,7 @@ class Assembly:
         supervisor = RecoveringSupervisor(
             briefing, coordinator, keeper, options, settings, self._recorder(), notes
         )
-        supervisor.prompt_outputs = frozenset(self.flow._prompt_outputs)
+        supervisor.prompt_outputs = self.flow._outputs_to_commit_at_once()
         return supervisor
 
     def _outbox(self, name: str, sink: Sink, options: RecoveryOptions) -> AnyOutbox:

@@ -25,6 +25,8 @@ class Intake:
     """Those that are known beforehand."""
     idle_after: float | None = None
     """For how many seconds a partition may be quiet before the watermark goes on without it."""
+    time: str | None = None
+    """The column that holds event time, if one does."""
     has_alarms: bool = False
     """Whether some operator needs readings of the wall clock."""
 

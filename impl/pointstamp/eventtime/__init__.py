@@ -1,0 +1,1 @@
+"""Event time, as in MillWheel: low watermarks, timers, windows and joins, all made of vertices."""

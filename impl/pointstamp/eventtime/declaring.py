@@ -1,0 +1,97 @@
+"""Declares an input with event time, and puts its injector behind it."""
+
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
+from typing import Any
+
+import pyarrow as pa
+
+from pointstamp.batches import Columns, schema_of
+from pointstamp.dataflow.flow import Dataflow
+from pointstamp.dataflow.pacts import Broadcast
+from pointstamp.errors import FlowError
+from pointstamp.eventtime.events import Events
+from pointstamp.eventtime.forms import HIDDEN
+from pointstamp.eventtime.injector import Injector, Survey, Timing
+from pointstamp.eventtime.timeline import Duration, Timeline, is_for_dates
+from pointstamp.eventtime.wiring import Wires
+from pointstamp.io.intake.declaration import OPEN_TYPES, Intake
+
+
+def column_types(columns: Columns | None) -> dict[str, Any] | None:
+    if columns is None:
+        return None
+    if not isinstance(columns, Mapping) or not columns:
+        schema_of(columns)  # It says what is wrong.
+    types = {}
+    for name, kind in columns.items():
+        is_open = isinstance(kind, type) and kind in OPEN_TYPES
+        types[name] = kind if is_open else schema_of({name: kind}).field(0).type
+        if name.startswith(HIDDEN):
+            raise FlowError(f"a column's name cannot begin with {HIDDEN!r}")
+    return types
+
+
+def timing_of(
+    name: str,
+    intake: Intake,
+    time: str | Callable[[Any], Any],
+    delay: Duration | None,
+    allowance: Duration,
+) -> Timing:
+    _check_field("time", time, intake)
+    if intake.partition is not None:
+        _check_field("partition", intake.partition, intake)
+    declared = intake.columns[time] if intake.columns and isinstance(time, str) else None
+    if isinstance(declared, pa.DataType) and not pa.types.is_string(declared):
+        timeline = Timeline(has_dates=pa.types.is_temporal(declared))
+    else:
+        timeline = Timeline(has_dates=is_for_dates(delay) or is_for_dates(allowance))
+    lag = None if delay is None else timeline.span(delay, "delay")
+    return Timing(name, time, timeline, lag, timeline.span(allowance, "allowance"))
+
+
+def seconds_of(idle_after: float | Duration | None) -> float | None:
+    if idle_after is None:
+        return None
+    if isinstance(idle_after, int | float) and not isinstance(idle_after, bool):
+        if not idle_after > 0:
+            raise FlowError(f"idle_after must be more than 0 seconds, not {idle_after!r}")
+        return idle_after
+    return Timeline(has_dates=True).span(idle_after, "idle_after", least=1) / 10**6
+
+
+def declare(
+    flow: Dataflow,
+    intake: Intake,
+    timing: Timing,
+    late: str | None,
+    sample: Iterable[Iterable[Any]] | None,
+) -> Events:
+    name, builder = timing.input, flow._builder
+    numbered = flow.input(name)
+    flow._intakes[name] = intake
+    if sample is not None:
+        flow._samples[name] = flow._epochs(name, sample)
+    survey, injector = (builder.name(f"{role}({name})", "") for role in ("survey", "inject"))
+    records, peaks = numbered._vertex(survey, partial(Survey, timing), outputs=2)
+    reports, events, set_aside = records._vertex(
+        injector, partial(Injector, timing), [peaks._routed(Broadcast())], outputs=3
+    )
+    columns = tuple(intake.columns) if intake.columns else None
+    set_aside = set_aside._like(set_aside._taps, None if intake.late_as_read else columns)
+    set_aside.output(late or f"{name}.late")
+    inputs = frozenset([name])
+    return Events(
+        Wires(
+            flow, events, reports, timing.timeline, inputs, timing.allowance, columns, (set_aside,)
+        )
+    )
+
+
+def _check_field(what: str, field: object, intake: Intake) -> None:
+    if not isinstance(field, str) and not callable(field):
+        raise FlowError(f"{what} must be a column's name or a function, not {field!r}")
+    if isinstance(field, str) and intake.columns and field not in intake.columns:
+        known = ", ".join(intake.columns)
+        raise FlowError(f"{what} is {field!r}, which is not among the columns {known}")

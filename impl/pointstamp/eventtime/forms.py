@@ -1,0 +1,97 @@
+"""The two forms in which events travel: as tuples, and as Arrow columns.
+
+Besides a timestamp, a value and a key, an event has a *position* and an *order*. Operators take
+events by position, and those of one position by order, and so in the same sequence under every
+schedule. The position is the timestamp, unless the event came late and within the allowance: it
+is then the watermark at which it came. No event's position is behind its stream's watermark.
+"""
+
+from collections.abc import Sequence
+from itertools import repeat
+from operator import itemgetter
+from typing import Any, NamedTuple, TypeAlias
+
+import pyarrow as pa
+
+from pointstamp.operators.ordering import total_order
+from pointstamp_spec.vertex import Batch
+
+Event: TypeAlias = tuple[int, Any, int, Any, Any]
+"""Position, order, timestamp, value and key. A plain tuple pickles several times as fast."""
+
+position_of, order_of, timestamp_of, value_of, key_of = map(itemgetter, range(5))
+place_of = itemgetter(0, 1)
+
+# Among columns, the value is those that a user sees, and these follow it.
+HIDDEN = "pointstamp:"
+TIMESTAMP = HIDDEN + "timestamp"
+POSITION = HIDDEN + "position"
+RANK = HIDDEN + "rank:"
+"""Begins the name of a column that is part of the order, and whose values compare with ``<``."""
+LOOSE_RANK = HIDDEN + "loose-rank:"
+"""The same for values that may not, such as keys."""
+
+
+class Record(NamedTuple):
+    """An event, as a computation sees it."""
+
+    key: Any
+    value: Any
+    timestamp: Any
+
+
+def visible(batch: pa.RecordBatch) -> pa.RecordBatch:
+    return batch.select([name for name in batch.schema.names if not name.startswith(HIDDEN)])
+
+
+def values_of(batch: Batch) -> Batch:
+    return list(map(value_of, batch)) if isinstance(batch, list) else visible(batch)
+
+
+def as_events(batch: Batch, key_columns: Sequence[str] = ()) -> list[Event]:
+    """Several key columns make a tuple. A row's value is a tuple too."""
+    if isinstance(batch, list):
+        return batch
+    names = visible(batch).schema.names
+    columns = {name: _as_list(batch.column(name)) for name in names}
+    parts = [columns[name] for name in key_columns]
+    keys = parts[0] if len(parts) == 1 else zip(*parts, strict=True) if parts else repeat(None)
+    values = zip(*columns.values(), strict=True)
+    positions, timestamps = _as_list(batch.column(POSITION)), _as_list(batch.column(TIMESTAMP))
+    return list(zip(positions, _orders(batch), timestamps, values, keys, strict=False))
+
+
+def rekeyed(events: list[Event], keys: Sequence[Any]) -> list[Event]:
+    return [(*event[:4], key) for event, key in zip(events, keys, strict=True)]
+
+
+def from_branch(branch: int, batch: Batch) -> Batch:
+    """The events of one of several streams that are merged. Its number leads their order."""
+    if isinstance(batch, list):
+        return [(position, (branch, order), *rest) for position, order, *rest in batch]
+    first = next(i for i, name in enumerate(batch.schema.names) if name.startswith(HIDDEN))
+    name = f"{RANK}branch {batch.num_columns}"
+    return batch.add_column(first, name, pa.repeat(branch, len(batch)))
+
+
+def branch_of(event: Event) -> int:
+    branch: int = event[1][0]
+    return branch
+
+
+def _orders(batch: pa.RecordBatch) -> list[Any]:
+    ranks = []
+    for name, column in zip(batch.schema.names, batch.columns, strict=True):
+        if name.startswith(RANK):
+            ranks.append(_as_list(column))
+        elif name.startswith(LOOSE_RANK):
+            ranks.append(list(map(total_order, column.to_pylist())))
+    return list(zip(*ranks, strict=True))
+
+
+def _as_list(column: pa.Array) -> list[Any]:
+    is_simple = pa.types.is_integer(column.type) or pa.types.is_string(column.type)
+    if is_simple and not column.null_count:
+        column = column.to_numpy(zero_copy_only=False)  # Its `tolist` is faster than Arrow's.
+    values: list[Any] = column.tolist()
+    return values
