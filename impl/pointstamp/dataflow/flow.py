@@ -133,7 +133,7 @@ class Dataflow:
             columns=declaring.column_types(columns),
             late_as_read=late_as_read,
             partition=partition,
-            partitions=tuple(partitions),
+            partitions=declaring.partition_names(partitions),
             idle_after=declaring.seconds_of(idle_after),
             time=time if isinstance(time, str) else None,
         )

@@ -16,6 +16,7 @@ from pointstamp.eventtime.injector import Injector, Survey, Timing
 from pointstamp.eventtime.timeline import Duration, Timeline, is_for_dates
 from pointstamp.eventtime.wiring import Wires
 from pointstamp.io.intake.declaration import OPEN_TYPES, Intake
+from pointstamp.io.marks import PartitionName
 
 
 def column_types(columns: Columns | None) -> dict[str, Any] | None:
@@ -49,6 +50,12 @@ def timing_of(
         timeline = Timeline(has_dates=is_for_dates(delay) or is_for_dates(allowance))
     lag = None if delay is None else timeline.span(delay, "delay")
     return Timing(name, time, timeline, lag, timeline.span(allowance, "allowance"))
+
+
+def partition_names(partitions: Iterable[PartitionName]) -> tuple[PartitionName, ...]:
+    if isinstance(partitions, str) or not isinstance(partitions, Iterable):
+        raise FlowError(f"partitions must be a list of names or numbers, not {partitions!r}")
+    return tuple(partitions)
 
 
 def seconds_of(idle_after: float | Duration | None) -> float | None:
