@@ -12,6 +12,7 @@ __all__ = [
     "FlowError",
     "InputError",
     "JobError",
+    "MoveError",
     "PointstampError",
     "Terminated",
     "WorkerLostError",
@@ -33,6 +34,10 @@ class JobError(PointstampError):
 
 class CheckpointError(InputError):
     """A checkpoint is damaged, or does not fit the job that was asked to resume from it."""
+
+
+class MoveError(PointstampError):
+    """Key ranges were not moved. They are where they were, and a job that was running goes on."""
 
 
 class FencedError(JobError):

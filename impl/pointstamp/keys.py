@@ -81,7 +81,7 @@ def row_groups(batch: pa.RecordBatch, columns: Sequence[str]) -> Indices:
 
 
 def owner(group: Any, workers: int) -> Any:
-    """The worker that holds a key group, or each of an array of them."""
+    """The worker that holds a key group until it is moved, or each of an array of them."""
     return group * workers // KEY_GROUPS
 
 

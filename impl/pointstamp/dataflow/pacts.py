@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 
 from pointstamp.batches import as_arrow, as_rows, require_columns
 from pointstamp.errors import failure
-from pointstamp.keys import key_group, key_groups, owner, row_groups
+from pointstamp.key_map import KeyMap
+from pointstamp.keys import KEY_GROUPS, Indices, key_group, key_groups, owner, row_groups
 from pointstamp.operators.steps import apply_to_each
 from pointstamp_spec.plan import Pact
 from pointstamp_spec.vertex import Batch
@@ -45,6 +46,32 @@ class Broadcast:
         return workers
 
 
+class Steering:
+    """Sends key groups where a key map says, and counts the records of each."""
+
+    def __init__(self, key_map: KeyMap) -> None:
+        self.key_map = key_map
+        self._owners: list[int] = key_map.owners.tolist()
+        self._counts = np.zeros(KEY_GROUPS, np.int64)
+        self._counts_of_few = [0] * KEY_GROUPS
+
+    def owners(self, groups: Indices) -> Indices:
+        self._counts += np.bincount(groups, minlength=KEY_GROUPS)
+        return self.key_map.owners.take(groups)
+
+    def owners_of_few(self, groups: list[int]) -> list[int]:
+        for group in groups:
+            self._counts_of_few[group] += 1
+        return [self._owners[group] for group in groups]
+
+    def take_load(self) -> Indices:
+        """How many records each group has had since the last call."""
+        load = self._counts + self._counts_of_few
+        self._counts[:] = 0
+        self._counts_of_few = [0] * KEY_GROUPS
+        return load
+
+
 @dataclass(frozen=True)
 class Exchange:
     """Records with equal keys meet on one worker."""
@@ -53,6 +80,8 @@ class Exchange:
     key: Callable[[Any], Any]
     routed: NDArray[np.bool_] | None = field(default=None, compare=False)
     """If it is given, the key group of each record is marked in this."""
+    steering: Steering | None = field(default=None, compare=False)
+    """Without it, the key groups are spread evenly."""
 
     def route(self, batch: Batch, sender: int, workers: int) -> Routes:
         records = as_rows(batch)
@@ -65,8 +94,10 @@ class Exchange:
         if self.routed is not None:
             self.routed[groups] = True
         if isinstance(groups, list):
+            if self.steering:
+                return _distribute(records, self.steering.owners_of_few(groups))
             return _distribute(records, [owner(group, workers) for group in groups])
-        owners = owner(groups, workers)
+        owners = self.steering.owners(groups) if self.steering else owner(groups, workers)
         if workers == 1:
             return [(0, records)]
         if workers > 4:
@@ -91,6 +122,7 @@ class ColumnExchange:
 
     name: str
     keys: tuple[str, ...]
+    steering: Steering | None = field(default=None, compare=False)
 
     def route(self, batch: Batch, sender: int, workers: int) -> Routes:
         try:
@@ -98,9 +130,10 @@ class ColumnExchange:
             require_columns(batch.schema, self.keys)
             if workers == 1:
                 return [(0, batch)]
-            owners = owner(row_groups(batch, self.keys), workers)
+            groups = row_groups(batch, self.keys)
         except Exception as error:
             raise failure(f"operator {self.name!r}", error) from error
+        owners = self.steering.owners(groups) if self.steering else owner(groups, workers)
         parts = [batch.filter(pa.array(owners == worker)) for worker in range(workers)]
         return [(receiver, part) for receiver, part in enumerate(parts) if len(part)]
 

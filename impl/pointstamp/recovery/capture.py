@@ -14,7 +14,7 @@ from pointstamp_spec.time import Time
 
 
 class Recorder:
-    """One worker's recorder, for the run that began with a manifest.
+    """One worker's recorder, which goes on from a manifest.
 
     With `log`, it logs callbacks in place of most saves.
     """
@@ -29,7 +29,7 @@ class Recorder:
         self.chain = KeyedChain(residents)
         self._worker = worker
         self._job, self._run = manifest.job, manifest.run
-        self._serial = 1
+        self._serial = manifest.serial + 1
         self._residents = residents
         self._journal = Journal(log) if log else None
         self._logged: set[str] = set()

@@ -8,6 +8,7 @@ from typing import Any
 
 from pointstamp.errors import CheckpointError, JobError
 from pointstamp.io.sink import SinkContext
+from pointstamp.key_map import KeyMap
 from pointstamp.progress.stamps import Changes, Locations
 from pointstamp.progress.tracker import Tracker
 from pointstamp.recovery import pickling
@@ -127,6 +128,8 @@ class Coordinator:
             outputs=self._output_parts(),
             frontiers=frontiers,
             is_finished=is_finished,
+            key_map=self.key_map.stored(),
+            saved_key_map=self.key_map.stored(),
         )
         self.ledger.commit(manifest)
         self.manifest, self.owes_output = manifest, True
@@ -146,6 +149,16 @@ class Coordinator:
             supervisor=self.manifest.supervisor + ([self._save(frames)] if frames else []),
             outputs=self.manifest.outputs | self._output_parts(),
         )
+        self.ledger.commit(manifest)
+        self.manifest = manifest
+
+    @property
+    def key_map(self) -> KeyMap:
+        return self.manifest.keys_for(self.workers)
+
+    def commit_keys(self, key_map: KeyMap) -> None:
+        """Commit the last checkpoint again, so that whoever restores it does so under this map."""
+        manifest = self.manifest.with_keys(key_map)
         self.ledger.commit(manifest)
         self.manifest = manifest
 

@@ -40,7 +40,7 @@ class RecoverableCore(WorkerCore):
         manifest: Manifest,
         log: LogLimits | None = None,
     ) -> None:
-        self.routed = RoutedGroups(plan)
+        self.routed = RoutedGroups(plan, manifest.keys_for(workers))
         super().__init__(self.routed.plan, worker, workers)
         self.residents = {
             name: Resident(plan.stages[name], vertex, context, self._requests[name])
@@ -79,6 +79,13 @@ class RecoverableCore(WorkerCore):
             self._find_due(name)
         outputs = [(name, self._locations.inputs[name][0]) for name in self._output_epochs]
         return [effect for output in outputs for effect in self._report_completion(*output)]
+
+    def succeed(self, halted: "RecoverableCore") -> None:
+        """Take over the input of the core that this one replaces in the same process.
+
+        That one has fed nothing since its snapshot, so the sources need not go back.
+        """
+        self.feedings, self._fed, self._marks_fed = halted.feedings, halted._fed, halted._marks_fed
 
     def starts(self) -> list[Start]:
         return [Start(self.worker, name) for name in self.unstarted]

@@ -2,8 +2,10 @@
 
 import json
 import operator
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
+
+from pointstamp.key_map import KeyMap
 
 Stamps = list[list[Any]]
 """Times, each an epoch and a list of counters."""
@@ -65,6 +67,10 @@ class Manifest:
     frontiers: dict[str, Stamps] = field(default_factory=dict)
     """The least times that could still reach each operator and output."""
     is_finished: bool = False
+    key_map: dict[str, Any] | None = None
+    """The map under which the job goes on. None is the even map."""
+    saved_key_map: dict[str, Any] | None = None
+    """The map under which the images were saved. It is the other's until keys move."""
 
     @property
     def objects(self) -> list[str]:
@@ -76,6 +82,17 @@ class Manifest:
     def has_begun(self) -> bool:
         """If not, every run so far failed as it started, and the job may still become any other."""
         return bool(self.supervisor)
+
+    @property
+    def saved_keys(self) -> KeyMap:
+        return KeyMap.load(self.saved_key_map, len(self.workers))
+
+    def keys_for(self, workers: int) -> KeyMap:
+        return KeyMap.load(self.key_map, workers)
+
+    def with_keys(self, key_map: KeyMap) -> "Manifest":
+        """The same checkpoint, to be restored under another map."""
+        return replace(self, key_map=key_map.stored())
 
     def input_epoch(self, name: str) -> int | None:
         """The earliest epoch at which any worker has an input open, or None if none has."""

@@ -36,17 +36,30 @@ def exchanges_before(plan: Plan, stage: str) -> list[Edge]:
     ]
 
 
+def stages_placed_by(plan: Plan, exchanges: set[str]) -> set[str]:
+    """The stages whose records these edges place, and those that feed such state on one worker."""
+    placed = {
+        name
+        for name in plan.stages
+        if any(edge.name in exchanges for edge in exchanges_before(plan, name))
+    }
+    return placed | _reached_on_one_worker(plan, placed & _stateful(plan))
+
+
 def placed_edges(plan: Plan) -> list[Edge]:
     """The pipeline edges whose records may be on their way to state for their keys.
 
     Those keys are not known there, so such a message cannot follow the state to another worker.
     """
-    stateful = {s.name for s in plan.stages.values() if s.role is Role.VERTEX and not s.operators}
-    nearby = _reached_on_one_worker(plan, stateful)
+    nearby = _reached_on_one_worker(plan, _stateful(plan))
     edges = plan.edges.values()
     return [
         edge for edge in edges if isinstance(edge.pact, Pipeline) and edge.target.node in nearby
     ]
+
+
+def _stateful(plan: Plan) -> set[str]:
+    return {s.name for s in plan.stages.values() if s.role is Role.VERTEX and not s.operators}
 
 
 def _reached_on_one_worker(plan: Plan, stages: set[str]) -> set[str]:

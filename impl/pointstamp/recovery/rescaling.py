@@ -1,31 +1,58 @@
-"""Moves a checkpoint onto another number of workers, by key group.
+"""Moves a checkpoint onto another key map, which may be for another number of workers.
 
-A new worker loads the image of each old one with which it shares key groups, and keeps its own
-keys. What has no key goes to the first of an old worker's successors, its *heir*.
+A new worker loads the image of each old one with which it shares key groups, its *donors*, and
+keeps its own keys. What has no key goes to just one of an old worker's successors, its *heir*.
 """
+
+from itertools import compress
 
 import pyarrow as pa
 
 from pointstamp.dataflow.pacts import Broadcast, Pipeline
 from pointstamp.errors import CheckpointError
-from pointstamp.keys import KEY_GROUPS, Indices, key_groups, owner, row_groups
+from pointstamp.key_map import KeyMap
+from pointstamp.keys import Indices, key_groups, row_groups
 from pointstamp.operators.combiners import Combiner
 from pointstamp.recovery.core import RecoverableCore
-from pointstamp.recovery.placement import is_exchange, is_partitioned, last_pact, placed_edges
+from pointstamp.recovery.placement import (
+    is_exchange,
+    is_partitioned,
+    last_pact,
+    placed_edges,
+    stages_placed_by,
+)
 from pointstamp.recovery.resident import Resident
 from pointstamp.worker.effects import Data
 from pointstamp.worker.state import KeyedTable, TableName
 from pointstamp_spec.vertex import Batch
 
 
-def successors(old_worker: int, old_workers: int, workers: int) -> list[int]:
-    """The new workers that take over some of an old one's key groups.
+def successors(old_worker: int, old: KeyMap, new: KeyMap) -> list[int]:
+    """The new workers that take over from an old one, with its heir first.
 
-    >>> [successors(old, 2, 3) for old in (0, 1)]
+    While the number of workers stays the same, each is its own heir, also if it has no keys.
+
+    >>> [successors(worker, KeyMap.even(2), KeyMap.even(3)) for worker in (0, 1)]
     [[0, 1], [1, 2]]
     """
-    groups = [group for group in range(KEY_GROUPS) if owner(group, old_workers) == old_worker]
-    return sorted({owner(group, workers) for group in groups})
+    takers = sorted(set(new.owners[old.owners == old_worker].tolist()))
+    heir = takers[0] if takers and old.workers != new.workers else old_worker % new.workers
+    return [heir, *(worker for worker in takers if worker != heir)]
+
+
+def moving_stages(core: RecoverableCore, old: KeyMap) -> set[str]:
+    """The stages that are handed over to a worker. The others are restored as they were saved.
+
+    A stage can stay if no record that has been placed for it would now be placed elsewhere.
+    """
+    plan, new = core.plan, core.routed.steering.key_map
+    if old.workers != new.workers:
+        return set(plan.stages)
+    moved = old.groups_moved_by(new)
+    if core.worker not in old.owners[moved] and core.worker not in new.owners[moved]:
+        return set()
+    exchanges = {name for name, edge in plan.edges.items() if is_exchange(edge)}
+    return stages_placed_by(plan, {e for e in exchanges if core.routed.may_have_carried(e, moved)})
 
 
 class Handover:
@@ -34,12 +61,14 @@ class Handover:
     def __init__(self, donor: RecoverableCore, core: RecoverableCore) -> None:
         self._donor = donor
         self._core = core
-        self._successors = successors(donor.worker, donor.workers, core.workers)
+        self._old, self._new = donor.routed.steering.key_map, core.routed.steering.key_map
+        self._successors = successors(donor.worker, self._old, self._new)
         self._is_heir = core.worker == self._successors[0]
 
-    def carry_out(self) -> None:
+    def carry_out(self, stages: set[str]) -> None:
         for name, resident in self._donor.residents.items():
-            self._move_vertex(resident, self._core.residents[name])
+            if name in stages:
+                self._move_vertex(resident, self._core.residents[name])
         self._core.unstarted = list(self._donor.unstarted)
         placed = {edge.name for edge in placed_edges(self._core.plan)}
         for (edge, sender), (stamp, batch) in self._donor.messages.items():
@@ -73,12 +102,11 @@ class Handover:
         """Returns whether any of it came to this worker."""
         store, stage = new.context.store, new.stage.name
         if name.keys is None:
-            keys = list(table)
-            mine = self._mine(key_groups(keys), stage)
-            share = {key: table.entries[key] for key, kept in zip(keys, mine, strict=True) if kept}
-            if share:
+            mine = self._mine(key_groups(list(table)), stage)
+            if any(mine):
+                share = compress(table.entries.items(), mine)
                 store.keyed(name.name, name.time).entries.update(share)
-            return bool(share)
+            return any(mine)
         batches = [table.entries[number] for number in range(len(table))]
         masks = [self._mine(row_groups(batch, name.keys), stage) for batch in batches]
         shares = [b.filter(pa.array(m)) for b, m in zip(batches, masks, strict=True) if any(m)]
@@ -87,11 +115,11 @@ class Handover:
         return bool(shares)
 
     def _mine(self, groups: Indices, stage: str) -> list[bool]:
-        is_misplaced = (owner(groups, self._donor.workers) != self._donor.worker).any()
+        is_misplaced = (self._old.owners[groups] != self._donor.worker).any()
         if is_misplaced or not self._core.routed.covers(stage, groups):
             cause = "the keys of its state are not those by which its input is exchanged"
             raise self._refusal(stage, cause)
-        mine: list[bool] = (owner(groups, self._core.workers) == self._core.worker).tolist()
+        mine: list[bool] = (self._new.owners[groups] == self._core.worker).tolist()
         return mine
 
     def _share_of_message(self, name: str, batch: Batch, is_placed: bool) -> list[Batch]:
@@ -114,6 +142,8 @@ class Handover:
 
     def _refusal(self, operator: str, cause: str) -> CheckpointError:
         old, new = self._donor.workers, self._core.workers
+        if old == new:
+            return CheckpointError(f"the keys of operator {operator!r} cannot move: {cause}")
         return CheckpointError(
             f"operator {operator!r} cannot move from {old} to {new} workers: {cause}. "
             f"Resume with --workers {old}"

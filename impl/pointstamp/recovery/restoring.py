@@ -1,6 +1,6 @@
 """Brings a worker's image back, into a program that may have been edited since."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Set
 from typing import Any
 
 from pointstamp.errors import CheckpointError
@@ -16,8 +16,17 @@ from pointstamp.worker.effects import Data
 from pointstamp_spec.plan import Edge, Plan
 
 
-def load_image(core: RecoverableCore, part: WorkerPart, vault: Vault, drops: bool) -> None:
-    """Restore a new core. With `drops`, state that has no place in its plan is left out."""
+def load_image(
+    core: RecoverableCore,
+    part: WorkerPart,
+    vault: Vault,
+    drops: bool,
+    without: Set[str] = frozenset(),
+) -> None:
+    """Restore a new core, but for the stages that it is to be `without` and their messages.
+
+    With `drops`, state that has no place in its plan is left out.
+    """
     head = list(unpack(vault.get(part.head)))
     base = list(unpack(vault.get(part.base))) if part.base else []
     vertices = {label[1]: (label, body) for label, body in head + base if label[0] == "vertex"}
@@ -29,6 +38,8 @@ def load_image(core: RecoverableCore, part: WorkerPart, vault: Vault, drops: boo
     unmatched = set(part.holders) - matched
     if unmatched and not drops:
         raise unmatched_state(unmatched)
+    core.unstarted = [name for name in core.unstarted if name not in matched]
+    matched -= without
 
     chain = core.recorder.chain
     for name in part.keyed:
@@ -45,13 +56,12 @@ def load_image(core: RecoverableCore, part: WorkerPart, vault: Vault, drops: boo
             if stage in matched:
                 journal.replay(core.residents[stage], callback, body)
 
-    core.unstarted = [name for name in core.unstarted if name not in matched]
     for (kind, *fields), body in head:
         if kind == "request" and fields[0] in matched:
             stage, guarantee, capability = fields
             core.residents[stage].requests.add(_stamp(guarantee), optional_time_of(capability))
         elif kind == "message":
-            _requeue(core, fields, body, drops)
+            _requeue(core, fields, body, drops, without)
 
 
 def unmatched_state(operators: Iterable[str]) -> CheckpointError:
@@ -62,12 +72,15 @@ def unmatched_state(operators: Iterable[str]) -> CheckpointError:
     )
 
 
-def _requeue(core: RecoverableCore, fields: Sequence[Any], body: Bytes, drops: bool) -> None:
+def _requeue(
+    core: RecoverableCore, fields: Sequence[Any], body: Bytes, drops: bool, without: Set[str]
+) -> None:
     name, sender, stamp, sent_by, meant_for = fields
     edge = core.plan.edges.get(name) or _edge_after_edit(core.plan, sent_by, meant_for)
     if edge is not None and core.plan.stages[edge.target.node].depth == len(stamp[1]):
-        batch = decode_batch(bytes(body), name)
-        core.deliver(Data(sender, core.worker, edge.name, _stamp(stamp), batch))
+        if edge.target.node not in without:
+            batch = decode_batch(bytes(body), name)
+            core.deliver(Data(sender, core.worker, edge.name, _stamp(stamp), batch))
     elif not drops:
         raise unmatched_state([meant_for[0]])
 

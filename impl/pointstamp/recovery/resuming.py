@@ -2,7 +2,7 @@
 
 from pointstamp.recovery.core import RecoverableCore
 from pointstamp.recovery.manifest import Manifest
-from pointstamp.recovery.rescaling import Handover, successors
+from pointstamp.recovery.rescaling import Handover, moving_stages, successors
 from pointstamp.recovery.restoring import load_image
 from pointstamp.recovery.vault import Vault
 
@@ -14,16 +14,14 @@ def recover(core: RecoverableCore, manifest: Manifest, vault: Vault, drops: bool
         return
     for part in parts:
         core.routed.load(part.routed, part.holders)
+    moving = moving_stages(core, manifest.saved_keys)
     if len(parts) == core.workers:
-        load_image(core, parts[core.worker], vault, drops)
+        load_image(core, parts[core.worker], vault, drops, without=moving)
         epochs = parts[core.worker].epochs
     else:
-        for old, part in enumerate(parts):
-            if core.worker in successors(old, len(parts), core.workers):
-                donor = RecoverableCore(core.plan, old, len(parts), manifest)
-                load_image(donor, part, vault, drops)
-                Handover(donor, core).carry_out()
         epochs = {name: manifest.input_epoch(name) for name in inputs}
+    if moving:
+        _take_over(core, moving, manifest, vault, drops)
     core.input_epochs = {stage.name: epochs[name] for name, stage in inputs.items()}
 
     # An operator that is new to the program starts in an epoch that no other has seen the end of.
@@ -32,3 +30,15 @@ def recover(core: RecoverableCore, manifest: Manifest, vault: Vault, drops: bool
     core.start_epoch = max(open_epochs) if open_epochs else max(seen, default=0) + 1
     if manifest.is_finished:
         core.unstarted = []
+
+
+def _take_over(
+    core: RecoverableCore, stages: set[str], manifest: Manifest, vault: Vault, drops: bool
+) -> None:
+    steering, old = core.routed.steering, manifest.saved_keys
+    for worker, part in enumerate(manifest.workers):
+        if core.worker in successors(worker, old, steering.key_map):
+            donor = RecoverableCore(core.plan, worker, old.workers, manifest.with_keys(old))
+            load_image(donor, part, vault, drops, without=core.plan.stages.keys() - stages)
+            Handover(donor, core).carry_out(stages)
+    steering.take_load()  # The messages that were routed again have been counted before.

@@ -1,7 +1,7 @@
-"""Remembers the key groups by which records were sent towards each stateful vertex.
+"""Steers exchanges by a key map, and remembers the groups that were sent to each stateful vertex.
 
 State whose key is in no such group is not keyed as its input is exchanged. It would not follow its
-records to another number of workers.
+records to another worker.
 """
 
 from collections.abc import Iterable
@@ -10,9 +10,10 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from pointstamp.dataflow.pacts import Chained, Exchange
+from pointstamp.dataflow.pacts import Chained, ColumnExchange, Exchange, Steering
+from pointstamp.key_map import KeyMap
 from pointstamp.keys import KEY_GROUPS, Indices
-from pointstamp.recovery.placement import exchanges_before, last_pact
+from pointstamp.recovery.placement import exchanges_before, is_exchange, last_pact
 from pointstamp_spec.graph import Role
 from pointstamp_spec.plan import Pact, Plan
 
@@ -22,21 +23,23 @@ Marks = NDArray[np.bool_]
 class RoutedGroups:
     """Exchanges of columns name their keys, and are not watched."""
 
-    def __init__(self, plan: Plan) -> None:
+    def __init__(self, plan: Plan, key_map: KeyMap) -> None:
+        self.steering = Steering(key_map)
         self._by_stage: dict[str, list[Marks]] = {}
-        by_edge: dict[str, Marks] = {}
+        self._by_edge: dict[str, Marks] = {}
         for name, stage in plan.stages.items():
             is_stateful = stage.role is Role.VERTEX and not stage.operators
             edges = exchanges_before(plan, name) if is_stateful else []
             if edges and all(isinstance(last_pact(edge), Exchange) for edge in edges):
                 new = {edge.name: np.zeros(KEY_GROUPS, np.bool_) for edge in edges}
-                self._by_stage[name] = [by_edge.setdefault(*item) for item in new.items()]
-        watched = {
-            name: replace(plan.edges[name], pact=_marking(plan.edges[name].pact, marks))
-            for name, marks in by_edge.items()
+                self._by_stage[name] = [self._by_edge.setdefault(*item) for item in new.items()]
+        steered = {
+            name: replace(edge, pact=self._steered(edge.pact, self._by_edge.get(name)))
+            for name, edge in plan.edges.items()
+            if is_exchange(edge)
         }
-        self.plan = Plan(plan.stages, {**plan.edges, **watched})
-        """The same plan, whose exchanges report here."""
+        self.plan = Plan(plan.stages, {**plan.edges, **steered})
+        """The same plan, whose exchanges follow the map and report here."""
 
     def save(self) -> dict[str, str]:
         """For each stage, a bitmap in hexadecimal."""
@@ -54,13 +57,18 @@ class RoutedGroups:
     def covers(self, stage: str, groups: Indices) -> bool:
         return stage not in self._by_stage or bool(self._marks(stage)[groups].all())
 
+    def may_have_carried(self, edge: str, groups: Indices) -> bool:
+        """Whether an exchange may ever have sent a record of any of these groups."""
+        return edge not in self._by_edge or bool(self._by_edge[edge][groups].any())
+
     def _marks(self, stage: str) -> Marks:
         marks: Marks = np.logical_or.reduce(self._by_stage[stage])
         return marks
 
-
-def _marking(pact: Pact, marks: Marks) -> Pact:
-    if isinstance(pact, Chained):
-        return replace(pact, second=_marking(pact.second, marks))
-    assert isinstance(pact, Exchange)
-    return replace(pact, routed=marks)
+    def _steered(self, pact: Pact, marks: Marks | None) -> Pact:
+        if isinstance(pact, Chained):
+            return replace(pact, second=self._steered(pact.second, marks))
+        if isinstance(pact, ColumnExchange):
+            return replace(pact, steering=self.steering)
+        assert isinstance(pact, Exchange)
+        return replace(pact, routed=marks, steering=self.steering)

@@ -12,17 +12,28 @@ class CheckpointingScheduler(Scheduler):
 
     def __init__(self, core: RecoverableCore, transport: Transport, budget: int) -> None:
         super().__init__(core, transport, budget)
-        self._is_asked = False
+        self.is_halted = False
+        """Whether it has taken a snapshot, and takes no step until it is told to go on."""
+        self._is_asked = self._must_halt = False
         # Messages on these could not move to another number of workers. Draining them must end.
         self._drained = {
             edge.name for edge in placed_edges(core.plan) if Crossing.FEEDBACK not in edge.crossings
         }
 
-    def ask_for_snapshot(self) -> None:
-        self._is_asked = True
+    def ask_for_snapshot(self, then_halt: bool = False) -> None:
+        self._is_asked, self._must_halt = True, then_halt
+
+    def go_on(self, core: RecoverableCore) -> None:
+        """After a halt: with the same core, or with one that was restored from its snapshot."""
+        self.core, self.is_halted = core, False
+
+    def accepts_input(self) -> bool:
+        return not self.is_halted and super().accepts_input()
 
     def _choose(self) -> Action | None:
         core = self.core
+        if self.is_halted:
+            return None
         if self._is_asked:
             for edge, sender in core.messages:
                 if edge in self._drained:
@@ -32,6 +43,7 @@ class CheckpointingScheduler(Scheduler):
         if not core.is_paused:
             return super()._choose()
         if core.has_every_marker:
+            self.is_halted = self._must_halt
             return Snapshot(core.worker)
         if core.announcements.size:
             return Learn(core.worker, next(iter(core.announcements)))
