@@ -6,20 +6,30 @@ from pointstamp.dataflow.column_stream import ColumnStream
 from pointstamp.dataflow.flow import Dataflow
 from pointstamp.dataflow.loop import Loop
 from pointstamp.dataflow.stream import Stream
-from pointstamp.errors import CheckpointError, FlowError, InputError, JobError, PointstampError
+from pointstamp.errors import (
+    CheckpointError,
+    FlowError,
+    InputError,
+    JobError,
+    MoveError,
+    PointstampError,
+)
 from pointstamp.eventtime.computation import Alarm, Computation, Timer
 from pointstamp.eventtime.events import Events
 from pointstamp.eventtime.forms import Record
 from pointstamp.eventtime.keyed_events import KeyedEvents
+from pointstamp.eventtime.windows.shapes import Count, Session, Sliding, Tumbling
 from pointstamp.io.kafka.sink import KafkaSink
 from pointstamp.io.kafka.source import KafkaSource
 from pointstamp.io.marks import Clock, Ended, FromPartition, Idle, Partitions, Watermark
 from pointstamp.io.options import File
 from pointstamp.io.sink import Sink, SinkContext, TransactionalSink
 from pointstamp.io.source import Advance, Bookmark, Position, Source, SourceContext
+from pointstamp.keys import key_group
 from pointstamp.runtime.inputs import InputHandle
 from pointstamp.runtime.job import Job, Probe, Result
 from pointstamp.runtime.launch import run, start
+from pointstamp.runtime.moves import KeyMove, KeyRange
 from pointstamp_spec.time import Time
 from pointstamp_spec.vertex import Context, Vertex
 
@@ -32,6 +42,7 @@ __all__ = [
     "ColumnStream",
     "Computation",
     "Context",
+    "Count",
     "Dataflow",
     "Ended",
     "Events",
@@ -45,25 +56,32 @@ __all__ = [
     "JobError",
     "KafkaSink",
     "KafkaSource",
+    "KeyMove",
+    "KeyRange",
     "KeyedEvents",
     "Loop",
+    "MoveError",
     "Partitions",
     "PointstampError",
     "Position",
     "Probe",
     "Record",
     "Result",
+    "Session",
     "Sink",
     "SinkContext",
+    "Sliding",
     "Source",
     "SourceContext",
     "Stream",
     "Time",
     "Timer",
     "TransactionalSink",
+    "Tumbling",
     "Vertex",
     "Watermark",
     "column",
+    "key_group",
     "run",
     "start",
 ]

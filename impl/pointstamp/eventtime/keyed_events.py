@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any, Literal, overload
+from typing import TYPE_CHECKING, Any, Literal, overload
 
 from pointstamp.dataflow.pacts import Exchange
 from pointstamp.errors import FlowError
@@ -14,6 +14,10 @@ from pointstamp.eventtime.forms import as_events, key_of
 from pointstamp.eventtime.keyed import KeyedOperator
 from pointstamp.eventtime.turns import Compute, lifetime_of
 from pointstamp.eventtime.wiring import Wires, merged
+
+if TYPE_CHECKING:
+    from pointstamp.eventtime.windows.shapes import Kind
+    from pointstamp.eventtime.windows.windowed import Windowed
 
 
 class KeyedEvents:
@@ -76,6 +80,12 @@ class KeyedEvents:
             intakes |= {each: replace(intakes[each], has_alarms=True) for each in wires.inputs}
         results = tuple(map(Events, by_key(wires, name, factory, outputs)))
         return results[0] if outputs == 1 else results
+
+    def window(self, kind: "Kind") -> "Windowed":
+        """Divide each key's records into windows, to fold or aggregate. See :doc:`windows`."""
+        from pointstamp.eventtime.windows.windowed import Windowed  # It is built on this class.
+
+        return Windowed(self, kind)
 
     def _keyed(self, name: str) -> Wires:
         """The events as tuples with their keys, after a step of this name."""

@@ -1,0 +1,1 @@
+"""Tumbling, sliding, session and count windows, on rows and on Arrow columns."""

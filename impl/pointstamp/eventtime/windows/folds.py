@@ -1,0 +1,204 @@
+"""Windows on rows, each of which folds its values with a Python function."""
+
+import copy
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import repeat
+from operator import itemgetter
+from typing import Any, NamedTuple
+
+from pointstamp.batches import is_immutable, isolated
+from pointstamp.eventtime.forms import Event, value_of
+from pointstamp.eventtime.keyed import KeyedOperator, Slot
+from pointstamp.eventtime.reports import Report
+from pointstamp.eventtime.timeline import END, Timeline
+from pointstamp.eventtime.windows.revisions import Publication, Reviser, reviser_for
+from pointstamp.eventtime.windows.shapes import Gap, Grid, Shape, Tally
+from pointstamp.operators.ordering import total_order
+from pointstamp_spec.vertex import note_record
+
+
+class Window(NamedTuple):
+    key: Any
+    start: Any
+    end: Any
+    value: Any
+
+
+class RevisedWindow(NamedTuple):
+    """A result in a stream with an allowance. A window's highest revision is the one that holds."""
+
+    key: Any
+    start: Any
+    end: Any
+    value: Any
+    revision: int
+    retracted: bool
+
+
+@dataclass(frozen=True)
+class Fold:
+    initial: Any
+    function: Callable[[Any, Any], Any]
+    timeline: Timeline
+
+    def maker(self) -> Callable[[], Any]:
+        """What gives each window an initial value of its own."""
+        if callable(self.initial):
+            make: Callable[[], Any] = self.initial
+            return make
+        if is_immutable(self.initial):
+            return repeat(self.initial).__next__
+        return partial(copy.deepcopy, self.initial)
+
+
+class Folding(KeyedOperator):
+    def __init__(self, fold: Fold) -> None:
+        super().__init__()
+        self.fresh = fold.maker()
+        self.function = fold.function
+        self.timestamp = fold.timeline.timestamp
+
+    def add(self, folded: Any, value: Any) -> Any:
+        try:
+            return self.function(folded, value)
+        except Exception as error:
+            note_record(error, value)
+            raise
+
+    def publish(self, key: Any, start: int, end: int, folded: Any, order: Any = None) -> None:
+        result = Window(key, self.timestamp(start), self.timestamp(end), folded)
+        self.productions[0].append((end - 1, (total_order(key), order), end - 1, result, key))
+
+
+class GridFolding(Folding):
+    """A key's state has what each open window has folded, by start and in that order."""
+
+    def __init__(self, fold: Fold, grid: Grid) -> None:
+        super().__init__(fold)
+        self.grid = grid
+
+    def visit(self, key: Any, slot: Slot, events: list[Event], report: Report) -> None:
+        windows: dict[int, Any] = slot.state or {}
+        for _, _, instant, value, _ in events:
+            for start in self.grid.starts(instant):
+                folded = windows[start] if start in windows else self.fresh()
+                windows[start] = self.add(folded, value)
+        slot.due = None
+        for start in list(windows):
+            if (end := start + self.grid.size) > report.low:
+                slot.due = end
+                break
+            self.publish(key, start, end, windows.pop(start))
+        slot.state = windows or None
+
+
+class SessionFolding(Folding):
+    """Records come in order, so a key has one open session: its start, its end and its value."""
+
+    def __init__(self, fold: Fold, gap: Gap) -> None:
+        super().__init__(fold)
+        self.gap = gap.length
+
+    def visit(self, key: Any, slot: Slot, events: list[Event], report: Report) -> None:
+        session = slot.state
+        for _, _, instant, value, _ in events:
+            if session and session[1] <= instant:
+                self.publish(key, *session)
+                session = None
+            start, _, folded = session or (instant, None, self.fresh())
+            session = start, instant + self.gap, self.add(folded, value)
+        if session and session[1] <= report.low:
+            self.publish(key, *session)
+            session = None
+        slot.state, slot.due = session, session[1] if session else None
+
+
+@dataclass(slots=True)
+class _Filling:
+    start: int
+    order: Any
+    """Its first record's, which tells it from others of the same time."""
+    folded: Any
+    lacks: int
+
+
+@dataclass(slots=True)
+class _Counter:
+    windows: deque[_Filling] = field(default_factory=deque)
+    until_next: int = 0
+    """How many records come before the one that starts a window."""
+    latest: int = 0
+
+
+class CountFolding(Folding):
+    def __init__(self, fold: Fold, tally: Tally) -> None:
+        super().__init__(fold)
+        self.tally = tally
+
+    def visit(self, key: Any, slot: Slot, events: list[Event], report: Report) -> None:
+        counter: _Counter = slot.state or _Counter()
+        windows = counter.windows
+        for position, order, _, value, _ in events:
+            if not counter.until_next:
+                windows.append(_Filling(position, order, self.fresh(), self.tally.size))
+                counter.until_next = self.tally.step
+            counter.until_next -= 1
+            counter.latest = position
+            for window in windows:
+                window.folded = self.add(window.folded, value)
+                window.lacks -= 1
+            if windows and not windows[0].lacks:
+                self._close(key, windows.popleft(), position)
+        while report.has_ended and windows:
+            self._close(key, windows.popleft(), max(counter.latest, report.greatest))
+        is_open = not report.has_ended and (windows or counter.until_next)
+        slot.state, slot.due = (counter, END) if is_open else (None, None)
+
+    def _close(self, key: Any, window: _Filling, position: int) -> None:
+        self.publish(key, window.start, position + 1, window.folded, (window.start, window.order))
+
+
+class RevisedFolding(Folding):
+    """Keeps a window's events, since a late one may belong anywhere among them."""
+
+    def __init__(self, fold: Fold, shape: Grid | Gap, allowance: int) -> None:
+        super().__init__(fold)
+        self.new_reviser = partial(reviser_for, shape, allowance)
+
+    def visit(self, key: Any, slot: Slot, events: list[Event], report: Report) -> None:
+        reviser: Reviser = slot.state or self.new_reviser()
+        for event in events:
+            position, _, instant, _, _ = event
+            for publication in reviser.advance(position):
+                self._revise(key, publication)
+            for publication in reviser.add(position, instant, instant, event):
+                self._revise(key, publication)
+        for publication in reviser.advance(report.low):
+            self._revise(key, publication)
+        slot.state, slot.due = reviser if reviser.windows else None, reviser.due
+
+    def _revise(self, key: Any, publication: Publication) -> None:
+        position, start, end, revision, retracted, events = publication
+        events.sort(key=itemgetter(2, 1))
+        folded = self.fresh()
+        # Copies, because the result may hold a value that a later revision needs again.
+        for value in isolated(list(map(value_of, events))):
+            folded = self.add(folded, value)
+        times = self.timestamp(start), self.timestamp(end)
+        result = RevisedWindow(key, *times, folded, revision, retracted)
+        # A session comes after those that it replaces, which lie within it.
+        order = total_order(key), end, -start, revision
+        self.productions[0].append((position, order, end - 1, result, key))
+
+
+def folding(fold: Fold, shape: Shape, allowance: int) -> Callable[[], Folding]:
+    if isinstance(shape, Tally):
+        return partial(CountFolding, fold, shape)
+    if allowance:
+        return partial(RevisedFolding, fold, shape, allowance)
+    if isinstance(shape, Grid):
+        return partial(GridFolding, fold, shape)
+    return partial(SessionFolding, fold, shape)
