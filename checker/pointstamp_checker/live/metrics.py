@@ -98,6 +98,10 @@ def _inputs_and_outputs(sample: Sample) -> Iterator[Metric]:
 
 def _checkpoints(checkpoints: Checkpoints) -> Iterator[Metric]:
     yield _metric("checkpoints_total", "Checkpoints committed.", {(): checkpoints.committed})
+    yield _metric("key_moves_total", "Moves of key ranges.", {(): checkpoints.moves})
+    yield _metric("key_move_pause_seconds_total", "Their pauses.", {(): checkpoints.pause_seconds})
+    if (pause := checkpoints.last_pause_seconds) is not None:
+        yield _metric("last_key_move_pause_seconds", "The pause of the last move.", {(): pause})
     for name, field, text in [
         ("last_checkpoint_timestamp_seconds", "taken_at", "When the last one was taken."),
         ("last_checkpoint_size_bytes", "bytes", "The size of all the objects that it needs."),

@@ -52,6 +52,8 @@ def _checkpoints(checkpoints: Checkpoints) -> Iterator[str]:
     yield f"{checkpoints.committed:,} committed"
     if last := checkpoints.last:
         yield f"the last is {duration(last.age_seconds)} old, and has {last.bytes or 0:,} bytes"
+    if (pause := checkpoints.last_pause_seconds) is not None:
+        yield f"moves of key ranges: {checkpoints.moves:,}; the last paused {1000 * pause:,.0f} ms"
 
 
 def _indented(lines: list[str]) -> list[str]:

@@ -9,6 +9,7 @@ from typing import Any, NoReturn
 import click
 
 from pointstamp.cli.checkpoints import checkpoints
+from pointstamp.cli.keys import keys
 from pointstamp.cli.run import run
 from pointstamp.errors import JobError, PointstampError, Terminated
 from pointstamp.runtime.launch import terminating
@@ -51,7 +52,7 @@ def _exit_as_if_killed(number: signal.Signals) -> NoReturn:
     os._exit(128 + number)
 
 
-@click.group(cls=_Commands, commands=[run, checkpoints])
+@click.group(cls=_Commands, commands=[run, checkpoints, keys])
 @click.version_option(package_name="pointstamp")
 def main() -> None:
     """Timely dataflow in Python, formally specified."""

@@ -2,6 +2,7 @@
 
 import json
 import sys
+from dataclasses import asdict
 from typing import Any
 
 import click
@@ -116,6 +117,11 @@ from pointstamp.tracing.recorder import check_trace_path
     help="Resume without the saved state of operators that the flow no longer has.",
 )
 @click.option(
+    "--rebalance",
+    is_flag=True,
+    help="Move key ranges between the workers whenever their load is skewed.",
+)
+@click.option(
     "--trace",
     metavar="FILE",
     help="Record every step of the job in this file, for `pointstamp validate`.",
@@ -190,7 +196,10 @@ def _report(result: Result, bound: dict[str, str], as_json: bool) -> None:
             click.echo(f"{name}: {records} rows could not be read", err=True)
     if as_json:
         fields = "seconds", "records_in", "records_out", "restarts"
-        click.echo(json.dumps({field: getattr(result, field) for field in fields}))
+        figures = {field: getattr(result, field) for field in fields}
+        if result.moves:
+            figures["moves"] = list(map(asdict, result.moves))
+        click.echo(json.dumps(figures))
     elif sys.stderr.isatty():
         summary = f"{result.records_in:,} records in, {result.records_out:,} out"
         click.echo(f"{summary}, in {result.seconds:.2f} s", err=True)

@@ -19,6 +19,7 @@ class CheckpointNotes:
         self._committed = 0
         self._last: Checkpoint | None = None
         self._asked_at: float | None = None
+        self._pauses: list[float] = []
 
     def note_resumption(self) -> None:
         if self._last is None:
@@ -36,12 +37,17 @@ class CheckpointNotes:
         """The checkpoint in hand has been published, or was lost with the workers."""
         self._asked_at = None
 
+    def note_move(self, pause_seconds: float) -> None:
+        self._pauses.append(pause_seconds)
+
     def read(self) -> Checkpoints:
         last, asked_at = self._last, self._asked_at
         if last:
             last = replace(last, age_seconds=max(0, time.time() - last.taken_at))
         pending = None if asked_at is None else self._pending(monotonic() - asked_at)
-        return Checkpoints(self._committed, last, pending)
+        pauses = list(self._pauses)
+        last_pause = pauses[-1] if pauses else None
+        return Checkpoints(self._committed, last, pending, len(pauses), sum(pauses), last_pause)
 
     def _note_manifest(self, duration: float | None) -> None:
         manifest = self._coordinator.manifest

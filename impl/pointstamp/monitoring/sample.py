@@ -179,6 +179,11 @@ class Checkpoints:
     """Since this command began."""
     last: Checkpoint | None
     pending: PendingCheckpoint | None
+    moves: int = 0
+    """How often key ranges have changed workers, since this command began."""
+    pause_seconds: float = 0
+    """For all those moves together."""
+    last_pause_seconds: float | None = None
 
 
 @dataclass(frozen=True)

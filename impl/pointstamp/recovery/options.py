@@ -32,6 +32,7 @@ class RecoveryArguments(TypedDict, total=False):
     max_restarts: int | None
     hang_timeout: float | None
     drop_unmatched_state: bool | None
+    rebalance: bool | None
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,7 @@ class RecoveryOptions:
     max_restarts: int = DEFAULT_RESTARTS
     hang_timeout: float = DEFAULT_HANG_TIMEOUT
     drop_unmatched_state: bool = False
+    rebalance: bool = False
 
     def __post_init__(self) -> None:
         folder = self.checkpoint_dir

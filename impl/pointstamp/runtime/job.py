@@ -6,9 +6,12 @@ from dataclasses import dataclass
 from types import TracebackType
 from typing import Any, Self
 
-from pointstamp.errors import InputError, JobError
+from pointstamp.errors import InputError, JobError, MoveError
+from pointstamp.keys import key_group
 from pointstamp.monitoring.monitor import Monitor
 from pointstamp.runtime.inputs import InputHandle
+from pointstamp.runtime.moves import KeyMove, KeyRange
+from pointstamp.runtime.moving_supervisor import MovingSupervisor
 from pointstamp.runtime.outputs import Collector, Subscriber
 from pointstamp.runtime.supervisor import JobEndedError, Outlet, Supervisor
 
@@ -26,6 +29,8 @@ class Result(Mapping[str, Epochs]):
     records_by_output: Mapping[str, int]
     restarts: int = 0
     """How often the workers were started again from a checkpoint."""
+    moves: tuple[KeyMove, ...] = ()
+    """Each time that key ranges changed workers, with its pause."""
 
     @property
     def records_out(self) -> int:
@@ -101,6 +106,41 @@ class Job:
     def probe(self, name: str) -> Probe:
         return Probe(self._supervisor, self._output(name))
 
+    def key_ranges(self) -> tuple[KeyRange, ...]:
+        """The ranges of key groups, in order, with their load as of the last checkpoint."""
+        return self._mover().key_ranges()
+
+    def range_of(self, key: Any) -> KeyRange:
+        """The range that holds a key. `key_group` tells where in it."""
+        group = key_group(key)
+        return next(each for each in self.key_ranges() if group <= each.last)
+
+    def move(self, first: int, last: int, *, to: int) -> KeyMove:
+        """Make the key groups from `first` to `last` one range, on worker `to`.
+
+        Like `split`, `merge` and `balance`, it returns once the job runs under the new ranges, and
+        a restart would too. If some state cannot move, it raises `MoveError` and the job goes on.
+        """
+        return self._mover().command("move", first, last, to)
+
+    def split(self, at: int, *, to: int | None = None) -> KeyMove:
+        """Cut a range so that a new one begins at key group `at`, on worker `to` if given."""
+        return self._mover().command("split", at, to)
+
+    def merge(self, first: int, last: int, *, to: int | None = None) -> KeyMove:
+        """Join the ranges that hold any of these groups: on `to`, or where most of them are."""
+        return self._mover().command("merge", first, last, to)
+
+    def balance(self) -> KeyMove:
+        """Split, move and merge ranges so as to even out the recent load."""
+        return self._mover().command("balance")
+
+    @property
+    def moves(self) -> tuple[KeyMove, ...]:
+        """Each time so far that key ranges have changed workers."""
+        supervisor = self._supervisor
+        return tuple(supervisor.moves) if isinstance(supervisor, MovingSupervisor) else ()
+
     def wait(self, timeout: float | None = None) -> Result:
         """Wait for the job to end, which it does once its inputs are closed and its work is done.
 
@@ -142,6 +182,11 @@ class Job:
             self._supervisor.abort(JobError("the job was aborted"))
             self._monitor.stop()  # A blocked sink may keep the supervisor from doing so.
 
+    def _mover(self) -> MovingSupervisor:
+        if not isinstance(self._supervisor, MovingSupervisor):
+            raise MoveError("key ranges move at a checkpoint: start the job with checkpoint_dir")
+        return self._supervisor
+
     def _output(self, name: str) -> Outlet:
         if name not in self._supervisor.outputs:
             known = ", ".join(self._supervisor.outputs) or "none"
@@ -156,4 +201,5 @@ class Job:
             self._supervisor.records_in,
             {o.name: o.records for o in outputs},
             self._supervisor.restarts,
+            self.moves,
         )

@@ -57,8 +57,9 @@ def run(
     :param monitor_port: the port to serve them on, in place of any free one. It implies `monitor`.
     :param stall_after: after how many seconds of waiting the job logs what it is waiting for.
     :param recovery: ``checkpoint_dir``, and with it ``checkpoint_every``, ``checkpoint_mode``,
-        ``at_least_once``, ``max_restarts``, ``hang_timeout`` and ``drop_unmatched_state``, as on
-        the command line. SIGTERM then commits a checkpoint, and raises ``SystemExit(143)``.
+        ``at_least_once``, ``max_restarts``, ``hang_timeout``, ``drop_unmatched_state`` and
+        ``rebalance``, as on the command line. SIGTERM then commits a checkpoint, and raises
+        ``SystemExit(143)``.
     """
     flow = _resolve(flow, params)
     sources = bind_inputs(flow, inputs)

@@ -1,18 +1,15 @@
 """A worker process under checkpoints: it restores itself, pauses when asked, and saves."""
 
-import signal
 from dataclasses import dataclass
 from time import monotonic
 
 from pointstamp.io.source import Position
-from pointstamp.monitoring.meters import with_meters
 from pointstamp.monitoring.reports import Report
 from pointstamp.recovery import pickling
 from pointstamp.recovery.bookmarks import Bookmarks
 from pointstamp.recovery.core import RecoverableCore
 from pointstamp.recovery.journal import LogLimits
 from pointstamp.recovery.manifest import Manifest
-from pointstamp.recovery.resuming import recover
 from pointstamp.recovery.scheduler import CheckpointingScheduler
 from pointstamp.recovery.vault import Vault
 from pointstamp.runtime.codec import Body, Header
@@ -20,9 +17,7 @@ from pointstamp.runtime.link import Link
 from pointstamp.runtime.pacing import Pacer
 from pointstamp.runtime.pulse import PULSE
 from pointstamp.runtime.saver import Saver
-from pointstamp.runtime.shell import Assignment, Shell, receive_assignment
-from pointstamp.tracing.core import TracedRecoverableCore
-from pointstamp.tracing.pipes import LogPipe, worker_log
+from pointstamp.runtime.shell import Assignment, Shell
 from pointstamp.worker.effects import Effect, Saved, Write
 from pointstamp_spec.program import Feeding
 
@@ -39,33 +34,6 @@ class Resumption:
     drops_unmatched_state: bool
     is_recovery: bool
     """Whether it follows a crash or a checkpoint, and is not the job's first."""
-
-
-def run_recovering_worker(
-    worker: int, supervisor: Link, peers: dict[int, Link], log: LogPipe | None = None
-) -> None:
-    # A service manager signals every process at once. The supervisor needs this one to save.
-    signal.signal(signal.SIGTERM, lambda number, frame: None)
-    if received := receive_assignment(supervisor):
-        assignment, (_, pickled) = received
-        resumption = pickling.loads(pickled, "the run")
-        core = _restore(assignment, worker, len(peers) + 1, resumption, log)
-        RecoveringShell(assignment, resumption, core, supervisor, peers).run()
-
-
-def _restore(
-    assignment: Assignment, worker: int, workers: int, resumption: Resumption, log: LogPipe | None
-) -> RecoverableCore:
-    PULSE.turn = "recover"
-    place = assignment.plan, worker, workers, resumption.manifest, resumption.log
-    traced_kind = with_meters(TracedRecoverableCore, assignment.is_metered)
-    traced = traced_kind(worker_log(worker, log), *place) if log else None
-    core = traced or with_meters(RecoverableCore, assignment.is_metered)(*place)
-    recover(core, resumption.manifest, resumption.vault, resumption.drops_unmatched_state)
-    if traced and resumption.is_recovery:
-        traced.log_recovery()
-    PULSE.turn = None
-    return core
 
 
 class RecoveringShell(Shell):

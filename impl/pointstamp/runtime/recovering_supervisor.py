@@ -20,8 +20,9 @@ from pointstamp.runtime.cadence import Cadence
 from pointstamp.runtime.cluster import Cluster
 from pointstamp.runtime.codec import Body, Header
 from pointstamp.runtime.logging_supervisor import LoggingSupervisor
+from pointstamp.runtime.moving_shell import run_recovering_worker
 from pointstamp.runtime.pulse import Patience
-from pointstamp.runtime.recovering_shell import Resumption, run_recovering_worker
+from pointstamp.runtime.recovering_shell import Resumption
 from pointstamp.runtime.supervisor import Briefing
 from pointstamp.tracing.recorder import TraceRecorder
 
@@ -199,13 +200,19 @@ class RecoveringSupervisor(LoggingSupervisor):
         self._is_last = self._is_stopping or not self._unfinished
         if not self._is_last and (wait := self._cadence.wait()) > 0:
             return wait
+        self._ask(("checkpoint", self._is_last))
+        return math.inf
+
+    def _ask(self, header: Header) -> None:
         self._is_asking = True
         self._notes.note_asking()
         self._cadence.note_asking()
+        self._tell_all(header)
+
+    def _tell_all(self, header: Header) -> None:
         with self._changed:
             for link in self._links:
-                link.send(("checkpoint", self._is_last))
-        return math.inf
+                link.send(header)
 
     def _commit(self) -> None:
         coordinator, workers = self._coordinator, range(self._workers)

@@ -38,29 +38,39 @@ class LogPipes:
         self._readers: list[LogPipe] = [reader for reader, _ in pipes]
         self._write = write
         self._is_closing = threading.Event()
+        self._reading = threading.Lock()
+        self._selector = selectors.DefaultSelector()
+        for reader in self._readers:
+            self._selector.register(reader, selectors.EVENT_READ, bytearray())
         self._thread = threading.Thread(target=self._copy, name="pointstamp-trace", daemon=True)
         self._thread.start()
+
+    def catch_up(self) -> None:
+        """Pass on all that has been logged. Call this only while no worker takes a step."""
+        while self._copy_some():
+            pass
 
     def close(self) -> None:
         """Call this once the workers are gone. A line that one died in the middle of is dropped."""
         self._is_closing.set()
         self._thread.join()
+        self.catch_up()
+        self._selector.close()
         for pipe in (*self._readers, *self.for_workers):
             pipe.close()
 
     def _copy(self) -> None:
         # No pipe is read to its end, which a child of a user's callback could put off for ever.
-        with selectors.DefaultSelector() as selector:
-            for reader in self._readers:
-                selector.register(reader, selectors.EVENT_READ, bytearray())
-            while True:
-                is_last_look = self._is_closing.is_set()
-                ready = selector.select(0 if is_last_look else _IDLE_SECONDS)
-                if is_last_look and not ready:
-                    return
-                for pipe, _ in ready:
-                    self._pass_on(pipe.data, os.read(pipe.fd, _READ_BYTES))
-                self._is_closing.wait(_GATHER_SECONDS)
+        while not self._is_closing.wait(_GATHER_SECONDS):
+            if self._selector.select(_IDLE_SECONDS):
+                self._copy_some()
+
+    def _copy_some(self) -> bool:
+        with self._reading:
+            ready = self._selector.select(0)
+            for pipe, _ in ready:
+                self._pass_on(pipe.data, os.read(pipe.fd, _READ_BYTES))
+        return bool(ready)
 
     def _pass_on(self, unfinished: bytearray, received: bytes) -> None:
         whole, line_end, rest = received.rpartition(b"\n")

@@ -63,10 +63,16 @@ class TraceRecorder:
     def log(self, action: Literal["commit", "publish"]) -> None:
         self._log.add(action, {})
 
-    def log_break(self, action: Literal["crash", "resume"], note: str) -> None:
+    def log_break(self, action: Literal["crash", "resume", "move"], note: str) -> None:
         """Log a step that parts two sets of workers. Every log is numbered anew after it."""
         self._log.add(action, {"note": note})
         self._log = Log(SUPERVISOR_LOG, self._write)
+
+    def log_move(self) -> None:
+        """The workers have halted, and are about to go on with new cores."""
+        if self._pipes:
+            self._pipes.catch_up()
+        self.log_break("move", "key ranges change workers")
 
     def close(self, ending: Ending) -> None:
         self.close_logs()

@@ -1,0 +1,132 @@
+"""A worker process whose keys can move: it halts at a snapshot, and swaps its core for a new one.
+
+Its readers, links and unfed input stay as they are, since a halted core has done nothing that the
+checkpoint lacks. Markers have emptied the channels of data, so only progress can be in flight.
+"""
+
+import gc
+import signal
+from dataclasses import replace
+
+from pointstamp.errors import PointstampError
+from pointstamp.monitoring.meters import MeteredCore, with_meters
+from pointstamp.progress.stamps import Changes
+from pointstamp.recovery import pickling
+from pointstamp.recovery.core import RecoverableCore
+from pointstamp.recovery.manifest import Manifest
+from pointstamp.recovery.resuming import recover
+from pointstamp.runtime.codec import Body, Header
+from pointstamp.runtime.link import Link
+from pointstamp.runtime.pulse import PULSE
+from pointstamp.runtime.recovering_shell import RecoveringShell, Resumption
+from pointstamp.runtime.shell import Assignment, receive_assignment
+from pointstamp.tracing.core import TracedRecoverableCore
+from pointstamp.tracing.pipes import LogPipe, worker_log
+from pointstamp.worker.effects import Effect, Saved
+
+
+def run_recovering_worker(
+    worker: int, supervisor: Link, peers: dict[int, Link], log: LogPipe | None = None
+) -> None:
+    # A service manager signals every process at once. The supervisor needs this one to save.
+    signal.signal(signal.SIGTERM, lambda number, frame: None)
+    if received := receive_assignment(supervisor):
+        assignment, (_, pickled) = received
+        resumption = pickling.loads(pickled, "the run")
+        MovingShell(assignment, resumption, worker, supervisor, peers, log).run()
+
+
+class MovingShell(RecoveringShell):
+    def __init__(
+        self,
+        assignment: Assignment,
+        resumption: Resumption,
+        worker: int,
+        supervisor: Link,
+        peers: dict[int, Link],
+        log: LogPipe | None,
+    ) -> None:
+        self._place = assignment.plan, worker, len(peers) + 1
+        self._is_metered = assignment.is_metered
+        self._resumption = resumption
+        self._log = log
+        self._candidate: RecoverableCore | None = None
+        """Restored under the new map. It takes no step until every worker has one."""
+        self._laggards: set[int] = set()
+        """The peers whose frames still come from the cores that have been replaced."""
+        core = self._restore(resumption)
+        if isinstance(core, TracedRecoverableCore) and resumption.is_recovery:
+            core.log_recovery()
+        super().__init__(assignment, resumption, core, supervisor, peers)
+
+    def _restore(self, resumption: Resumption) -> RecoverableCore:
+        PULSE.turn = "recover"
+        try:
+            core = self._new_core(resumption.manifest)
+            recover(core, resumption.manifest, resumption.vault, resumption.drops_unmatched_state)
+        finally:
+            PULSE.turn = None
+        return core
+
+    def _new_core(self, manifest: Manifest) -> RecoverableCore:
+        arguments = *self._place, manifest, self._resumption.log
+        if self._log is None:
+            return with_meters(RecoverableCore, self._is_metered)(*arguments)
+        log = worker_log(self._place[1], self._log)
+        return with_meters(TracedRecoverableCore, self._is_metered)(log, *arguments)
+
+    def _carry_other(self, effect: Effect) -> None:
+        if isinstance(effect, Saved) and (load := self._core.routed.steering.take_load()).any():
+            self._supervisor.queue(("load",), load.tobytes())
+        super()._carry_other(effect)
+
+    def _obey(self, header: Header, body: Body) -> None:
+        match header:
+            case ("halt",):
+                self._core.must_compact = True  # No log is then replayed during the pause.
+                self._scheduler.ask_for_snapshot(then_halt=True)
+            case "try", manifest:
+                self._try(manifest)
+            case "adopt", counts:
+                self._adopt(counts)
+            case ("stay",):
+                self._candidate = None
+                self._scheduler.go_on(self._core)
+            case _:
+                super()._obey(header, body)
+
+    def _hear(self, header: Header, body: Body) -> None:
+        if header[0] == "adopted":
+            _, peer, counts = header
+            self._adopt(counts)  # The supervisor's word has reached that peer first.
+            self._laggards.remove(peer)
+        elif header[0] != "progress" or header[1] not in self._laggards:
+            super()._hear(header, body)
+
+    def _try(self, manifest: Manifest) -> None:
+        try:
+            self._candidate = self._restore(replace(self._resumption, manifest=manifest))
+        except PointstampError as error:
+            self._supervisor.send(("tried", [], str(error)))
+        else:
+            self._supervisor.send(("tried", self._candidate.holdings(), None))
+
+    def _adopt(self, counts: Changes) -> None:
+        if self._candidate is None:
+            return
+        self._swap_in(self._candidate)
+        self._candidate, self._laggards = None, set(self._peers)
+        for peer in self._peers.values():
+            peer.send(("adopted", self._core.worker, counts))
+        if isinstance(self._core, TracedRecoverableCore):
+            self._core.log_recovery()
+        self.carry(self._core.begin(counts))
+        self._supervisor.send(("resumed",))
+
+    def _swap_in(self, core: RecoverableCore) -> None:
+        core.succeed(self._core)
+        if isinstance(core, MeteredCore) and isinstance(self._core, MeteredCore):
+            core.meters = self._core.meters
+        self._core = core
+        self._scheduler.go_on(core)
+        gc.unfreeze()  # The first core was frozen, and a cycle in its state would never be freed.
