@@ -1,11 +1,13 @@
 """Is every guard needed? Each is removed in turn, and a run of the model shows what goes wrong.
 
 To find those runs takes minutes, so they are stored. Each survey takes them again, step by step,
-and searches only where that fails. ``python -m pointstamp_checker.necessity`` finds them anew.
+and searches only where that fails. ``python -m pointstamp_checker.necessity`` finds them anew:
+all of them, or those of the rule sets that it is given.
 """
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
+import sys
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, get_args
 
@@ -68,13 +70,15 @@ def survey(search_again: bool = False, rule: str | None = None) -> list[Necessit
     return necessities
 
 
-def store_witnesses() -> None:
+def store_witnesses(rule_sets: Collection[str] = ()) -> None:
     """A stored run stays, if it still fits and says no less than the new one."""
     stored, lines = json.loads(WITNESSES.read_text()), []
     for case in _cases():
         subjects = subjects_of(case.rule_set, Change.removing(case.clause).rulebook)
         kept = _replayed(subjects, stored.get(case.key))
-        finding = _most_telling([kept, _found(case, subjects, _THOROUGHNESS)])
+        is_searched = not rule_sets or case.rule_set in rule_sets
+        found = _found(case, subjects, _THOROUGHNESS) if is_searched else None
+        finding = _most_telling([kept, found])
         print(f"{case.clause}: {finding.breach.theorem if finding else 'nothing found'}")
         lines.append(f"  {json.dumps(case.key)}:\n    {json.dumps(finding and _witness(finding))}")
     WITNESSES.write_text("{\n" + ",\n".join(lines) + "\n}\n")
@@ -126,4 +130,4 @@ def _replayed(subjects: Sequence[Subject], witness: dict[str, Any] | None) -> Fi
 
 
 if __name__ == "__main__":
-    store_witnesses()
+    store_witnesses(sys.argv[1:])

@@ -29,6 +29,9 @@ EMPTY: dict[Sort, Hashable] = {
     Sort.RUN: 0,
     Sort.OBJECTS: frozenset(),
     Sort.EXTENT: Extent(),
+    Sort.NODES: frozenset(),
+    Sort.MARKS: frozenset(),
+    Sort.INSTANTS: frozenset(),
 }
 
 

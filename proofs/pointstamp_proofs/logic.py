@@ -77,6 +77,8 @@ def z3_sort(sort: Sort | Z3Sort) -> Z3Sort:
         return z3.BoolSort()
     if sort in (Sort.WORKER, Sort.NUMBER, Sort.RUN):
         return z3.IntSort()
+    if sort is Sort.PARTITION:  # Partitions and nodes are keys of the same marks.
+        return z3_sort(Sort.NODE)
     return new_sort(sort.name.title().replace("_", ""))
 
 

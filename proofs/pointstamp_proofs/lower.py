@@ -16,7 +16,7 @@ from pointstamp_proofs.logic import (
     function,
     some,
 )
-from pointstamp_spec.language import images
+from pointstamp_spec.language import images, stores
 from pointstamp_spec.language import operators as op
 from pointstamp_spec.language.terms import (
     Abbreviation,
@@ -91,6 +91,16 @@ LOGIC: Readings = {
     op.precedes: precedes,
     images.true: lambda: z3.BoolVal(True),
     images.false: lambda: z3.BoolVal(False),
+}
+
+ARITHMETIC: Readings = {
+    stores.nought: lambda: z3.IntVal(0),
+    stores.one_more: lambda number: number + 1,
+    stores.higher: lambda one, other: z3.If(one >= other, one, other),
+    stores.same_number: lambda one, other: one == other,
+    stores.lower_than: lambda one, other: one < other,
+    stores.no_lower_than: lambda one, other: one >= other,
+    stores.one_of: z3.Or,
 }
 
 

@@ -1,6 +1,6 @@
 """All the theorems, in the order in which to read them."""
 
-from pointstamp_proofs import dataflow, fencing, order, propagation
+from pointstamp_proofs import dataflow, delivery, fencing, order, propagation, watermarks
 from pointstamp_proofs.kernel import Theorem
 from pointstamp_spec.rulebook import RULEBOOK, Rulebook
 
@@ -11,4 +11,6 @@ def theorems(rulebook: Rulebook = RULEBOOK) -> list[Theorem]:
         *dataflow.theorems(rulebook),
         *propagation.theorems(rulebook),
         *fencing.theorems(rulebook),
+        *delivery.theorems(rulebook),
+        *watermarks.theorems(rulebook),
     ]

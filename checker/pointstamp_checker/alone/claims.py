@@ -1,8 +1,13 @@
 """The names of what a run of the model can show to be false."""
 
-from pointstamp_checker.protocols import fencing_breaches, propagation
+from pointstamp_checker.protocols import (
+    delivery_breaches,
+    fencing_breaches,
+    propagation,
+    watermarks_breaches,
+)
 from pointstamp_spec import properties
-from pointstamp_spec.rulebook import DATAFLOW, FENCING, PROPAGATION
+from pointstamp_spec.rulebook import DATAFLOW, DELIVERY, FENCING, PROPAGATION, WATERMARKS
 
 # The theorems about a dataflow
 
@@ -32,6 +37,8 @@ THEOREMS = {
         fencing_breaches.DELETES_NOTHING_LIVE,
         fencing_breaches.WRITES_ONLY_COMMITTED,
     ),
+    DELIVERY.name: delivery_breaches.THEOREMS,
+    WATERMARKS.name: watermarks_breaches.THEOREMS,
 }
 """By the name of the rule set that they are about."""
 

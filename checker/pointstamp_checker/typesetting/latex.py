@@ -41,6 +41,12 @@ _LETTERS: dict[Sort | None, str] = {
     Sort.OBJECT: "o",
     Sort.OBJECTS: "OPR",
     Sort.EXTENT: "e",
+    Sort.RECORD: "u",
+    Sort.NODE: "va",
+    Sort.PARTITION: "p",
+    Sort.NODES: "UV",
+    Sort.MARKS: "W",
+    Sort.INSTANTS: "ST",
 }
 
 

@@ -28,6 +28,9 @@ _NOTHING = {
     Sort.CLAIMS: "∅",
     Sort.WORKERS: "∅",
     Sort.OBJECTS: "∅",
+    Sort.NODES: "∅",
+    Sort.MARKS: "∅",
+    Sort.INSTANTS: "∅",
     Sort.MESSAGES: "⟨⟩",
     Sort.SCRIPT: "⟨⟩",
     Sort.ANNOUNCEMENTS: "⟨⟩",
@@ -210,4 +213,7 @@ _LINES: dict[Sort, Callable[[Any], list[str]]] = {
     Sort.IMAGE: _image,
     Sort.WORKERS: _set,
     Sort.OBJECTS: _set,
+    Sort.NODES: _set,
+    Sort.INSTANTS: _set,
+    Sort.MARKS: lambda marks: [f"{node} at {time}" for node, time in sorted(marks)],
 }

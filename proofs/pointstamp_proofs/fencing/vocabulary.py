@@ -5,6 +5,7 @@ import z3
 from pointstamp_proofs.kernel import Ghost, Statement, Step, System, axiom
 from pointstamp_proofs.logic import Expression, Formula, function, implies, variables
 from pointstamp_proofs.lower import (
+    ARITHMETIC,
     Readings,
     declare_state,
     operator_symbol,
@@ -104,13 +105,7 @@ def is_later(name: Expression, run: Expression, number: Expression) -> Formula:
 
 
 _READINGS: Readings = {
-    stores.nought: lambda: z3.IntVal(0),
-    stores.one_more: lambda number: number + 1,
-    stores.higher: lambda one, other: z3.If(one >= other, one, other),
-    stores.same_number: lambda one, other: one == other,
-    stores.lower_than: lambda one, other: one < other,
-    stores.no_lower_than: lambda one, other: one >= other,
-    stores.one_of: z3.Or,
+    **ARITHMETIC,
     stores.no_run: lambda: z3.IntVal(0),
     stores.next_run: lambda run: run + 1,
     stores.previous_run: lambda run: run - 1,

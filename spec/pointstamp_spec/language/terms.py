@@ -31,6 +31,11 @@ class Sort(Enum):
     OBJECTS = auto()  # frozenset[ObjectName]
     EXTENT = auto()  # Extent
     RECORD = auto()  # Hashable
+    NODE = auto()  # Hashable
+    PARTITION = auto()  # Hashable
+    NODES = auto()  # frozenset[Hashable], of nodes or of partitions
+    MARKS = auto()  # Marks
+    INSTANTS = auto()  # frozenset[float]
 
     __hash__ = object.__hash__  # Quicker than an enumeration's own, and the model reads by sort.
 
