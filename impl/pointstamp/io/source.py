@@ -3,10 +3,13 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from enum import Enum, auto
+from typing import Any, NamedTuple, TypeAlias
 
 import pyarrow as pa
 
+from pointstamp.io.intake.declaration import Intake
+from pointstamp.io.marks import Mark
 from pointstamp_spec.vertex import Batch
 
 
@@ -24,6 +27,19 @@ class Bookmark:
 
     value: Any
     """Anything picklable. A resumed reader finds it in ``context.bookmark``."""
+
+
+Item: TypeAlias = Batch | Advance | Bookmark | Mark
+
+
+class Cutting(Enum):
+    """How a source divides its records into epochs, if the input has event time."""
+
+    LISTED = auto()
+    BY_SIZE = auto()
+    """Record n is in epoch n // size, or later. Its offset is n, whichever reader has it."""
+    AS_FETCHED = auto()
+    UNKNOWN = auto()
 
 
 class Position(NamedTuple):
@@ -61,6 +77,12 @@ class SourceContext:
     """Give every reader a value and wait for theirs. All readers must call it equally often."""
     bookmark: Any = None
     """In a resumed job, the bookmark from which to go on. With None, start at the beginning."""
+    _intake: Intake | None = None
+
+    @property
+    def event_time(self) -> bool:
+        """Whether the input has event time. Only then may the source yield marks."""
+        return self._intake is not None
 
 
 class Source(ABC):
@@ -78,7 +100,7 @@ class Source(ABC):
     and the job skips those that it has. If false, it yields only new ones, which are logged."""
 
     @abstractmethod
-    def read(self, context: SourceContext) -> Iterator[Batch | Advance | Bookmark]:
+    def read(self, context: SourceContext) -> Iterator[Item]:
         """Yield batches, with `Advance` between epochs. The input closes when this returns.
 
         The generator is resumed only while the job has room for more.
@@ -92,6 +114,8 @@ class Source(ABC):
         if len(positions) != readers:
             raise NotImplementedError
         return positions
+
+    _cutting = Cutting.UNKNOWN
 
     # The built-in sources also notice when their data has changed.
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from pointstamp.errors import CheckpointError, InputError, failure
+from pointstamp.io.intake.event_source import EventSource
 from pointstamp.io.source import Position, Source
 from pointstamp.recovery import pickling
 from pointstamp.recovery.frames import Frame
@@ -98,6 +99,7 @@ class SourceKeeper:
 
 
 def _check_replayable(name: str, source: Source) -> None:
+    source = source.source if isinstance(source, EventSource) else source
     if source.replayable is None:
         raise InputError(
             f"the source of input {name!r} must say whether it can be read again: to use it with "

@@ -32,8 +32,11 @@ from pointstamp.runtime.binding import (
     bind_inputs,
     bind_outputs,
 )
-from pointstamp.runtime.inputs import InputHandle, drain
+from pointstamp.runtime.event_handle import EventHandle
+from pointstamp.runtime.events import drain_of, with_event_time
+from pointstamp.runtime.inputs import InputHandle
 from pointstamp.runtime.job import Job
+from pointstamp.runtime.moving_supervisor import MovingSupervisor
 from pointstamp.runtime.outputs import Output
 from pointstamp.runtime.recovering_supervisor import RecoveringSupervisor
 from pointstamp.runtime.shell import Assignment
@@ -65,6 +68,9 @@ class Assembly:
         sorting, self._sources = with_dead_letters(self.flow, self._sources, outputs)
         if sorting is not self.flow:
             self.flow, self._plan = sorting, sorting.plan(self.optimise)
+        self._sources, paces = with_event_time(
+            self.flow, self._sources, self.workers, self.epoch_size
+        )
         self._sinks = bind_outputs(self._plan, outputs, delivery)
         refuse_reading_outputs(inputs, outputs)
         if self.trace is not None:
@@ -80,9 +86,12 @@ class Assembly:
         supervisor.on_end = lambda: monitor.stop(supervisor.is_finished)
         supervisor.start()
 
-        handles = {}
+        handles: dict[str, InputHandle] = {}
         for name in self._plan.inputs:
-            if name not in self._sources:
+            if name not in self._sources and name in paces:
+                declaration = self.flow._input(name)
+                handles[name] = EventHandle(declaration, self.workers, supervisor, paces[name])
+            elif name not in self._sources:
                 handles[name] = self._handle(name, supervisor)
             elif not self._sources[name].parallel:
                 self._start_reading(name, supervisor)
@@ -134,7 +143,7 @@ class Assembly:
         coordinator = Coordinator(plan, workers, store, outboxes, contexts)
         briefing = cache(self._assignment)
         notes = CheckpointNotes(coordinator, store.size if self.monitoring.is_live else None)
-        supervisor = RecoveringSupervisor(
+        supervisor = MovingSupervisor(
             briefing, coordinator, keeper, options, settings, self._recorder(), notes
         )
         supervisor.prompt_outputs = self.flow._outputs_to_commit_at_once()
@@ -172,7 +181,7 @@ class Assembly:
 
     def _start_reading(self, name: str, supervisor: Supervisor) -> None:
         handle = self._handle(name, supervisor)
-        read = partial(drain, self._sources[name], self._source_context(name), handle)
+        read = partial(drain_of(self._sources[name]), self._source_context(name), handle)
         if isinstance(supervisor, RecoveringSupervisor):
             log = supervisor.keeper.logs[name]
             if log.is_closed:

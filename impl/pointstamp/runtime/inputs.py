@@ -6,6 +6,7 @@ from typing import Any
 
 from pointstamp.dataflow.flow import InputDeclaration, as_batch
 from pointstamp.errors import CheckpointError, InputError, failure
+from pointstamp.io.marks import Mark
 from pointstamp.io.source import Advance, Bookmark, Position, Source, SourceContext
 from pointstamp.recovery.input_log import InputLog
 from pointstamp_spec.program import Feeding
@@ -86,7 +87,10 @@ class InputHandle:
         name = self._declaration.name
         if self._is_closed:
             raise InputError(f"input {name!r} is closed")
-        batch = self._declaration.conform(as_batch(name, records))
+        batch = as_batch(name, records)
+        if self._declaration.intake is None:
+            _refuse_marks(name, batch)
+        batch = self._declaration.conform(batch)
         most = _MOST_RECORDS * self._workers
         starts = range(0, len(batch), most)
         for start in starts[:-1]:
@@ -110,6 +114,15 @@ class InputHandle:
         except InputError:
             self._epoch, self._turn, self._records = before  # Nothing was sent.
             raise
+
+
+def _refuse_marks(name: str, batch: Batch) -> None:
+    if isinstance(batch, list) and any(issubclass(kind, Mark) for kind in set(map(type, batch))):
+        mark = next(record for record in batch if isinstance(record, Mark))
+        raise InputError(
+            f"input {name!r} was given {mark!r:.200}, but has no event time: "
+            "declare it with flow.events"
+        )
 
 
 def _share(batch: Batch, turn: int, workers: int) -> Batch:
@@ -142,6 +155,8 @@ def drain(
                 # A source that is read again passes through epochs that are over.
                 if not (isinstance(epoch, int) and earlier <= epoch <= handle.epoch):
                     handle.advance(epoch)
+            elif isinstance(item, Mark):
+                _refuse_marks(context.input, [item])
             elif skipped:
                 batch = as_batch(context.input, item)
                 handle.send_batch(batch[skipped:])

@@ -10,7 +10,8 @@ import pyarrow as pa
 from pointstamp.batches import with_plain_types
 from pointstamp.dataflow.flow import as_batch
 from pointstamp.errors import CheckpointError, JobError
-from pointstamp.io.source import Advance, Bookmark, Position, Source, SourceContext
+from pointstamp.io.reading.epochs import Epochs
+from pointstamp.io.source import Advance, Bookmark, Cutting, Position, Source, SourceContext
 from pointstamp.keys import key_hashes
 from pointstamp_spec.vertex import Batch
 
@@ -19,6 +20,7 @@ class ListedEpochs(Source):
     """Epochs that a program lists, or generates. A resumed program must give the same again."""
 
     replayable = True
+    _cutting = Cutting.LISTED
 
     def __init__(self, epochs: Iterable[Any]) -> None:
         self._epochs = epochs
@@ -26,10 +28,14 @@ class ListedEpochs(Source):
 
     def read(self, context: SourceContext) -> Iterator[Batch | Advance | Bookmark]:
         first = context.bookmark or 0
+        # With event time, the input ends in its last epoch. A generator cannot be asked for that.
+        is_counted = context.event_time and isinstance(self._epochs, list | tuple)
+        last = sum(1 for _ in self._epochs) - 1 if is_counted else None
         for number, epoch in enumerate(islice(self._epochs, first, None), first):
             yield Bookmark(number)
             yield as_batch(context.input, epoch)
-            yield Advance()
+            if number != last:
+                yield Advance()
 
     @property
     def _kind(self) -> str:
@@ -55,15 +61,13 @@ class TableSource(Source):
 
     bounded = True
     replayable = True
+    _cutting = Cutting.BY_SIZE
 
     def __init__(self, table: pa.Table) -> None:
         self._table = with_plain_types(table)
 
     def read(self, context: SourceContext) -> Iterator[Batch | Advance]:
-        size = context.epoch_size or max(len(self._table), 1)
-        for start in range(0, len(self._table), size):
-            yield from self._table.slice(start, size).to_batches()
-            yield Advance()
+        return Epochs(context.epoch_size).cut_runs(self._table.to_batches(), 0)
 
     @property
     def _kind(self) -> str:

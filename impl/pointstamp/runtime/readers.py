@@ -12,7 +12,8 @@ from pointstamp.batches import approximate_size
 from pointstamp.dataflow.flow import InputDeclaration
 from pointstamp.errors import PointstampError
 from pointstamp.io.source import Source, SourceContext
-from pointstamp.runtime.inputs import InputHandle, drain
+from pointstamp.runtime.events import drain_of
+from pointstamp.runtime.inputs import InputHandle
 from pointstamp_spec.program import Feeding
 
 _READ_AHEAD_BYTES = 128 << 10
@@ -43,7 +44,7 @@ class Readers:
         gather = partial(self._all_gather, name)
         context = replace(context, reader=self._worker, readers=self._workers, all_gather=gather)
         handle = InputHandle(declaration, 1, partial(self._put, name))
-        read = partial(drain, source, context, handle, *resuming)
+        read = partial(drain_of(source), context, handle, *resuming)
         threading.Thread(target=self._read, args=[read], name=name, daemon=True).start()
 
     def take(self) -> list[tuple[str, Feeding]]:

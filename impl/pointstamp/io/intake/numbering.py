@@ -17,6 +17,7 @@ from pointstamp.errors import InputError, JobError
 from pointstamp.io.intake.columns import AS_READ, typed
 from pointstamp.io.intake.declaration import Intake
 from pointstamp.io.marks import FromPartition, Mark, PartitionName, Partitions, Placed, ReaderEnded
+from pointstamp.io.reading.bad_rows import are_dead_letters
 from pointstamp.io.reading.parser import MalformedError
 from pointstamp.io.reading.spelling import Spelling
 from pointstamp.operators.steps import apply_to_each
@@ -33,16 +34,41 @@ class Numberer:
         self.partition: PartitionName = 0
         self.offset = 0
         """Of the next record."""
+        self._offsets: dict[PartitionName, int] = {}
+        """Of the next records of other partitions, once a source has given offsets of its own."""
         self._name = name
         self._intake = intake
+
+    @property
+    def state(self) -> tuple[PartitionName, int, dict[PartitionName, int]]:
+        return self.partition, self.offset, dict(self._offsets)
+
+    def restore(
+        self, partition: PartitionName | None, offset: int, offsets: Mapping[PartitionName, int]
+    ) -> None:
+        self.partition = 0 if partition is None else partition
+        self.offset, self._offsets = offset, dict(offsets)
 
     def opening(self) -> list[Batch]:
         """What the input begins with."""
         known = self._intake.partitions
         return list(self.number([Partitions(known)])) if known else []
 
+    def number_all(self, batch: Batch) -> list[Batch]:
+        """As `number`, but a batch that is refused leaves the partition as it was."""
+        before = self.partition, self.offset
+        try:
+            return list(self.number(batch))
+        except InputError:
+            self.partition, self.offset = before
+            raise
+
     def number(self, batch: Batch) -> Iterator[Batch]:
         """A list may have marks among its records."""
+        if are_dead_letters(batch):
+            self.offset += len(batch)
+            yield batch
+            return
         if not isinstance(batch, list) or not any(map(_is_mark, set(map(type, batch)))):
             yield from [self._records(batch)] if len(batch) else []
             return
@@ -55,12 +81,24 @@ class Numberer:
         placed = []
         for mark in marks:
             if isinstance(mark, FromPartition):
-                self.partition = mark.partition
-                self.offset = self.offset if mark.offset is None else mark.offset
+                self._enter(mark)
             else:
                 named = getattr(mark, "partition", None)
-                placed.append(Placed(mark, self.partition if named is None else named, self.offset))
+                partition = self.partition if named is None else named
+                placed.append(Placed(mark, partition, self._next_offset(partition)))
         return placed
+
+    def _enter(self, mark: FromPartition) -> None:
+        has_offsets = mark.offset is not None or self._offsets
+        if has_offsets and self._intake.partition is None:
+            self._offsets[self.partition] = self.offset
+        self.offset = self._next_offset(mark.partition) if mark.offset is None else mark.offset
+        self.partition = mark.partition
+
+    def _next_offset(self, partition: PartitionName) -> int:
+        if partition == self.partition or not self._offsets:
+            return self.offset
+        return self._offsets.get(partition, 0)
 
     def _records(self, batch: Batch) -> Batch:
         first, self.offset = self.offset, self.offset + len(batch)
@@ -73,7 +111,9 @@ class Numberer:
 
     def _rows(self, records: list[Any], first: int) -> Batch:
         partitions = self._partitions_of(records) or repeat(self.partition)
-        return list(zip(partitions, range(first, self.offset), records, strict=False))
+        rows = list(zip(partitions, range(first, self.offset), records, strict=False))
+        self.partition = rows[-1][0]
+        return rows
 
     def _columns(self, batch: pa.RecordBatch, first: int) -> Batch:
         choice = self._intake.partition
@@ -84,6 +124,7 @@ class Numberer:
         else:
             declared = batch.select([name for name in batch.schema.names if name != AS_READ])
             partitions = pa.array(self._partitions_of(as_rows(declared)))
+        self.partition = partitions[-1].as_py()
         offsets = pa.array(np.arange(first, self.offset))
         return batch.append_column(PARTITION, partitions).append_column(OFFSET, offsets)
 
@@ -101,6 +142,14 @@ def numbered_epochs(name: str, intake: Intake, epochs: Sequence[list[Any]]) -> l
     numbered = [list(numberer.number(epoch)) for epoch in [*early, [*last, ReaderEnded()]]]
     numbered[0][:0] = numberer.opening()
     return numbered
+
+
+def partitions_in(numbered: Batch) -> list[PartitionName]:
+    """Those that a batch has records of."""
+    if isinstance(numbered, list):
+        return list({partition for partition, _, _ in numbered})
+    partitions: list[PartitionName] = numbered.column(PARTITION).unique().to_pylist()
+    return partitions
 
 
 def field_of(record: Any, name: str) -> Any:

@@ -13,11 +13,11 @@ from pointstamp.io.reading.file_source import Extent
 from pointstamp.io.reading.input_file import LONGEST_LINE, TOO_LONG, InputFile
 from pointstamp.io.reading.parser import MalformedError
 from pointstamp.io.reading.parsers import block_size
+from pointstamp.io.reading.partitions import FilePartitions
 from pointstamp.io.reading.shares import ALL, Share, share_again
 from pointstamp.io.reading.stream_source import StreamSource
 from pointstamp.io.reading.text_source import TextSource, parser_of
-from pointstamp.io.source import Advance, Bookmark, Position, Source, SourceContext
-from pointstamp_spec.vertex import Batch
+from pointstamp.io.source import Bookmark, Item, Position, Source, SourceContext
 
 _SCAN_SIZE = 256 << 10
 
@@ -58,18 +58,24 @@ class BlockSource(TextSource):
     def resume(self, positions: Sequence[Position], readers: int) -> Sequence[Position]:
         return share_again(positions, readers)
 
-    def read(self, context: SourceContext) -> Iterator[Batch | Advance | Bookmark]:
+    def read(self, context: SourceContext) -> Iterator[Item]:
         share, epochs = Share.at(context.bookmark), Epochs(context.epoch_size)
-        extent = (0, 0)
-        for runs, extent in self._one_block_a_round(context, share):
+        partitions, extent = FilePartitions(context), (0, 0)
+        if context.reader == 0:
+            yield from partitions.declared(i for i, file in enumerate(self.files) if file.size)
+        for runs, extent, ends_file in self._one_block_a_round(context, share):
             counts = context.all_gather(count(runs)) if context.epoch_size else [0]
             yield share.bookmark(extent)
             taken = min(share.taken.get(share.first + context.reader, 0), count(runs))
             first = share.records_before + sum(counts[: context.reader]) + taken
+            yield from partitions.entered(extent[0], first)
             yield from epochs.cut_runs(without_first(runs, taken), first)
+            if ends_file:
+                yield from partitions.ended(extent[0], first + count(runs) - taken)
             share.first += context.readers
             share.records_before += sum(counts)
             yield from epochs.skip_to(share.records_before)
+        yield from epochs.skip_to(share.records_before)
         size = block_size(self.files[0].format, context)
         yield Bookmark(share.bookmark(extent).value | {"ended": [size, self._count_blocks(size)]})
 
@@ -89,8 +95,9 @@ class BlockSource(TextSource):
 
     def _one_block_a_round(
         self, context: SourceContext, share: Share
-    ) -> Iterator[tuple[Runs, Extent]]:
-        """This reader's blocks, and an empty one if the last round has none for it."""
+    ) -> Iterator[tuple[Runs, Extent, bool]]:
+        """This reader's blocks, and an empty one if the last round has none for it. Each comes with
+        whether it is the last of its file."""
         blocks_before, extent = 0, (0, 0)
         for index, file in enumerate(self.files):
             size = block_size(file.format, context)
@@ -104,10 +111,10 @@ class BlockSource(TextSource):
                         is_needed = context.epoch_size or not is_fed
                         runs = blocks.parse(start, start + size) if is_needed else []
                         extent = index, blocks.read_to
-                        yield runs, extent
+                        yield runs, extent, start == starts[-1]
             blocks_before += len(starts)
         if share.first < blocks_before:
-            yield [], extent
+            yield [], extent, False
 
 
 class _Blocks:

@@ -9,7 +9,7 @@ from xxhash import xxh3_64_intdigest
 
 from pointstamp.errors import CheckpointError
 from pointstamp.io.reading.input_file import InputFile
-from pointstamp.io.source import Position, Source
+from pointstamp.io.source import Cutting, Position, Source
 
 _LOGGER = logging.getLogger("pointstamp")
 
@@ -23,6 +23,7 @@ class FileSource(Source):
     """A bookmark's `extent` says which file the records after it are from."""
 
     replayable = True
+    _cutting = Cutting.BY_SIZE
 
     def __init__(self, files: Sequence[InputFile]) -> None:
         self.files = files

@@ -15,12 +15,12 @@ from pointstamp.io.reading.decoding import readable
 from pointstamp.io.reading.epochs import Epochs
 from pointstamp.io.reading.input_file import InputFile
 from pointstamp.io.reading.parsers import block_size
+from pointstamp.io.reading.partitions import FilePartitions
 from pointstamp.io.reading.records import Records
 from pointstamp.io.reading.tails import Tail
 from pointstamp.io.reading.text_source import TextSource, parser_of
-from pointstamp.io.source import Advance, Bookmark, Position, SourceContext
+from pointstamp.io.source import Bookmark, Item, Position, SourceContext
 from pointstamp.io.wording import shown
-from pointstamp_spec.vertex import Batch
 
 _LOGGER = logging.getLogger("pointstamp")
 
@@ -30,7 +30,7 @@ GRACE_SECONDS = 5.0
 
 _TORN = "the file was truncated before this line had ended"
 
-_Items = Iterator[Batch | Advance | Bookmark]
+_Items = Iterator[Item]
 
 
 class FollowSource(TextSource):
@@ -83,9 +83,13 @@ class _Follower:
         self._context = context
         self._epochs = Epochs(context.epoch_size)
         self._records_before = 0
+        self._partitions = FilePartitions(context)
+        self._files_found = 0
+        self._has_newcomers = True
 
     def resume(self, bookmark: dict[str, Any]) -> _Items:
         self._records_before = bookmark["records_before"]
+        self._files_found = bookmark.get("files_found", 0)
         for state in bookmark["tails"]:
             self.tails.append(self._new_tail(state["name"]))
             self.tails[-1].restore(state)
@@ -98,16 +102,24 @@ class _Follower:
         present = self.present()
         for tail in list(self.tails):
             yield from self._catch_up(tail, present)
-        known = {tail.inode for tail in self.tails}
+        # All are taken up before any is read, so that the watermark waits for each.
+        for tail in self._take_up(present):
+            yield from self._drain(tail)
+
+    def _take_up(self, present: dict[int, str]) -> list[Tail]:
+        known, before = {tail.inode for tail in self.tails}, len(self.tails)
         for inode, name in present.items():
             if inode not in known:
                 tail = self._new_tail(name)
                 # If it was rotated just now, the next poll will sort that out.
                 if tail.move_to(self._path_of(name)) and tail.inode == inode:
+                    tail.partition = self._files_found
+                    self._files_found += 1
+                    self._has_newcomers = True
                     self.tails.append(tail)
-                    yield from self._drain(tail)
                 else:
                     tail.close()
+        return self.tails[before:]
 
     def _catch_up(self, tail: Tail, present: dict[int, str]) -> _Items:
         # A successor is looked for first: once its writer has begun, the old file is complete.
@@ -167,12 +179,18 @@ class _Follower:
             "current": self.tails.index(tail),
             "is_torn": is_torn,
             "records_before": self._records_before,
+            "files_found": self._files_found,
         }
         runs = _torn_line(tail.records) if is_torn else tail.records.take(tail.is_ending)
         yield Bookmark(bookmark)
+        if self._has_newcomers:
+            self._has_newcomers = False
+            yield from self._partitions.declared(each.partition for each in self.tails)
+        yield from self._partitions.entered(tail.partition, self._records_before)
         yield from self._epochs.cut_runs(runs, self._records_before)
         self._records_before += count(runs)
         if tail.is_ending:
+            yield from self._partitions.ended(tail.partition, self._records_before)
             tail.close()
             self.tails.remove(tail)
 

@@ -12,10 +12,11 @@ from pointstamp.io.reading.epochs import Epochs
 from pointstamp.io.reading.file_source import FileSource
 from pointstamp.io.reading.input_file import InputFile
 from pointstamp.io.reading.parser import MalformedError
+from pointstamp.io.reading.partitions import FilePartitions
 from pointstamp.io.reading.shares import Share, share_again
 from pointstamp.io.reading.spelling import Spelling
 from pointstamp.io.search import first_failure
-from pointstamp.io.source import Advance, Bookmark, Position, SourceContext
+from pointstamp.io.source import Item, Position, SourceContext
 from pointstamp.io.wording import first_line
 from pointstamp_spec.vertex import Batch
 
@@ -28,7 +29,7 @@ _READ_BUFFER = 1 << 20
 class ParquetSource(FileSource):
     """Reader i takes row groups i, i + readers, and so on, numbered through all the files.
 
-    The footers give every group's row count, so the readers have nothing to tell each other.
+    The footers give every group's row count, so the readers need not count for each other.
     """
 
     parallel = True
@@ -50,29 +51,49 @@ class ParquetSource(FileSource):
     def resume(self, positions: Sequence[Position], readers: int) -> Sequence[Position]:
         return share_again(positions, readers)
 
-    def read(self, context: SourceContext) -> Iterator[Batch | Advance | Bookmark]:
+    def read(self, context: SourceContext) -> Iterator[Item]:
         share, epochs = Share.at(context.bookmark), Epochs(context.epoch_size)
+        partitions, is_first = FilePartitions(context), context.reader == 0
+        yield from partitions.declared(range(len(self.files))) if is_first else ()
         groups_before = rows_before = 0
         for index, file in enumerate(self.files):
             with _opened(file) as parquet:
+                _require_columns(parquet, context)
                 first_of_file = rows_before
                 for group in range(parquet.num_row_groups):
                     rows = parquet.metadata.row_group(group).num_rows
                     if groups_before == share.first + context.reader:
                         # Every row depends on the footer, which is at the file's end.
                         yield share.bookmark((index, file.size or 0))
-                        row = rows_before + share.taken.get(groups_before, 0)
-                        if row < rows_before + rows:
-                            yield from epochs.skip_to(row)
-                            for stored in _rows_from(parquet, group, row - rows_before, context):
-                                batch = _converted(stored, context, file, row - first_of_file)
-                                yield from epochs.cut(batch, row)
-                                row += len(stored)
-                            if row != rows_before + rows:
-                                raise pa.ArrowInvalid("a row group does not match its footer")
+                        taken = min(rows, share.taken.get(groups_before, 0))
+                        row = rows_before + taken
+                        yield from epochs.skip_to(row)
+                        _keep_in_step(context)
+                        yield from partitions.entered(index, row)
+                        for stored in _rows_from(parquet, group, taken, context):
+                            batch = _converted(stored, context, file, row - first_of_file)
+                            yield from epochs.cut(batch, row)
+                            row += len(stored)
+                        if row != rows_before + rows:
+                            raise pa.ArrowInvalid("a row group does not match its footer")
                         share.first += context.readers
                     groups_before += 1
                     rows_before += rows
+            yield from epochs.skip_to(rows_before)
+            yield from partitions.ended(index, rows_before) if is_first else ()
+        if share.first < groups_before:
+            _keep_in_step(context)  # The last round has no group for this reader.
+
+
+def _keep_in_step(context: SourceContext) -> None:
+    """Records with event time are held until their epoch ends, so no reader may run far ahead."""
+    if context.event_time:
+        context.all_gather(None)
+
+
+def _require_columns(parquet: pq.ParquetFile, context: SourceContext) -> None:
+    if context._intake and context._intake.columns:
+        positions_of(list(context._intake.columns), parquet.schema_arrow.names)
 
 
 @contextmanager
@@ -94,6 +115,8 @@ def _opened(file: InputFile) -> Iterator[pq.ParquetFile]:
 def _rows_from(
     parquet: pq.ParquetFile, group: int, start: int, context: SourceContext
 ) -> Iterator[pa.RecordBatch]:
+    if start >= parquet.metadata.row_group(group).num_rows:
+        return
     for stored in _stored_batches(parquet, group, context):
         if start < len(stored):
             yield stored[start:]

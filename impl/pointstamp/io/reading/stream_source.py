@@ -7,10 +7,10 @@ from pointstamp.io.reading.bad_rows import count
 from pointstamp.io.reading.epochs import Epochs
 from pointstamp.io.reading.input_file import InputFile
 from pointstamp.io.reading.parsers import block_size
+from pointstamp.io.reading.partitions import FilePartitions
 from pointstamp.io.reading.records import Records
 from pointstamp.io.reading.text_source import TextSource, parser_of
-from pointstamp.io.source import Advance, Bookmark, SourceContext
-from pointstamp_spec.vertex import Batch
+from pointstamp.io.source import Bookmark, Item, SourceContext
 
 
 class StreamSource(TextSource):
@@ -29,10 +29,13 @@ class StreamSource(TextSource):
     def _volatile(self) -> bool:
         return not self.bounded
 
-    def read(self, context: SourceContext) -> Iterator[Batch | Advance | Bookmark]:
+    def read(self, context: SourceContext) -> Iterator[Item]:
         epochs = Epochs(context.epoch_size)
         saved = context.bookmark or {"extent": (0, 0), "offset": 0, "records_before": 0}
         first, records_before = saved["extent"][0], saved["records_before"]
+        partitions = FilePartitions(context)
+        if not context.bookmark:
+            yield from partitions.declared(range(len(self.files)))
         for index, file in enumerate(self.files[first:], first):
             records = Records(file, parser_of(file, context))
             offset, extent = (saved["offset"], saved["extent"][1]) if index == first else (0, 0)
@@ -44,6 +47,7 @@ class StreamSource(TextSource):
                 if file.size is None:
                     chunks = _without_repeated(records.header, chunks)
                 chunks = chain([(b"", extent)], chunks)
+            yield from partitions.entered(index, records_before)
             for chunk, extent in chain(chunks, [(None, file.size or 0)]):
                 offset += len(chunk or b"")
                 records.add(chunk or b"", is_last=chunk is None)
@@ -52,6 +56,7 @@ class StreamSource(TextSource):
                 yield Bookmark(place | {"records_before": records_before})
                 yield from epochs.cut_runs(runs, records_before)
                 records_before += count(runs)
+            yield from partitions.ended(index, records_before)
 
 
 def _without_repeated(

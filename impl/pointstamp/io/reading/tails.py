@@ -14,6 +14,7 @@ _KNOWN_BYTES = 1024
 @dataclass
 class Tail:
     records: Records
+    partition: int = 0
     raw: io.FileIO | None = None
     inode: int = 0
     offset: int = 0
@@ -28,10 +29,16 @@ class Tail:
     @property
     def state(self) -> dict[str, Any]:
         place = self.inode, self.offset, self.first_bytes, self.last_bytes, self.is_ending
-        return {"name": self.records.file.name, "place": place, "unparsed": self.records.state}
+        return {
+            "name": self.records.file.name,
+            "partition": self.partition,
+            "place": place,
+            "unparsed": self.records.state,
+        }
 
     def restore(self, state: dict[str, Any]) -> None:
         self.inode, self.offset, self.first_bytes, self.last_bytes, self.is_ending = state["place"]
+        self.partition = state.get("partition", 0)
         self.records.restore(state["unparsed"])
 
     @property
