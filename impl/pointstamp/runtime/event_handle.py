@@ -1,5 +1,6 @@
 """The handle by which a program drives an input with event time."""
 
+import threading
 from collections.abc import Iterable
 from functools import partial
 from typing import Any
@@ -12,7 +13,8 @@ from pointstamp.io.marks import ReaderEnded, count_records
 from pointstamp.runtime.injector import Injector
 from pointstamp.runtime.inputs import InputHandle
 from pointstamp.runtime.recovering_supervisor import RecoveringSupervisor
-from pointstamp.runtime.supervisor import Supervisor
+from pointstamp.runtime.supervisor import Supervisor, _encode
+from pointstamp.runtime.ticker import Ticker
 from pointstamp_spec.program import Feeding
 from pointstamp_spec.vertex import Batch
 
@@ -26,6 +28,7 @@ class EventHandle(InputHandle):
         assert declaration.intake
         name, place, note_bookmark = declaration.name, Place(), None
         super().__init__(declaration, workers, partial(supervisor.feed, name))
+        self._supervisor = supervisor
         self._pace = pace
         self._numbered = InputHandle(declaration, workers, self._count_and_feed)
         if isinstance(supervisor, RecoveringSupervisor):
@@ -35,8 +38,7 @@ class EventHandle(InputHandle):
             place, note_bookmark = Place.at(log.position), partial(supervisor.note_bookmark, name)
         self._injector = Injector(self._numbered, declaration.intake, pace, place, note_bookmark)
         if not self._numbered._is_closed:
-            # A subscriber may use the handle, and must not wait for a tick that waits for it.
-            self._injector.begin(lambda: supervisor.is_ending, supervisor._changed)
+            self._injector.begin(lambda: supervisor.is_ending)
 
     @property
     def epoch(self) -> int:
@@ -76,7 +78,18 @@ class EventHandle(InputHandle):
         records = sum([count_records(feeding.batch) for feeding in feedings.values()])
         self._records += records
         try:
-            self._feed(feedings)
+            if isinstance(threading.current_thread(), Ticker):
+                self._feed_without_waiting(feedings)
+            else:
+                self._feed(feedings)
         except InputError:
             self._records -= records
             raise
+
+    def _feed_without_waiting(self, feedings: dict[int, Feeding]) -> None:
+        """A subscriber that uses the handle waits for the tick, and is the one to make room."""
+        name, supervisor = self._declaration.name, self._supervisor
+        frames = {worker: _encode(name, feeding) for worker, feeding in feedings.items()}
+        with supervisor._changed:
+            if not supervisor.is_ending:
+                supervisor._deliver(name, feedings, frames)

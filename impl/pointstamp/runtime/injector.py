@@ -4,7 +4,6 @@ It numbers what it is given, adds the marks that come from the wall clock, and e
 each batch it notes a `Place`, so that a checkpoint may fall anywhere.
 """
 
-import threading
 import time
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
@@ -63,14 +62,14 @@ class Injector:
             self._idleness = Idleness(pace.idle_after, self._tick_seconds)
             self._idleness.expect(place.watched)
 
-    def begin(self, is_ending: Callable[[], bool], lock: threading.Condition | None = None) -> None:
+    def begin(self, is_ending: Callable[[], bool]) -> None:
         if not self.handle.records:
             self._feed(self.numberer.opening())
         if self._pace.by_clock:
             self.end_epoch()
         if self._pace.ticks:
             note_wait = self._idleness.wait if self._idleness else lambda seconds: None
-            self._ticker = Ticker(self._tick_seconds, self._tick, note_wait, is_ending, lock)
+            self._ticker = Ticker(self._tick_seconds, self._tick, note_wait, is_ending)
             self._ticker.start()
 
     def working(self) -> AbstractContextManager[None]:

@@ -19,18 +19,14 @@ class Ticker(threading.Thread):
         tick: Callable[[], None],
         note_wait: Callable[[float], None],
         is_ending: Callable[[], bool],
-        lock: threading.Condition | None = None,
     ) -> None:
-        """`note_wait` is given the length of each stretch in which the input had nothing to do.
-
-        A `lock` is one that a tick lets go of if it has to wait for room in the job.
-        """
+        """`note_wait` is given the length of each stretch in which the input had nothing to do."""
         super().__init__(name="ticker", daemon=True)
         self._seconds = seconds
         self._tick = tick
         self._note_wait = note_wait
         self._is_ending = is_ending
-        self._turn = lock or threading.Condition()
+        self._turn = threading.Lock()
         self._at_work = 0
         """A subscriber may use a handle before the call that led to it has returned."""
         self._waiting_since = monotonic()
