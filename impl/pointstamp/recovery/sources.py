@@ -69,6 +69,13 @@ class SourceKeeper:
             self.positions[name] = [Position(*pickling.loads(of[name], name)) for of in readers]
         return frames
 
+    def note_commit(self) -> None:
+        """The frames that were last taken from the logs are in the store."""
+        for log in self.logs.values():
+            if position := log.taken_at:
+                log.taken_at = None
+                log.on_commit(position)
+
     def places(self, snapshots: Sequence[Saved]) -> dict[str, tuple[list[Position], bool]]:
         """Each source's positions as `frames` has just saved them, and whether it has ended."""
         places = {name: ([log.position], log.is_closed) for name, log in self.logs.items()}

@@ -42,6 +42,7 @@ from pointstamp.runtime.recovering_supervisor import RecoveringSupervisor
 from pointstamp.runtime.shell import Assignment
 from pointstamp.runtime.shipping import ship
 from pointstamp.runtime.supervisor import JobEndedError, Supervisor
+from pointstamp.streams.joining import Streams
 from pointstamp.tracing.recorder import TraceRecorder, check_trace_path
 
 
@@ -84,6 +85,7 @@ class Assembly:
             monitor.stop()
             raise
         supervisor.on_end = lambda: monitor.stop(supervisor.is_finished)
+        self._streams = Streams(self._sources, supervisor)
         supervisor.start()
 
         handles: dict[str, InputHandle] = {}
@@ -151,7 +153,8 @@ class Assembly:
 
     def _outbox(self, name: str, sink: Sink, options: RecoveryOptions) -> AnyOutbox:
         # Files that cannot be appended to stay exactly once.
-        is_prompt = options.at_least_once and not isinstance(sink, CommittedSink)
+        is_prompt = sink._publishes_at_once(options.at_least_once)
+        is_prompt &= not isinstance(sink, CommittedSink)
         return (PromptOutbox if is_prompt else Outbox)(name, sink, self.workers)
 
     def _sink_context(self, name: str) -> SinkContext:
@@ -181,6 +184,7 @@ class Assembly:
 
     def _start_reading(self, name: str, supervisor: Supervisor) -> None:
         handle = self._handle(name, supervisor)
+        self._streams.join(name, lambda: handle.epoch)
         read = partial(drain_of(self._sources[name]), self._source_context(name), handle)
         if isinstance(supervisor, RecoveringSupervisor):
             log = supervisor.keeper.logs[name]

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
+from time import thread_time
 
 from pointstamp.dataflow.flow import Dataflow, as_batch
 from pointstamp.errors import CheckpointError, InputError, failure
@@ -88,12 +89,21 @@ class _Reader:
         self._epoch = injector.place.epoch
         if not source.replayable and not source.pace.is_live:
             self._epoch = injector.handle.epoch
+        # A user's source may well spend its wait in computing.
+        self._parses = source.source._cutting in (Cutting.BY_SIZE, Cutting.AS_FETCHED)
+        self._computed = thread_time()
         self._own: str | None = None
         if source.parallel and source.source._cutting is Cutting.UNKNOWN:
             self._own = _partition_of(context.reader, self._generation)
             self._take_over()
 
     def take(self, item: Item) -> None:
+        if self._parses:
+            self._injector.discount(thread_time() - self._computed)
+        self._inject(item)
+        self._computed = thread_time()
+
+    def _inject(self, item: Item) -> None:
         injector = self._injector
         if isinstance(item, Bookmark):
             injector.bookmark(item.value, self._epoch)

@@ -76,6 +76,11 @@ class Injector:
         """Every other method but `begin` is called within this."""
         return self._ticker.working() if self._ticker else nullcontext()
 
+    def discount(self, seconds: float) -> None:
+        """The reader seemed to wait for this long, but was working through a backlog."""
+        if self._idleness:
+            self._idleness.wait(-seconds)
+
     def stop_ticking(self) -> None:
         if self._ticker:
             self._ticker.finish()

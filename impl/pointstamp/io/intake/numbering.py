@@ -16,6 +16,7 @@ from pointstamp.batches import as_rows
 from pointstamp.errors import InputError, JobError
 from pointstamp.io.intake.columns import AS_READ, typed
 from pointstamp.io.intake.declaration import Intake
+from pointstamp.io.intake.reals import unmixed
 from pointstamp.io.marks import FromPartition, Mark, PartitionName, Partitions, Placed, ReaderEnded
 from pointstamp.io.reading.bad_rows import are_dead_letters
 from pointstamp.io.reading.parser import MalformedError
@@ -70,12 +71,13 @@ class Numberer:
             yield batch
             return
         if not isinstance(batch, list) or not any(map(_is_mark, set(map(type, batch)))):
-            yield from [self._records(batch)] if len(batch) else []
+            yield from self._records(batch) if len(batch) else []
             return
         for are_marks, run in groupby(batch, lambda item: isinstance(item, Mark)):
-            number = self._marks if are_marks else self._records
-            if numbered := number(list(run)):
-                yield numbered
+            if not are_marks:
+                yield from self._records(list(run))
+            elif placed := self._marks(list(run)):
+                yield placed
 
     def _marks(self, marks: list[Mark]) -> list[Placed]:
         placed = []
@@ -100,22 +102,23 @@ class Numberer:
             return self.offset
         return self._offsets.get(partition, 0)
 
-    def _records(self, batch: Batch) -> Batch:
-        first, self.offset = self.offset, self.offset + len(batch)
+    def _records(self, batch: Batch) -> list[Batch]:
         try:
             if self._intake.columns is None:
-                return self._rows(batch if isinstance(batch, list) else batch.to_pylist(), first)
-            return self._columns(typed(batch, self._intake, Spelling()), first)
+                return [self._rows(batch if isinstance(batch, list) else batch.to_pylist())]
+            return list(map(self._columns, unmixed(typed(batch, self._intake, Spelling()))))
         except (JobError, MalformedError) as error:
             raise InputError(f"input {self._name!r}: {error}") from None
 
-    def _rows(self, records: list[Any], first: int) -> Batch:
+    def _rows(self, records: list[Any]) -> Batch:
+        first, self.offset = self.offset, self.offset + len(records)
         partitions = self._partitions_of(records) or repeat(self.partition)
         rows = list(zip(partitions, range(first, self.offset), records, strict=False))
         self.partition = rows[-1][0]
         return rows
 
-    def _columns(self, batch: pa.RecordBatch, first: int) -> Batch:
+    def _columns(self, batch: pa.RecordBatch) -> Batch:
+        first, self.offset = self.offset, self.offset + len(batch)
         choice = self._intake.partition
         if choice is None:
             partitions = pa.repeat(self.partition, len(batch))

@@ -1,15 +1,18 @@
 """From Kafka's messages to a batch of records."""
 
 from collections.abc import Sequence
+from itertools import chain
 from operator import methodcaller
 from typing import Any
 
 import pyarrow as pa
 
+from pointstamp.io.intake.columns import typed
+from pointstamp.io.intake.declaration import Intake
 from pointstamp.io.kafka.layout import Format, Layout
 from pointstamp.io.kafka.topic import KafkaFailureError
 from pointstamp.io.reading.columns import conform
-from pointstamp.io.reading.json_lines import JsonLinesParser
+from pointstamp.io.reading.json_lines import JsonLinesParser, row_of
 from pointstamp.io.reading.parser import MalformedError
 from pointstamp.io.reading.spelling import Spelling
 from pointstamp.io.search import first_failure
@@ -26,10 +29,15 @@ _MILLISECONDS = pa.timestamp("ms", "UTC")
 class Decoder:
     """Each field fills one declared column, except that the value fills all that are left."""
 
-    def __init__(self, layout: Layout, schema: pa.Schema | None) -> None:
+    def __init__(
+        self, layout: Layout, schema: pa.Schema | None, intake: Intake | None = None
+    ) -> None:
         self._layout = layout
         self._schema = schema
+        self._intake = intake
         self._columns: dict[str, pa.Schema] = {}
+        if schema is None and intake and intake.columns:
+            schema = pa.schema(dict.fromkeys(intake.columns, pa.null()))
         if schema is None:
             return
         width = len(schema) - len(layout.fields) + 1
@@ -63,9 +71,28 @@ class Decoder:
         fields = self._layout.fields
         if self._schema is not None:
             arrays = [array for field in fields for array in self._arrays(field, messages)]
-            return pa.RecordBatch.from_arrays(arrays, schema=self._schema)
+            batch = pa.RecordBatch.from_arrays(arrays, schema=self._schema)
+            return typed(batch, self._intake, Spelling()) if self._intake else batch
         parts = [self._values(field, messages) for field in fields]
-        return parts[0] if len(parts) == 1 else list(zip(*parts, strict=True))
+        records = parts[0] if len(parts) == 1 else list(zip(*parts, strict=True))
+        if not self._intake or not self._intake.columns:
+            return records
+        shares = map(self._declared_values, fields, parts)
+        rows = [tuple(chain.from_iterable(row)) for row in zip(*shares, strict=True)]
+        return typed(rows, self._intake, Spelling(), as_read=records)
+
+    def _declared_values(self, field: str, values: list[Any]) -> list[Sequence[Any]]:
+        """For each message, what a field puts in its columns, before they are given their types."""
+        names = self._columns[field].names
+        if self._format_of(field) == "json":
+            return [[None] * len(names) if each is None else row_of(each, names) for each in values]
+        assert self._intake and self._intake.columns
+        kind = self._intake.columns[names[0]]
+        if field == "timestamp" and isinstance(kind, pa.TimestampType):
+            values = pa.array(values, _MILLISECONDS).to_pylist()
+        elif field == "headers":
+            values = _as_structs(values)
+        return [[value] for value in values]
 
     def _values(self, field: str, messages: Sequence[Any]) -> list[Any]:
         raw = list(map(methodcaller(field), messages))
@@ -91,7 +118,7 @@ class Decoder:
             return list(batch.columns)
         column, values = schema.field(0), self._values(field, messages)
         if field == "headers":
-            values = [[{"name": name, "value": data} for name, data in each] for each in values]
+            values = _as_structs(values)
         is_time = field == "timestamp" and pa.types.is_timestamp(column.type)
         return [conform(pa.array(values, _MILLISECONDS if is_time else None), column, Spelling())]
 
@@ -101,6 +128,10 @@ class Decoder:
     def _not_text(self, field: str) -> MalformedError:
         option = "key_format" if field == "key" else "format"
         return MalformedError(f"the {field} is not UTF-8 ({option}=bytes reads anything)")
+
+
+def _as_structs(headers: list[Any]) -> list[Any]:
+    return [[{"name": name, "value": data} for name, data in each] for each in headers]
 
 
 def _from_json(field: str, raw: list[bytes | None], schema: pa.Schema | None) -> Batch:

@@ -5,10 +5,11 @@ import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from pointstamp.errors import CheckpointError, InputError
 from pointstamp.io.kafka.decoding import FIELDS, Decoder
+from pointstamp.io.kafka.events import read_events
 from pointstamp.io.kafka.layout import Format, Layout, checked_layout
 from pointstamp.io.kafka.offsets import Origin, Place, merged
 from pointstamp.io.kafka.topic import (
@@ -19,8 +20,11 @@ from pointstamp.io.kafka.topic import (
     check_choice,
     check_seconds,
 )
-from pointstamp.io.source import Advance, Bookmark, Position, Source, SourceContext
-from pointstamp_spec.vertex import Batch
+from pointstamp.io.marks import Partitions
+from pointstamp.io.source import Advance, Bookmark, Cutting, Item, Position, Source, SourceContext
+
+if TYPE_CHECKING:
+    from pointstamp.io.kafka.client.fetcher import Fetcher
 
 _LOGGER = logging.getLogger("pointstamp")
 
@@ -62,7 +66,7 @@ class KafkaSource(Source):
         self._skip = frozenset((partition, offset) for partition, offset in skip)
         self._skip_lost = skip_lost
 
-    def read(self, context: SourceContext) -> Iterator[Batch | Advance | Bookmark]:
+    def read(self, context: SourceContext) -> Iterator[Item]:
         return self._pinned().read(context)
 
     def _pinned(self) -> "PinnedSource":
@@ -98,6 +102,7 @@ class PinnedSource(Source):
 
     parallel = True
     replayable = True
+    _cutting = Cutting.AS_FETCHED
 
     def __post_init__(self) -> None:
         self.bounded = self.origin.ends is not None
@@ -119,31 +124,41 @@ class PinnedSource(Source):
     def resume(self, positions: Sequence[Position], readers: int) -> Sequence[Position]:
         return [Position(merged(positions))] * readers
 
-    def read(self, context: SourceContext) -> Iterator[Batch | Advance | Bookmark]:
+    def read(self, context: SourceContext) -> Iterator[Item]:
         from pointstamp.io.kafka.client.fetcher import Fetcher
 
-        if context.epoch_size and context.reader == 0:
+        if context.epoch_size and context.reader == 0 and not context.event_time:
             _LOGGER.warning("--epoch-size does not cut %s; epoch_seconds does", self.topic)
         place: Place = context.bookmark or merged([])
-        clock, epoch = _Clock(self.origin, place["epoch"]), 0
+        if context.event_time:
+            # Before any reader has a record, and however long this one takes to connect.
+            yield Partitions(list(range(len(self.origin.starts))))
         with _reported(self.topic):
-            decoder = Decoder(self.layout, context.schema)
+            decoder = Decoder(self.layout, context.schema, context._intake)
             fetcher = Fetcher(self.topic, self.origin, place["offsets"], self.skip, self.skip_lost)
             with closing(fetcher):
                 fetcher.begin(context.reader, context.readers)
-                while not fetcher.has_ended:
-                    before = dict(fetcher.offsets)
-                    messages, runs = fetcher.fetch()
-                    if (now := clock.epoch()) > epoch:
-                        epoch = now
-                        yield Bookmark(Place(offsets=before, runs=[], epoch=epoch))
-                        yield Advance(epoch)
-                    if messages:
-                        batch = decoder.decode(messages)
-                        yield Bookmark(Place(offsets=before, runs=runs, epoch=epoch))
-                        yield batch
-                    if fetcher.offsets != before:
-                        yield Bookmark(Place(offsets=dict(fetcher.offsets), runs=[], epoch=epoch))
+                if context.event_time:
+                    yield from read_events(fetcher, decoder)
+                else:
+                    yield from _read_records(fetcher, decoder, _Clock(self.origin, place["epoch"]))
+
+
+def _read_records(fetcher: "Fetcher", decoder: Decoder, clock: "_Clock") -> Iterator[Item]:
+    epoch = 0
+    while not fetcher.has_ended:
+        before = dict(fetcher.offsets)
+        messages, runs = fetcher.fetch()
+        if (now := clock.epoch()) > epoch:
+            epoch = now
+            yield Bookmark(Place(offsets=before, runs=[], epoch=epoch))
+            yield Advance(epoch)
+        if messages:
+            batch = decoder.decode(messages)
+            yield Bookmark(Place(offsets=before, runs=runs, epoch=epoch))
+            yield batch
+        if fetcher.offsets != before:
+            yield Bookmark(Place(offsets=dict(fetcher.offsets), runs=[], epoch=epoch))
 
 
 class _Clock:

@@ -53,6 +53,9 @@ def sifted(parser: Parser, data: bytes, file: str, line: int) -> Runs:
         if parser.is_suspect(record):
             sieve.sift([row])
     good = _joined(sieve.sift([row for row in range(len(records)) if row not in sieve.errors]))
+    if good is None:
+        kept = (record for row, record in enumerate(records) if row not in sieve.errors)
+        good = parser.parse(b"".join(kept))
     assert len(good) + len(sieve.errors) == len(records)
 
     def letter(row: int) -> _Letter:
@@ -87,7 +90,7 @@ class _Sieve:
         """The good ones among these rows, in order. The errors of the rest are noted."""
         while rows:
             try:
-                return [self._parser.convert(b"".join(self._records[row] for row in rows))]
+                return [self._parser.batch_of(b"".join(self._records[row] for row in rows))]
             except MalformedError as error:
                 culprits = {0: error.with_traceback(None)} if len(rows) == 1 else error.culprits()
             if not culprits:
@@ -111,7 +114,11 @@ def without_first(runs: Runs, records: int) -> Runs:
     return rest
 
 
-def _joined(batches: list[Batch]) -> Batch:
+def _joined(batches: list[Batch]) -> Batch | None:
+    """None if their columns' types, which may depend on the values, are not the same."""
     if not batches or isinstance(batches[0], list):
         return [record for batch in batches for record in batch]
-    return pa.concat_batches(batches)
+    try:
+        return pa.concat_batches(batches)
+    except pa.ArrowInvalid:
+        return None

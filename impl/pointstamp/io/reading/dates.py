@@ -8,6 +8,9 @@ import re
 from datetime import UTC, datetime, timedelta, timezone
 from decimal import Decimal
 
+import pyarrow as pa
+import pyarrow.compute as pc
+
 from pointstamp.io.options import DATE_ORDERS
 
 _MONTH_NAMES = (
@@ -38,6 +41,10 @@ _SPELLINGS = [
         rf"{_MONTH} {_DAY},? {_YEAR}",
     )
 ]
+_CLOCK = (
+    r"^(?P<hour>(?:[^:]*[ T]|[^:]*\d{4}:)\d\d?):(?P<minute>[0-5]\d)(?P<second>(?::[0-5]\d)?)"
+    r"(?P<rest>(?:[^:\d].*)?)$"
+)
 _COUNT = re.compile(r"-?\d{1,15}([.,]\d{1,20})?", re.ASCII)
 _SHORT_YEAR = re.compile(r"\d\d?([-/.])\w{1,3}\1\d\d\b")
 _UNIX_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
@@ -69,6 +76,25 @@ def standard(text: str, option: str | None) -> str | None:
         return _from_parts(match.groupdict(""), option) if match else None
     except (ValueError, OverflowError, KeyError):
         return None
+
+
+def has_usual_clock(option: str) -> bool:
+    """Whether the numbers that follow the first colon of a time are its minutes and seconds."""
+    return "%" not in option or bool(re.search(r"^[^:]*:?%[HI]:%M(:%S)?([^:%]|$)", option))
+
+
+def cut_at_hour(text: pa.Array) -> tuple[pa.Array, pa.Array]:
+    """Each time with its minutes and seconds made zero, and the duration that was taken away.
+
+    Times are read one by one, and far fewer of them differ in their hour.
+    """
+    parts = pc.extract_regex(text, _CLOCK)
+    hour, minute, second, rest = parts.flatten()
+    has_seconds = pc.not_equal(second, "")
+    hours = pc.binary_join_element_wise(hour, pc.if_else(has_seconds, ":00:00", ":00"), rest, "")
+    seconds = pc.if_else(has_seconds, pc.ascii_ltrim(second, ":"), "0").cast(pa.int64())
+    taken = pc.add(pc.multiply(minute.cast(pa.int64()), 60), seconds).fill_null(0)
+    return pc.coalesce(hours, text), taken.cast(pa.duration("s"))
 
 
 def advice(text: str) -> str:

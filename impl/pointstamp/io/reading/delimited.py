@@ -29,13 +29,19 @@ class DelimitedParser(Parser):
     separator: str
 
     def __init__(
-        self, file: InputFile, schema: pa.Schema | None, prefers_arrow: bool, spelling: Spelling
+        self,
+        file: InputFile,
+        schema: pa.Schema | None,
+        prefers_arrow: bool,
+        spelling: Spelling,
+        required: list[str] | None = None,
     ) -> None:
         self.wants_header = True
         self.separator = DELIMITERS[file.format.syntax]
         self.header_lines = SEARCHED_LINES + (file.options.header_line or 0)
         self._file = file
         self._declared = schema
+        self._required = required if schema is None else schema.names
         self._as_dictionaries = schema is None and not prefers_arrow
         self._spelling = spelling
         self._known_sound = b""
@@ -50,11 +56,10 @@ class DelimitedParser(Parser):
         offers = ends
         if self._file.can_look_ahead:
             offers = ends[-1:] if is_all else []
-        names = None if self._declared is None else self._declared.names
         for end in offers:
             is_last = is_all and end == offers[-1]
             if header := find_header(
-                text[:end], is_last, self.separator, names, self._file.options
+                text[:end], is_last, self.separator, self._required, self._file.options
             ):
                 try:
                     self.use_header(header.record, header.separator)
@@ -119,6 +124,7 @@ class DelimitedParser(Parser):
             named = len(names)
             while named > 1 and not fields[named - 1].strip():
                 named -= 1
+            positions_of(self._required or (), names[:named])
             self._schema = pa.schema([(name, pa.string()) for name in names[:named]])
             try:
                 positions = positions_of(self._schema.names, names[:named])

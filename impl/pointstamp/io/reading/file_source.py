@@ -1,13 +1,15 @@
 """What the sources for files have in common: they notice a change to what a checkpoint has read."""
 
+import codecs
 import logging
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from xxhash import xxh3_64_intdigest
 
 from pointstamp.errors import CheckpointError
+from pointstamp.io.options import NO_OPTIONS
 from pointstamp.io.reading.input_file import InputFile
 from pointstamp.io.source import Cutting, Position, Source
 
@@ -53,10 +55,31 @@ class FileSource(Source):
                 "stat": file.stat,
             }
         evidence = {"read": read, "files": len(self.files) if is_closed else None}
-        return evidence | {"names": [_name_of(file) for file in self.files]}
+        names = [_name_of(file) for file in self.files]
+        return evidence | {"names": names, "options": self._options}
+
+    @property
+    def _options(self) -> dict[str, str]:
+        """Those that decide what the records hold, as far as they are given."""
+        options = self.files[0].options if self.files else NO_OPTIONS
+        values = {
+            "encoding": options.encoding and codecs.lookup(options.encoding).name,
+            "separator": options._separator,
+            "decimal": options._decimal_mark,
+            "dates": options.dates,
+        }
+        return {name: value for name, value in values.items() if value}
+
+    def _verify_options(self, earlier: Mapping[str, str]) -> None:
+        """One may be added, since that is how a job that has stopped at a doubt goes on."""
+        for name, value in earlier.items():
+            if self._options.get(name) != value:
+                raise _changed(f"it was read with the option {name}={value!r}")
 
     def _verify(self, evidence: Any) -> None:
         self._leave_out_newcomers(evidence.get("names", ()))
+        if any(read["bytes"] for read in evidence["read"]) or not self.bounded:
+            self._verify_options(evidence.get("options", {}))
         files = self.files
         if len(files) < len(evidence["read"]) or evidence["files"] not in (None, len(files)):
             raise _changed("it has other files")

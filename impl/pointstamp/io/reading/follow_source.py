@@ -47,7 +47,10 @@ class FollowSource(TextSource):
         return f"{self.files[0].format.ending} that is followed{self._layout}"
 
     def _evidence(self, positions: Sequence[Position], is_closed: bool, earlier: Any) -> Any:
-        return None
+        return {"options": self._options} if positions[0].bookmark else None
+
+    def _verify(self, evidence: Any) -> None:
+        self._verify_options(evidence["options"])
 
     def read(self, context: SourceContext) -> _Items:
         follower = _Follower(self.files[0], self._names, context)

@@ -36,7 +36,7 @@ class JsonLinesParser(Parser):
         try:
             value = self._value(decoded(record))
             if self._schema is not None:
-                _row(value, self._schema.names)
+                row_of(value, self._schema.names)
         except MalformedError:
             return True
         return False
@@ -46,10 +46,10 @@ class JsonLinesParser(Parser):
         if self._schema is None or not values:
             return [tuple(value) if type(value) is list else value for value in values]
         names = self._schema.names
-        rows = [_row(value, names) for value in values]
+        rows = [row_of(value, names) for value in values]
         columns = [[row[position] for row in rows] for position in range(len(names))]
         arrays = [
-            _column(column, field, self._spelling)
+            column_of(column, field, self._spelling)
             for column, field in zip(columns, self._schema, strict=True)
         ]
         return pa.RecordBatch.from_arrays(arrays, schema=self._schema)
@@ -89,26 +89,26 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return members
 
 
-def _row(value: Any, names: list[str]) -> list[Any]:
+def row_of(value: Any, names: list[str]) -> Sequence[Any]:
     if isinstance(value, dict):
         try:
             return [value[name] for name in names]
         except KeyError as error:
             missing, keys = shown(error.args[0]), listed(list(value)) or "none"
             raise MalformedError(f"there is no key {missing}; there are: {keys}") from None
-    row = value if isinstance(value, list) else [value]
+    row = value if isinstance(value, list | tuple) else [value]
     if len(row) != len(names):
         expected = counted(len(names), "value")
         raise MalformedError(f"expected {expected} ({listed(names)}), found {len(row)}")
     return row
 
 
-def _column(values: Sequence[Any], field: pa.Field, spelling: Spelling) -> pa.Array:
+def column_of(values: Sequence[Any], field: pa.Field, spelling: Spelling) -> pa.Array:
     """Each JSON type is converted apart, or Arrow would take true among numbers for 1."""
     kinds = set(map(type, values)) - {type(None)}
     if len(kinds) > 1:
         apart = [[value if type(value) is kind else None for value in values] for kind in kinds]
-        return pc.coalesce(*[_column(some, field, spelling) for some in apart])
+        return pc.coalesce(*[column_of(some, field, spelling) for some in apart])
     try:
         # As text, integers can be of any width.
         if kinds == {int} and field.type in (pa.uint64(), pa.float64(), pa.string()):

@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from pointstamp.errors import InputError
+from pointstamp.io.intake.columns import typed
 from pointstamp.io.reading.columns import conform, plain, positions_of
 from pointstamp.io.reading.epochs import Epochs
 from pointstamp.io.reading.file_source import FileSource
@@ -156,13 +157,17 @@ def _convert(stored: pa.RecordBatch, context: SourceContext, spelling: Spelling)
     try:
         # Parquet's reader does not check that strings are UTF-8.
         stored.validate(full=True)
+        intake = context._intake
+        if intake and intake.columns and context.schema is None:
+            return typed(stored, intake, spelling)
         if context.schema is not None:
             positions = positions_of(context.schema.names, stored.schema.names)
             columns = [
                 conform(stored.column(position), field, spelling)
                 for position, field in zip(positions, context.schema, strict=True)
             ]
-            return pa.RecordBatch.from_arrays(columns, schema=context.schema)
+            batch = pa.RecordBatch.from_arrays(columns, schema=context.schema)
+            return typed(batch, intake, spelling) if intake else batch
         if context.prefers_arrow:
             columns = list(map(plain, stored.columns))
             return pa.RecordBatch.from_arrays(columns, names=stored.schema.names)

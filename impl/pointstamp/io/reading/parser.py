@@ -35,6 +35,9 @@ class Parser(ABC):
     header_lines = 0
     """The most lines that `find_header` looks at."""
 
+    finish: Callable[[Batch], Batch] | None = None
+    """More that is done to each batch, and that may find a row malformed."""
+
     def find_header(self, text: bytes, is_whole: bool) -> tuple[bytes, int] | None:
         """Learn the columns. Returns the header and where it ends, or None if there is none yet."""
         raise NotImplementedError
@@ -63,19 +66,23 @@ class Parser(ABC):
     def convert(self, data: bytes) -> Batch:
         """The records as a batch. A `MalformedError` need be exact only for a single record."""
 
+    def batch_of(self, data: bytes) -> Batch:
+        batch = self.convert(data)
+        return self.finish(batch) if self.finish and len(batch) else batch
+
     def parse(self, data: bytes, is_exact: bool = True) -> Batch:
-        """As `convert`. An error that `is_exact` describes and places the first bad record."""
+        """As `batch_of`. An error that `is_exact` describes and places the first bad record."""
         if not data:
             return []
         try:
-            return self.convert(data)
+            return self.batch_of(data)
         except MalformedError as error:
             if not is_exact:
                 raise
             records = list(self.records(data))
             index, own = first_failure(
                 len(records),
-                lambda start, stop: self.convert(b"".join(records[start:stop])),
+                lambda start, stop: self.batch_of(b"".join(records[start:stop])),
                 error,
                 MalformedError,
             )

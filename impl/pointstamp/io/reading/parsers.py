@@ -1,6 +1,11 @@
 """Picks the parser, and the size of block, that suit a file and the input that reads it."""
 
+from functools import partial
+
+import pyarrow as pa
+
 from pointstamp.io.formats import DELIMITERS, Format, Syntax
+from pointstamp.io.intake.columns import typed
 from pointstamp.io.reading.delimited import DelimitedParser
 from pointstamp.io.reading.input_file import InputFile
 from pointstamp.io.reading.json_lines import JsonLinesParser
@@ -16,12 +21,26 @@ LIST_BLOCK = 256 << 10
 
 
 def parser_for(file: InputFile, context: SourceContext, spelling: Spelling) -> Parser:
+    intake = context._intake
+    if intake is None or intake.columns is None:
+        return _parser(file, context, spelling, None)
+    parser = _parser(file, context, spelling, list(intake.columns))
+    parser.finish = partial(typed, intake=intake, spelling=spelling)
+    return parser
+
+
+def _parser(
+    file: InputFile, context: SourceContext, spelling: Spelling, required: list[str] | None
+) -> Parser:
+    """`required` names columns that must be there, even if the context has no types for them."""
     if file.format.syntax in DELIMITERS:
-        return DelimitedParser(file, context.schema, context.prefers_arrow, spelling)
+        return DelimitedParser(file, context.schema, context.prefers_arrow, spelling, required)
     if file.format.syntax is Syntax.JSON_LINES:
         return JsonLinesParser(context.schema, spelling)
     if context.schema is not None:
         return FieldParser(context.schema, spelling)
+    if required:
+        return FieldParser(pa.schema(dict.fromkeys(required, pa.string())), spelling)
     return LineColumnParser() if context.prefers_arrow else LineListParser()
 
 

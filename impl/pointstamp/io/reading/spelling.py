@@ -27,6 +27,9 @@ _ENDS_IN_ZONE = r"[T ].*(Z|[+-]\d\d(:?\d\d)?)$"
 
 
 class Spelling:
+    is_survey = False
+    """If so, `parse` only looks at the values, and gives none back."""
+
     def __init__(self, options: File = NO_OPTIONS, survey: Survey | None = None) -> None:
         self._options = options
         self._survey = survey
@@ -42,6 +45,8 @@ class Spelling:
 
     def parse(self, text: pa.Array, field: pa.Field) -> pa.Array:
         """Raises one of Arrow's errors, or a `MalformedError` that is exact for a single value."""
+        if types.is_integer(field.type) and _all(pc.ascii_is_decimal(text)):
+            return text.cast(field.type)
         text = _trimmed(text)
         if is_number(field.type):
             return self._numbers(text, field)
@@ -107,7 +112,15 @@ class Spelling:
         option = self._options.dates or ""
         if "%" not in option and option not in DATE_COUNTS:
             with suppress(pa.ArrowInvalid):
+                _from_iso(text[:1], field.type)  # Failing on them all is slow.
                 return _from_iso(text, field.type)
+        if types.is_timestamp(field.type) and len(text) > 1 and dates.has_usual_clock(option):
+            with suppress(pa.ArrowInvalid, MalformedError):
+                hours, rest = dates.cut_at_hour(text)
+                return pc.add_checked(self._distinct_moments(hours, field), rest)
+        return self._distinct_moments(text, field)
+
+    def _distinct_moments(self, text: pa.Array, field: pa.Field) -> pa.Array:
         distinct = text.dictionary_encode()
         moments = [self._moment(value, field) for value in distinct.dictionary.to_pylist()]
         return _from_iso(pa.array(moments, pa.string()), field.type).take(distinct.indices)
@@ -139,6 +152,8 @@ class Spelling:
 
 class _Witness(Spelling):
     """Notes the conventions that values show, in place of parsing them."""
+
+    is_survey = True
 
     def __init__(self) -> None:
         super().__init__()
@@ -174,7 +189,8 @@ def _is_moment(kind: pa.DataType) -> bool:
 
 def _trimmed(text: pa.Array) -> pa.Array:
     text = pc.ascii_trim(text, " \t")
-    return pc.if_else(pc.equal(text, ""), _NO_TEXT, text)
+    is_empty = pc.equal(text, "")
+    return pc.if_else(is_empty, _NO_TEXT, text) if is_empty.true_count else text
 
 
 def _all(truths: pa.Array) -> bool:
@@ -191,6 +207,11 @@ def _refuse(
 def _from_iso(text: pa.Array, kind: pa.DataType) -> pa.Array:
     if not types.is_timestamp(kind):
         return text.cast(kind)
+    if len(text) > 1:
+        # Usually all have a zone, or none has. Each cast refuses those of the other kind.
+        zone = "UTC" if pc.match_substring_regex(text[:1], _ENDS_IN_ZONE).true_count else None
+        with suppress(pa.ArrowInvalid):
+            return text.cast(pa.timestamp(kind.unit, zone)).cast(kind)
     zoned = pc.match_substring_regex(text, _ENDS_IN_ZONE)
     with_zone = pc.if_else(zoned, text, _NO_TEXT).cast(pa.timestamp(kind.unit, "UTC"))
     without_zone = pc.if_else(zoned, _NO_TEXT, text).cast(pa.timestamp(kind.unit))

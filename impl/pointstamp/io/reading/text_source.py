@@ -2,11 +2,13 @@
 
 import copy
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from typing import Self
+from itertools import chain
+from typing import Any, Self
 
-from pointstamp.errors import InputError
+from pointstamp.errors import CheckpointError, InputError
 from pointstamp.io.reading.bad_rows import count
 from pointstamp.io.reading.file_source import FileSource
 from pointstamp.io.reading.input_file import InputFile
@@ -26,6 +28,18 @@ class TextSource(FileSource):
         source.files = [replace(file, sets_aside=True) for file in self.files]
         return source
 
+    def _verify(self, evidence: Any) -> None:
+        super()._verify(evidence)
+        given = self._options.get("separator")
+        if given is None or "options" not in evidence or "separator" in evidence["options"]:
+            return
+        for file, read in zip(self.files, evidence["read"], strict=False):
+            if read["bytes"] and (found := _separator_found(file)) not in (None, given):
+                raise CheckpointError(
+                    f"has changed since the checkpoint: {file.name} was read with the separator "
+                    f"{found!r}, and the option now gives {given!r}"
+                )
+
     @property
     def _layout(self) -> str:
         """The options that decide which lines are records, and so cannot change on resuming."""
@@ -36,6 +50,20 @@ class TextSource(FileSource):
 def parser_of(file: InputFile, context: SourceContext) -> Parser:
     survey = partial(_survey, file, context) if file.can_look_ahead else None
     return parser_for(file, context, Spelling(file.options, survey))
+
+
+def _separator_found(file: InputFile) -> str | None:
+    """The one that the file shows by itself, if it does."""
+    file = replace(file, options=replace(file.options, separator=None), sets_aside=True)
+    parser = parser_of(file, SourceContext(file.name))
+    records = Records(file, parser, is_survey=True)
+    with suppress(InputError):
+        for chunk, _ in chain(file.chunks(_SURVEY_PIECE), [(b"", 0)]):
+            records.add(chunk, is_last=not chunk)
+            records.take(is_last=not chunk)
+            if records.header:
+                return parser.separator
+    return None
 
 
 def _survey(file: InputFile, context: SourceContext, witness: Spelling) -> Iterator[None]:

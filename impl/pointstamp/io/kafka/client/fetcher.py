@@ -68,6 +68,11 @@ class Fetcher:
     def has_ended(self) -> bool:
         return self._origin.ends is not None and not self._open
 
+    @property
+    def ended(self) -> set[int]:
+        """This reader's partitions that have reached the end of a bounded input."""
+        return set() if self._origin.ends is None else self.offsets.keys() - self._open
+
     def fetch(self) -> tuple[list[Message], list[Run]]:
         """The next messages, if any come soon, and where they are from."""
         try:
