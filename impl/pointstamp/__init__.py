@@ -30,6 +30,7 @@ from pointstamp.runtime.inputs import InputHandle
 from pointstamp.runtime.job import Job, Probe, Result
 from pointstamp.runtime.launch import run, start
 from pointstamp.runtime.moves import KeyMove, KeyRange
+from pointstamp.streams.injector import Injector
 from pointstamp_spec.time import Time
 from pointstamp_spec.vertex import Context, Vertex
 
@@ -50,6 +51,7 @@ __all__ = [
     "FlowError",
     "FromPartition",
     "Idle",
+    "Injector",
     "InputError",
     "InputHandle",
     "Job",

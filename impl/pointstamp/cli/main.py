@@ -11,6 +11,7 @@ import click
 from pointstamp.cli.checkpoints import checkpoints
 from pointstamp.cli.keys import keys
 from pointstamp.cli.run import run
+from pointstamp.cli.streams import streams
 from pointstamp.errors import JobError, PointstampError, Terminated
 from pointstamp.runtime.launch import terminating
 
@@ -52,7 +53,7 @@ def _exit_as_if_killed(number: signal.Signals) -> NoReturn:
     os._exit(128 + number)
 
 
-@click.group(cls=_Commands, commands=[run, checkpoints, keys])
+@click.group(cls=_Commands, commands=[run, checkpoints, streams, keys])
 @click.version_option(package_name="pointstamp")
 def main() -> None:
     """Timely dataflow in Python, formally specified."""

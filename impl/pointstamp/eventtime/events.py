@@ -1,17 +1,20 @@
 """Streams of events."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
+from pointstamp.batches import Columns
 from pointstamp.dataflow.column_stream import ColumnStream
 from pointstamp.dataflow.pacts import Exchange
 from pointstamp.dataflow.stream import Stream, no_key
 from pointstamp.errors import FlowError
-from pointstamp.eventtime import steps
+from pointstamp.eventtime import column_events, steps
 from pointstamp.eventtime.forms import Record, values_of
 from pointstamp.eventtime.reports import Watermarks
 from pointstamp.eventtime.wiring import Wires, merged
+from pointstamp.operators.column_steps import Formula
+from pointstamp.streams.events import publish
 
 if TYPE_CHECKING:
     from pointstamp.eventtime.keyed_events import KeyedEvents
@@ -54,6 +57,31 @@ class Events:
 
         return KeyedEvents(self._wires, key)
 
+    # On columns, with no Python for each row. Formulas are those of `ColumnStream`.
+
+    def to_columns(self, columns: Columns, *, name: str | None = None) -> "Events":
+        """The values as columns, declared as for `Dataflow.events`."""
+        return Events(column_events.to_columns(self._wires, columns, name))
+
+    def select(self, *columns: str | Mapping[str, str], name: str | None = None) -> "Events":
+        """Only these columns. ``{"new": "old"}`` selects one under a new name."""
+        return Events(column_events.select(self._wires, columns, name))
+
+    def where(self, condition: Formula, *, name: str | None = None) -> "Events":
+        """The rows for which the formula is true."""
+        return Events(column_events.where(self._wires, condition, name))
+
+    def derive(
+        self,
+        formulas: Mapping[str, Formula] | None = None,
+        /,
+        *,
+        name: str | None = None,
+        **more: Formula,
+    ) -> "Events":
+        """Add or replace columns, given as keywords or as a dictionary."""
+        return Events(column_events.derive(self._wires, {**(formulas or {}), **more}, name))
+
     # Back to ordinary streams
 
     def values(self) -> Stream[Any]:
@@ -92,6 +120,10 @@ class Events:
     def output(self, name: str, columns: Sequence[str] | None = None) -> None:
         """Make the values an output of the flow."""
         self.values().output(name, columns)
+
+    def publish(self, name: str) -> None:
+        """Make the records and the low watermark an output, to be bound to a ``stream://`` URL."""
+        publish(self.records(), self.watermarks(name=f"low({name})"), name)
 
     def _each(
         self,

@@ -20,6 +20,7 @@ from pointstamp.io.writing.line_sink import LineSink
 from pointstamp.io.writing.parts_sink import PartsSink
 from pointstamp.io.writing.spoolers import LineSpooler, Spooler
 from pointstamp.io.writing.targets import OutputFile, StandardOutput
+from pointstamp.streams.urls import consuming, producing
 
 Delivery = Literal["exactly once", "at least once"] | None
 """What a job with checkpoints promises of its outputs."""
@@ -35,16 +36,21 @@ def scheme_of(path: str | os.PathLike[str]) -> str | None:
 
 
 def source_for(path: str | os.PathLike[str]) -> Source:
-    """The source for a file, a glob, a named pipe, a folder of parts, a topic, or ``-``."""
+    """The source for a file, a glob, a named pipe, a folder of parts, a URL, or ``-``."""
     if scheme_of(path) == "kafka":
         allow_only(options_of(path), [], "a Kafka topic, whose options go in its URL")
         return kafka_source_for(os.fspath(path))
+    if scheme_of(path) == "stream":
+        from pointstamp.streams.source import StreamSource
+
+        allow_only(options_of(path), [], "a stream, whose options go in its URL")
+        return StreamSource(consuming(os.fspath(path)))
     return file_source(_local_name(path), options_of(path))
 
 
 def sink_for(path: str | os.PathLike[str], delivery: Delivery = None) -> Sink:
-    """The sink for a file, a folder of parts (it ends in ``/``), the URL of a SQL table or a
-    topic, or ``-`` for standard output."""
+    """The sink for a file, a folder of parts (it ends in ``/``), the URL of a SQL table, a
+    topic or a stream, or ``-`` for standard output."""
     options = options_of(path)
     form = None if scheme_of(path) else format_of(os.fspath(path).rstrip("/"))
     if form and form.syntax in DELIMITERS:
@@ -78,10 +84,14 @@ def sink_for(path: str | os.PathLike[str], delivery: Delivery = None) -> Sink:
 def _url_sink(scheme: str, url: str) -> Sink:
     if scheme == "kafka":
         return kafka_sink_for(url)
+    if scheme == "stream":
+        from pointstamp.streams.sink import StreamSink
+
+        return StreamSink(producing(url))
     if scheme not in _SQL_SCHEMES:
         raise InputError(
             f"{scheme}:// URLs are not supported; "
-            "give a path, or a sqlite://, postgresql:// or kafka:// URL"
+            "give a path, or a sqlite://, postgresql://, stream:// or kafka:// URL"
         )
     from pointstamp.io.sql.urls import table_sink_for
 
@@ -94,7 +104,9 @@ def _local_name(path: str | os.PathLike[str]) -> str:
     if scheme in _SQL_SCHEMES:
         raise InputError(f"a {scheme}:// table can be an output, but not an input; give a file")
     if scheme:
-        raise InputError(f"{scheme}:// URLs are not supported; give a path, or a kafka:// URL")
+        raise InputError(
+            f"{scheme}:// URLs are not supported; give a path, or a stream:// or kafka:// URL"
+        )
     if not name or "\0" in name:
         raise InputError(f"{name!r} is not a path")
     # A shell leaves the ~ of NAME=~/file alone.

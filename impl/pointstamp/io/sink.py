@@ -63,6 +63,13 @@ class Sink(ABC):
     def abort(self) -> None:  # noqa: B027
         """Called in place of `close` when the job has ended in any other way."""
 
+    _is_urgent = False
+    """Whether its complete epochs are committed without waiting for the next checkpoint's time."""
+
+    def _publishes_at_once(self, at_least_once: bool) -> bool:
+        """Whether, in a job with checkpoints, it is given records that are not yet committed."""
+        return at_least_once
+
 
 class TransactionalSink(Sink):
     """A sink that publishes in two phases, and so exactly once, whatever crashes.

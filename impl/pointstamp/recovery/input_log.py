@@ -1,7 +1,7 @@
 """Keeps what the calling process has sent to an input, until a checkpoint shows that it was fed."""
 
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from pointstamp.io.disk import Bytes
@@ -31,6 +31,11 @@ class InputLog:
         self.size = 0
         self.has_news = False
         """Whether anything has happened since its frames were last taken."""
+        self.patience = 0.0
+        """For how many seconds news may wait for a checkpoint, before it is logged."""
+        self.on_commit: Callable[[Position], None] = lambda position: None
+        self.taken_at: Position | None = None
+        """Its position when its frames were last taken, until they have been committed."""
         self._bookmarks = Bookmarks(Position())
         self._entries: list[deque[Entry]] = [deque() for _ in range(workers)]
         self._unsaved: list[tuple[int, Entry]] = []
@@ -80,6 +85,7 @@ class InputLog:
     def news(self) -> list[Frame]:
         """The frames that add to those that were last taken."""
         unsaved, self._unsaved, self.has_news = self._unsaved, [], False
+        self.taken_at = self.position
         frames: list[Frame] = [
             (("batch", self.name, worker, entry.epoch, entry.records), entry.body)
             for worker, entry in unsaved

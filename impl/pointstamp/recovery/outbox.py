@@ -80,6 +80,12 @@ class Outbox:
         """Whether a checkpoint now would have records to publish."""
         return self._first_staged < self._first_held_epoch(min(self._reported))
 
+    @property
+    def has_complete_epoch(self) -> bool:
+        """Whether a checkpoint now would publish the end of an epoch that had records."""
+        begun = [] if self.part.open_epoch is None else [self.part.open_epoch]
+        return min([self._first_staged, *begun, *self.part.held.values()]) < min(self._reported)
+
     def cut(self, worker: int) -> None:
         """The worker has saved its snapshot. What it emits now belongs to the next one."""
         self._prepared += self._staged[worker]
@@ -97,8 +103,9 @@ class Outbox:
         if later := [piece for piece in self._prepared if piece.epoch >= held_from]:
             held[save(list(map(_frame, later)))] = min(piece.epoch for piece in later)
         self._prepared = []
-        self.staged_bytes = sum(len(piece.body) for each in self._staged for piece in each)
-        self._first_staged = math.inf
+        staged = [piece for each in self._staged for piece in each]
+        self.staged_bytes = sum(len(piece.body) for piece in staged)
+        self._first_staged = min((piece.epoch for piece in staged), default=math.inf)
 
         open_epoch = self._write(sorted(ready, key=lambda piece: piece.epoch), complete_before)
         self._unpublished = sum(piece.records for piece in ready)
@@ -140,7 +147,7 @@ class PromptOutbox(Output):
     """At least once: publishes at once, so a checkpoint holds only what waits for its turn."""
 
     exactly_once = False
-    has_news = False
+    has_news = has_complete_epoch = False
     part = OutputPart()
 
     def __init__(self, name: str, sink: Sink, workers: int) -> None:

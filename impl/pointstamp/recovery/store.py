@@ -35,6 +35,8 @@ class Store(Protocol):
 class FolderStore:
     """An object is written under another name, synced, and then linked to its own."""
 
+    noun = "checkpoint"
+
     def __init__(self, location: str, disk: Disk = LOCAL_DISK) -> None:
         self.location = location
         self._folder = Path(location).expanduser().absolute()
@@ -90,4 +92,4 @@ class FolderStore:
             yield
         except OSError as error:
             cause = error.strerror or error
-            raise kind(f"cannot {act} the checkpoint folder {self.location}: {cause}") from None
+            raise kind(f"cannot {act} the {self.noun} folder {self.location}: {cause}") from None

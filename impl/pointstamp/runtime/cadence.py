@@ -28,7 +28,8 @@ class Cadence:
         self._coordinator = coordinator
         self._keeper = keeper
         self._interval = interval
-        self._prompt_outputs = prompt_outputs
+        urgent = {name for name, box in coordinator.outboxes.items() if box.sink._is_urgent}
+        self._prompt_outputs = prompt_outputs | urgent
         self._is_eager = is_recovery
         """After a restart, the first new output does not wait either."""
         self._due_at = monotonic() + interval
@@ -45,11 +46,11 @@ class Cadence:
 
     def _is_urgent(self) -> bool:
         outboxes = self._coordinator.outboxes
-        awaited = outboxes if self._is_eager else self._prompt_outputs
         held = sum(box.staged_bytes for box in outboxes.values())
         held += sum(log.size for log in self._keeper.logs.values())
         return (
             len(self._coordinator.manifest.supervisor) > _MOST_LOG_OBJECTS
             or (bool(self.stirred) and held > _MOST_HELD_BYTES)
-            or any(outboxes[name].has_news for name in awaited)
+            or (self._is_eager and any(box.has_news for box in outboxes.values()))
+            or any(outboxes[name].has_complete_epoch for name in self._prompt_outputs)
         )

@@ -33,6 +33,11 @@ class LoggingSupervisor(Supervisor):
         self._logs_at = 0.0
 
     @property
+    def job(self) -> str:
+        """The identity that the job keeps for life."""
+        return self._coordinator.manifest.job
+
+    @property
     def is_ending(self) -> bool:
         return self._must_end or self._is_stopping
 
@@ -68,6 +73,8 @@ class LoggingSupervisor(Supervisor):
     def _wake_to_log(self, name: str) -> None:
         log = self.keeper.logs[name]
         if not log.has_news and log in self.keeper.volatile:
+            if not any(other.has_news for other in self.keeper.volatile):
+                self._logs_at = max(self._logs_at, monotonic() + log.patience)
             self._wake()
 
     def _log_if_due(self) -> float:
@@ -83,3 +90,4 @@ class LoggingSupervisor(Supervisor):
             frames = [frame for log in self.keeper.volatile if log.has_news for frame in log.news()]
         if frames:
             self._coordinator.amend(frames)
+            self.keeper.note_commit()

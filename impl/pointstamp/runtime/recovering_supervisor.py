@@ -231,6 +231,7 @@ class RecoveringSupervisor(LoggingSupervisor):
         self._publish()
         if self._trace:
             self._trace.log("publish")
+        self.keeper.note_commit()
         self._is_asking = False
         self._notes.note_end()
         if self._has_got_further:

@@ -1,0 +1,70 @@
+"""Messages as frames, on a socket and in a spool. This is a stored format."""
+
+import datetime
+import json
+import struct
+from typing import Any
+from zlib import crc32
+
+from pointstamp.io.disk import Bytes
+from pointstamp.streams.messages import Acknowledgement, Floor, Hello, Message, Parcel, Production
+
+_SIZES = struct.Struct("<IQI")
+_HEADER = struct.Struct("<IQII")
+_PLAIN: dict[str, Any] = {"floor": Floor, "hello": Hello, "acknowledgement": Acknowledgement}
+
+
+class FrameError(Exception):
+    """Some bytes are not the frame that they should be."""
+
+
+def encode(message: Message) -> bytes:
+    label: list[Any] = [type(message).__name__.lower(), *message]
+    body = b""
+    if isinstance(message, Production):
+        records, body, watermark, ends_epoch = message.parcel
+        stamp = watermark.isoformat() if isinstance(watermark, datetime.datetime) else watermark
+        label[-1:] = [records, stamp, ends_epoch]
+    text = json.dumps(label).encode()
+    sizes = _SIZES.pack(len(text), len(body), crc32(body, crc32(text)))
+    return b"".join([sizes, crc32(sizes).to_bytes(4, "little"), text, body])
+
+
+def decode(content: Bytes) -> tuple[list[Message], int]:
+    """The whole frames at the start of some bytes, and where they end."""
+    messages, start = [], 0
+    while len(content) - start >= _HEADER.size:
+        label_size, body_size, checksum, header_checksum = _HEADER.unpack_from(content, start)
+        if crc32(content[start : start + _SIZES.size]) != header_checksum:
+            # A power loss can leave zeros where a write was to go.
+            if not any(content[start:]):
+                break
+            raise FrameError("a frame's header does not match its checksum")
+        middle = start + _HEADER.size + label_size
+        if middle + body_size > len(content):
+            break
+        text = bytes(content[start + _HEADER.size : middle])
+        body = bytes(content[middle : middle + body_size])
+        if crc32(body, crc32(text)) != checksum:
+            raise FrameError("a frame does not match its checksum")
+        messages.append(_message(text, body))
+        start = middle + body_size
+    return messages, start
+
+
+def productions_in(content: Bytes) -> tuple[list[Production], int]:
+    messages, end = decode(content)
+    return [each for each in messages if isinstance(each, Production)], end
+
+
+def _message(text: bytes, body: bytes) -> Message:
+    try:
+        kind, *fields = json.loads(text)
+        if kind != "production":
+            plain: Message = _PLAIN[kind](*fields)
+            return plain
+        production_id, previous, total, records, stamp, ends_epoch = fields
+        watermark = datetime.datetime.fromisoformat(stamp) if isinstance(stamp, str) else stamp
+    except (KeyError, TypeError, ValueError):
+        raise FrameError("a frame has an unknown label") from None
+    return Production(production_id, previous, total, Parcel(records, body, watermark, ends_epoch))
