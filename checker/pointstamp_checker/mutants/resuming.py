@@ -41,6 +41,26 @@ def rescale_copies_messages(
     return [batch]
 
 
+@mutant("pointstamp.recovery.resuming", "moving_stages")
+def move_leaves_state_behind(original: Fault, core: Any, old: Any) -> Any:
+    """Key ranges change workers in a running job, and their state stays where it was."""
+    return original(core, old) if old.workers != core.workers else set()
+
+
+@mutant(HANDOVER, "_share_of_message")
+def move_keeps_messages(original: Fault, move: Any, name: str, batch: Any, is_placed: bool) -> Any:
+    """Key ranges change workers in a running job, and queued messages are not routed again."""
+    shares = original(move, name, batch, is_placed)
+    return shares if move._old.workers != move._new.workers else [batch] * move._is_heir
+
+
+@mutant("pointstamp.recovery.core:RecoverableCore", "succeed")
+def move_drops_input(original: Fault, core: Any, halted: Any) -> None:
+    """After a move, a worker forgets the input that it had taken in and not yet fed."""
+    halted.feedings = core.feedings
+    original(core, halted)
+
+
 @mutant("pointstamp.recovery.restoring", "_edge_after_edit")
 def edit_strands_messages(original: Fault, plan: Any, sent_by: Any, meant_for: Any) -> None:
     """A saved message finds no edge once an edit has renamed its own."""

@@ -21,7 +21,7 @@ from pointstamp_spec.properties import RECOVERY_EQUIVALENCE
 Stream = tuple[Bench | None, Iterator[Trial], int]
 
 SOURCES = {
-    "life": "of jobs that were restarted, rescaled, taken over or edited",
+    "life": "of jobs that were restarted, rescaled, rebalanced, taken over or edited",
     "drill": "of drills on one part of the runtime",
 }
 

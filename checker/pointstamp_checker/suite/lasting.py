@@ -3,7 +3,7 @@
 import operator
 from collections import Counter, defaultdict
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Self
 
 import pyarrow as pa
 
@@ -90,6 +90,30 @@ class TangledTally(ps.Vertex):
                 self.emit(0, (word, self.totals[word]), time)
 
 
+class InheritingTally(Tally):
+    """The same, but it sends only the words that it has also heard by broadcast, at port 1."""
+
+    def __init__(self) -> None:
+        self.heard: dict[ps.Time, set[str]] = {}
+
+    def on_recv(self, port: int, word: str, time: ps.Time) -> None:
+        if port == 0:
+            super().on_recv(port, word, time)
+        else:
+            self.heard.setdefault(time, set()).add(word)
+            self.notify_at(time)
+
+    def on_notify(self, time: ps.Time) -> None:
+        counts = self.context.keyed_state("counts", time)
+        for word in counts.keys() - self.heard.pop(time, set()):
+            del counts[word]
+        super().on_notify(time)
+
+    def inherit(self, earlier: Self, is_heir: bool) -> None:
+        for time, words in earlier.heard.items():
+            self.heard.setdefault(time, set()).update(words)
+
+
 class Relay(ps.Vertex):
     """Passes its records on, and holds a capability from its start."""
 
@@ -141,6 +165,20 @@ def columnar() -> ps.Dataflow:
 def tangled() -> ps.Dataflow:
     flow = ps.Dataflow()
     _words(flow).exchange(_same).apply(TangledTally).output("totals")
+    return flow
+
+
+def gathered() -> ps.Dataflow:
+    """Its attributes cannot move, and need not unless the one key group that it has does."""
+    flow = ps.Dataflow()
+    _words(flow).exchange(lambda word: "all").apply(TangledTally).output("totals")
+    return flow
+
+
+def inheriting() -> ps.Dataflow:
+    flow = ps.Dataflow()
+    words = _words(flow)
+    words.exchange(_same).apply(InheritingTally, words.broadcast()).output("totals")
     return flow
 
 
@@ -202,5 +240,5 @@ def running_totals(inputs: Inputs) -> Outputs:
     return {"totals": totals, "echo": dict(enumerate(inputs["words"]))}
 
 
-MOVABLE = (keyed, combined, looped, columnar)
-IMMOVABLE = (tangled, miskeyed, replicated)
+MOVABLE = (keyed, combined, looped, columnar, inheriting)
+IMMOVABLE = (tangled, gathered, miskeyed, replicated)

@@ -44,13 +44,14 @@ class Replay:
             guard for rule in rules.values() for guard in rule.guards if _is_shared(guard)
         }
         self._store = Store(header.order)
+        self._before_move: list[Image] = []
         self._begin()
 
     def take(self, step: Step) -> Refusal | None:
         """Take the step if it fits. A refusal leaves the state as it was."""
-        if step.restored:
-            self._trust_unknown_image(step)
         compiled = self._rules[type(step.action)]
+        if step.restored and (complaint := self._learn_unknown_image(step)):
+            return Refusal(compiled.rule, None, partial(str, complaint))
         rule, lent = compiled.rule, self._store.window(step)
         state, bindings = State(lent), self._bind(step.action)
         for guard, holds in zip(rule.guards, compiled.guards, strict=True):
@@ -73,7 +74,9 @@ class Replay:
         if step.complete and (complaint := self._premature(step, lent, changed)):
             return Refusal(rule, None, partial(str, complaint))
         self._store.take_back(lent, changed)
-        if step.resumes:
+        if step.moves:
+            self._before_move = list(self._durable_images().values())
+        if step.resumes or step.moves:
             unknown: Cells = {(recovery.durable.name, (worker,)): None for worker in self._workers}
             self._store.take_back({}, unknown)
         return None
@@ -113,13 +116,28 @@ class Replay:
             for worker in self._workers:
                 self._store.take_back(lent, dict(update(state, {spec.p.name: worker})))
 
-    def _trust_unknown_image(self, step: Step) -> None:
-        """A trace that resumes does not show the checkpoint being taken, only what it restored."""
+    def _learn_unknown_image(self, step: Step) -> str | None:
+        """After a resume or a move, a trace shows an image only as it is restored.
+
+        A resume is believed. The images after a move must together hold what those before it did.
+        """
         assert step.restored
-        durable = recovery.durable.name, (step.action.worker,)
-        if durable not in self._store.whole():
-            claims, queue = step.restored
-            self._store.take_back({}, {durable: Image((), claims, (), queue)})
+        worker, known = step.action.worker, self._durable_images()
+        if worker in known:
+            return None
+        claims, queue = step.restored
+        known[worker] = Image((), claims, (), queue)
+        if len(known) == len(self._before_move) == len(self._workers):
+            after = [known[each] for each in self._workers]
+            if complaint := testimony.unconserved(self._before_move, after):
+                return complaint
+        self._store.take_back({}, {(recovery.durable.name, (worker,)): known[worker]})
+        return None
+
+    def _durable_images(self) -> dict[int, Image]:
+        cells = self._store.whole()
+        images = {worker: cells.get((recovery.durable.name, (worker,))) for worker in self._workers}
+        return {worker: image for worker, image in images.items() if image is not None}
 
     def _premature(self, step: Step, lent: Cells, changed: Cells) -> str | None:
         view = self._store.preview(step.action.worker, lent, changed)

@@ -44,6 +44,7 @@ _OF_SUPERVISOR: dict[str, Action] = {
     "publish": actions.Publish(),
     "crash": actions.Crash(SUPERVISOR),
     "resume": actions.Crash(SUPERVISOR),
+    "move": actions.Crash(SUPERVISOR),
 }
 
 
@@ -65,6 +66,8 @@ class Step:
     restored: tuple[frozenset[Claim], tuple[Message, ...]] | None = None
     resumes: bool = False
     """Whether it is a crash that came before the trace began."""
+    moves: bool = False
+    """Whether it is a crash after which the workers share out what the checkpoint holds anew."""
 
 
 class StepReader:
@@ -78,7 +81,7 @@ class StepReader:
         if value.get("worker") == SUPERVISOR_LOG:
             kind = one_of(value.get("action"), "the supervisor's action", _OF_SUPERVISOR)
             fields = Fields(value, f"a {kind} step", _COMMON)
-            step = Step(_OF_SUPERVISOR[kind], resumes=kind == "resume")
+            step = Step(_OF_SUPERVISOR[kind], resumes=kind == "resume", moves=kind == "move")
         else:
             kind = one_of(value.get("action"), "a worker's action", _OF_WORKERS)
             fields = Fields(value, f"a {kind} step", _OF_WORKERS[kind])

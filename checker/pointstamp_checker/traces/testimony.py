@@ -1,7 +1,8 @@
 """Compares what a worker says that it had in hand with what the rules say that it had."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from typing import cast
 
 from pointstamp_checker.traces.explaining import described
 from pointstamp_checker.traces.steps import Step
@@ -44,6 +45,33 @@ def premature(step: Step, view: Bag[Pointstamp], order: CouldResultIn) -> str | 
                     epochs = "every epoch" if epoch is None else f"the epochs before {epoch}"
                     return f"it calls {epochs} of {stage} complete, but the frontier holds {time}"
     return None
+
+
+def unconserved(before: Sequence[Image], after: Sequence[Image]) -> str | None:
+    """Whether a move has lost or invented work. It may copy requests, and broadcast messages."""
+    for worker, images in enumerate(zip(before, after, strict=True)):
+        had, has = ({claim for claim in each.claims if not claim.guarantee} for each in images)
+        if had != has:
+            return f"the move changed worker {worker}'s inputs: {described(list(had ^ has))}"
+    asked, asks = (
+        set(_essential(frozenset(claim for image in images for claim in image.claims)))
+        for images in (before, after)
+    )
+    if asked != asks:
+        return f"the move lost or invented requests: {described(list(asked ^ asks))}"
+    saved, restored = _queued_records(before), _queued_records(after)
+    for edge, pointstamp in saved | restored:
+        was, now = saved[edge, pointstamp], restored[edge, pointstamp]
+        if now < was or not was:
+            return f"{was} records of {edge} awaited {pointstamp} before the move, and {now} after"
+    return None
+
+
+def _queued_records(images: Sequence[Image]) -> Counter[tuple[str, Pointstamp]]:
+    records: Counter[tuple[str, Pointstamp]] = Counter()
+    for channel, pointstamp, size in (message for image in images for message in image.queue):
+        records[channel.edge, pointstamp] += cast(int, size)
+    return records
 
 
 def _difference(said: Bag[Pointstamp], due: Bag[Pointstamp], what: str) -> str | None:

@@ -60,7 +60,9 @@ def _best_piece(span: Span, load: Load, gap: float) -> tuple[float, int, int]:
     """Of a range's heads and tails, the one that does most to close a gap between two workers."""
     heads = np.cumsum(load[span.groups])
     tails = np.cumsum(load[span.groups][::-1])
-    head_gains, tail_gains = (np.minimum(sums, gap - sums) for sums in (heads, tails))
+    # Of two pieces that do about as much, the one with fewer groups is likely to have less state.
+    costs = np.arange(len(heads)) * _LEAST_PIECE * gap / KEY_GROUPS
+    head_gains, tail_gains = (np.minimum(sums, gap - sums) - costs for sums in (heads, tails))
     head, tail = int(head_gains.argmax()), int(tail_gains.argmax())
     return max(
         (head_gains[head], span.first, span.first + head),

@@ -1,1 +1,1 @@
-"""The life of a job: it is restarted, rescaled, taken over and edited, with every kind of sink."""
+"""The life of a job: it is restarted, rescaled, taken over and edited, and its key ranges move."""

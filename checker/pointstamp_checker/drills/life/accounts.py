@@ -78,7 +78,7 @@ class Accounts:
             workers = range(self._job.command.workers)
             turn = min(self._complete.get((name, worker), 0) for worker in workers)
             turn -= isinstance(outbox.sink, Collector)
-            has_news = any(each.epoch <= turn for each in emitted)
+            has_news = any(each.epoch <= turn for each in staged)
             self._drill.require_equal(outbox.has_news, has_news, "claim to have output to publish")
 
     def check_listing(self, taken_at: float, stored: dict[str, bytes]) -> None:

@@ -8,6 +8,8 @@ from random import Random
 from typing import ClassVar
 
 from pointstamp.errors import CheckpointError, FencedError, PointstampError
+from pointstamp.key_map import KeyMap
+from pointstamp.keys import KEY_GROUPS
 from pointstamp_checker.drills.disks import damaged, replaced
 from pointstamp_checker.drills.life import mistakes
 from pointstamp_checker.drills.life.job import Command, Job
@@ -26,6 +28,7 @@ class LifeDrill(World):
         "lose_worker": 2,
         "restart": 2,
         "rescale": 4,
+        "move_keys": 4,
         "take_over": 1.5,
         "damage": 0.5,
         "mistake": 1.5,
@@ -33,7 +36,7 @@ class LifeDrill(World):
     operations: ClassVar = {"launch": 0, "work": 0, "checkpoint": 0, "log": 0, **events_of_life}
     cost = 12
     must_move: ClassVar = False
-    """Whether it is a violation if a move to another number of workers is refused."""
+    """Whether it is a violation if a move to other workers is refused."""
 
     @classmethod
     def draw(cls, random: Random) -> list[str]:
@@ -97,12 +100,40 @@ class LifeDrill(World):
         try:
             self.start_process(replace(command, workers=workers, options=self.options(random)))
         except CheckpointError as error:
-            self.tell(f"that is refused: {error}")
-            self.require(not self.must_move, "immovable", "Its state is all keyed, and must move.")
-            self.require_named(error, f"from {saved} to {workers} workers", f"--workers {saved}")
-            is_named = any(f"operator {name!r}" in str(error) for name in command.plan.stages)
-            self.require(is_named, "unnamed cause", "That names no operator.")
+            self._judge_refusal(error, f"from {saved} to {workers} workers", f"--workers {saved}")
             self.start_process(replace(command, workers=saved))
+
+    def move_keys(self, random: Random) -> None:
+        """The workers halt at a checkpoint, and go on under another map. It may crash meanwhile."""
+        job = self.job
+        key_map = _other_map(job.coordinator.key_map, random)
+        job.workers.horizons = [horizon + 1 for horizon in job.workers.horizons]
+        if random.random() < 0.5:
+            job.workers.pile_up(random)
+        job.workers.take_in(random)
+        self._commit(job, random, is_last=True, halt=True)
+        self._publish()
+        self.tell(f"its key groups are to be {key_map}")
+        try:
+            cores = job.try_keys(key_map)
+        except CheckpointError as error:
+            self._judge_refusal(error, "cannot move")
+            job.go_on()
+            return
+        job.coordinator.commit_keys(key_map)
+        if random.random() < 0.2:
+            self.tell("the new map has committed, and no worker has adopted it")
+            random.choice([self.restart, self.lose_worker])(random)
+        else:
+            job.adopt(cores)
+        self.require_equal(self.job.coordinator.key_map, key_map, "key map")
+
+    def _judge_refusal(self, error: CheckpointError, *causes: str) -> None:
+        self.tell(f"that is refused: {error}")
+        self.require(not self.must_move, "immovable", "Its state is all keyed, and must move.")
+        self.require_named(error, *causes)
+        is_named = any(f"operator {name!r}" in str(error) for name in self.job.command.plan.stages)
+        self.require(is_named, "unnamed cause", "That names no operator.")
 
     def take_over(self, random: Random) -> None:
         """The job is started again while it is alive. The old process wakes later, as a zombie."""
@@ -191,6 +222,15 @@ class LifeDrill(World):
 
 class MovingLifeDrill(LifeDrill):
     must_move: ClassVar = True
+
+
+def _other_map(key_map: KeyMap, random: Random) -> KeyMap:
+    """Now and then one worker gets everything, and so the others have no keys."""
+    for _ in range(random.choice([1, 2, 4])):
+        first, last = sorted(random.choices(range(KEY_GROUPS), k=2))
+        groups = (0, KEY_GROUPS - 1) if random.random() < 0.15 else (first, last)
+        key_map = key_map.move(*groups, to=random.randrange(key_map.workers))
+    return key_map
 
 
 @contextmanager

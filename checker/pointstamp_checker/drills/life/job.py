@@ -6,12 +6,13 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from random import Random
-from typing import Any
+from typing import Any, cast
 
 from pointstamp.batches import as_rows
 from pointstamp.dataflow.flow import InputDeclaration
 from pointstamp.io.sink import Sink, SinkContext
 from pointstamp.io.source import Position, SourceContext
+from pointstamp.key_map import KeyMap
 from pointstamp.recovery import pickling
 from pointstamp.recovery.bookmarks import Bookmarks
 from pointstamp.recovery.coordinator import AnyOutbox, Coordinator
@@ -76,7 +77,7 @@ class Job:
     def begin_run(self) -> None:
         coordinator, command = self.coordinator, self.command
         self.keeper.load(coordinator.recover(self._settings, self._admit))
-        self.cores = [self._restored(worker) for worker in range(command.workers)]
+        self.cores = [self._restored(w, coordinator.manifest) for w in range(command.workers)]
         counts = coordinator.admit(core.holdings() for core in self.cores)
         coordinator.publish()
         self.workers = Workers(self.cores, self._hear, CheckpointingScheduler)
@@ -106,12 +107,34 @@ class Job:
             random.choice(unsent).popleft()()
         return True
 
-    def ask(self, is_last: bool) -> None:
-        for core, scheduler in zip(self.cores, self.workers.schedulers, strict=True):
-            assert isinstance(scheduler, CheckpointingScheduler)
+    def ask(self, is_last: bool, then_halt: bool = False) -> None:
+        for core, scheduler in zip(self.cores, self._schedulers(), strict=True):
             core.must_compact = is_last
-            scheduler.ask_for_snapshot()
+            scheduler.ask_for_snapshot(then_halt)
             self.workers.awake[core.worker] = None
+
+    def try_keys(self, key_map: KeyMap) -> list[RecoverableCore]:
+        """The cores that the halted workers would have under another map."""
+        manifest = self.coordinator.manifest.with_keys(key_map)
+        return [self._restored(core.worker, manifest) for core in self.cores]
+
+    def adopt(self, cores: list[RecoverableCore]) -> None:
+        counts = self.coordinator.admit(core.holdings() for core in cores)
+        self.workers.drop_progress()
+        for core in cores:
+            core.succeed(self.cores[core.worker])
+        self.cores[:] = cores
+        self.go_on()
+        for core, port in zip(cores, self.workers.ports, strict=True):
+            port.carry(core.begin(counts))
+
+    def go_on(self) -> None:
+        for core, scheduler in zip(self.cores, self._schedulers(), strict=True):
+            scheduler.go_on(core)
+            self.workers.awake[core.worker] = None
+
+    def _schedulers(self) -> list[CheckpointingScheduler]:
+        return cast(list[CheckpointingScheduler], self.workers.schedulers)
 
     def commit(self, now: float) -> None:
         coordinator, keeper = self.coordinator, self.keeper
@@ -129,8 +152,8 @@ class Job:
         check_fit(manifest, self._settings, command.plan, command.options.drop_unmatched_state)
         self.keeper.verify(manifest)
 
-    def _restored(self, worker: int) -> RecoverableCore:
-        command, manifest = self.command, self.coordinator.manifest
+    def _restored(self, worker: int, manifest: Manifest) -> RecoverableCore:
+        command = self.command
         log = _LOG_LIMITS if command.options.checkpoint_mode == "log" else None
         core = RecoverableCore(command.plan, worker, command.workers, manifest, log)
         recover(core, manifest, self.coordinator.vault, command.options.drop_unmatched_state)

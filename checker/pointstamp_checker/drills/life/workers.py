@@ -73,15 +73,24 @@ class Workers:
             random.choice(moves)()
         return bool(moves)
 
-    def pile_up(self, random: Random) -> None:
-        """Feed what has come, and take it a step or two on. The scheduler keeps queues short."""
+    def take_in(self, random: Random) -> None:
+        """Offer some of what has come to the cores, which do not feed it yet."""
         for intake in self._open_intakes():
             self._admit(intake, random)
+
+    def pile_up(self, random: Random) -> None:
+        """Feed what has come, and take it a step or two on. The scheduler keeps queues short."""
+        self.take_in(random)
         for core, port in zip(self._cores, self.ports, strict=True):
             for kind in (Feed, Feed, *[Receive] * random.randrange(4)):
                 if actions := [each for each in core.enabled() if isinstance(each, kind)]:
                     port.carry(core.take(random.choice(actions)))
                     self.awake[core.worker] = None
+
+    def drop_progress(self) -> None:
+        """As their shells do, new cores ignore what the ones that they replace had announced."""
+        for link, envelopes in self._links.items():
+            self._links[link] = deque(each for each in envelopes if not isinstance(each, Progress))
 
     def _open_intakes(self) -> list[tuple[int, str]]:
         return [at for at in self._intakes if (self._epochs[at] or 0) <= self.horizons[at[0]]]

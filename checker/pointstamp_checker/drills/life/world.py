@@ -131,16 +131,16 @@ class World(Drill, ABC):
         is_idle = any(not job.step(random) for _ in range(MOST_STEPS))
         self.require(is_idle, "endless", "The job never runs out of work.")
 
-    def _await_snapshots(self, job: Job, random: Random, is_last: bool) -> None:
-        job.ask(is_last)
+    def _await_snapshots(self, job: Job, random: Random, is_last: bool, halt: bool = False) -> None:
+        job.ask(is_last, halt)
         for _ in range(MOST_STEPS):
             if len(job.coordinator.snapshots) == job.command.workers:
                 return
             self.require(not job.coordinator.can_commit, "hasty", "A snapshot is still missing.")
             self.require(job.step(random), "stuck", "The checkpoint is never taken.")
 
-    def _commit(self, job: Job, random: Random, is_last: bool) -> None:
-        self._await_snapshots(job, random, is_last)
+    def _commit(self, job: Job, random: Random, is_last: bool, halt: bool = False) -> None:
+        self._await_snapshots(job, random, is_last, halt)
         for _ in range(random.choice([0, 0, 6])):
             job.step(random)
         self.require(job.coordinator.can_commit, "stuck", "The checkpoint is never committed.")
