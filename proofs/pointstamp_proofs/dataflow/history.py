@@ -27,7 +27,7 @@ NUMBER, MESSAGES = Sort.NUMBER, Sort.MESSAGES
 
 length = declare_state("length", (), NUMBER, "How many steps the surviving history has.")
 moment = declare_state("moment", (), NUMBER, "The history's length when a worker last paused.")
-kept = declare_state("kept", (), NUMBER, "The moment of the last committed checkpoint.")
+kept = declare_state("kept_moment", (), NUMBER, "The moment of the last committed checkpoint.")
 
 PAST = {
     state_symbol(variable): declare_state(
