@@ -19,7 +19,7 @@ Columns: TypeAlias = Mapping[str, Any]
 Layout: TypeAlias = Any
 """What is known of a stream's columns: a ``pyarrow.Schema``, a sequence of names, or None."""
 
-_IMMUTABLE = {int, float, str, bytes, bool, type(None)}
+_IMMUTABLE = {int, float, str, bytes, bool, type(None), datetime.date, datetime.datetime}
 _ARROW_TYPES = {
     int: pa.int64(),
     float: pa.float64(),

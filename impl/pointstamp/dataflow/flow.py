@@ -59,6 +59,8 @@ class Dataflow:
         self._intakes: dict[str, Intake] = {}
         self._prompt_outputs: set[str] = set()
         """Those whose complete epochs a job commits at once."""
+        self._uncut_inputs: set[str] = set()
+        """Those that are one epoch whatever the epoch size, because they are lookup tables."""
         self._samples: dict[str, list[list[Any]]] = {}
         self._invariants: list[Invariant] = []
         self._expectations: dict[str, Expectation] = {}
@@ -127,10 +129,10 @@ class Dataflow:
         :param late: the output that gets late records. By default it is ``NAME.late``.
         :param late_as_read: whether that gets whole rows, unconverted, in place of `columns`.
         """
-        from pointstamp.eventtime import declaring  # It is built on dataflows.
+        from pointstamp.eventtime import column_events, declaring  # They are built on dataflows.
 
         intake = Intake(
-            columns=declaring.column_types(columns),
+            columns=column_events.column_types(columns),
             late_as_read=late_as_read,
             partition=partition,
             partitions=declaring.partition_names(partitions),

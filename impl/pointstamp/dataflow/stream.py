@@ -1,7 +1,7 @@
 """Streams of Python records."""
 
 import operator
-from collections.abc import Callable, Iterable
+from collections.abc import Awaitable, Callable, Iterable
 from functools import partial
 from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar, cast, overload
 
@@ -11,6 +11,8 @@ from pointstamp.dataflow.builder import Stateless
 from pointstamp.dataflow.pacts import Exchange
 from pointstamp.errors import FlowError
 from pointstamp.operators import column_steps, combiners, keyed, steps
+from pointstamp.operators.async_calls import DEFAULT_CONCURRENCY, AsyncCalls
+from pointstamp.operators.async_map import AsyncMap
 from pointstamp_spec.vertex import Vertex
 
 if TYPE_CHECKING:
@@ -34,6 +36,28 @@ class Stream(BaseStream, Generic[Record]):
     ) -> "Stream[Result]":
         """The function's result for each record."""
         return self._each("map", function, steps.mapping, name)
+
+    def map_async(
+        self,
+        function: Callable[..., Awaitable[Result]],
+        *,
+        concurrency: int = DEFAULT_CONCURRENCY,
+        timeout: float | None = None,
+        retries: int = 0,
+        client: Callable[[], Any] | None = None,
+        name: str | None = None,
+    ) -> "Stream[Result]":
+        """An async function's result for each record, in the records' order. See :doc:`joins`.
+
+        :param concurrency: the most calls that a worker has in flight.
+        :param timeout: after how many seconds an attempt is cancelled, and counts as failed.
+        :param retries: how often a failed call is tried again before the job fails.
+        :param client: makes something once on each worker, such as an HTTP session, which the
+            function gets as its second argument.
+        """
+        name = self._name_for("map_async", function, name)
+        calls = AsyncCalls(function, concurrency, timeout, retries, client)
+        return cast("Stream[Result]", self._vertex(name, partial(AsyncMap, calls))[0])
 
     def flat_map(
         self, function: Callable[[Record], Iterable[Result]], *, name: str | None = None

@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, Literal, overload
 
+from pointstamp.dataflow.base_stream import BaseStream
 from pointstamp.dataflow.pacts import Exchange
 from pointstamp.errors import FlowError
 from pointstamp.eventtime import steps
@@ -12,6 +13,7 @@ from pointstamp.eventtime.computation import Computation, has_alarms
 from pointstamp.eventtime.events import Events
 from pointstamp.eventtime.forms import as_events, key_of
 from pointstamp.eventtime.keyed import KeyedOperator
+from pointstamp.eventtime.timeline import Duration
 from pointstamp.eventtime.turns import Compute, lifetime_of
 from pointstamp.eventtime.wiring import Wires, merged
 
@@ -86,6 +88,49 @@ class KeyedEvents:
         from pointstamp.eventtime.windows.windowed import Windowed  # It is built on this class.
 
         return Windowed(self, kind)
+
+    def interval_join(
+        self,
+        other: "KeyedEvents",
+        lower: Duration,
+        upper: Duration,
+        *,
+        how: Literal["inner", "left", "right", "outer"] = "inner",
+        inclusive: Literal["both", "lower", "upper", "neither"] = "both",
+        name: str | None = None,
+    ) -> Events:
+        """``(left, right)`` for each pair of one key whose right is `lower` to `upper` later.
+
+        `inclusive` says which ends count. A missing partner is None. See :doc:`joins`.
+        """
+        from pointstamp.eventtime.joins import building  # It is built on this class.
+
+        name = self._wires.name(name, "interval_join")
+        return building.interval_join(self, other, (lower, upper), how, inclusive, name)
+
+    def join_table(
+        self,
+        table: "KeyedEvents | BaseStream",
+        *,
+        how: Literal["inner", "left"] = "inner",
+        key: str | Sequence[str] | Callable[[Any], Any] | None = None,
+        is_deletion: Callable[[Any], object] | None = None,
+        expire_after: Duration | None = None,
+        name: str | None = None,
+    ) -> Events:
+        """``(value, row)`` for each record, with its key's row as of its time. See :doc:`joins`.
+
+        :param table: keyed events, each of which replaces its key's row; or an ordinary stream,
+            whose rows hold for all time.
+        :param how: with ``left``, a record that has no row gives ``(value, None)``.
+        :param key: an ordinary stream's key. By default it is the columns of this stream's key.
+        :param is_deletion: true of a row that deletes its key's. A row that is None always does.
+        :param expire_after: for how long a row holds, if no other replaces it.
+        """
+        from pointstamp.eventtime.joins import building  # It is built on this class.
+
+        name = self._wires.name(name, "join_table")
+        return building.join_table(self, table, how, key, is_deletion, expire_after, name)
 
     def _keyed(self, name: str) -> Wires:
         """The events as tuples with their keys, after a step of this name."""

@@ -164,7 +164,8 @@ class Assembly:
 
     def _source_context(self, name: str) -> SourceContext:
         declaration = self.flow._input(name)
-        return SourceContext(name, declaration.schema, declaration.prefers_arrow, self.epoch_size)
+        epoch_size = None if name in self.flow._uncut_inputs else self.epoch_size
+        return SourceContext(name, declaration.schema, declaration.prefers_arrow, epoch_size)
 
     def _assignment(self) -> bytes:
         parallel = [

@@ -25,6 +25,11 @@ class Pulse:
         self.turn: object = None
         """Anything that differs from turn to turn. Between turns it is None."""
 
+    def note_progress(self) -> None:
+        """A long callback is getting somewhere, so its time counts from now."""
+        if self.turn is not None:
+            self.turn = object()
+
     def start(self, report: Callable[[float], None]) -> None:
         threading.Thread(target=self._beat, args=[report], name="pulse", daemon=True).start()
 
