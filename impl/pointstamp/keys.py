@@ -37,7 +37,7 @@ Indices = NDArray[np.int64]
 
 
 def key_hash(key: Any) -> int:
-    """A key's 64-bit hash.
+    """A key's 64-bit hash, which is the same in every process and every release.
 
     >>> key_hash(1) == key_hash(1.0) == key_hash(True)
     True
@@ -69,15 +69,20 @@ def key_groups(keys: Sequence[Any]) -> Indices:
 
 
 def row_groups(batch: pa.RecordBatch, columns: Sequence[str]) -> Indices:
-    """The key group of each row. One column is a key by itself; several form a tuple."""
+    """The key group of each row."""
+    return _groups(row_hashes(batch, columns))
+
+
+def row_hashes(batch: pa.RecordBatch, columns: Sequence[str]) -> Hashes:
+    """`key_hash` of each row's key. One column is a key by itself; several form a tuple."""
     hashes = [_hash_cells(batch.column(name)) for name in columns]
     if len(hashes) == 1:
-        return _groups(hashes[0])
+        return hashes[0]
     combined = np.full(len(batch), _TUPLE, np.uint64)
     for part in hashes:
         product = (combined + part) * np.uint64(_GOLDEN)
         combined = product ^ (product >> np.uint64(32))
-    return _groups(combined)
+    return combined
 
 
 def owner(group: Any, workers: int) -> Any:

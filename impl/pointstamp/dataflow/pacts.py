@@ -82,8 +82,12 @@ class Exchange:
     """If it is given, the key group of each record is marked in this."""
     steering: Steering | None = field(default=None, compare=False)
     """Without it, the key groups are spread evenly."""
+    columns: tuple[str, ...] | None = None
+    """Where an Arrow batch has the key. With these, it stays Arrow."""
 
     def route(self, batch: Batch, sender: int, workers: int) -> Routes:
+        if self.columns is not None and not isinstance(batch, list):
+            return self._route_columns(batch, self.columns, workers)
         records = as_rows(batch)
         try:
             # One worker hashes too, so that a bad key is refused whatever the worker count.
@@ -107,6 +111,20 @@ class Exchange:
 
     def copies(self, workers: int) -> int:
         return 1
+
+    def _route_columns(self, batch: Batch, keys: tuple[str, ...], workers: int) -> Routes:
+        try:
+            require_columns(batch.schema, keys)
+            groups = row_groups(batch, keys)
+        except Exception as error:
+            raise failure(f"operator {self.name!r}", error) from error
+        if self.routed is not None:
+            self.routed[groups] = True
+        owners = self.steering.owners(groups) if self.steering else owner(groups, workers)
+        if len(batch) and owners.min() == owners.max():
+            return [(int(owners[0]), batch)]  # It is already in its place, and is not copied.
+        parts = [batch.filter(pa.array(owners == worker)) for worker in range(workers)]
+        return [(receiver, part) for receiver, part in enumerate(parts) if len(part)]
 
 
 def _distribute(records: list[Any], owners: list[int]) -> Routes:
