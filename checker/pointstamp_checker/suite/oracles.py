@@ -91,6 +91,28 @@ def _two_ports(inputs: Inputs) -> Outputs:
     return {"sums": {epoch: _sum(prompt + late) for epoch, (prompt, late) in enumerate(epochs)}}
 
 
+def _tens(inputs: Inputs) -> Outputs:
+    """The `window` example, with its defaults: tumbling windows of 10, and no delay."""
+    epochs = inputs["events"]
+    outputs: dict[str, dict[int, list[Any]]] = {"totals": {}, "late": {}}
+    counted: list[Any] = []
+    closed: set[tuple[Any, int]] = set()
+    for epoch, rows in enumerate(epochs):
+        for row in rows:
+            if any(row["time"] < earlier["time"] for earlier in counted):
+                outputs["late"].setdefault(epoch, []).append(row)
+            else:
+                counted.append(row)
+        for key, start in {(row["key"], row["time"] // 10 * 10) for row in counted} - closed:
+            if start + 10 <= counted[-1]["time"] or epoch == len(epochs) - 1:
+                closed.add((key, start))
+                own = [row for row in counted if row["key"] == key]
+                values = [row["value"] for row in own if start <= row["time"] < start + 10]
+                total = key, start, start + 10, len(values), sum(values)
+                outputs["totals"].setdefault(epoch, []).append(total)
+    return outputs
+
+
 ORACLES: dict[str, Callable[[Inputs], Outputs]] = {
     "wordcount": partial(_by_epoch, _word_counts),
     "wordcount-rows": partial(_by_epoch, _word_counts),
@@ -98,6 +120,7 @@ ORACLES: dict[str, Callable[[Inputs], Outputs]] = {
     "even-min": partial(_by_epoch, _even_min),
     "components": partial(_by_epoch, _components),
     "happy-numbers": partial(_by_epoch, _happy_numbers),
+    "window": _tens,
     "last-word": partial(_by_epoch, lambda numbers: {"numbers": numbers}),
     "equal-keys": partial(_by_epoch, lambda keys: {"keys": list(set(keys))}),
     "long-epoch": partial(_by_epoch, _long_epoch),

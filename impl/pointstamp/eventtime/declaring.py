@@ -1,36 +1,22 @@
 """Declares an input with event time, and puts its injector behind it."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import pyarrow as pa
 
-from pointstamp.batches import Columns, schema_of
 from pointstamp.dataflow.flow import Dataflow
 from pointstamp.dataflow.pacts import Broadcast
 from pointstamp.errors import FlowError
+from pointstamp.eventtime.column_events import open_among
 from pointstamp.eventtime.events import Events
-from pointstamp.eventtime.forms import HIDDEN
 from pointstamp.eventtime.injector import Injector, Survey, Timing
 from pointstamp.eventtime.timeline import Duration, Timeline, is_for_dates
 from pointstamp.eventtime.wiring import Wires
-from pointstamp.io.intake.declaration import OPEN_TYPES, Intake
+from pointstamp.io.intake.declaration import Intake
 from pointstamp.io.marks import PartitionName
-
-
-def column_types(columns: Columns | None) -> dict[str, Any] | None:
-    if columns is None:
-        return None
-    if not isinstance(columns, Mapping) or not columns:
-        schema_of(columns)  # It says what is wrong.
-    types = {}
-    for name, kind in columns.items():
-        is_open = isinstance(kind, type) and kind in OPEN_TYPES
-        types[name] = kind if is_open else schema_of({name: kind}).field(0).type
-        if name.startswith(HIDDEN):
-            raise FlowError(f"a column's name cannot begin with {HIDDEN!r}")
-    return types
 
 
 def timing_of(
@@ -89,11 +75,10 @@ def declare(
     set_aside = set_aside._like(set_aside._taps, None if intake.late_as_read else columns)
     set_aside.output(late or f"{name}.late")
     inputs = frozenset([name])
-    return Events(
-        Wires(
-            flow, events, reports, timing.timeline, inputs, timing.allowance, columns, (set_aside,)
-        )
+    wires = Wires(
+        flow, events, reports, timing.timeline, inputs, timing.allowance, columns, (set_aside,)
     )
+    return Events(replace(wires, open_columns=open_among(intake.columns or {})))
 
 
 def _check_field(what: str, field: object, intake: Intake) -> None:

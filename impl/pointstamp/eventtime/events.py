@@ -1,6 +1,6 @@
 """Streams of events."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -10,9 +10,11 @@ from pointstamp.dataflow.pacts import Exchange
 from pointstamp.dataflow.stream import Stream, no_key
 from pointstamp.errors import FlowError
 from pointstamp.eventtime import column_events, steps
+from pointstamp.eventtime.async_map import map_async
 from pointstamp.eventtime.forms import Record, values_of
 from pointstamp.eventtime.reports import Watermarks
 from pointstamp.eventtime.wiring import Wires, merged
+from pointstamp.operators.async_calls import DEFAULT_CONCURRENCY, AsyncCalls
 from pointstamp.operators.column_steps import Formula
 from pointstamp.streams.events import publish
 
@@ -42,6 +44,21 @@ class Events:
     def filter(self, predicate: Callable[[Any], object], *, name: str | None = None) -> "Events":
         """The records for whose value the predicate is true."""
         return self._each("filter", predicate, steps.filtered, name, self._wires.columns)
+
+    def map_async(
+        self,
+        function: Callable[..., Awaitable[Any]],
+        *,
+        concurrency: int = DEFAULT_CONCURRENCY,
+        timeout: float | None = None,
+        retries: int = 0,
+        client: Callable[[], Any] | None = None,
+        name: str | None = None,
+    ) -> "Events":
+        """An async function's result for each value. See `Stream.map_async`."""
+        name = self._wires.events._name_for("map_async", function, name)
+        calls = AsyncCalls(function, concurrency, timeout, retries, client)
+        return Events(map_async(self._wires, name, calls))
 
     def concat(self, *others: "Events", name: str | None = None) -> "Events":
         """The records of all these streams. The watermark waits for each that is not idle."""

@@ -30,6 +30,8 @@ RANK = HIDDEN + "rank:"
 """Begins the name of a column that is part of the order, and whose values compare with ``<``."""
 LOOSE_RANK = HIDDEN + "loose-rank:"
 """The same for values that may not, such as keys."""
+KEY = LOOSE_RANK + "key "
+"""Begins the name of one that is also part of the key, as in the results of windows."""
 
 
 class Record(NamedTuple):
@@ -54,7 +56,9 @@ def as_events(batch: Batch, key_columns: Sequence[str] = ()) -> list[Event]:
         return batch
     names = visible(batch).schema.names
     columns = {name: _as_list(batch.column(name)) for name in names}
-    parts = [columns[name] for name in key_columns]
+    parts = [columns[name] for name in key_columns] or [
+        _as_list(batch.column(name)) for name in batch.schema.names if name.startswith(KEY)
+    ]
     keys = parts[0] if len(parts) == 1 else zip(*parts, strict=True) if parts else repeat(None)
     values = zip(*columns.values(), strict=True)
     positions, timestamps = _as_list(batch.column(POSITION)), _as_list(batch.column(TIMESTAMP))

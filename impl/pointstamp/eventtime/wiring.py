@@ -32,6 +32,8 @@ class Wires:
     """If the events travel as Arrow batches, the names of the columns that a user sees."""
     late: tuple[Stream[Any], ...]
     """What has been set aside on the way here."""
+    open_columns: frozenset[str] = frozenset()
+    """Those whose type may differ from batch to batch."""
 
     def name(self, given: str | None, default: str) -> str:
         return self.flow._builder.name(given, default)
@@ -88,6 +90,7 @@ def merged(name: str, branches: Sequence[Wires]) -> Wires:
         allowance=max(branch.allowance for branch in branches),
         columns=first.columns if all(b.columns == first.columns for b in branches) else None,
         late=tuple(dict.fromkeys(set_aside)),
+        open_columns=frozenset().union(*(branch.open_columns for branch in branches)),
     )
 
 

@@ -7,4 +7,5 @@ EXAMPLES = {
     "even-min": "pointstamp.examples.even_min",
     "components": "pointstamp.examples.components",
     "happy-numbers": "pointstamp.examples.happy_numbers",
+    "window": "pointstamp.examples.window",
 }

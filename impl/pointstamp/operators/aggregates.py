@@ -33,7 +33,7 @@ class Aggregation:
 
     def __init__(self, keys: tuple[str, ...], aggregates: Mapping[str, Aggregate]) -> None:
         self.keys = keys
-        self.aggregates = {name: _parse(name, spec) for name, spec in aggregates.items()}
+        self.aggregates = {name: parse_aggregate(name, spec) for name, spec in aggregates.items()}
         for name in self.aggregates.keys() & keys:
             raise FlowError(f"{name!r} names both a key and an aggregate")
         self.parts = {
@@ -66,11 +66,6 @@ class Aggregation:
         functions = {name: _MERGE[part] for name, (_, part) in self.parts.items()}
         return one_batch(self._group(table_of(list(partials)), functions))
 
-    def should_merge(self, partials: Iterable[Batch]) -> bool:
-        """Merging only when the rows have doubled keeps the total cost linear."""
-        first, *later = map(len, partials)
-        return sum(later) > max(first, MOST_KEYS // 2) or len(later) > max(first // 16, 64)
-
     def finish(self, merged: Batch) -> Batch:
         columns = {key: merged.column(key) for key in self.keys}
         for name, (_, function) in self.aggregates.items():
@@ -97,7 +92,13 @@ class Aggregation:
             raise JobError(f"the {name} does not fit in a 64-bit integer")
 
 
-def _parse(name: str, aggregate: Any) -> tuple[str | None, str]:
+def should_merge(partials: Iterable[Batch]) -> bool:
+    """Merging only when the rows have doubled keeps the total cost linear."""
+    first, *later = map(len, partials)
+    return sum(later) > max(first, MOST_KEYS // 2) or len(later) > max(first // 16, 64)
+
+
+def parse_aggregate(name: str, aggregate: Any) -> tuple[str | None, str]:
     match aggregate:
         case "count":
             return None, "count"
@@ -118,7 +119,7 @@ class AggregateCombiner(Combiner):
 
     def merge(self, partial: list[Batch] | None, batch: Batch) -> list[Batch]:
         partials = [*(partial or []), self.aggregation.partial(batch)]
-        if self.aggregation.should_merge(partials):
+        if should_merge(partials):
             return self.aggregation.merge(partials)
         return partials
 
@@ -141,7 +142,7 @@ class GroupAggregate(BuiltIn):
     def on_batch(self, port: int, batch: Batch, time: Time) -> None:
         partials = self.context.column_state("partials", self.aggregation.keys, time)
         partials.append(batch)
-        if self.aggregation.should_merge(partials):
+        if should_merge(partials):
             merged = self.aggregation.merge(partials)
             partials.clear()
             for part in merged:

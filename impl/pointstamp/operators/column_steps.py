@@ -53,13 +53,13 @@ def select(batch: pa.RecordBatch, sources: Mapping[str, str]) -> pa.RecordBatch:
 
 
 def keep_rows(batch: pa.RecordBatch, condition: Formula) -> pa.RecordBatch:
-    return batch.filter(_evaluate(batch, condition))
+    return batch.filter(evaluate(batch, condition))
 
 
 def derive(batch: pa.RecordBatch, formulas: Mapping[str, Formula]) -> pa.RecordBatch:
     for name, formula in formulas.items():
         columns = dict(zip(batch.schema.names, batch.columns, strict=True))
-        batch = pa.record_batch(columns | {name: _evaluate(batch, formula)})
+        batch = pa.record_batch(columns | {name: evaluate(batch, formula)})
     return batch
 
 
@@ -92,7 +92,7 @@ def as_record_batch(result: Any) -> pa.RecordBatch | list[Any]:
     return pa.concat_batches(batches) if batches else []
 
 
-def _evaluate(batch: pa.RecordBatch, formula: Formula) -> pa.Array:
+def evaluate(batch: pa.RecordBatch, formula: Formula) -> pa.Array:
     if not isinstance(formula, pc.Expression):
         return _as_array(formula(batch))
     source = acero.TableSourceNodeOptions(pa.Table.from_batches([batch]))

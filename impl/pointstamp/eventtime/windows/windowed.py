@@ -1,14 +1,20 @@
 """What a user does with windows."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
+from pointstamp.dataflow.pacts import ColumnExchange
 from pointstamp.errors import FlowError
+from pointstamp.eventtime.column_events import check_names, require
 from pointstamp.eventtime.events import Events
 from pointstamp.eventtime.keyed_events import KeyedEvents, by_key
+from pointstamp.eventtime.windows.columns.cells import CellLayout
+from pointstamp.eventtime.windows.columns.vertex import ColumnWindows, cutter_for
 from pointstamp.eventtime.windows.folds import Fold, folding
 from pointstamp.eventtime.windows.shapes import Kind, Tally, shape_of
+from pointstamp.operators.aggregates import Aggregate, parse_aggregate
 
 
 class Windowed:
@@ -43,6 +49,51 @@ class Windowed:
     def collect(self, *, name: str | None = None) -> Events:
         """As `fold`, with a list of the records' values as the value."""
         return self.fold(list, _collected, name=name)
+
+    def aggregate(
+        self,
+        aggregates: Mapping[str, Aggregate] | None = None,
+        /,
+        *,
+        name: str | None = None,
+        **more: Aggregate,
+    ) -> Events:
+        """One row for each window: its key columns, ``start``, ``end``, and then the aggregates.
+
+        They are written as for `ColumnStream.group_by`, and no Python runs for each row.
+        """
+        if name == "count" or not isinstance(name, str | None):
+            raise FlowError(
+                'name= names the operator; for a column, write aggregate({"name": ...})'
+            )
+        wires, keys = self._wires, self._keyed._fields
+        if self._keyed._function:
+            raise FlowError("aggregate needs key_by to name columns; derive the key first")
+        parsed = {n: parse_aggregate(n, each) for n, each in {**(aggregates or {}), **more}.items()}
+        require(wires, "aggregate", [column for column, _ in parsed.values() if column is not None])
+        columns = self._result_columns([*keys, "start", "end", *parsed])
+
+        name = wires.name(name, "aggregate_windows")
+        layout = CellLayout(keys, parsed, wires.open_columns)
+        cutter = cutter_for(layout, self._shape, self._allowance)
+        cells = wires.step(wires.name(f"{name}/prepare", ""), cutter.cells)
+        factory = partial(ColumnWindows, cutter, wires.timeline)
+        exchange = ColumnExchange(name, tuple(layout.keys))
+        (results,) = cells.operate(name, factory, exchange, columns=columns)
+        still_open = {each.name for each in layout.measures.values() if each.is_open}
+        open_columns = wires.open_columns.intersection(keys) | still_open
+        return Events(replace(results, allowance=self._allowance, open_columns=open_columns))
+
+    def _result_columns(self, columns: list[str]) -> list[str]:
+        if self._allowance:
+            columns = [*columns, "revision", "retracted"]
+        check_names(columns)
+        for column in columns:
+            if columns.count(column) > 1:
+                raise FlowError(
+                    f"the results would have two columns named {column!r}: {', '.join(columns)}"
+                )
+        return columns
 
 
 def _counted(count: int, value: Any) -> int:
