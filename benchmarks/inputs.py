@@ -8,6 +8,10 @@ VOCABULARY = 50_000
 LINES = 500_000
 NODES = 200_000
 EDGES = 1_000_000
+EVENTS = 2_000_000
+KEYS = 10_000
+SPAN_MS = 2 * 60 * 60 * 1000
+DISORDER_MS = 5_000
 
 
 def write_words(path: Path, lines: int) -> None:
@@ -31,8 +35,23 @@ def write_edges(path: Path, nodes: int, edges: int) -> None:
     path.write_text("src,dst\n" + "".join(f"{s},{d}\n" for s, d in pairs.tolist()))
 
 
+def write_events(path: Path, rows: int, spans: int = 1) -> None:
+    """So many rows in each span of two hours, each behind the clock by up to `DISORDER_MS`."""
+    rng = np.random.default_rng(2)
+    with path.open("w") as file:
+        file.write("key,ts_ms,value\n")
+        for span in range(spans):
+            clock = span * SPAN_MS + np.arange(rows) * SPAN_MS // rows
+            times = np.maximum(clock - rng.integers(0, DISORDER_MS + 1, rows), 0)
+            keys, values = rng.integers(0, KEYS, rows), rng.integers(0, 1000, rows)
+            columns = zip(keys.tolist(), times.tolist(), values.tolist(), strict=True)
+            file.writelines(f"{key},{time},{value}\n" for key, time, value in columns)
+
+
 def write_all(folder: Path, shrink: int) -> None:
     (folder / "tenfold").mkdir(parents=True)
     write_words(folder / "words.txt", LINES // shrink)
     write_words(folder / "tenfold" / "words.txt", 10 * LINES // shrink)
     write_edges(folder / "edges.csv", NODES // shrink, EDGES // shrink)
+    write_events(folder / "events.csv", EVENTS // shrink)
+    write_events(folder / "tenfold" / "events.csv", EVENTS // shrink, spans=10)

@@ -42,6 +42,15 @@ GROUPS = {
         Case("batch", "wordcount", 2),
     ],
     "tenfold": [ours("wordcount", folder="tenfold"), Case("batch", "wordcount", 2, 1, "tenfold")],
+    "window": [
+        *(ours(flow, workers) for flow in ("window", "window-fold") for workers in (1, 2)),
+        *on_two_cores("bytewax", "window"),
+        *on_two_cores("bytewax", "window-tuned"),
+        *on_two_cores("pathway", "window")[1:],
+        Case("pathway", "window-tuned", 2),
+        Case("batch", "window", 2),
+    ],
+    "window-tenfold": [ours("window", folder="tenfold"), Case("batch", "window", 2, 1, "tenfold")],
     "components": [
         ours("components", 1),
         ours("components"),
@@ -58,6 +67,10 @@ SPEED_TARGETS = [
     ("wordcount / DuckDB", ours("wordcount"), [Case("batch", "wordcount", 2)], 1 / 2),
     ("wordcount-rows / Bytewax", ours("wordcount-rows"), on_two_cores("bytewax", "wordcount"), 4),
     ("wordcount-rows, 2 workers / 1", ours("wordcount-rows"), [ours("wordcount-rows", 1)], 1.6),
+    ("window / Bytewax tuned", ours("window"), on_two_cores("bytewax", "window-tuned"), 4),
+    ("window / Pathway", ours("window"), on_two_cores("pathway", "window")[1:], 10),
+    ("window / DuckDB", ours("window"), [Case("batch", "window", 2)], 1 / 2),
+    ("window-fold / Bytewax", ours("window-fold"), on_two_cores("bytewax", "window"), 10),
     ("components / Pathway", ours("components"), on_two_cores("pathway", "components")[1:], 50),
     ("components / SciPy", ours("components"), [Case("batch", "components")], 1 / 3),
     ("latency / Pathway on 2 processes", ours("latency"), [Case("pathway", "latency", 1, 2)], 1),
@@ -66,6 +79,10 @@ SPEED_TARGETS = [
 MEMORY_TARGETS = [
     ("wordcount, MB a worker", ours("wordcount"), 300),
     ("wordcount at ten times the input, MB a worker", ours("wordcount", folder="tenfold"), 300),
+]
+# A label, and two cases. The second's peak memory may be at most so many times the first's.
+GROWTH_TARGETS = [
+    ("window's memory at ten times the input", ours("window"), ours("window", 2, "tenfold"), 1.25),
 ]
 
 
@@ -115,6 +132,10 @@ def targets_table(results: dict[Case, Figures]) -> Table:
         if case in results:
             peak = results[case]["peak_mb"]
             table.add_row(label, f"{peak:.0f}", f"< {limit}", _met(peak < limit))
+    for label, smaller, larger, limit in GROWTH_TARGETS:
+        if smaller in results and larger in results:
+            growth = results[larger]["peak_mb"] / results[smaller]["peak_mb"]
+            table.add_row(label, f"{growth:.2f}x", f"<= {limit:.2f}x", _met(growth <= limit))
     return table
 
 

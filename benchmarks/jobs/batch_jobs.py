@@ -26,6 +26,13 @@ def wordcount(ctx: Context) -> None:
     _export(ctx, query, "words.txt")
 
 
+def window(ctx: Context) -> None:
+    start = f"ts_ms - ts_ms % {harness.WINDOW_MS}"
+    query = f"""select key, start, start + {harness.WINDOW_MS}, count(*), sum(value)
+        from (select key, {start} as start, value from read_csv(?)) group by key, start"""
+    _export(ctx, query, "events.csv")
+
+
 def _edges(ctx: Context) -> Ints:
     return np.loadtxt(ctx.inputs / "edges.csv", dtype=np.int64, delimiter=",", skiprows=1)
 
@@ -55,6 +62,7 @@ def components(ctx: Context) -> None:
 
 JOBS: dict[str, harness.Job] = {
     "wordcount": wordcount,
+    "window": window,
     "components": components,
 }
 

@@ -17,6 +17,8 @@ from pathlib import Path
 
 PINGS = 1_000
 WARM_UP = 100
+WINDOW_MS = 60_000
+DISORDER_MS = 5_000
 
 
 @dataclass(frozen=True)

@@ -18,6 +18,12 @@ class Edge(pw.Schema):
     dst: int
 
 
+class Event(pw.Schema):
+    key: int
+    ts_ms: int
+    value: int
+
+
 class Ping(pw.Schema):
     key: int
     seq: int
@@ -67,6 +73,34 @@ def wordcount(ctx: Context) -> None:
     words = lines.select(word=pw.apply_with_type(str.split, list[str], pw.this.data))
     words = words.flatten(pw.this.word)
     _run_to_file(ctx, words.groupby(pw.this.word).reduce(pw.this.word, n=pw.reducers.count()))
+
+
+def window(ctx: Context) -> None:
+    """The documented form, windowby."""
+    tumbling = pw.temporal.tumbling(duration=harness.WINDOW_MS, origin=0)
+    events = _read(ctx, "events.csv", Event)
+    totals = events.windowby(events.ts_ms, window=tumbling, instance=events.key).reduce(
+        key=pw.this._pw_instance,
+        start=pw.this._pw_window_start,
+        end=pw.this._pw_window_end,
+        n=pw.reducers.count(),
+        total=pw.reducers.sum(pw.this.value),
+    )
+    _run_to_file(ctx, totals)
+
+
+def window_tuned(ctx: Context) -> None:
+    """The same result from a plain groupby, which never forgets a window."""
+    events = _read(ctx, "events.csv", Event)
+    events = events.with_columns(start=events.ts_ms - events.ts_ms % harness.WINDOW_MS)
+    totals = events.groupby(events.key, events.start).reduce(
+        events.key,
+        events.start,
+        end=events.start + harness.WINDOW_MS,
+        n=pw.reducers.count(),
+        total=pw.reducers.sum(events.value),
+    )
+    _run_to_file(ctx, totals)
 
 
 def _labels(edges: pw.Table) -> pw.Table:
@@ -140,6 +174,8 @@ def latency(ctx: Context) -> Figures:
 
 JOBS: dict[str, harness.Job] = {
     "wordcount": wordcount,
+    "window": window,
+    "window-tuned": window_tuned,
     "components": components,
     "latency": latency,
 }

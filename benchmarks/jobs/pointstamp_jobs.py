@@ -3,6 +3,7 @@
 import resource
 import time
 from functools import partial
+from typing import Any
 
 import harness
 from harness import Context, Figures
@@ -10,13 +11,32 @@ from harness import Context, Figures
 import pointstamp as ps
 
 
-def _example(flow: str, source: str, file: str, output: str, ctx: Context) -> Figures:
+def _example(
+    flow: str | ps.Dataflow, source: str, file: str, output: str, ctx: Context, **options: Any
+) -> Figures:
     result_file = ctx.scratch / "result.csv"
     inputs = {source: ctx.inputs / file}
-    result = ps.run(flow, inputs, {output: result_file}, workers=ctx.threads)
+    result = ps.run(flow, inputs, {output: result_file}, workers=ctx.threads, **options)
     ctx.write(result_file.read_text().splitlines()[1:])
     # As for the peers, the time leaves out starting interpreters and importing.
     return {"seconds": result.seconds, "peak_mb": harness.peak_mb(resource.RUSAGE_CHILDREN)}
+
+
+def window(ctx: Context) -> Figures:
+    params = {"time": "ts_ms", "size": harness.WINDOW_MS, "delay": harness.DISORDER_MS}
+    return _example("window", "events", "events.csv", "totals", ctx, params=params)
+
+
+def window_fold(ctx: Context) -> Figures:
+    """The same result from plain Python functions."""
+    flow = ps.Dataflow()
+    columns = {"key": str, "ts_ms": int, "value": int}
+    events = flow.events("events", columns, time="ts_ms", delay=harness.DISORDER_MS)
+    windows = events.key_by("key").window(ps.Tumbling(harness.WINDOW_MS))
+    totals = windows.fold((0, 0), lambda total, row: (total[0] + 1, total[1] + row[2]))
+    rows = totals.values().map(lambda each: (each.key, each.start, each.end, *each.value))
+    rows.output("totals", columns=["key", "start", "end", "count", "sum"])
+    return _example(flow, "events", "events.csv", "totals", ctx)
 
 
 def latency(ctx: Context) -> Figures:
@@ -41,6 +61,8 @@ JOBS: dict[str, harness.Job] = {
     "wordcount": partial(_example, "wordcount", "lines", "words.txt", "counts"),
     "wordcount-rows": partial(_example, "wordcount-rows", "lines", "words.txt", "counts"),
     "components": partial(_example, "components", "edges", "edges.csv", "labels"),
+    "window": window,
+    "window-fold": window_fold,
     "latency": latency,
 }
 
