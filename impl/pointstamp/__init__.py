@@ -25,7 +25,8 @@ from pointstamp.io.marks import Clock, Ended, FromPartition, Idle, Partitions, W
 from pointstamp.io.options import File
 from pointstamp.io.sink import Sink, SinkContext, TransactionalSink
 from pointstamp.io.source import Advance, Bookmark, Position, Source, SourceContext
-from pointstamp.keys import key_group
+from pointstamp.keys import key_group, key_hash, row_hashes
+from pointstamp.operators.ordering import total_order
 from pointstamp.runtime.inputs import InputHandle
 from pointstamp.runtime.job import Job, Probe, Result
 from pointstamp.runtime.launch import run, start
@@ -84,6 +85,9 @@ __all__ = [
     "Watermark",
     "column",
     "key_group",
+    "key_hash",
+    "row_hashes",
     "run",
     "start",
+    "total_order",
 ]

@@ -1,7 +1,7 @@
 """Streams of Python records."""
 
 import operator
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar, cast, overload
 
@@ -13,7 +13,7 @@ from pointstamp.errors import FlowError
 from pointstamp.operators import column_steps, combiners, keyed, steps
 from pointstamp.operators.async_calls import DEFAULT_CONCURRENCY, AsyncCalls
 from pointstamp.operators.async_map import AsyncMap
-from pointstamp_spec.vertex import Vertex
+from pointstamp_spec.vertex import Batch, Vertex
 
 if TYPE_CHECKING:
     from pointstamp.dataflow.column_stream import ColumnStream
@@ -86,11 +86,32 @@ class Stream(BaseStream, Generic[Record]):
         streams = self._vertex(self._builder.name(name, "partition"), factory, outputs=parts)
         return tuple(stream._like(stream._taps, self._layout) for stream in streams)
 
+    def map_batches(
+        self, function: Callable[[Batch], Batch], *, name: str | None = None
+    ) -> "Stream[Any]":
+        """The function's result for each batch, in the form in which that was sent.
+
+        Both may be a list of records or a ``pyarrow.RecordBatch``. Where batches begin and end is
+        up to the runtime, so the result for a record should not depend on others.
+        """
+        return self._each("map_batches", function, steps.batch_mapping, name)
+
     def exchange(
-        self, key: Callable[[Record], object], *, name: str | None = None
+        self,
+        key: Callable[[Record], object],
+        *,
+        columns: Sequence[str] | None = None,
+        name: str | None = None,
     ) -> "Stream[Record]":
-        """Bring records with equal keys to the same worker's copy of the next operator."""
-        return self._routed(Exchange(self._builder.name(name, "exchange"), key))
+        """Bring records with equal keys to the same worker's copy of the next operator.
+
+        With `columns`, an Arrow batch stays one, and its rows go by those columns. They must hold
+        the same key: one column's value, or a tuple of several.
+        """
+        if isinstance(columns, str):
+            raise FlowError(f"columns must be a list of names, not {columns!r}")
+        keys = None if columns is None else tuple(columns)
+        return self._routed(Exchange(self._builder.name(name, "exchange"), key, columns=keys))
 
     # Per time
 

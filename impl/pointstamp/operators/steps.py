@@ -3,8 +3,10 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
+import pyarrow as pa
+
 from pointstamp.batches import as_rows
-from pointstamp.errors import failure
+from pointstamp.errors import JobError, failure
 from pointstamp_spec.time import Time
 from pointstamp_spec.vertex import Batch, Vertex, note_record
 
@@ -69,6 +71,17 @@ def apply_to_each(function: Callable[[Any], Any], records: list[Any]) -> list[An
 
 def mapping(function: Callable[[Any], Any]) -> Transform:
     return lambda batch: apply_to_each(function, as_rows(batch))
+
+
+def batch_mapping(function: Transform) -> Transform:
+    def transform(batch: Batch) -> Batch:
+        result = function(batch)
+        if not isinstance(result, (list, pa.RecordBatch)):
+            kind = type(result).__name__
+            raise JobError(f"its function returned a {kind}, not a list or a pyarrow.RecordBatch")
+        return result
+
+    return transform
 
 
 def filtering(predicate: Callable[[Any], object]) -> Transform:
