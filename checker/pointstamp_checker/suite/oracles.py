@@ -1,7 +1,9 @@
 """What each bundled flow must publish, worked out without a dataflow."""
 
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable
+from datetime import UTC, datetime
 from functools import partial
 from itertools import accumulate, zip_longest
 from typing import Any
@@ -113,6 +115,28 @@ def _tens(inputs: Inputs) -> Outputs:
     return outputs
 
 
+def _trends(inputs: Inputs) -> Outputs:
+    """The `zeitgeist` example, with its defaults, on queries of which none is late."""
+    epochs = [[(at.timestamp(), query) for at, query in rows] for rows in inputs["queries"]]
+    counts = Counter((int(at), query) for rows in epochs for at, query in rows)
+    latest = list(accumulate((max(rows, default=(0,))[0] for rows in epochs), max))
+    trends: dict[int, list[Any]] = {}
+    for query in {query for _, query in counts}:
+        seen, quiet, mean = 0, 30, 0.0
+        for second in range(min(counts)[0], int(latest[-1])):
+            count = counts[second, query]
+            if quiet >= 30:
+                seen, mean = 0, 0.0
+            quiet = 0 if count else quiet + 1
+            if seen >= 5 and quiet < 30 and abs(count - mean) > 4 * max(mean, 1) ** 0.5:
+                epoch = min(bisect_left(latest, second + 1 + 2), len(epochs) - 1)
+                kind, at = "spike" if count > mean else "dip", datetime.fromtimestamp(second, UTC)
+                trends.setdefault(epoch, []).append((at, query, kind, count, round(mean, 1)))
+            seen += 1
+            mean += (count - mean) / min(seen, 10)
+    return {"trends": trends, "queries.late": {}}
+
+
 ORACLES: dict[str, Callable[[Inputs], Outputs]] = {
     "wordcount": partial(_by_epoch, _word_counts),
     "wordcount-rows": partial(_by_epoch, _word_counts),
@@ -121,6 +145,7 @@ ORACLES: dict[str, Callable[[Inputs], Outputs]] = {
     "components": partial(_by_epoch, _components),
     "happy-numbers": partial(_by_epoch, _happy_numbers),
     "window": _tens,
+    "zeitgeist": _trends,
     "last-word": partial(_by_epoch, lambda numbers: {"numbers": numbers}),
     "equal-keys": partial(_by_epoch, lambda keys: {"keys": list(set(keys))}),
     "long-epoch": partial(_by_epoch, _long_epoch),

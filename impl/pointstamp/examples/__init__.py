@@ -7,5 +7,6 @@ EXAMPLES = {
     "even-min": "pointstamp.examples.even_min",
     "components": "pointstamp.examples.components",
     "happy-numbers": "pointstamp.examples.happy_numbers",
+    "zeitgeist": "pointstamp.examples.zeitgeist",
     "window": "pointstamp.examples.window",
 }

@@ -10,7 +10,7 @@ import os
 import threading
 from collections.abc import Callable, Coroutine
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, suppress
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 from weakref import WeakKeyDictionary
 
 from multiprocess.util import Finalize
@@ -31,15 +31,25 @@ class EventLoop:
 
     def run(self, work: Coroutine[Any, Any, Result]) -> Result:
         """Wait for its result. It is cancelled if the wait is interrupted."""
-        future = asyncio.run_coroutine_threadsafe(work, self._loop)
+        errors: list[Exception] = []
+
+        async def keeping_errors() -> Any:
+            try:
+                return await work
+            except Exception as error:
+                errors.append(error)  # A future would lose the notes of some.
+
+        future = asyncio.run_coroutine_threadsafe(keeping_errors(), self._loop)
         is_done = threading.Event()
         future.add_done_callback(lambda _: is_done.set())
         try:
             while not is_done.wait(_WAKE_SECONDS):
                 pass
-            return future.result()
         finally:
             future.cancel()
+        if errors:
+            raise errors.pop()
+        return cast(Result, future.result())
 
     async def client(self, owner: object, make: Callable[[], Any]) -> Any:
         """The owner's client. It is closed when the owner goes, or the process ends."""
