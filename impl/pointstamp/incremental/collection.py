@@ -1,0 +1,277 @@
+"""Collections, and the operators that make one from others."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
+from typing import Any
+
+import pointstamp as ps
+from pointstamp.incremental import linear, reducers
+from pointstamp.incremental.arrange import Arrange, Consolidate
+from pointstamp.incremental.changes import DIFF, Names, Row, Shape
+from pointstamp.incremental.checks import checked_names
+from pointstamp.incremental.delay import Delay, Postpone
+from pointstamp.incremental.groups import Groups
+from pointstamp.incremental.iterate import fixed_point
+from pointstamp.incremental.join import Join, Lookup
+from pointstamp.incremental.rounds import Limit
+
+Keys = str | Sequence[str]
+
+
+class Collection:
+    """A multiset of rows that changes from epoch to epoch. Its rows have named columns.
+
+    What flows is the changes. Each operator's result is, at every epoch, what it would give for
+    the whole of its inputs as they then are. A function gets a row's fields as its arguments.
+    """
+
+    def __init__(
+        self,
+        changes: ps.Stream[Any],
+        columns: Names,
+        limits: tuple[Limit, ...] = (),
+        is_consolidated: bool = False,
+    ) -> None:
+        self._changes = changes
+        self._limits = limits
+        self._is_consolidated = is_consolidated
+        self.columns = columns
+        """The names of the fields."""
+
+    # In and out
+
+    @classmethod
+    def from_changes(
+        cls, stream: ps.Stream[Any] | ps.ColumnStream, columns: Sequence[str]
+    ) -> "Collection":
+        """From tuples of these fields and then a diff, or dictionaries with them and ``"diff"``."""
+        return cls._admit(stream, columns, has_diffs=True)
+
+    @classmethod
+    def from_rows(
+        cls, stream: ps.Stream[Any] | ps.ColumnStream, columns: Sequence[str]
+    ) -> "Collection":
+        """From records that have no diff. Each one is inserted, and stays."""
+        return cls._admit(stream, columns, has_diffs=False)
+
+    def changes(self) -> ps.Stream[Row]:
+        """Each epoch's net changes: tuples of a row's fields and then its diff."""
+        self._require_no_loop("changes")
+        return self.consolidate()._changes
+
+    def output(self, name: str) -> None:
+        """Make `changes` an output of the flow. Its last column is ``diff``."""
+        self.changes().output(name, columns=[*self.columns, DIFF])
+
+    # Linear operators
+
+    def select(self, *columns: str | Mapping[str, str]) -> "Collection":
+        """Only these columns. ``{"new": "old"}`` selects one under a new name."""
+        mappings = [{each: each} if isinstance(each, str) else each for each in columns]
+        names = checked_names([name for mapping in mappings for name in mapping])
+        sources = self._known([source for mapping in mappings for source in mapping.values()])
+        if names == sources == self.columns:
+            return self
+        positions = [*map(self.columns.index, sources), len(self.columns)]
+        return self._step(linear.selecting(positions, names), names)
+
+    def map(
+        self,
+        function: Callable[..., Row],
+        columns: Sequence[str],
+        *,
+        in_bulk: linear.InBulk | None = None,
+    ) -> "Collection":
+        """The function's result for each row: a tuple with these columns.
+
+        `in_bulk` does the same to a ``pyarrow.RecordBatch``, and returns an array for each column.
+        """
+        names = checked_names(columns)
+        return self._step(linear.mapping(_function(function), names, in_bulk), names)
+
+    def flat_map(
+        self, function: Callable[..., Iterable[Row]], columns: Sequence[str]
+    ) -> "Collection":
+        """All the tuples that the function gives for each row."""
+        names = checked_names(columns)
+        return self._step(linear.flat_mapping(_function(function), names), names)
+
+    def filter(
+        self, predicate: Callable[..., object], *, in_bulk: linear.InBulk | None = None
+    ) -> "Collection":
+        """The rows for which the predicate is true. `in_bulk` gives a whole batch's mask."""
+        return self._step(linear.filtering(_function(predicate), in_bulk), self.columns)
+
+    def concat(self, *others: "Collection") -> "Collection":
+        """The rows of all the collections, which must have the same columns."""
+        streams = [self._alike(other, "concat")._changes for other in others]
+        return Collection(self._changes.concat(*streams), self.columns, self._limits)
+
+    def negate(self) -> "Collection":
+        """Every count with the opposite sign. To subtract, `concat` this."""
+        return self._step(linear.negate, self.columns)
+
+    def empty(self) -> "Collection":
+        """No rows, with these columns: a start for `iterate`."""
+        return self._step(linear.nothing, self.columns)
+
+    # Time
+
+    def delay(self, epochs: int, *, name: str | None = None) -> "Collection":
+        """The collection as it was that many epochs before."""
+        self._require_no_loop("delay")
+        if not isinstance(epochs, int) or epochs < 0:
+            raise ps.FlowError(f"epochs must be a whole number of at least 0, not {epochs!r}")
+        spread = self._exchanged(Shape(self.columns, self.columns))
+        return Collection(spread.apply(partial(Delay, epochs), name=name), self.columns)
+
+    def window(self, epochs: int, *, name: str | None = None) -> "Collection":
+        """The changes of that many latest epochs: each one is undone when it gets older."""
+        return self.concat(self.negate().delay(epochs, name=name))
+
+    def postpone(
+        self, column: str, rounds: Callable[[Any], int], *, name: str | None = None
+    ) -> "Collection":
+        """In a loop, each row ``rounds(its value in the column)`` rounds later."""
+        if not self._limits:
+            raise ps.FlowError("postpone counts rounds, so it must be in the body of iterate")
+        shape = self._shape([column])
+        later = self._exchanged(shape).apply(partial(Postpone, shape, _function(rounds)), name=name)
+        return Collection(later, self.columns, self._limits)
+
+    # Operators with an index
+
+    def consolidate(self, *, name: str | None = None) -> "Collection":
+        """The same collection, in which a row changes at most once at each time."""
+        if self._is_consolidated:
+            return self
+        return self._operator(Consolidate, self.columns, self.columns, name)
+
+    def arrange(self, *keys: str, name: str | None = None) -> "Collection":
+        """The same collection, indexed once for all the operators that read it by these keys."""
+        return self._operator(Arrange, keys, self.columns, name)
+
+    def join(
+        self, other: "Collection", on: Keys, *, suffix: str = "_right", name: str | None = None
+    ) -> "Collection":
+        """Each pair of rows that agree in `on`: these columns, then the other's that are not keys.
+
+        A name in both gets `suffix`. Counts multiply. As in Python, None equals None.
+        """
+        return self._join(Join, other, on, suffix, name)
+
+    def lookup(
+        self, other: "Collection", on: Keys, *, suffix: str = "_right", name: str | None = None
+    ) -> "Collection":
+        """Join each change to the other as it is in that epoch, and never revise the result."""
+        self._require_no_loop("lookup")
+        return self._join(Lookup, other, on, suffix, name)
+
+    def semijoin(self, other: "Collection", on: Keys, *, name: str | None = None) -> "Collection":
+        """The rows whose key is in ``other.select(*on).distinct()``."""
+        keys = _collection(other, "semijoin").select(*_keys(on))
+        return self.join(keys.distinct(name=name and f"{name}/keys"), on, name=name)
+
+    def antijoin(self, other: "Collection", on: Keys, *, name: str | None = None) -> "Collection":
+        """The rows that `semijoin` leaves out."""
+        return self.concat(self.semijoin(other, on, name=name).negate())
+
+    def distinct(self, *, name: str | None = None) -> "Collection":
+        """One copy of each row whose count is positive."""
+        return self.group_by(*self.columns)._reduce(self, reducers.Distinct(), (), name)
+
+    def count(self, into: str = "count", *, name: str | None = None) -> "Collection":
+        """One copy of each row whose count is not zero, with that count in one more column."""
+        return self.group_by(*self.columns).count(into, name=name)
+
+    def group_by(self, *keys: str) -> Groups:
+        """The rows that agree in these columns, to be reduced. With none, all rows."""
+        return Groups(self, checked_names(self._known(keys)))
+
+    def iterate(
+        self,
+        body: "Callable[..., Collection]",
+        *others: "Collection",
+        max_rounds: int = 10_000,
+        name: str | None = None,
+    ) -> "Collection":
+        """Apply ``body(collection, *others)`` to its own result until that no longer changes.
+
+        The job fails if it still does after `max_rounds`. The body may use only the collections
+        that it is given, and may call `iterate` itself.
+        """
+        entering = [_collection(other, "iterate") for other in others]
+        return fixed_point(self, _function(body), entering, max_rounds, name)
+
+    # Wiring
+
+    @classmethod
+    def _admit(cls, stream: Any, columns: Sequence[str], has_diffs: bool) -> "Collection":
+        records = stream.rows() if isinstance(stream, ps.ColumnStream) else stream
+        if not isinstance(records, ps.Stream):
+            raise ps.FlowError(f"a collection is made from a stream, not {stream!r}")
+        names = checked_names(columns)
+        return cls(records.map_batches(linear.admitting(names, has_diffs)), names)
+
+    def _step(self, step: linear.Step, columns: Names) -> "Collection":
+        return Collection(self._changes.map_batches(step), columns, self._limits)
+
+    def _operator(
+        self, kind: Callable[..., ps.Vertex], keys: Names, columns: Names, name: str | None
+    ) -> "Collection":
+        """The result of an operator with one input, which sends only net changes."""
+        shape = self._shape(keys)
+        changes = self._exchanged(shape).apply(partial(kind, [shape], self._limits), name=name)
+        return Collection(changes, columns, self._limits, is_consolidated=True)
+
+    def _join(
+        self, kind: type[Join], other: "Collection", on: Keys, suffix: str, name: str | None
+    ) -> "Collection":
+        keys = _keys(on)
+        left, right = self._shape(keys), _collection(other, "join")._shape(keys)
+        extras = [column for column in other.columns if column not in keys]
+        renamed = [column + suffix if column in self.columns else column for column in extras]
+        columns = checked_names([*self.columns, *renamed])
+        join = partial(kind, [left, right], self._limits, columns)
+        changes = self._exchanged(left).apply(join, other._exchanged(right), name=name)
+        return Collection(changes, columns, self._limits)
+
+    def _shape(self, keys: Sequence[str]) -> Shape:
+        return Shape(self.columns, checked_names(self._known(keys)), self._is_consolidated)
+
+    def _exchanged(self, shape: Shape) -> ps.Stream[Any]:
+        return self._changes.exchange(shape.key_of, columns=shape.keys)
+
+    def _known(self, names: Sequence[str]) -> Names:
+        for name in names:
+            if name not in self.columns:
+                known = ", ".join(self.columns) or "none"
+                raise ps.FlowError(f"there is no column {name!r}; there are: {known}")
+        return tuple(names)
+
+    def _alike(self, other: object, user: str) -> "Collection":
+        """The other collection, with its columns in this one's order."""
+        collection = _collection(other, user)
+        if set(collection.columns) != set(self.columns):
+            raise ps.FlowError(f"{user} needs the columns {self.columns}, not {collection.columns}")
+        return collection.select(*self.columns)
+
+    def _require_no_loop(self, user: str) -> None:
+        if self._limits:
+            raise ps.FlowError(f"{user} cannot be inside {self._limits[-1].loop}")
+
+
+def _keys(on: Keys) -> Names:
+    return (on,) if isinstance(on, str) else tuple(on)
+
+
+def _collection(value: object, user: str) -> Collection:
+    if not isinstance(value, Collection):
+        raise ps.FlowError(f"{user} needs a collection, not {value!r}")
+    return value
+
+
+def _function(value: Callable[..., Any]) -> Callable[..., Any]:
+    if not callable(value):
+        raise ps.FlowError(f"{value!r} is not a function")
+    return value
