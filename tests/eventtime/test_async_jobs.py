@@ -14,7 +14,7 @@ import pytest
 
 import pointstamp as ps
 from tests.eventtime.helpers import everything
-from tests.recovery.processes import Process
+from tests.recovery.processes import Process, until
 
 
 class Squares(BaseHTTPRequestHandler):
@@ -119,6 +119,26 @@ def test_a_crash_repeats_only_the_calls_since_the_checkpoint_and_no_result(serve
     assert sorted(squares) == [(n, n * n) for n in range(10, 80)]
     assert (second.restarts, server.requests[70]) == (1, 2)
     assert {server.requests[n] for n in range(10, 40)} == {1}
+
+
+class Tally(ps.Vertex):
+    def on_recv(self, port, key, time):
+        counts = self.context.keyed_state("counts")
+        counts[key] = counts.get(key, 0) + 1
+
+
+def test_waiting_records_are_not_parted_from_the_state_for_their_keys(tmp_path):
+    flow = ps.Dataflow()
+    keys = flow.input("in").exchange(abs)
+    keys.map_async(partial(asyncio.sleep, 0), name="fetch").apply(Tally).output("out")
+    keys.inspect(lambda key: (tmp_path / "came").touch()).output("seen")
+    with ps.start(flow, checkpoint_dir=tmp_path / "saved") as job:
+        job.input("in").send(1)
+        until((tmp_path / "came").exists)
+        job.stop()
+        job.wait()
+    with pytest.raises(ps.CheckpointError, match=r"'fetch' cannot move .* exchange them after it"):
+        ps.start(flow, workers=2, checkpoint_dir=tmp_path / "saved").close()
 
 
 def test_a_long_run_of_short_calls_is_not_a_hung_worker(tmp_path):

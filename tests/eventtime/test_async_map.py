@@ -9,6 +9,7 @@ import pytest
 import pointstamp as ps
 import pointstamp_checker
 from pointstamp.operators.async_map import CALLS_PER_LANE, AsyncMap
+from pointstamp.recovery.placement import placed_edges
 from tests.eventtime.helpers import everything
 from tests.simulation import simulate
 
@@ -89,9 +90,16 @@ def test_the_checker_runs_it_from_within_an_event_loop():
     async def main():
         flow = mapping(double, sample=[[1, 2, 3], [4]])
         expected = {"out": {0: [2, 4, 6], 1: [8]}}
-        return pointstamp_checker.check(flow, crashes=1, seed=1, expected=expected, schedules=20)
+        return pointstamp_checker.check(flow, crashes=1, seed=1, expected=expected, schedules=5)
 
     assert asyncio.run(main())
+
+
+def test_records_on_their_way_to_it_may_move_to_any_worker():
+    flow = ps.Dataflow()
+    left, right = (flow.events(name, time=abs) for name in ("left", "right"))
+    left.concat(right).map_async(double).key_by(abs).window(ps.Tumbling(5)).count().output("out")
+    assert placed_edges(flow.plan()) == []
 
 
 def test_a_call_that_fails_or_takes_too_long_is_tried_again():

@@ -53,6 +53,7 @@ class Survey(BuiltIn):
     """Adds each record's time. Output 0 has the records, and output 1 what is to be broadcast."""
 
     wants_arrow = None
+    takes_any_record = True
 
     def __init__(self, timing: Timing) -> None:
         self.timing = timing
@@ -74,6 +75,8 @@ class Survey(BuiltIn):
 
 
 class Injector(EpochVertex[Ledger]):
+    takes_any_record = True
+
     def __init__(self, timing: Timing) -> None:
         super().__init__(Ledger())
         self.timing = timing

@@ -24,6 +24,8 @@ class Confluence:
 class Merge(EpochVertex[Confluence]):
     """Port 0 takes the events of all branches, and port n + 1 the reports of branch n."""
 
+    takes_any_record = True
+
     def __init__(self, branches: int, passes_idle: bool) -> None:
         """Branches of one input fall idle together, so there is no use in passing one of them."""
         super().__init__(Confluence([Report()] * branches, Report()))

@@ -16,6 +16,7 @@ CALLS_PER_LANE = 32
 
 class AsyncMap(Vertex):
     wants_arrow = None
+    takes_any_record = True
 
     def __init__(self, calls: AsyncCalls) -> None:
         self.calls = calls

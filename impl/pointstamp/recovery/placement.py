@@ -1,8 +1,9 @@
 """What a plan says about which worker a record must be on."""
 
 from pointstamp.dataflow.pacts import Broadcast, Chained, ColumnExchange, Exchange, Pipeline
+from pointstamp.dataflow.planner import vertex_class
 from pointstamp_spec.graph import Role
-from pointstamp_spec.plan import Edge, Pact, Plan
+from pointstamp_spec.plan import Edge, Pact, Plan, Stage
 
 
 def last_pact(edge: Edge) -> Pact:
@@ -51,11 +52,24 @@ def placed_edges(plan: Plan) -> list[Edge]:
 
     Those keys are not known there, so such a message cannot follow the state to another worker.
     """
-    nearby = _reached_on_one_worker(plan, _stateful(plan))
+    particular = {name for name in _stateful(plan) if not _takes_any_record(plan.stages[name])}
+    nearby = _reached_on_one_worker(plan, particular)
     edges = plan.edges.values()
     return [
         edge for edge in edges if isinstance(edge.pact, Pipeline) and edge.target.node in nearby
     ]
+
+
+def holds_placed_records(plan: Plan, stage: str) -> bool:
+    """Whether what a stage holds back was exchanged by key, for state that comes after it."""
+    feeds_state = any(edge.source.node == stage for edge in placed_edges(plan))
+    is_exchanged = bool(exchanges_before(plan, stage))
+    return _takes_any_record(plan.stages[stage]) and feeds_state and is_exchanged
+
+
+def _takes_any_record(stage: Stage) -> bool:
+    """Some built-in vertices have state, but do not mind which worker a record is on."""
+    return getattr(vertex_class(stage.factory), "takes_any_record", False)
 
 
 def _stateful(plan: Plan) -> set[str]:

@@ -15,6 +15,7 @@ from pointstamp.keys import Indices, key_groups, row_groups
 from pointstamp.operators.combiners import Combiner
 from pointstamp.recovery.core import RecoverableCore
 from pointstamp.recovery.placement import (
+    holds_placed_records,
     is_exchange,
     is_partitioned,
     last_pact,
@@ -81,6 +82,9 @@ class Handover:
         old.save()  # A replayed log may have changed the attributes.
         if old.has_plain_state and not old.can_inherit:
             raise self._refusal(name, "it has state in its attributes, and not in keyed_state")
+        if old.has_plain_state and holds_placed_records(self._core.plan, name):
+            cause = "records wait in it that were exchanged by key; exchange them after it"
+            raise self._refusal(name, cause)
         if old.has_keys and not is_partitioned(self._core.plan, name, old.can_inherit):
             raise self._refusal(name, "it has keyed state, but not all its inputs are exchanged")
         if self._is_heir and isinstance(old.vertex, Combiner):
