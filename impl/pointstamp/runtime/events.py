@@ -34,7 +34,9 @@ def with_event_time(
 
 def drain_of(source: Source) -> Callable[..., None]:
     """`drain` for this source, or its counterpart for event time."""
-    return partial(_drain_events if isinstance(source, EventSource) else drain, source)
+    if isinstance(source, EventSource):
+        return partial(_drain_events, source)
+    return partial(drain, source)
 
 
 def _drain_events(

@@ -19,6 +19,7 @@ _BEGINNING = Position()
 
 # A long batch is cut, so that work can begin before all of it has been sent.
 _MOST_RECORDS = 131_072
+_SHORTEST_RUN = 64
 
 
 class InputHandle:
@@ -100,8 +101,11 @@ class InputHandle:
     def _deal(self, batch: Batch, next_epoch: int | None) -> None:
         workers, moves_on = self._workers, next_epoch != self._epoch
         turns = range(workers if moves_on else min(workers, len(batch)))
+        # Lateness is judged fastest in runs of consecutive records.
+        in_runs = self._declaration.intake is not None and len(batch) >= _SHORTEST_RUN * workers
+        share = _run if in_runs else _share
         feedings = {
-            (self._turn + turn) % workers: Feeding(_share(batch, turn, workers), next_epoch)
+            (self._turn + turn) % workers: Feeding(share(batch, turn, workers), next_epoch)
             for turn in turns
         }
         # The feedings may cause a subscriber to use this handle before `_feed` has returned.
@@ -123,6 +127,10 @@ def _refuse_marks(name: str, batch: Batch) -> None:
             f"input {name!r} was given {mark!r:.200}, but has no event time: "
             "declare it with flow.events"
         )
+
+
+def _run(batch: Batch, turn: int, workers: int) -> Batch:
+    return batch[len(batch) * turn // workers : len(batch) * (turn + 1) // workers]
 
 
 def _share(batch: Batch, turn: int, workers: int) -> Batch:

@@ -141,9 +141,10 @@ class Numberer:
 def numbered_epochs(name: str, intake: Intake, epochs: Sequence[list[Any]]) -> list[list[Batch]]:
     """The batches of each listed epoch, as a run would feed them. The last one ends the input."""
     numberer = Numberer(name, intake)
+    opening = numberer.opening()
     *early, last = epochs or [[]]
     numbered = [list(numberer.number(epoch)) for epoch in [*early, [*last, ReaderEnded()]]]
-    numbered[0][:0] = numberer.opening()
+    numbered[0][:0] = opening
     return numbered
 
 

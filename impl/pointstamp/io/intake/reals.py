@@ -7,7 +7,7 @@ A float cannot hold every integer beyond 2**53. A column that has such an intege
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from itertools import pairwise
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -23,7 +23,7 @@ MIXED = pa.struct({"pointstamp:integer": pa.int64(), "pointstamp:float": pa.floa
 _EXACT_BELOW = 2.0**53
 _SAMPLE = 16
 
-_Values = pa.Array | Sequence[Any]
+_Values: TypeAlias = pa.Array | Sequence[Any]
 
 
 def reals(values: _Values, name: str, spelling: Spelling) -> pa.Array:
