@@ -9,6 +9,7 @@ import statistics
 import tempfile
 import time
 import timeit
+from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import partial
 from random import Random
@@ -25,7 +26,7 @@ REPEATS = 3
 
 
 class Tally(ps.Vertex):
-    """Counts each key after some work on it, and sends the size of each batch."""
+    """Counts each key after some work on it, and sends its worker with the size of each batch."""
 
     def __init__(self, work: int) -> None:
         self.work = work
@@ -35,7 +36,7 @@ class Tally(ps.Vertex):
         for key in keys:
             sum(range(self.work))
             counts[key] = counts.get(key, 0) + 1
-        self.send_by(0, len(keys), time)
+        self.send_by(0, (self.context.worker, len(keys)), time)
 
 
 def tallying(work: int = 0) -> ps.Dataflow:
@@ -97,8 +98,8 @@ def skew(folder: str) -> None:
             7 if chance.random() < 0.5 else chance.choice(everywhere) for _ in range(10_000)
         ],
     }
-    print("| Load | Records a second | With `--rebalance` | Ratio | Moves |")
-    print("| --- | --- | --- | --- | --- |")
+    print("| Load | Records a second | With `--rebalance` | Ratio | Busiest worker | Moves |")
+    print("| --- | --- | --- | --- | --- | --- |")
     for name, keys in loads.items():
         fixed, moving = (
             ps.run(
@@ -112,7 +113,17 @@ def skew(folder: str) -> None:
             for rebalance in (False, True)
         )
         rates = " | ".join(f"{each.records_in / each.seconds:,.0f}" for each in (fixed, moving))
-        print(f"| {name} | {rates} | {fixed.seconds / moving.seconds:.2f} | {len(moving.moves)} |")
+        shares = f"{busiest_share(fixed):.0%}, then {busiest_share(moving):.0%}"
+        ratio = fixed.seconds / moving.seconds
+        print(f"| {name} | {rates} | {ratio:.2f} | {shares} | {len(moving.moves)} |")
+
+
+def busiest_share(result: ps.Result) -> float:
+    """Of the whole run's records. Unlike a rate, it hardly depends on the machine's load."""
+    records: Counter[int] = Counter()
+    for worker, size in result["sizes"][0]:
+        records[worker] += size
+    return max(records.values()) / records.total()
 
 
 def routing(folder: str) -> None:

@@ -60,6 +60,7 @@ def key_hash(key: Any) -> int:
 
 
 def key_group(key: Any) -> int:
+    """Which of the 1,024 key groups a key is in. It is the same in every process and release."""
     return (key_hash(key) * _GOLDEN & _MASK) >> _GROUP_SHIFT
 
 

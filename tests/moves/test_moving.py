@@ -3,6 +3,7 @@
 import json
 import random
 import signal
+import threading
 from collections import Counter, defaultdict
 from pathlib import Path
 
@@ -12,9 +13,10 @@ import pytest
 import pointstamp as ps
 from pointstamp.examples import components
 from pointstamp.recovery.coordinator import Coordinator
+from pointstamp_checker.live.metrics import JobCollector
 from pointstamp_checker.traces import validate
 from tests.moves import flows
-from tests.recovery.end_to_end.helpers import own_workers, reach, release, start, stop
+from tests.recovery.end_to_end.helpers import lines_of, own_workers, reach, release, start, stop
 from tests.recovery.end_to_end.test_rescaling import SlowUnionFind, every_operator, expected_of
 
 
@@ -125,7 +127,7 @@ def test_timers_and_watermarks_move():
 def test_attributes_stay_if_they_can_and_a_failed_move_harms_nothing(monkeypatch):
     home, numbers = ps.key_group("all"), list(range(40))
     away = 1 - home * 2 // 1024
-    with start(flows.mixed(), workers=2, checkpoint_every=60) as job:
+    with start(flows.mixed(), workers=2, checkpoint_every=60, trace="trace.jsonl") as job:
 
         def send_epoch():
             job.input("in").send_epoch(numbers)
@@ -149,15 +151,18 @@ def test_attributes_stay_if_they_can_and_a_failed_move_harms_nothing(monkeypatch
 
         def commit_and_crash(coordinator, key_map, commit=Coordinator.commit_keys):
             commit(coordinator, key_map)
-            own_workers()[0].send_signal(signal.SIGKILL)
+            job.input("in").send_epoch(numbers)  # The other worker must not start on this alone.
+            doomed = own_workers()[0]
+            doomed.suspend()
+            threading.Timer(0.2, doomed.kill).start()
 
-        send_epoch()
         with monkeypatch.context() as patch:
             patch.setattr(Coordinator, "commit_keys", commit_and_crash)
             assert job.move(0, home, to=1 - away).groups == home
         send_epoch()
     result = job.wait()
     assert result.restarts == 2
+    assert validate("trace.jsonl").verdict == "valid"
     for epoch in range(5):
         assert result["total"][epoch] == [(epoch + 1) * sum(numbers)]
         shares = [(epoch + 1) * sum(numbers[worker::2]) for worker in (0, 1)]
@@ -203,6 +208,24 @@ def test_attributes_are_inherited_and_the_map_lasts_for_its_number_of_workers():
         # Each old worker's list has gone to one heir. Under the merged map, worker 0 is silent.
         kept_by_silent = sum(ps.key_group(key) < 512 for key in range(30)) * (workers == 2)
         assert most.total() + kept_by_silent == 30 * (epoch + 1)
+
+
+def test_at_least_once_nothing_is_repeated_and_the_monitor_has_the_pauses():
+    chance, options = random.Random(4), {"at_least_once": True, "monitor": True}
+    with start(flows.counting(), outputs={"counts": "counts.jsonl"}, workers=2, **options) as job:
+        for _ in range(5):
+            job.input("in").send_epoch(range(50))
+            move_at_random(job, chance, 2)
+
+        def metric(name):
+            found = (m for m in JobCollector(job._monitor).collect() if m.name.endswith(name))
+            return sum(sample.value for each in found for sample in each.samples)
+
+        reach(job, lambda: metric("key_moves") == len(job.moves) > 0)
+        assert metric("last_key_move_pause_seconds") == job.moves[-1].pause_seconds
+        reach(job, lambda: job._monitor.sample.stages["RunningCount"].records_in == 250)
+    expected = [[key, count] for key in range(50) for count in range(1, 6)]
+    assert sorted(map(json.loads, lines_of("counts.jsonl"))) == expected
 
 
 def test_without_checkpoints_nothing_can_move():

@@ -114,7 +114,7 @@ def _command(folder: str, as_json: bool, command: str, *arguments: int | None) -
     if as_json:
         click.echo(json.dumps(answer))
         return
-    done = KeyMove(**answer | {"ranges": _ranges_in(answer)})
+    done = KeyMove(answer["cause"], answer["groups"], answer["pause_seconds"], _ranges_in(answer))
     click.echo(done)
     _print_ranges(done.ranges, has_load=True)
 

@@ -63,7 +63,8 @@ class MovingShell(RecoveringShell):
         PULSE.turn = "recover"
         try:
             core = self._new_core(resumption.manifest)
-            recover(core, resumption.manifest, resumption.vault, resumption.drops_unmatched_state)
+            vault = resumption.vault.for_checkpoint(resumption.manifest.carried)
+            recover(core, resumption.manifest, vault, resumption.drops_unmatched_state)
         finally:
             PULSE.turn = None
         return core
@@ -100,6 +101,9 @@ class MovingShell(RecoveringShell):
             _, peer, counts = header
             self._adopt(counts)  # The supervisor's word has reached that peer first.
             self._laggards.remove(peer)
+            if not self._laggards:  # By the rules, no callback runs until all have recovered.
+                self._scheduler.go_on(self._core)
+                self._supervisor.send(("resumed",))
         elif header[0] != "progress" or header[1] not in self._laggards:
             super()._hear(header, body)
 
@@ -116,17 +120,15 @@ class MovingShell(RecoveringShell):
             return
         self._swap_in(self._candidate)
         self._candidate, self._laggards = None, set(self._peers)
-        for peer in self._peers.values():
-            peer.send(("adopted", self._core.worker, counts))
         if isinstance(self._core, TracedRecoverableCore):
             self._core.log_recovery()
+        for peer in self._peers.values():
+            peer.send(("adopted", self._core.worker, counts))
         self.carry(self._core.begin(counts))
-        self._supervisor.send(("resumed",))
 
     def _swap_in(self, core: RecoverableCore) -> None:
         core.succeed(self._core)
         if isinstance(core, MeteredCore) and isinstance(self._core, MeteredCore):
             core.meters = self._core.meters
-        self._core = core
-        self._scheduler.go_on(core)
+        self._core = self._scheduler.core = core
         gc.unfreeze()  # The first core was frozen, and a cycle in its state would never be freed.
