@@ -5,8 +5,10 @@ import threading
 
 import pyarrow as pa
 import pytest
+from click.testing import CliRunner
 
 import pointstamp as ps
+from pointstamp.cli.main import main
 from tests.streams import flows
 from tests.streams.helpers import Arrivals, Consumer, command, peers, until
 
@@ -132,3 +134,22 @@ def test_the_watermark_is_the_slowest_producers_and_crosses_two_streams(tmp_path
         last_job.stop()
     assert records.records == [(None, "A", at(5)), (None, "B", at(7)), (None, "C", at(40))]
     assert late.records == [(None, "late", at(9))]
+
+
+def test_objects_that_manifests_carry_survive_a_move_of_keys_and_a_rescale(tmp_path):
+    url, folder = f"stream://{tmp_path}/s", tmp_path / "a"
+    numbers = list(range(20))
+    with Consumer(tmp_path / "s", "c") as consumer:
+        with ps.start(flows.numbering(), {}, {"out": url}, workers=2, checkpoint_dir=folder) as job:
+            job.input("in").send_epoch(numbers)
+            consumer.take(20)
+            assert job.move(0, 1023, to=1).groups
+            job.input("in").send_epoch(numbers)
+            consumer.take(40)
+            job.stop()
+        assert list(folder.glob("object-*")) == []
+        assert CliRunner().invoke(main, ["checkpoints", str(folder)]).exit_code == 0
+        with ps.start(flows.numbering(), {}, {"out": url}, checkpoint_dir=folder) as job:
+            job.input("in").send_epoch(numbers)
+            job.input("in").close()
+        assert sorted(consumer.take(60)) == [(n, times) for n in numbers for times in (1, 2, 3)]

@@ -60,7 +60,8 @@ class Coordinator:
         self._settings = settings
         if not self.manifest.has_begun:
             self.manifest = replace(self.manifest, settings=settings)
-        self.vault = Vault(self.ledger.store, self.manifest.job)
+        self.vault = Vault(self.ledger.store, self.manifest.job, self.manifest.carried)
+        self.vault.carries = any(outbox.sink._is_urgent for outbox in self.outboxes.values())
         frames = [f for name in self.manifest.supervisor for f in unpack(self.vault.get(name))]
         saved = {label[1]: body for label, body in frames if label[0] == "transaction"}
         for name, outbox in self.outboxes.items():
@@ -131,8 +132,8 @@ class Coordinator:
             key_map=self.key_map.stored(),
             saved_key_map=self.key_map.stored(),
         )
-        self.ledger.commit(manifest)
-        self.manifest, self.owes_output = manifest, True
+        self._commit(manifest)
+        self.owes_output = True
         self.snapshots, self.written = {}, set()
 
     def publish(self) -> None:
@@ -149,8 +150,7 @@ class Coordinator:
             supervisor=self.manifest.supervisor + ([self._save(frames)] if frames else []),
             outputs=self.manifest.outputs | self._output_parts(),
         )
-        self.ledger.commit(manifest)
-        self.manifest = manifest
+        self._commit(manifest)
 
     @property
     def key_map(self) -> KeyMap:
@@ -158,7 +158,11 @@ class Coordinator:
 
     def commit_keys(self, key_map: KeyMap) -> None:
         """Commit the last checkpoint again, so that whoever restores it does so under this map."""
-        manifest = self.manifest.with_keys(key_map)
+        self._commit(self.manifest.with_keys(key_map))
+
+    def _commit(self, manifest: Manifest) -> None:
+        carried = self.vault.carried(manifest.objects, (manifest.run, manifest.serial))
+        manifest = replace(manifest, carried=carried)
         self.ledger.commit(manifest)
         self.manifest = manifest
 
@@ -168,7 +172,7 @@ class Coordinator:
     def _save(self, frames: list[Frame]) -> str:
         label = f"supervisor{next(self._labels)}"
         name = object_name(self.manifest.job, self.manifest.run, self.manifest.serial + 1, label)
-        self.vault.put_new(name, pack(frames))
+        self.vault.keep(name, pack(frames))
         return name
 
     def _frontiers(self, counts: Changes) -> dict[str, Stamps]:

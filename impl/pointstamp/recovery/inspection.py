@@ -62,9 +62,10 @@ def _inspect(store: Store, number: int) -> Listing:
         operators=sorted({name for worker in manifest.workers for name in worker.holders}),
         finished=manifest.is_finished,
     )
+    vault = Vault(store, manifest.job, manifest.carried)
     for name in manifest.objects:
         try:
-            listing.bytes += len(Vault(store, manifest.job).get(name))
+            listing.bytes += len(vault.get(name))
         except CheckpointError as error:
             listing.faults.append(str(error))
     return listing

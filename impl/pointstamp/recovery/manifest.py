@@ -2,7 +2,7 @@
 
 import json
 import operator
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, is_dataclass, replace
 from typing import Any
 
 from pointstamp.key_map import KeyMap
@@ -71,6 +71,8 @@ class Manifest:
     """The map under which the job goes on. None is the even map."""
     saved_key_map: dict[str, Any] | None = None
     """The map under which the images were saved. It is the other's until keys move."""
+    carried: dict[str, str] = field(default_factory=dict)
+    """Those of its objects that it holds itself, in Base64."""
 
     @property
     def objects(self) -> list[str]:
@@ -100,7 +102,8 @@ class Manifest:
         return min((epoch for epoch in epochs if epoch is not None), default=None)
 
     def encode(self) -> bytes:
-        return json.dumps(asdict(self), indent=1, default=operator.index).encode()
+        # To indent takes many times as long, and a job that carries objects is in a hurry.
+        return json.dumps(self, indent=None if self.carried else 1, default=_plain).encode()
 
     @classmethod
     def decode(cls, content: bytes) -> "Manifest":
@@ -108,3 +111,7 @@ class Manifest:
         fields["workers"] = [WorkerPart(**part) for part in fields["workers"]]
         fields["outputs"] = {name: OutputPart(**part) for name, part in fields["outputs"].items()}
         return cls(**fields)
+
+
+def _plain(value: Any) -> Any:
+    return vars(value) if is_dataclass(value) else operator.index(value)

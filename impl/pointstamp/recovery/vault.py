@@ -1,16 +1,20 @@
 """Gives each stored object a first line that says what it is, and checks that on the way back."""
 
-from collections.abc import Sequence
+from base64 import b64decode, b64encode
+from collections.abc import Iterable, Mapping, Sequence
 from zlib import crc32
 
 from pointstamp.errors import CheckpointError
 from pointstamp.io.disk import Bytes
+from pointstamp.recovery import names
 from pointstamp.recovery.store import Store
 
 MAGIC = b"pointstamp-checkpoint"
 VERSION = 1
 
 _LONGEST_HEADER = 256
+_LARGEST_CARRIED = 16 << 10
+_MOST_CARRIED = 128 << 10
 
 
 class MissingError(CheckpointError):
@@ -18,11 +22,19 @@ class MissingError(CheckpointError):
 
 
 class Vault:
-    """The objects of one job. With no `job`, it reads those of any."""
+    """The objects of one job. With no `job`, it reads those of any.
 
-    def __init__(self, store: Store, job: str | None = None) -> None:
+    A job that has to commit quickly *carries* its small objects inside each manifest, in Base64.
+    A small checkpoint then takes one put.
+    """
+
+    def __init__(
+        self, store: Store, job: str | None = None, carried: Mapping[str, str] | None = None
+    ) -> None:
         self.store = store
         self.job = job
+        self.carries = False
+        self._carried = dict(carried or {})
 
     def put(self, name: str, chunks: Sequence[Bytes]) -> bool:
         """Returns False if the name is taken."""
@@ -37,7 +49,33 @@ class Vault:
         if not self.put(name, chunks):
             raise self.damaged(name, "is there already, so some run's claim has been deleted")
 
+    def would_carry(self, chunks: Sequence[Bytes]) -> bool:
+        return self.carries and sum(map(len, chunks)) <= _LARGEST_CARRIED
+
+    def keep(self, name: str, chunks: Sequence[Bytes]) -> None:
+        """`put_new`, for the process that writes the manifests."""
+        if self.would_carry(chunks) and sum(map(len, self._carried.values())) < _MOST_CARRIED:
+            self._carried[name] = b64encode(b"".join(chunks)).decode()
+        else:
+            self.put_new(name, chunks)
+
+    def carried(self, objects: Iterable[str], serial: tuple[int, int]) -> dict[str, str]:
+        """What the manifest of these objects, with this run and serial, has to hold."""
+        needed = {name: self._carried[name] for name in objects if name in self._carried}
+        self._carried = needed | {
+            name: content
+            for name, content in self._carried.items()
+            if name not in needed and (parsed := names.parse(name)) and parsed[1] > serial
+        }
+        return needed
+
+    def for_checkpoint(self, carried: Mapping[str, str]) -> "Vault":
+        """One in which to read a later checkpoint, whose manifest carries these."""
+        return Vault(self.store, self.job, carried)
+
     def get(self, name: str) -> memoryview:
+        if name in self._carried:
+            return memoryview(b64decode(self._carried[name]))
         return self.open(name, self.store.get(name))
 
     def open(self, name: str, stored: bytes | None) -> memoryview:

@@ -102,7 +102,9 @@ class RecoveringShell(Shell):
         return report
 
     def _carry_other(self, effect: Effect) -> None:
-        if isinstance(effect, Write):
+        if isinstance(effect, Write) and self._saver.vault.would_carry(effect.chunks):
+            self._supervisor.send(("object", effect.name), b"".join(effect.chunks))
+        elif isinstance(effect, Write):
             self._saver.write(effect)
         elif isinstance(effect, Saved):
             positions = {
@@ -110,7 +112,10 @@ class RecoveringShell(Shell):
                 for name, bookmarks in self._bookmarks.items()
             }
             self._supervisor.send(("saved", effect, positions))
-            self._saver.finish()
+            if self._saver.is_idle:
+                self._supervisor.send(("written",))
+            else:
+                self._saver.finish()
             self._has_reported_stir = False
         else:
             super()._carry_other(effect)

@@ -251,6 +251,8 @@ class RecoveringSupervisor(LoggingSupervisor):
                 self._cadence.stirred.discard(worker)
                 self._readers[worker] = positions
                 self._coordinator.hear_snapshot(saved)
+            case "object", name:
+                self._coordinator.vault.keep(name, [body])
             case ("written",):
                 self._coordinator.hear_written(worker)
             case _:

@@ -20,10 +20,15 @@ class Saver:
         self.finished: deque[None] = deque()
         """An item for each `finish` whose writes are all done."""
         self.error: PointstampError | None = None
-        self._vault = vault
+        self.vault = vault
         self._wake = wake
         self._tasks: Queue[Write | None] = Queue(_MOST_WAITING)
         threading.Thread(target=self._run, name="saver", daemon=True).start()
+
+    @property
+    def is_idle(self) -> bool:
+        """Whether every write so far is in the store."""
+        return not self._tasks.unfinished_tasks and not self.error
 
     def write(self, write: Write) -> None:
         self._tasks.put(write)
@@ -34,6 +39,7 @@ class Saver:
     def _run(self) -> None:
         while True:
             self._carry_out(self._tasks.get())
+            self._tasks.task_done()
 
     def _carry_out(self, write: Write | None) -> None:
         if self.error:
@@ -42,7 +48,7 @@ class Saver:
             if write is None:
                 self.finished.append(None)
             else:
-                self._vault.put_new(*write)
+                self.vault.put_new(*write)
         except PointstampError as error:
             self.error = error
         self._wake()

@@ -4,6 +4,7 @@ The supervisor times checkpoints and bounds its memory by those figures, and rep
 """
 
 import math
+from base64 import b64decode
 from typing import NamedTuple
 
 from pointstamp.batches import as_rows
@@ -86,7 +87,9 @@ class Accounts:
         job, require_equal = self._job, self._drill.require_equal
         manifest = job.coordinator.manifest
         (listing,) = inspect_store(job.access.store)
-        objects = [stored[name].partition(b"\n")[2] for name in manifest.objects]
+        filed = [name for name in manifest.objects if name not in manifest.carried]
+        objects = [stored[name].partition(b"\n")[2] for name in filed]
+        objects += map(b64decode, manifest.carried.values())
         claims = [name for name in stored if name.startswith("claim")]
         found = listing.job, listing.run, listing.taken_at, listing.workers, listing.faults
         expected = manifest.job, len(claims), taken_at, job.command.workers, list[str]()

@@ -157,6 +157,8 @@ class LifeDrill(World):
         """One of the objects that a new process needs is damaged, and later mended."""
         job, files = self.job, self.files()
         name = random.choice(job.coordinator.manifest.objects)
+        if name in job.coordinator.manifest.carried:
+            return  # The drill of the store damages manifests.
         other = next(content for n, content in files.items() if n.startswith("manifest"))
         if files[name].index(b"\n") + 1 == len(files[name]):
             return

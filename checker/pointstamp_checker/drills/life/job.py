@@ -167,7 +167,7 @@ class Job:
         elif isinstance(effect, Complete):
             self.outboxes[effect.output].complete(worker, effect.epoch)
         elif isinstance(effect, Write):
-            self.coordinator.vault.put_new(*effect)
+            self.coordinator.vault.keep(*effect)
         elif isinstance(effect, Saved):
             self._positions[worker] = {
                 name: pickling.dumps(tuple(bookmarks.position(effect.fed[name])))

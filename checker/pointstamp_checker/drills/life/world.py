@@ -75,6 +75,8 @@ class World(Drill, ABC):
             self.promises.setdefault(name, Promise(name, expected))
             destination = self._destinations.setdefault(name, Destination())
             sinks[name] = destination.sink(sink_kind or self.sink_kind)
+            # These jobs' manifests carry their small objects.
+            sinks[name]._is_urgent = command.workers % 2 == 1
         return Job(command, sinks, Access(self._disk))
 
     def start_process(self, command: Command, is_racing: bool = False) -> None:
