@@ -52,6 +52,7 @@ def check(
     memory: int = DEFAULT_MEMORY,
     callback_seconds: float | None = None,
     rules: str | os.PathLike[str] | None = None,
+    keep_duplicates: str | Iterable[str] = (),
 ) -> Report:
     """Run a flow under many schedules, in the runtime and the model, and judge every run.
 
@@ -79,6 +80,7 @@ def check(
     :param memory: after how many megabytes an exhaustive search stops.
     :param callback_seconds: after how long a callback counts as stuck. The default is 5.
     :param rules: a file of changed rules, under which the model then runs alone.
+    :param keep_duplicates: inputs whose delivery is at least once. Their epochs are fed twice.
     """
     options = Options(
         properties=properties_named(properties),
@@ -98,6 +100,8 @@ def check(
         memory=memory,
     )
     scenario = scenario_of(flow, workers, params, inputs, expected, invariants)
+    repeated = [keep_duplicates] if isinstance(keep_duplicates, str) else keep_duplicates
+    scenario = scenario.keeping_duplicates(repeated)
     with watchdog(callback_seconds):
         if rules is not None:
             return check_alone([scenario], options, Path(rules))

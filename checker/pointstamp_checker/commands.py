@@ -105,6 +105,12 @@ def _rules(meaning: str) -> Callable[[Callable[..., None]], Callable[..., None]]
     type=int,
     help="The most crashes in one run. The default is 0, or 2 for the bundled suite.",
 )
+@click.option(
+    "--keep-duplicates",
+    metavar="INPUT",
+    multiple=True,
+    help="An input whose delivery is at least once. Its epochs are fed twice.",
+)
 @click.option("--mutant", metavar="NAME", help="Plant one of `pointstamp mutants` in the runtime.")
 @_rules("Run the model alone, under the changed rules in this file.")
 @click.option(
@@ -148,6 +154,7 @@ def _check(
     workers: int | None,
     crashes: int | None,
     rules: Path | None,
+    keep_duplicates: tuple[str, ...],
     **others: Any,
 ) -> Report:
     options = Options(
@@ -163,8 +170,9 @@ def _check(
     if flows:
         with redirect_stdout(sys.stderr):
             scenarios = [scenario_of(flow, count, params) for flow in dict.fromkeys(flows)]
-    elif params:
-        raise click.UsageError("--param needs a FLOW")
+        scenarios = [each.keeping_duplicates(keep_duplicates) for each in scenarios]
+    elif params or keep_duplicates:
+        raise click.UsageError(f"--{'param' if params else 'keep-duplicates'} needs a FLOW")
     else:
         scenarios = suite.bundled(count)
         bundled = Suite([count] if workers or options.processes else [2, 3, 1])

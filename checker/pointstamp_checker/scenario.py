@@ -50,6 +50,8 @@ class Scenario:
     """The flow's globals and the like, as they were before any run."""
     instrument: Callable[[Plan], Plan] | None = None
     """What a diagnosis does to the plan."""
+    repeated_inputs: tuple[str, ...] = ()
+    """Those that keep duplicates, so that `inputs` has their epochs twice."""
 
     @property
     def properties(self) -> tuple[Property, ...]:
@@ -80,6 +82,17 @@ class Scenario:
         except InputError:  # A user's oracle need not cope with, say, an epoch that is now empty.
             expected = None
         return replace(self, inputs=inputs, expected=expected)
+
+    def keeping_duplicates(self, names: Iterable[str]) -> "Scenario":
+        """Each epoch of these inputs comes again, as after a retry. What is expected stays."""
+        inputs, repeated = dict(self.inputs), tuple(dict.fromkeys(names))
+        for name in repeated:
+            self.flow._input(name)
+            if name in inputs:
+                inputs[name] = [*inputs[name], *copy.deepcopy(inputs[name])]
+        if not repeated:
+            return self
+        return replace(self, inputs=inputs, oracle=None, repeated_inputs=repeated)
 
     def plan(self, optimise: bool = True) -> Plan:
         return self._plans[optimise]

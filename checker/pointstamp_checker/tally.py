@@ -23,6 +23,7 @@ from pointstamp_spec.actions import Start
 from pointstamp_spec.properties import (
     CONFORMANCE,
     DETERMINISM,
+    EXACTLY_ONCE,
     NOTIFICATION_SAFETY,
     PROPERTIES,
     RECOVERY_EQUIVALENCE,
@@ -163,6 +164,8 @@ class Tally:
         )
 
     def _status(self, judged: Property, was_cut_short: bool) -> Status:
+        if judged is EXACTLY_ONCE and any(each.scenario.repeated_inputs for each in self._reached):
+            return "inapplicable"
         is_reached = judged.name in self._reached_anywhere
         if self._lacking(judged):
             return "sampled" if is_reached and was_cut_short else "unreached"
@@ -222,6 +225,11 @@ class Tally:
 
     def _notes_on_inputs(self) -> Iterator[str]:
         for scenario in (bench.scenario for bench in self._reached):
+            for name in scenario.repeated_inputs:
+                yield (
+                    f"Input {name!r} of {scenario.name} keeps duplicates, so delivery is at least "
+                    "once, and exactly-once is not claimed. Its epochs were fed twice."
+                )
             for name in scenario.plan().inputs:
                 if name not in scenario.inputs:
                     yield (

@@ -59,7 +59,9 @@ def test_every_drill_is_in_the_suite_and_holds():
 def test_without_crashes_no_drill_takes_a_checkpoint():
     bench = warmed(flows.least, flows.EVERYTHING)
     assert drilling.streams([bench], False, seed=0) == []
-    assert drills_of(drilling.streams([bench], True, 0)) == {"frontiers", "scheduling", "guards"}
+    of_streams = {"stream", "weak-stream", "lenient-stream"}
+    taken = drills_of(drilling.streams([bench], True, 0))
+    assert taken == {"frontiers", "scheduling", "guards", *of_streams}
 
 
 def test_a_flow_whose_output_depends_on_its_workers_is_not_rescaled():

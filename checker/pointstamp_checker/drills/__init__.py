@@ -12,6 +12,7 @@ from pointstamp_checker.drills.life.editing import EditingDrill
 from pointstamp_checker.drills.scheduling import SchedulingDrill
 from pointstamp_checker.drills.state import StateDrill
 from pointstamp_checker.drills.store import StoreDrill
+from pointstamp_checker.drills.streams.drill import LenientStreamDrill, StreamDrill, WeakStreamDrill
 
 # These names are part of the stored format.
 DRILLS: dict[str, type[Drill]] = {
@@ -24,4 +25,7 @@ DRILLS: dict[str, type[Drill]] = {
     "scheduling": SchedulingDrill,
     "guards": GuardDrill,
     "failures": FailureDrill,
+    "stream": StreamDrill,
+    "weak-stream": WeakStreamDrill,
+    "lenient-stream": LenientStreamDrill,
 }

@@ -3,12 +3,19 @@
 from contextlib import AbstractContextManager, nullcontext
 
 from pointstamp import InputError
-from pointstamp_checker.mutants import delivery, flow_control, progress, recovery, resuming
+from pointstamp_checker.mutants import (
+    delivery,
+    flow_control,
+    progress,
+    recovery,
+    resuming,
+    streams,
+)
 from pointstamp_checker.mutants.mutant import Mutant
 
 MUTANTS = {
     found.name: found
-    for module in (progress, delivery, flow_control, recovery, resuming)
+    for module in (progress, delivery, flow_control, recovery, resuming, streams)
     for found in vars(module).values()
     if isinstance(found, Mutant)
 }

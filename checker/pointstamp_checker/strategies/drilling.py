@@ -36,6 +36,9 @@ _BUNDLED: list[tuple[str, Sequence[Callable[[], Dataflow]], int]] = [
     ("scheduling", [scheduling.busy], 6),
     ("guards", [guards.reckless], 6),
     ("failures", [failures.brittle], 6),
+    ("stream", [keeper.keeper], 10),
+    ("weak-stream", [keeper.keeper], 8),
+    ("lenient-stream", [keeper.keeper], 3),
 ]
 _SHARE_OF_THE_SUITE_LIVES = 16
 _SHARE_OF_A_LIFE = 4

@@ -26,6 +26,8 @@ class DuplicateTable:
         return production_id in self._filter
 
     def add(self, production_id: int) -> None:
+        if production_id <= self.horizon:
+            return
         self.ids.add(production_id)
         self._filter.add(production_id)
         self._room -= 1

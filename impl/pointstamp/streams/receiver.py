@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from pointstamp.streams.duplicates import DuplicateTable
-from pointstamp.streams.messages import Floor, Production
+from pointstamp.streams.messages import Floor, Production, run_of
 
 # More than this is dropped, and comes again.
 _MOST_EARLY_BYTES = 16 << 20
@@ -51,6 +51,8 @@ class Receiver:
             self._owes_acknowledgement = True  # The first may have been lost.
         if self._drops_duplicates and production.id in self.table:
             return []
+        if run_of(production.id) < run_of(self.last):
+            return []  # It has been applied, or else was lost in a crash and is being made again.
         if self._is_early(production):
             self._set_aside(production)
             return []

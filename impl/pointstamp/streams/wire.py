@@ -11,6 +11,8 @@ from pointstamp.streams.messages import Acknowledgement, Floor, Hello, Message, 
 
 _SIZES = struct.Struct("<IQI")
 _HEADER = struct.Struct("<IQII")
+_END = b"\n"
+"""It is not zero, so a frame that was written to its end can be told from one that was not."""
 _PLAIN: dict[str, Any] = {"floor": Floor, "hello": Hello, "acknowledgement": Acknowledgement}
 
 
@@ -27,7 +29,7 @@ def encode(message: Message) -> bytes:
         label[-1:] = [records, stamp, ends_epoch]
     text = json.dumps(label).encode()
     sizes = _SIZES.pack(len(text), len(body), crc32(body, crc32(text)))
-    return b"".join([sizes, crc32(sizes).to_bytes(4, "little"), text, body])
+    return b"".join([sizes, crc32(sizes).to_bytes(4, "little"), text, body, _END])
 
 
 def decode(content: Bytes) -> tuple[list[Message], int]:
@@ -36,25 +38,30 @@ def decode(content: Bytes) -> tuple[list[Message], int]:
     while len(content) - start >= _HEADER.size:
         label_size, body_size, checksum, header_checksum = _HEADER.unpack_from(content, start)
         if crc32(content[start : start + _SIZES.size]) != header_checksum:
-            # A power loss can leave zeros where a write was to go.
-            if not any(content[start:]):
+            if _is_torn(content, start + _HEADER.size):
                 break
             raise FrameError("a frame's header does not match its checksum")
         middle = start + _HEADER.size + label_size
-        if middle + body_size > len(content):
+        end = middle + body_size + len(_END)
+        if end > len(content) or _is_torn(content, end - len(_END)):
             break
         text = bytes(content[start + _HEADER.size : middle])
-        body = bytes(content[middle : middle + body_size])
+        body = bytes(content[middle : end - len(_END)])
         if crc32(body, crc32(text)) != checksum:
             raise FrameError("a frame does not match its checksum")
         messages.append(_message(text, body))
-        start = middle + body_size
+        start = end
     return messages, start
 
 
 def productions_in(content: Bytes) -> tuple[list[Production], int]:
     messages, end = decode(content)
     return [each for each in messages if isinstance(each, Production)], end
+
+
+def _is_torn(content: Bytes, position: int) -> bool:
+    """A power loss can leave zeros where the rest of a write was to go."""
+    return not any(memoryview(content)[position:])
 
 
 def _message(text: bytes, body: bytes) -> Message:

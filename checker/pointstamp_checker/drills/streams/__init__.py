@@ -1,0 +1,1 @@
+"""The protocol of streams: the real sender, receiver and spool, in step with the rules."""
