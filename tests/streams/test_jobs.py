@@ -79,6 +79,13 @@ def test_a_weak_link_acknowledges_once_downstream_has_or_its_stragglers_are_safe
         b.stop()
 
 
+def test_an_idle_job_fails_when_its_producer_is_taken_over(tmp_path):
+    url = f"stream://{tmp_path}/s?name=p&productions=weak"
+    job = ps.start(flows.relay(), {}, {"out": url})
+    with ps.Injector(url), pytest.raises(ps.JobError, match="newer run"):
+        job.wait(30)
+
+
 def test_a_job_with_a_full_backlog_can_be_stopped_and_loses_nothing(tmp_path, caplog):
     url, epochs = f"stream://{tmp_path}/s?backlog=0.00001", [[1], [2]]
     with ps.start(flows.relay(), {}, {"out": url}, checkpoint_dir=tmp_path / "a") as job:

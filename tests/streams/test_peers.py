@@ -127,6 +127,18 @@ def test_a_newer_injector_fences_the_older_and_goes_on_from_its_count(stream, ur
         assert again.records == 3
 
 
+def test_an_injector_that_has_left_for_a_while_keeps_its_count(stream, url):
+    injector = ps.Injector(url)
+    with Consumer(stream, "c") as consumer:
+        injector.send(1)
+        consumer.take(1)
+        consumer.commit()
+    injector.close(end=False)
+    assert peers(stream, "producers") == {"p": ("down", 0)}
+    with ps.Injector(url) as injector:
+        assert injector.records == 1
+
+
 def test_a_newer_consumer_fences_the_older(stream):
     older = Consumer(stream, "c")
     with Consumer(stream, "c"), pytest.raises(ps.JobError, match="newer run"), older:

@@ -29,7 +29,7 @@ class Claim(NamedTuple):
     run: int
     state: State
     last: int = 0
-    """A producer's last id, as of when it last ended."""
+    """A producer's last id, as of when it last left in good order."""
     total: int = 0
     life: int = 0
     """The claim by which it had last ended or been removed, if it has since come back."""

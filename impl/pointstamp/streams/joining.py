@@ -29,6 +29,7 @@ class Streams:
         for output in supervisor.outputs.values():
             if isinstance(output.sink, StreamSink):
                 output.sink.gives_up = lambda: supervisor.is_ending
+                output.sink.on_error = supervisor.end
         self._on_end, supervisor.on_end = supervisor.on_end, self._end
 
     def join(self, name: str, epoch: Callable[[], int]) -> None:

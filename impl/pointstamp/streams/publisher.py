@@ -9,7 +9,7 @@ from time import monotonic
 
 from pointstamp.errors import JobError, PointstampError
 from pointstamp.streams import sockets
-from pointstamp.streams.folder import Claim, Peer, reported
+from pointstamp.streams.folder import Claim, Peer, State, reported
 from pointstamp.streams.messages import Acknowledgement, Hello, Parcel
 from pointstamp.streams.sender import Outstanding, Sender
 from pointstamp.streams.sockets import Connection
@@ -26,8 +26,16 @@ _WARN_AFTER_SECONDS = 1.0
 class Publisher:
     """One run of a producer. Any thread may call it."""
 
-    def __init__(self, peer: Peer, options: Producing, saved: Outstanding) -> None:
+    def __init__(
+        self,
+        peer: Peer,
+        options: Producing,
+        saved: Outstanding,
+        on_error: Callable[[PointstampError], None] = lambda error: None,
+    ) -> None:
+        """`on_error` hears of a failure that its own thread has met."""
         self._peer = peer
+        self._on_error = on_error
         self._most_bytes = options.backlog * (1 << 20)
         self._changed = threading.Condition()
         self._error: PointstampError | None = None
@@ -117,8 +125,8 @@ class Publisher:
             with self._working():
                 self._is_closed = True
                 self.flush()
-                if has_ended:
-                    self._end()
+                if self._sender.safe == self._sender.last:
+                    self._leave(has_ended)
         finally:
             self._is_closed = True
             self._thread.join()
@@ -142,9 +150,10 @@ class Publisher:
                 self._error = error
                 raise
 
-    def _end(self) -> None:
+    def _leave(self, has_ended: bool) -> None:
         sender = self._sender
-        if not self._peer.put(Claim(self._run + 1, "ended", sender.last, sender.total, self._life)):
+        state: State = "ended" if has_ended else "running"
+        if not self._peer.put(Claim(self._run + 1, state, sender.last, sender.total, self._life)):
             self._peer.check_fence(self._run)
         self._spool.collect(sender.gone, keeps_end=False)
 
@@ -181,7 +190,7 @@ class Publisher:
 
     def _serve(self) -> None:
         tick_at, ticks = 0.0, 0
-        with suppress(PointstampError):
+        try:
             while not self._is_closed:
                 ready = self._wait(tick_at - monotonic())
                 with self._working():
@@ -191,6 +200,8 @@ class Publisher:
                         tick_at, ticks = monotonic() + _TICK_SECONDS, ticks + 1
                         self._tick(is_thorough=ticks % _IDLE_TICKS == 0)
                     self._send()
+        except PointstampError as error:
+            self._on_error(error)
 
     def _wait(self, seconds: float) -> set[int]:
         poller = select.poll()

@@ -39,6 +39,7 @@ class StreamSink(TransactionalSink):
     def __init__(self, options: Producing) -> None:
         self.gives_up: Callable[[], bool] = lambda: False
         """Whether to stop waiting for room, because the job is ending."""
+        self.on_error: Callable[[PointstampError], None] = lambda error: None
         self._options = options
         self._is_urgent = True
         self._parcels: list[Parcel] = []
@@ -69,7 +70,7 @@ class StreamSink(TransactionalSink):
             outstanding = Outstanding(saved["last"], saved["total"], held)
             self._watermark = saved["watermark"]
         self._identity = {"stream": stream.identity, "producer": name}
-        self.publisher = Publisher(peer, self._options, outstanding)
+        self.publisher = Publisher(peer, self._options, outstanding, self.on_error)
 
     def encoder(self) -> Callable[[Batch], Any]:
         return parcel_of

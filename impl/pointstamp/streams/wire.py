@@ -2,6 +2,7 @@
 
 import datetime
 import json
+import operator
 import struct
 from typing import Any
 from zlib import crc32
@@ -27,7 +28,7 @@ def encode(message: Message) -> bytes:
         records, body, watermark, ends_epoch = message.parcel
         stamp = watermark.isoformat() if isinstance(watermark, datetime.datetime) else watermark
         label[-1:] = [records, stamp, ends_epoch]
-    text = json.dumps(label).encode()
+    text = json.dumps(label, default=operator.index).encode()
     sizes = _SIZES.pack(len(text), len(body), crc32(body, crc32(text)))
     return b"".join([sizes, crc32(sizes).to_bytes(4, "little"), text, body, _END])
 
