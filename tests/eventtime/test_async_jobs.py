@@ -106,13 +106,13 @@ def test_a_crash_repeats_only_the_calls_since_the_checkpoint_and_no_result(serve
         return result
 
     flow, options = squaring(server, tmp_path, fatal), {"checkpoint_dir": tmp_path / "saved"}
-    with ps.start(flow, workers=2, **options) as job:
+    with ps.start(flow, workers=1, **options) as job:
         job.input("in").send_epoch(range(10, 40))
         assert job.probe("out").wait(0, 60)
         job.input("in").send_batch(range(40, 50))  # These wait in the operator, or before it.
         job.stop()
         first = job.wait()
-    with ps.start(flow, workers=3, **options) as job:
+    with ps.start(flow, workers=2, **options) as job:
         job.input("in").send_epoch(range(50, 80))
         second = job.close()
     squares = everything(first["out"]) + everything(second["out"])

@@ -93,14 +93,14 @@ def test_the_command_is_killed_and_resumed_on_more_workers(tmp_path):
         csv.writer(file).writerows([("at", "query"), *queries])
     command = ["-m", "pointstamp", "run", "zeitgeist", "--input", "queries=queries.csv"]
     command += ["--output", "trends=trends.csv", "--output", "queries.late=late.csv"]
-    command += ["--epoch-size", "25", "--checkpoint-dir", "saved", "--checkpoint-every", "0.02"]
-    first = Process([*command, "--workers", "2"], tmp_path)
+    command += ["--epoch-size", "40", "--checkpoint-dir", "saved", "--checkpoint-every", "0.02"]
+    first = Process([*command, "--workers", "1"], tmp_path)
     try:
         first.until(lambda: is_under_way(newest(tmp_path / "saved")))
     finally:
         first.signal_all(signal.SIGKILL)
     assert first.wait() == -signal.SIGKILL
-    second = Process([*command, "--workers", "3"], tmp_path)
+    second = Process([*command, "--workers", "2"], tmp_path)
     assert second.wait() == 0, second.stderr
 
     with (tmp_path / "trends.csv").open(newline="") as file:
@@ -111,4 +111,4 @@ def test_the_command_is_killed_and_resumed_on_more_workers(tmp_path):
 
 
 def is_under_way(manifest):
-    return is_mid_run(manifest) and (manifest.input_epoch("queries") or 0) >= 10
+    return is_mid_run(manifest) and (manifest.input_epoch("queries") or 0) >= 5

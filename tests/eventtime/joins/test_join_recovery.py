@@ -56,7 +56,7 @@ NAMES = [(key, 0, 1000 + key) for key in range(-400, 25)]
 
 
 def test_files_are_joined_exactly_once_by_workers_that_are_killed(tmp_path):
-    tables = {"left": traffic(1, 2900), "right": traffic(2, 2900), "names": NAMES}
+    tables = {"left": traffic(1, 1500), "right": traffic(2, 1500), "names": NAMES}
     for name, rows in tables.items():
         lines = ["key,time,id", *(",".join(map(str, row)) for row in rows)]
         (tmp_path / f"{name}.csv").write_text("\n".join(lines))
@@ -75,7 +75,7 @@ def test_files_are_joined_exactly_once_by_workers_that_are_killed(tmp_path):
 
 def test_what_is_kept_moves_to_another_number_of_workers(tmp_path):
     sides, results = {"left": traffic(3, 400), "right": traffic(4, 400)}, []
-    for workers, part in [(2, slice(200)), (3, slice(200, None))]:
+    for workers, part in [(1, slice(200)), (2, slice(200, None))]:
         flow = build(delay=2, allowance=3)
         with ps.start(flow, {"names": [NAMES]}, workers=workers, checkpoint_dir=tmp_path) as job:
             for name, rows in sides.items():

@@ -62,6 +62,13 @@ def test_a_record_waits_for_a_row_of_its_own_time(run):
     assert run(joining(as_of()), {"left": stream, "right": table})["pairs"] == {2: [(1, 1, 11, 5)]}
 
 
+def test_a_record_waits_for_a_row_that_is_late_within_the_allowance(run):
+    stream = [[(1, 5, 1), ps.Watermark(20)], [], [], []]
+    table = [[(1, 2, 10), ps.Watermark(8)], [(1, 4, 11)], [ps.Watermark(10)], []]
+    outputs = run(joining(as_of(), right={"allowance": 4}), {"left": stream, "right": table})
+    assert (outputs["pairs"], outputs["watermarks"]) == ({2: [(1, 1, 11, 5)]}, {0: [5], 2: [10]})
+
+
 def test_a_deletion_outlasts_a_late_row_from_before_it(run):
     stream = [[ps.Watermark(14)], [], [(1, 14, 1)]]
     table = [[(1, 12, None), ps.Watermark(14)], [(1, 10, 7)], []]
