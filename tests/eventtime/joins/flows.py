@@ -1,3 +1,4 @@
+import random
 from operator import itemgetter
 
 from hypothesis import strategies as st
@@ -21,6 +22,13 @@ def records(draw, first_id=0):
         now += step
         drawn.append((key, now - lag, number))
     return drawn
+
+
+def dense(seed, count=300):
+    """Many records in short epochs, so that late ones often find their partners long gone by."""
+    rng = random.Random(seed)
+    listed = [(rng.randrange(3), n // 2 - rng.randrange(9), n + 1) for n in range(count)]
+    return listed, [listed[start : start + 5] for start in range(0, count, 5)]
 
 
 def keyed(flow, name, has_columns=False, **options):

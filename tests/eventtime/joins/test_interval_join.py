@@ -12,6 +12,7 @@ from tests.eventtime.joins import oracle
 from tests.eventtime.joins.flows import (
     KEY,
     assert_none_is_behind_the_watermark,
+    dense,
     joining,
     keyed,
     pairs_of,
@@ -25,7 +26,7 @@ def within(lower, upper, **options):
     return lambda left, right: left.interval_join(right, lower, upper, **options)
 
 
-@settings(max_examples=80)
+@settings(max_examples=60)
 @given(
     sides=st.tuples(records(), records(100)),
     timing=st.tuples(timings, timings),
@@ -47,6 +48,16 @@ def test_it_equals_a_range_join_in_sql(
     kept = [oracle.not_late(s, sum(t.values())) for s, t in zip(sides, timing, strict=True)]
     assert pairs_of(outputs) == oracle.interval_join(*kept, lower, upper, how, inclusive)
     assert_none_is_behind_the_watermark(outputs, max(each["allowance"] for each in timing))
+
+
+@pytest.mark.parametrize("allowances", [(0, 6), (6, 0), (3, 5)])
+def test_it_equals_sql_when_many_records_are_late(allowances):
+    (first, left), (second, right) = dense(1), dense(2)
+    flow = joining(within(-2, 1, how="outer"), *({"allowance": n} for n in allowances))
+    expected = oracle.interval_join(
+        *map(oracle.not_late, (first, second), allowances), -2, 1, "outer"
+    )
+    assert pairs_of(simulate(flow, {"left": left, "right": right}, batch_size=None)) == expected
 
 
 class Listing(ps.Computation):

@@ -11,6 +11,7 @@ from tests.eventtime.joins.flows import (
     ID,
     KEY,
     assert_none_is_behind_the_watermark,
+    dense,
     joining,
     keyed,
     pairs_of,
@@ -31,7 +32,7 @@ def looking_up(columns=COLUMNS, **options):
     return flow
 
 
-@settings(max_examples=80)
+@settings(max_examples=60)
 @given(
     stream=records(),
     table=records(100),
@@ -54,6 +55,15 @@ def test_it_equals_an_asof_join_in_sql(
     table = oracle.not_late(table, sum(timing[1].values()))
     assert pairs_of(outputs) == oracle.table_join(stream, table, how, expire_after)
     assert_none_is_behind_the_watermark(outputs, timing[0]["allowance"])
+
+
+@pytest.mark.parametrize("allowances", [(0, 6), (6, 0), (3, 5)])
+def test_it_equals_sql_when_many_records_are_late(allowances):
+    (stream, left), (table, right) = dense(1), dense(2)
+    flow = joining(as_of(how="left", expire_after=4), *({"allowance": n} for n in allowances))
+    kept = map(oracle.not_late, (stream, table), allowances)
+    expected = oracle.table_join(*kept, "left", 4)
+    assert pairs_of(simulate(flow, {"left": left, "right": right}, batch_size=None)) == expected
 
 
 def test_a_record_waits_for_a_row_of_its_own_time(run):
