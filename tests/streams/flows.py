@@ -28,3 +28,17 @@ def tripling():
     flow = ps.Dataflow()
     flow.input("in").map(lambda number: 3 * number).output("out")
     return flow
+
+
+def republishing():
+    flow = ps.Dataflow()
+    events = flow.events("in", time="timestamp", delay=None)
+    events.map(lambda record: record.value).publish("out")
+    return flow
+
+
+def punctual():
+    """A record that a watermark had overtaken would be missing."""
+    flow = ps.Dataflow()
+    flow.events("in", time="timestamp", delay=None).map(lambda record: record[1:]).output("out")
+    return flow

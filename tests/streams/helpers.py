@@ -4,6 +4,7 @@ import time
 from click.testing import CliRunner
 
 import pointstamp as ps
+from pointstamp.batches import as_rows
 from pointstamp.cli.main import main
 from pointstamp.runtime.codec import decode_batch
 from pointstamp.streams.folder import StreamFolder
@@ -41,13 +42,15 @@ class Consumer:
     def __init__(self, stream, name, saved=None, drops_duplicates=True):
         peer = StreamFolder(stream, create=True).peer("consumer", name)
         self.subscription = Subscription(peer, drops_duplicates, saved or {})
-        self.records, self.ended = [], []
+        self.records, self.watermarks, self.ended = [], [], []
 
     def poll(self):
         news = self.subscription.poll(0.01)
         for _, production in news.productions:
             if production.parcel.records:
-                self.records += decode_batch(production.parcel.body, "")
+                self.records += as_rows(decode_batch(production.parcel.body, ""))
+            if production.parcel.watermark is not None:
+                self.watermarks.append(production.parcel.watermark)
         self.ended += news.ended
         return self
 

@@ -115,3 +115,30 @@ def test_three_dataflows_survive_kills_while_a_consumer_comes_and_goes(
     assert start_of_part > 0
     assert part == found[start_of_part : start_of_part + len(part)]
     assert peers(tmp_path / "bc", "consumers") == {"c": ("down", 0)}
+
+
+def test_no_watermark_overtakes_a_record_whoever_is_killed(tmp_path, commands):
+    streams, output = f"stream://{tmp_path}", tmp_path / "out.jsonl"
+    source = f"{streams}/in?bounded=true&producers=east,west"
+    commands.append(Command(tmp_path / "a", "republishing", source, f"{streams}/ab"))
+    commands.append(Command(tmp_path / "b", "punctual", f"{streams}/ab?bounded=true", output))
+    sent, random = [], Random(3)
+    with (
+        ps.Injector(f"{streams}/in?name=east") as east,
+        ps.Injector(f"{streams}/in?name=west&productions=weak") as west,
+    ):
+
+        def send():
+            name, injector = random.choice([("east", east), ("west", west)])
+            times = range(injector.records, injector.records + random.randint(1, 20))
+            injector.send_batch([ps.Record(None, name, at) for at in times], watermark=times.stop)
+            sent.extend((name, at) for at in times)
+            return True
+
+        for victim in commands * ROUNDS:
+            wanted = len(sent)
+            until(lambda wanted=wanted: send() and len(rows(output)) > wanted)
+            victim.kill()
+            victim.start()
+    assert [each.process.wait(60) for each in commands] == [0, 0]
+    assert sorted(rows(output)) == sorted(sent)

@@ -6,6 +6,7 @@ import threading
 import pytest
 
 import pointstamp as ps
+from pointstamp.io.paths import source_for
 from pointstamp.streams import spool
 from tests.streams.helpers import Consumer, command, peers, until
 
@@ -160,6 +161,7 @@ def test_a_torn_end_is_passed_over_and_damage_is_refused(stream):
     injector.send("whole")
     injector.send("torn")
     injector.close(end=False)
+    (stream / "producers/p/claim-00000002").unlink()  # A crash would not have left this.
     (segment,) = segments(stream)
     segment.write_bytes(segment.read_bytes()[:-3])
     with ps.Injector(url) as injector:
@@ -232,3 +234,21 @@ def test_a_bad_url_is_refused_before_anything_is_made(tmp_path, rest, cause):
     with pytest.raises(ps.InputError, match=cause):
         ps.Injector("stream://" + rest.format(tmp_path))
     assert list(tmp_path.iterdir()) == []
+
+
+def test_a_job_that_commits_in_the_middle_of_a_lot_is_given_that_lot_again(stream):
+    def items_from(bookmark):
+        source = source_for(f"stream://{stream}?name=c&bounded=true")
+        source.join("in", "job", bookmark, None)
+        items = list(source.read(ps.SourceContext("in", bookmark=bookmark)))
+        source.leave()
+        return items
+
+    with ps.Injector(f"stream://{stream}?name=p") as injector:
+        injector.send(1)
+        injector.send(2)
+    first, *rest = items_from(None)
+    for items in rest, items_from(first.value):
+        batches = [item for item in items if not isinstance(item, ps.Bookmark)]
+        assert batches == [[1], ps.Advance(), [2], ps.Advance()]
+    assert all(isinstance(item, ps.Bookmark) for item in items_from(rest[-1].value))

@@ -132,7 +132,8 @@ class Coordinator:
             key_map=self.key_map.stored(),
             saved_key_map=self.key_map.stored(),
         )
-        self._commit(manifest)
+        # A job that is in a hurry publishes first.
+        self._commit(manifest, collects=not self.vault.carries)
         self.owes_output = True
         self.snapshots, self.written = {}, set()
 
@@ -140,6 +141,7 @@ class Coordinator:
         for outbox in self.outboxes.values():
             outbox.publish()
         self.owes_output = False
+        self.ledger.collect()
         if any(self.manifest.outputs[name] != box.part for name, box in self.outboxes.items()):
             self.amend([])
 
@@ -160,10 +162,10 @@ class Coordinator:
         """Commit the last checkpoint again, so that whoever restores it does so under this map."""
         self._commit(self.manifest.with_keys(key_map))
 
-    def _commit(self, manifest: Manifest) -> None:
+    def _commit(self, manifest: Manifest, collects: bool = True) -> None:
         carried = self.vault.carried(manifest.objects, (manifest.run, manifest.serial))
         manifest = replace(manifest, carried=carried)
-        self.ledger.commit(manifest)
+        self.ledger.commit(manifest, collects)
         self.manifest = manifest
 
     def _output_parts(self) -> dict[str, OutputPart]:

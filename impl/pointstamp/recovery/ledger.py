@@ -30,6 +30,7 @@ class Ledger:
         self.store = store
         self.run = 0
         self._number = 0
+        self._uncollected: Manifest | None = None
 
     def claim(self, fresh: Manifest, admit: Callable[[Manifest], None]) -> Manifest:
         """Begin a run from the newest manifest, or else from `fresh`.
@@ -39,6 +40,7 @@ class Ledger:
         """
         if newest := newest_manifest(self.store):
             admit(newest[1])
+        self._uncollected = None
         self._claim_run()
         while True:
             number, manifest = newest_manifest(self.store) or (0, fresh)
@@ -49,12 +51,22 @@ class Ledger:
             if self._put(number + 1, copy):
                 return copy
 
-    def commit(self, manifest: Manifest) -> None:
-        """Once this returns, every later run begins from this manifest or a later one."""
+    def commit(self, manifest: Manifest, collects: bool = True) -> None:
+        """Once this returns, every later run begins from this manifest or a later one.
+
+        Unless it `collects`, the garbage stays until `collect` is called.
+        """
         self._check_still_ours(manifest.job)
         if not self._put(self._number + 1, manifest):
             raise self._fenced()
-        self._collect(manifest)
+        self._uncollected = manifest
+        if collects:
+            self.collect()
+
+    def collect(self) -> None:
+        confirmed, self._uncollected = self._uncollected, None
+        if confirmed:
+            self._collect(confirmed)
 
     def check_fence(self) -> None:
         if self.store.get(names.claim_name(self.run + 1)) is not None:

@@ -103,7 +103,7 @@ class RecoveringShell(Shell):
 
     def _carry_other(self, effect: Effect) -> None:
         if isinstance(effect, Write) and self._saver.vault.would_carry(effect.chunks):
-            self._supervisor.send(("object", effect.name), b"".join(effect.chunks))
+            self._supervisor.queue(("object", effect.name), b"".join(effect.chunks))
         elif isinstance(effect, Write):
             self._saver.write(effect)
         elif isinstance(effect, Saved):
