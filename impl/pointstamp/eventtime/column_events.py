@@ -1,5 +1,6 @@
 """The stateless operators on events in columns, and the way there from rows."""
 
+import numbers
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -12,12 +13,15 @@ from pointstamp.errors import FlowError, InputError
 from pointstamp.eventtime.forms import HIDDEN, POSITION, RANK, TIMESTAMP, visible
 from pointstamp.eventtime.sortable import sortable
 from pointstamp.eventtime.wiring import Wires
+from pointstamp.io.intake import reals
 from pointstamp.io.intake.columns import typed
 from pointstamp.io.intake.declaration import OPEN_TYPES, Intake
 from pointstamp.io.reading.parser import MalformedError
 from pointstamp.io.reading.spelling import Spelling
 from pointstamp.operators import column_steps
 from pointstamp.operators.column_steps import Formula
+from pointstamp.operators.steps import BuiltIn
+from pointstamp_spec.time import Time
 from pointstamp_spec.vertex import Batch
 
 
@@ -58,7 +62,11 @@ def to_columns(wires: Wires, columns: Columns, name: str | None) -> Wires:
     if types is None:
         raise FlowError('to_columns needs names and types, like {"id": int}')
     convert = partial(_as_columns, wires.columns, Intake(columns=types))
-    converted = wires.step(wires.name(name, "events_to_columns"), convert, list(types))
+    name = wires.name(name, "events_to_columns")
+    converted = wires.step(name, convert, list(types))
+    if any(kind is numbers.Real for kind in types.values()):
+        (unmixed,) = converted.events._vertex(wires.name(f"{name}/unmix", ""), _Unmix)
+        converted = replace(converted, events=unmixed)
     return replace(converted, open_columns=open_among(types))
 
 
@@ -91,6 +99,14 @@ def derive(wires: Wires, formulas: Mapping[str, Formula], name: str | None) -> W
     # A formula does not say which columns it reads, so it may have read an open one.
     may_be_open = formulas if wires.open_columns else ()
     return replace(derived, open_columns=wires.open_columns.union(may_be_open))
+
+
+class _Unmix(BuiltIn):
+    wants_arrow = None
+
+    def on_batch(self, port: int, batch: Batch, time: Time) -> None:
+        for part in reals.unmixed(batch):
+            self.send_batch(0, part, time)
 
 
 def _on_values(change: Callable[[pa.RecordBatch], pa.RecordBatch], batch: Batch) -> Batch:

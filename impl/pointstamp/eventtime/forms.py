@@ -7,7 +7,6 @@ is then the watermark at which it came. No event's position is behind its stream
 """
 
 from collections.abc import Sequence
-from itertools import repeat
 from operator import itemgetter
 from typing import Any, NamedTuple, TypeAlias
 
@@ -54,15 +53,23 @@ def as_events(batch: Batch, key_columns: Sequence[str] = ()) -> list[Event]:
     """Several key columns make a tuple. A row's value is a tuple too."""
     if isinstance(batch, list):
         return batch
+    keys, values = keys_and_values(batch, key_columns)
+    positions, timestamps = _as_list(batch.column(POSITION)), _as_list(batch.column(TIMESTAMP))
+    return list(zip(positions, _orders(batch), timestamps, values, keys, strict=True))
+
+
+def keys_and_values(
+    batch: pa.RecordBatch, key_columns: Sequence[str]
+) -> tuple[list[Any], list[Any]]:
     names = visible(batch).schema.names
     columns = {name: _as_list(batch.column(name)) for name in names}
     parts = [columns[name] for name in key_columns] or [
         _as_list(batch.column(name)) for name in batch.schema.names if name.startswith(KEY)
     ]
-    keys = parts[0] if len(parts) == 1 else zip(*parts, strict=True) if parts else repeat(None)
-    values = zip(*columns.values(), strict=True)
-    positions, timestamps = _as_list(batch.column(POSITION)), _as_list(batch.column(TIMESTAMP))
-    return list(zip(positions, _orders(batch), timestamps, values, keys, strict=False))
+    values = list(zip(*columns.values(), strict=True))
+    if len(parts) > 1:
+        return list(zip(*parts, strict=True)), values
+    return parts[0] if parts else [None] * len(batch), values
 
 
 def rekeyed(events: list[Event], keys: Sequence[Any]) -> list[Event]:

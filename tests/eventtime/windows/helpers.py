@@ -1,9 +1,15 @@
+import os
+import signal
+from contextlib import contextmanager
 from itertools import chain
+from operator import itemgetter
 
 import pointstamp as ps
+from tests.recovery.processes import Process
 
+IS_THOROUGH = bool(os.environ.get("POINTSTAMP_TEST_WINDOWS"))
 COLUMNS = {"key": str, "at": int, "value": int}
-FORMS = ["rows", "columns"]
+FORMS = ["rows", "folded columns", "columns"]
 
 
 def flat(epochs):
@@ -18,6 +24,18 @@ def same(found, expected):
 def counting(form, kind, **options):
     """A flow from `COLUMNS` whose output has each window's key, start, end and count."""
     flow = ps.Dataflow()
-    windows = flow.events("events", COLUMNS, time="at", **options).key_by("key").window(kind)
-    (windows.count() if form == "rows" else windows.aggregate(value="count")).output("windows")
+    events = flow.events("events", COLUMNS, time="at", late="late", **options)
+    windows = events.key_by(itemgetter(0) if form == "rows" else "key").window(kind)
+    (windows.aggregate(value="count") if form == "columns" else windows.count()).output("windows")
     return flow
+
+
+@contextmanager
+def running(arguments, folder):
+    """`pointstamp run`, which is killed with all its workers when the block ends."""
+    job = Process(["-m", "pointstamp", "run", *arguments], folder)
+    try:
+        yield job
+    finally:
+        job.signal_all(signal.SIGKILL)
+        job.wait()

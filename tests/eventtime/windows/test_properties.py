@@ -1,7 +1,6 @@
 """Every kind of window, on rows and on columns, against the brute-force oracle."""
 
 import math
-import os
 from fractions import Fraction
 from itertools import accumulate, pairwise
 from numbers import Real
@@ -13,10 +12,10 @@ from hypothesis import strategies as st
 import pointstamp as ps
 from pointstamp.eventtime.sortable import sortable
 from tests.eventtime.windows import oracle
-from tests.eventtime.windows.helpers import COLUMNS, flat, same
+from tests.eventtime.windows.helpers import COLUMNS, IS_THOROUGH, flat, same
 from tests.simulation import simulate
 
-examples = settings(max_examples=300 if os.environ.get("POINTSTAMP_TEST_WINDOWS") else 12)
+examples = settings(max_examples=300 if IS_THOROUGH else 12)
 lengths = st.integers(1, 8)
 KINDS = {
     "tumbling": st.builds(ps.Tumbling, lengths),
@@ -74,13 +73,15 @@ def summarised(results):
 @each_kind
 @with_and_without_allowance
 @examples
-@given(stream=streams(), shape=shapes, data=st.data())
-def test_a_fold_gets_each_window_s_values_in_order(kind, most_allowed, stream, shape, data):
+@given(stream=streams(), shape=shapes, in_columns=st.booleans(), data=st.data())
+def test_a_fold_gets_values_in_order(kind, most_allowed, stream, shape, in_columns, data):
     (records, epochs), kind, options = stream, data.draw(KINDS[kind]), timing(data, most_allowed)
     flow = ps.Dataflow()
-    events = flow.events("events", time=lambda row: row[1], **options)
-    windows = events.key_by(lambda row: row[0]).window(kind)
-    windows.fold((), lambda values, row: (*values, row[2])).output("windows")
+    if in_columns:
+        keyed = flow.events("events", COLUMNS, time="at", **options).key_by("key")
+    else:
+        keyed = flow.events("events", time=lambda row: row[1], **options).key_by(lambda row: row[0])
+    keyed.window(kind).fold((), lambda values, row: (*values, row[2])).output("windows")
     found = simulate(flow, {"events": epochs}, **shape)
     results, late = oracle.expected(kind, records, **options)
     same(found["windows"], [(*r[:3], tuple(r[3]), *r[4:]) for r in results])
@@ -107,9 +108,12 @@ floats = st.floats(-1e300, 1e300).map(lambda number: number + 0.0) | st.sampled_
 halves = st.integers(-9, 9).map(lambda whole: whole + 0.5)
 
 
+large = st.integers(-(2**58), 2**58)
+
+
 @pytest.mark.parametrize(
     ("column", "values"),
-    [(float, floats), (Real, small_values | halves), (int, st.integers(-(2**58), 2**58))],
+    [(float, floats), (Real, small_values | halves | large), (int, large)],
     ids=["floats", "integers among floats", "large integers"],
 )
 @examples

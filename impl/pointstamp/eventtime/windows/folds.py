@@ -5,8 +5,8 @@ from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import repeat
-from operator import itemgetter
+from itertools import repeat, takewhile
+from operator import ge, itemgetter
 from typing import Any, NamedTuple
 
 from pointstamp.batches import is_immutable, isolated
@@ -25,6 +25,10 @@ class Window(NamedTuple):
     start: Any
     end: Any
     value: Any
+
+
+new_window: Callable[[tuple[Any, ...]], Window] = partial(tuple.__new__, Window)
+"""As ``Window._make``, in half the time."""
 
 
 class RevisedWindow(NamedTuple):
@@ -68,9 +72,9 @@ class Folding(KeyedOperator):
             note_record(error, value)
             raise
 
-    def publish(self, key: Any, start: int, end: int, folded: Any, order: Any = None) -> None:
-        result = Window(key, self.timestamp(start), self.timestamp(end), folded)
-        self.productions[0].append((end - 1, (total_order(key), order), end - 1, result, key))
+    def publish(self, key: Any, start: int, end: int, folded: Any, *order: Any) -> None:
+        result = new_window((key, self.timestamp(start), self.timestamp(end), folded))
+        self.productions[0].append((end - 1, (total_order(key), *order), end - 1, result, key))
 
 
 class GridFolding(Folding):
@@ -82,17 +86,17 @@ class GridFolding(Folding):
 
     def visit(self, key: Any, slot: Slot, events: list[Event], report: Report) -> None:
         windows: dict[int, Any] = slot.state or {}
+        size, step = self.grid.size, self.grid.step
         for _, _, instant, value, _ in events:
-            for start in self.grid.starts(instant):
+            # As `Grid.starts`, which would take longer than a simple fold.
+            start = instant - size + step - (instant - size) % step
+            while start <= instant:
                 folded = windows[start] if start in windows else self.fresh()
                 windows[start] = self.add(folded, value)
-        slot.due = None
-        for start in list(windows):
-            if (end := start + self.grid.size) > report.low:
-                slot.due = end
-                break
-            self.publish(key, start, end, windows.pop(start))
-        slot.state = windows or None
+                start += step
+        for start in list(takewhile(partial(ge, report.low - size), windows)):
+            self.publish(key, start, start + size, windows.pop(start))
+        slot.state, slot.due = (windows, next(iter(windows)) + size) if windows else (None, None)
 
 
 class SessionFolding(Folding):
@@ -158,7 +162,7 @@ class CountFolding(Folding):
         slot.state, slot.due = (counter, END) if is_open else (None, None)
 
     def _close(self, key: Any, window: _Filling, position: int) -> None:
-        self.publish(key, window.start, position + 1, window.folded, (window.start, window.order))
+        self.publish(key, window.start, position + 1, window.folded, window.start, window.order)
 
 
 class RevisedFolding(Folding):

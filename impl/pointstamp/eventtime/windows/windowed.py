@@ -11,9 +11,10 @@ from pointstamp.eventtime.column_events import check_names, require
 from pointstamp.eventtime.events import Events
 from pointstamp.eventtime.keyed_events import KeyedEvents, by_key
 from pointstamp.eventtime.windows.columns.cells import CellLayout
+from pointstamp.eventtime.windows.columns.folding import ColumnFolding
 from pointstamp.eventtime.windows.columns.vertex import ColumnWindows, cutter_for
 from pointstamp.eventtime.windows.folds import Fold, folding
-from pointstamp.eventtime.windows.shapes import Kind, Tally, shape_of
+from pointstamp.eventtime.windows.shapes import Grid, Kind, Tally, shape_of
 from pointstamp.operators.aggregates import Aggregate, parse_aggregate
 
 
@@ -37,9 +38,14 @@ class Windowed:
         """
         if not callable(fold):
             raise FlowError(f"fold takes an initial value and then a function, not {fold!r}")
-        name = self._wires.name(name, "fold_windows")
-        factory = folding(Fold(initial, fold, self._wires.timeline), self._shape, self._allowance)
-        (results,) = by_key(self._keyed._joined(name), name, factory)
+        wires, keys, shape = self._wires, self._keyed._fields, self._shape
+        name, stated = wires.name(name, "fold_windows"), Fold(initial, fold, wires.timeline)
+        if wires.columns and keys and isinstance(shape, Grid) and not self._allowance:
+            on_columns = partial(ColumnFolding, stated, shape, keys)
+            (results,) = wires.operate(name, on_columns, ColumnExchange(name, keys))
+        else:
+            on_rows = folding(stated, shape, self._allowance)
+            (results,) = by_key(self._keyed._joined(name), name, on_rows)
         return Events(replace(results, allowance=self._allowance))
 
     def count(self, *, name: str | None = None) -> Events:

@@ -2,12 +2,15 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import reduce
+from itertools import compress
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
+from pyarrow import csv
 
 from pointstamp.batches import as_rows
 from pointstamp.io.formats import DELIMITERS, Format, Syntax
@@ -100,16 +103,52 @@ def _integer_lines(columns: list[pa.Array], syntax: Syntax) -> bytes:
 
 
 def _rows(columns: list[Any], delimiter: str, special: str) -> bytes:
-    """Arrow's CSV writer quotes every string and spells floats its own way, so kernels do this."""
-    fields = list(map(_texts, columns))
-    for position, column in enumerate(columns):
-        if not (isinstance(column, pa.Array) and pa.types.is_integer(column.type)):
-            needs_quotes = pc.match_substring_regex(fields[position], f'["\r\n{special}]')
-            fields[position] = _quoted(fields[position], needs_quotes)
+    """Arrow's CSV writer quotes every string or none, so it gets only rows that need no quotes."""
+    fields, signs = list(map(_integers_or_texts, columns)), f'"\r\n{special}'
+    may_need_quotes = [_may_hold(field, signs) for field in fields]
     # Without a pair of quotes, a reader would skip a row of blank fields.
-    if pc.any(is_blank(fields[0])).as_py():
+    may_be_blank = all(map(_has_blanks, fields))
+    if not any(may_need_quotes) and not may_be_blank:
+        return _unquoted(fields, delimiter)
+    fields = list(map(_texts, fields))
+    for position in compress(range(len(fields)), may_need_quotes):
+        needs_quotes = pc.match_substring_regex(fields[position], f"[{signs}]")
+        fields[position] = _quoted(fields[position], needs_quotes)
+    if may_be_blank:
         fields[0] = _quoted(fields[0], reduce(pc.and_, map(is_blank, fields)))
     return _joined(fields, delimiter)
+
+
+def _unquoted(fields: list[pa.Array], delimiter: str) -> bytes:
+    written = pa.BufferOutputStream()
+    options = csv.WriteOptions(
+        include_header=False, batch_size=8192, delimiter=delimiter, quoting_style="none"
+    )
+    csv.write_csv(pa.record_batch(fields, names=[""] * len(fields)), written, options)
+    return bytes(written.getvalue())
+
+
+def _may_hold(field: pa.Array, signs: str) -> bool:
+    """It looks at all the bytes that the array shares, which may be more than its own."""
+    if pa.types.is_integer(field.type) or not (characters := field.buffers()[2]):
+        return False
+    data = characters.to_pybytes()
+    return any(sign in data for sign in signs.encode())
+
+
+def _has_blanks(field: pa.Array) -> bool:
+    if pa.types.is_integer(field.type):
+        return bool(field.null_count)
+    return bool(pc.any(is_blank(field)).as_py())
+
+
+def _integers_or_texts(values: pa.Array | Sequence[Any]) -> pa.Array:
+    if isinstance(values, pa.Array):
+        return values if pa.types.is_integer(values.type) else _texts(values)
+    if type(values[0]) is int and set(map(type, values)) == {int}:
+        with suppress(OverflowError):
+            return pa.array(values, pa.int64())
+    return _texts(values)
 
 
 def _texts(values: pa.Array | Sequence[Any]) -> pa.Array:
@@ -117,6 +156,10 @@ def _texts(values: pa.Array | Sequence[Any]) -> pa.Array:
     if isinstance(values, pa.Array):
         if pa.types.is_integer(values.type) or values.type in (pa.string(), pa.bool_()):
             return values.cast(pa.string()).fill_null("")
+        if pa.types.is_timestamp(values.type):
+            # Many rows tend to share a time, as the results of windows do.
+            encoded = values.dictionary_encode()
+            return _texts(encoded.dictionary.to_pylist()).take(encoded.indices).fill_null("")
         values = values.to_pylist()
     kinds = set(map(type, values))
     if kinds != {str}:

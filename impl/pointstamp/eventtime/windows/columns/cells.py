@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from pointstamp.batches import require_columns, table_of
 from pointstamp.errors import JobError
 from pointstamp.eventtime.forms import LOOSE_RANK, POSITION, RANK, visible
-from pointstamp.eventtime.windows.columns.measures import MEASURES, Measure, Parts, Results
+from pointstamp.eventtime.windows.columns.measures import EXTREME, MEASURES, Measure, Parts, Results
 from pointstamp.eventtime.windows.columns.ranges import Integers, Mask, Ranges
 from pointstamp.operators.column_steps import canonical_keys
 
@@ -94,7 +94,7 @@ class CellLayout:
         return pa.concat_batches(table.to_batches())
 
     def _clash(self, batches: Sequence[Cells]) -> str | None:
-        extremes = {f"{prefix}extreme": each.column for prefix, each in self.measures.items()}
+        extremes = {prefix + EXTREME: each.column for prefix, each in self.measures.items()}
         for name, column in (self.keys | extremes).items():
             found = {str(b.column(name).type) for b in batches if name in b.schema.names} - {"null"}
             if len(found) > 1:
@@ -167,6 +167,6 @@ def _parts(cells: Cells, prefix: str) -> Parts:
         name.removeprefix(prefix): name for name in cells.schema.names if name.startswith(prefix)
     }
     return {
-        part: cells.column(name) if part == "extreme" else integers(cells, name)
+        part: cells.column(name) if part.startswith(EXTREME) else integers(cells, name)
         for part, name in names.items()
     }

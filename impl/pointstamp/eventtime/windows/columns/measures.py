@@ -21,6 +21,9 @@ Parts: TypeAlias = dict[str, Any]
 Results: TypeAlias = list[tuple[Mask | None, pa.Array]]
 """Columns of different types, each with the rows for which it holds, or None for all."""
 
+EXTREME = "extreme"
+"""Begins the name of a part that stays an Arrow array."""
+_FLOAT_EXTREME = EXTREME + " float"
 _LIMB, _SCALE = "limb ", "scale "
 
 
@@ -62,27 +65,34 @@ class Extreme(Measure):
     def parts(self, values: pa.Array) -> Parts:
         if pa.types.is_nested(values.type):
             raise JobError(f"cannot take the {self.function} of {self.column!r}, a {values.type}")
-        return {"extreme": canonical_keys(values)}
+        if not (self.is_open and pa.types.is_floating(values.type)):
+            return {EXTREME: canonical_keys(values)}
+        # The two are kept apart, since floats cannot hold all the integers of other batches.
+        is_whole = _is_whole(values.to_numpy(zero_copy_only=False))
+        integers = pc.if_else(is_whole, values, None).cast(pa.int64())
+        return {EXTREME: integers, _FLOAT_EXTREME: pc.if_else(is_whole, None, values)}
 
     def merged(self, parts: Parts, ranges: Ranges) -> Parts:
-        values = parts["extreme"]
+        return {name: self._best(values, ranges) for name, values in parts.items()}
+
+    def results(self, parts: Parts, rows: Integers) -> Results:
+        if _FLOAT_EXTREME not in parts:
+            return [(None, parts[EXTREME])]
+        integers, floats = parts[EXTREME], parts[_FLOAT_EXTREME]
+        beats = pc.less if self.function == "min" else pc.greater_equal
+        is_better = beats(floats, integers.cast(pa.float64(), safe=False)).fill_null(True)
+        is_float = _mask(pc.and_(is_better, floats.is_valid()))
+        return [(~is_float, integers), (is_float, floats)]
+
+    def _best(self, values: pa.Array, ranges: Ranges) -> pa.Array:
         if pa.types.is_int64(values.type) and not values.null_count:
             flip = 0 if self.function == "min" else -1  # Flipping all bits reverses the order.
-            return {"extreme": pa.array(ranges.minima(values.to_numpy() ^ flip) ^ flip)}
+            return pa.array(ranges.minima(values.to_numpy() ^ flip) ^ flip)
         direction = "ascending" if self.function == "min" else "descending"
         best_first = pc.array_sort_indices(values, order=direction).to_numpy()
         ranks = np.empty(len(values), np.int64)
         ranks[best_first] = np.arange(len(values))
-        return {"extreme": values.take(best_first[ranges.minima(ranks)])}
-
-    def results(self, parts: Parts, rows: Integers) -> Results:
-        values = parts["extreme"]
-        if not (self.is_open and pa.types.is_floating(values.type)):
-            return [(None, values)]
-        numbers = values.fill_null(0).to_numpy()
-        is_whole = _is_whole(numbers)
-        integers = np.where(is_whole, numbers, 0).astype(np.int64)
-        return [(is_whole, pa.array(integers, mask=_mask(values.is_null()))), (~is_whole, values)]
+        return values.take(best_first[ranges.minima(ranks)])
 
 
 class Sum(Count):
