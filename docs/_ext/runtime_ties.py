@@ -14,6 +14,7 @@ from functools import cache
 from itertools import islice
 from types import CodeType, FrameType
 
+import exercises
 import running_example
 
 from pointstamp_checker.bench import Bench, Conditions
@@ -31,6 +32,14 @@ _REQUESTS = "pointstamp.worker.notifications:Requests"
 _TRACKER = "pointstamp.progress.tracker:Tracker"
 _COORDINATOR = "pointstamp.recovery.coordinator:Coordinator"
 _LEDGER = "pointstamp.recovery.ledger:Ledger"
+_SENDER = "pointstamp.streams.sender:Sender"
+_RECEIVER = "pointstamp.streams.receiver:Receiver"
+_TABLE = "pointstamp.streams.duplicates:DuplicateTable"
+_PARTITIONS = "pointstamp.eventtime.partitions:Ledger"
+_INJECTOR = "pointstamp.eventtime.injector:Injector"
+_OPERATOR = "pointstamp.eventtime.reports:Operator"
+_MERGE = "pointstamp.eventtime.merging:Merge"
+_TURN = "pointstamp.eventtime.turns:Turn"
 
 PERFORMED_BY = {
     "start": [f"{_CORE}._start"],
@@ -61,8 +70,46 @@ PERFORMED_BY = {
     "prune": [f"{_LEDGER}._collect"],
     "discard": [f"{_LEDGER}._collect"],
     "write": ["pointstamp.io.writing.committed_sink:CommittedSink._write"],
+    "produce": [f"{_SENDER}.produce"],
+    "seal": [f"{_SENDER}.outstanding", f"{_SENDER}.seal"],
+    "send": [f"{_SENDER}.due"],
+    "accept": [f"{_RECEIVER}.receive", f"{_TABLE}.__contains__"],
+    "refilter": [f"{_TABLE}.add", f"{_TABLE}._build_filter"],
+    "secure": [f"{_RECEIVER}.applied", f"{_RECEIVER}.secure"],
+    "acknowledge": [f"{_RECEIVER}.take_acknowledgement"],
+    "forget": [f"{_SENDER}.hear", f"{_SENDER}.release"],
+    "vouch": [f"{_SENDER}.safe"],
+    "promise": [f"{_SENDER}.due"],
+    "collect": [f"{_RECEIVER}.hear", f"{_TABLE}.collect"],
+    "lose": [],
+    "mislay": [],
+    "relapse": [f"{_SENDER}.__init__"],
+    "revert": [f"{_RECEIVER}.__init__"],
+    "join": [f"{_PARTITIONS}._advance"],
+    "read": [f"{_INJECTOR}._positions", f"{_PARTITIONS}._hear_peaks"],
+    "excuse": [f"{_INJECTOR}._positions"],
+    "divert": [f"{_INJECTOR}.close"],
+    "declare": [f"{_PARTITIONS}._hear_mark"],
+    "rest": [f"{_PARTITIONS}._advance"],
+    "wake": [f"{_PARTITIONS}._advance"],
+    "end": [f"{_PARTITIONS}._advance"],
+    "release": [f"{_PARTITIONS}._release"],
+    "finish": [f"{_PARTITIONS}._release"],
+    "gather": ["pointstamp.eventtime.reports:EpochVertex.on_batch", f"{_MERGE}.close"],
+    "advance": ["pointstamp.eventtime.reports:combined"],
+    "merge": [f"{_MERGE}._low"],
+    "linger": [f"{_MERGE}._low"],
+    "process": ["pointstamp.eventtime.keyed:_release", f"{_TURN}._handle"],
+    "absorb": ["pointstamp.eventtime.keyed:KeyedOperator.advance", f"{_MERGE}.close"],
+    "fire": [f"{_TURN}._fire_timers"],
+    "resume": [f"{_TURN}._fire_alarms"],
+    "schedule": [f"{_TURN}.set_timer"],
+    "cancel": ["pointstamp.eventtime.timers:Timers.cancel"],
+    "hold": [f"{_TURN}.set_alarm"],
+    "emit": [f"{_TURN}.produce"],
+    "report": [f"{_OPERATOR}.close"],
 }
-"""A crash is no code's doing."""
+"""A crash, or a loss on a channel, is no code's doing."""
 
 _KINDS_OF_DRILL = 4
 """The first few are those that use checkpoints most."""
@@ -134,7 +181,7 @@ def _sightings() -> Sightings:
 
 
 def _exercise_the_runtime() -> None:
-    """The running example with its crash, and then a few drills."""
+    """The running example with its crash, a few drills, a flow in event time and a delivery."""
     conditions = Conditions(frozenset(PROPERTY_NAMES), crashes=1)
     bench = Bench(running_example.scenario(), conditions)
     moves = [each for each in running_example.schedules()["recovery"] if type(each) is not Start]
@@ -142,6 +189,8 @@ def _exercise_the_runtime() -> None:
     bench.run(Setting(checkpoints="log"), Following(moves), lock_step=False)
     for _, trials, _ in drilling.streams([bench], is_suite=True, seed=0)[:_KINDS_OF_DRILL]:
         list(islice(trials, 2))
+    exercises.keep_event_time()
+    exercises.deliver_a_production()
 
 
 def _stack(frame: FrameType | None) -> Iterator[CodeType]:

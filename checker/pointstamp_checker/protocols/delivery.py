@@ -56,5 +56,12 @@ INSTANCES = (
     instance("delivery-one-record", "a", ids=1),
     instance("delivery-two-records", "ab", ids=2, leaving_out=f"{_NOISE} vouch"),
     instance("delivery-weak", "a", ids=2, settings=[delivery.weak], leaving_out=_NOISE),
+    instance(
+        "delivery-weak-ids",
+        "ab",
+        ids=2,
+        settings=[delivery.weak],
+        leaving_out=f"{_NOISE} vouch promise collect revert",
+    ),
     instance("delivery-lenient", "a", ids=1, settings=[delivery.lenient], leaving_out=_NOISE),
 )

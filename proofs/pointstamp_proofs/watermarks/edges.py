@@ -147,7 +147,7 @@ SKIPS_ONLY_THE_IDLE = Statement(
 NONE_TURNS_LATE = Statement(
     "no-record-turns-late-on-its-way",
     "A node sets aside no record from a node that it awaits.",
-    implies(is_awaited(a, v), later(occurs(s, late(v))), occurs(s, late(v))),
+    implies(is_awaited(a, v), later(occurs(s, late(v))) == occurs(s, late(v))),
 )
 IDLE_FROM_THE_SOURCE = Statement(
     "idleness-comes-from-the-partitions",
