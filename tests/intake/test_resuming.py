@@ -96,8 +96,9 @@ def test_the_watermark_does_not_wait_for_readers_that_are_gone(tmp_path):
     options = {"checkpoint_dir": tmp_path, "checkpoint_every": 0.05}
     with watched(judging(), {"in": Dealt(9)}, workers=3, **options) as (_, seen):
         until(lambda: seen["watermarks"] == [6])
-    with watched(judging(), {"in": Dealt(21)}, workers=2, **options) as (_, seen):
-        until(lambda: seen["watermarks"][-1:] == [19])
+        time.sleep(0.2)  # The ticks take the job past the last epoch that had a record.
+    with watched(judging(), {"in": Dealt(21)}, workers=1, **options) as (_, seen):
+        until(lambda: seen["watermarks"][-1:] == [20])
     assert (sorted(at for at in seen["kept"] if at >= 9), seen["late"]) == (list(range(9, 21)), [])
 
 

@@ -112,7 +112,7 @@ class Injector:
         if not self.to_skip:
             self.place = replace(self.place, bookmark=value, epoch=epoch, taken=0)
             self._keep_numbering()
-            self._note()
+            self._note(self.handle.epoch)
 
     def advance(self, epoch: int) -> None:
         """The source, or the program, has reached this epoch by its own count."""
@@ -159,16 +159,17 @@ class Injector:
             self._feed_one(batch, next_epoch if moves_on else None)
 
     def _feed_one(self, batch: Batch, next_epoch: int | None) -> None:
-        if len(batch):
-            counts = self._replays and not are_marks(batch)
-            before = self._watched()
-            self._hear(batch)
-            # The job may or may not have the batch when a checkpoint keeps this place.
-            self._note(counts, before)
-            if counts:
-                self.place = replace(self.place, taken=self.place.taken + len(batch))
+        epoch = self.handle.epoch if next_epoch is None else next_epoch
+        counts = self._replays and not are_marks(batch)
+        watched = self._watched()
+        self._hear(batch)
+        # A checkpoint may keep this place with or without the batch. A live reader that resumes
+        # from it has to get beyond every epoch that the job may have reached.
+        self._note(epoch if self._pace.is_live else self.handle.epoch, counts, watched)
+        if counts:
+            self.place = replace(self.place, taken=self.place.taken + len(batch))
         self._in_epoch = self._in_epoch + len(batch) if next_epoch is None else 0
-        self.handle._send(batch, self.handle.epoch if next_epoch is None else next_epoch)
+        self.handle._send(batch, epoch)
 
     def _hear(self, batch: Batch) -> None:
         if self._idleness is None or are_dead_letters(batch):
@@ -191,10 +192,12 @@ class Injector:
     def _watched(self) -> tuple[PartitionName, ...]:
         return self._idleness.watched if self._idleness else ()
 
-    def _note(self, precedes_records: bool = False, also: tuple[PartitionName, ...] = ()) -> None:
+    def _note(
+        self, epoch: int, precedes_records: bool = False, also: tuple[PartitionName, ...] = ()
+    ) -> None:
         if self._note_bookmark:
             watched = self._watched()
             if also is not watched:
                 watched = tuple(dict.fromkeys(also + watched))
             place = vars(self.place) | {"precedes_records": precedes_records, "watched": watched}
-            self._note_bookmark(self.handle.records, place, self.handle.epoch)
+            self._note_bookmark(self.handle.records, place, epoch)
