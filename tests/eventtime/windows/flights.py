@@ -75,7 +75,7 @@ def prepare(folder):
             create view timely as from flights where not is_late""")
         as_written = "select carrier, flight, iso(minute) as scheduled, delay from flights"
         database.sql(f"{as_written} order by row").write_csv(str(folder / "flights.csv"))
-        assert database.sql("select count(*) from flights").fetchone() == (FLIGHTS,)
+        assert database.sql("select count(*) from flights").fetchall() == [(FLIGHTS,)]
 
         rows = {"late": database.sql(f"{as_written} where is_late").fetchall()}
         for kind, query in QUERIES.items():

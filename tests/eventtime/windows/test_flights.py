@@ -1,6 +1,5 @@
 """A year of flights: windows and late rows must equal DuckDB's. ``tox -e windows`` runs these."""
 
-
 import pytest
 
 import pointstamp as ps

@@ -106,7 +106,9 @@ def test_a_window_closes_once_across_crashes(tmp_path):
     def crash_after(lines, condition):
         with events.open("a") as file:
             file.write(lines)
-        with example(tmp_path, "events.csv?follow=true", *options) as job:
+        with example(
+            tmp_path, "events.csv", "--input-option", "events.follow=true", *options
+        ) as job:
             job.until(condition)
 
     # Once the late row is published, a checkpoint has the row before it.

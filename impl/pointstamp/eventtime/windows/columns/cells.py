@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import product
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -15,7 +15,7 @@ from pointstamp.eventtime.windows.columns.measures import EXTREME, MEASURES, Mea
 from pointstamp.eventtime.windows.columns.ranges import Integers, Mask, Ranges
 from pointstamp.operators.column_steps import canonical_keys
 
-Cells = pa.RecordBatch
+Cells: TypeAlias = pa.RecordBatch
 
 # A cell's columns, besides its keys and parts. One that stands for a single row, whose place
 # matters, also has that row's position and ranks.

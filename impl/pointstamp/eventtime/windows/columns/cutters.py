@@ -70,11 +70,9 @@ class GridCutter(Cutter):
 
     def cells(self, batch: pa.RecordBatch) -> Cells:
         if self.grid.step > self.grid.size:
-            batch = where(batch, self.holds(integers(batch, TIMESTAMP)))
+            instants = integers(batch, TIMESTAMP)
+            batch = where(batch, self.grid.first(instants) <= self.grid.last(instants))
         return self.merged(self.layout.of_rows(batch, **self.times(batch)))
-
-    def holds(self, instants: Integers) -> Any:
-        return self.grid.first(instants) <= self.grid.last(instants)
 
     def times(self, batch: pa.RecordBatch) -> dict[str, Any]:
         return dict.fromkeys([EARLIEST, DONE], batch.column(TIMESTAMP))
@@ -85,7 +83,9 @@ class GridCutter(Cutter):
     def dues(self, cells: Cells) -> Integers:
         first = self.grid.first(integers(cells, DONE))
         last = self.grid.last(integers(cells, EARLIEST))
-        return np.where(first <= last, self.grid.end(first), self.grid.end(last) + self.allowance)
+        expiry = self.grid.end(last) + self.allowance
+        dues: Integers = np.where(first <= last, self.grid.end(first), expiry)
+        return dues
 
     def close(self, cells: Cells, report: Report) -> Outcome:
         grid = self.grid
