@@ -6,7 +6,8 @@ Python values only as they are folded.
 
 import heapq
 from collections.abc import Iterator, Sequence
-from itertools import chain
+from itertools import chain, compress, repeat
+from operator import not_
 from typing import Any
 
 import numpy as np
@@ -43,7 +44,7 @@ class ColumnFolding(Operator):
         if settled := self._settled(report.settled, time):
             self._fold(settled, table, index)
         for start, keys in index.pop_through(report.low - self.grid.size):
-            self.send_batch(1, list(self._closed(start, keys, table)), time)
+            self.send_batch(1, self._close(start, in_total_order(keys), table), time)
 
     def _settled(self, position: int, time: Time) -> list[pa.RecordBatch]:
         """Take out the rows up to a position. The others go on waiting."""
@@ -103,15 +104,17 @@ class ColumnFolding(Operator):
         rows = order.tolist()
         return [keys[row] for row in rows], [values[row] for row in rows], instants[order]
 
-    def _closed(self, start: int, keys: list[Any], table: KeyedState) -> Iterator[Event]:
+    def _close(self, start: int, keys: list[Any], table: KeyedState) -> list[Event]:
+        """The results of the windows with this start. Iterators build them faster than a loop."""
         end = start + self.grid.size
         since, until = map(self.fold.timeline.timestamp, (start, end))
-        for key in in_total_order(keys):
-            windows = table[key]
-            result = new_window((key, since, until, windows.pop(start)))
-            yield end - 1, (total_order(key),), end - 1, result, key
-            if not windows:
-                del table[key]
+        windows = [table[key] for key in keys]
+        values = [own.pop(start) for own in windows]
+        for key in compress(keys, map(not_, windows)):
+            del table[key]
+        results = map(new_window, zip(keys, repeat(since), repeat(until), values))
+        orders, instants = zip(map(total_order, keys)), repeat(end - 1)
+        return list(zip(instants, orders, instants, results, keys, strict=False))
 
 
 class _Index:
