@@ -14,6 +14,7 @@ from pointstamp_checker.diagnosis import watchdog
 from pointstamp_checker.options import (
     DEFAULT_FOLDER,
     DEFAULT_MEMORY,
+    KNOWN_PROPERTIES,
     STRATEGY_NAMES,
     Options,
     selection,
@@ -24,7 +25,6 @@ from pointstamp_checker.sometimes import SITUATIONS
 from pointstamp_checker.storage.references import find_reference, stop_if_sought
 from pointstamp_checker.tally import PROPERTY_NAMES
 from pointstamp_checker.userland.invariants import Invariants, invariants_of
-from pointstamp_spec.properties import INVARIANT
 
 
 def check(
@@ -63,6 +63,7 @@ def check(
     :param crashes: the most in one run. With any, runs also take checkpoints, on a simulated disk.
     :param inputs: the epochs of any input, in place of its sample.
     :param expected: the records of any output by epoch, like ``{"least": {0: [4], 1: [8]}}``.
+        With ``{None: [4, 8]}``, they may be in any epochs.
     :param invariants: besides the flow's own, functions of the outputs so far, or pairs of a vertex
         and a function of it. See `Dataflow.invariant`.
     :param strategy: any of ``random``, ``hypothesis``, ``z3`` and ``exhaustive``. The default
@@ -110,7 +111,7 @@ def check(
 
 def properties_named(given: str | Iterable[str] | None) -> frozenset[str]:
     """A flow's invariants are judged in any case, so naming only them leaves out all the rest."""
-    return selection("property", given or PROPERTY_NAMES, [*PROPERTY_NAMES, INVARIANT.name])
+    return selection("property", given or PROPERTY_NAMES, KNOWN_PROPERTIES)
 
 
 def goals_named(given: str | Iterable[str]) -> frozenset[str]:

@@ -11,10 +11,12 @@ from pointstamp_checker.history import Event, Resumed, Sent, Step
 from pointstamp_checker.monitors import termination
 from pointstamp_checker.monitors.conformance import Conformance
 from pointstamp_checker.monitors.determinism import Baseline, Determinism
+from pointstamp_checker.monitors.event_time import monitors_of_event_time
 from pointstamp_checker.monitors.monitor import BreachError, Monitor
 from pointstamp_checker.monitors.users import monitors_of_user
 from pointstamp_checker.moves import Move
 from pointstamp_checker.mutants.mutant import StaleMutantError
+from pointstamp_checker.options import judges_watermarks
 from pointstamp_checker.rigging import protocol_monitors, system_for
 from pointstamp_checker.scenario import Scenario
 from pointstamp_checker.schedule import Schedule, Setting
@@ -101,6 +103,9 @@ class Bench:
         """Those that judge the history alone."""
         ours = [*protocol_monitors(program, setting, self.model), determinism]
         chosen = [each for each in ours if each.judges.name in self.conditions.properties]
+        # A drill's history has only its outputs.
+        if judges_watermarks(self.conditions.properties) and not setting.drill:
+            chosen += monitors_of_event_time(self.scenario)
         return chosen + monitors_of_user(self.scenario)
 
     def run(

@@ -25,11 +25,16 @@ from pointstamp_checker.api import goals_named, properties_named, scenario_of
 from pointstamp_checker.campaign import Suite, run_campaign
 from pointstamp_checker.diagnosis import watchdog
 from pointstamp_checker.mutants import MUTANTS
-from pointstamp_checker.options import DEFAULT_MEMORY, STRATEGY_NAMES, Options, selection
+from pointstamp_checker.options import (
+    DEFAULT_MEMORY,
+    KNOWN_PROPERTIES,
+    STRATEGY_NAMES,
+    Options,
+    selection,
+)
 from pointstamp_checker.report import Report
 from pointstamp_checker.sometimes import SITUATIONS
-from pointstamp_checker.tally import PROPERTY_NAMES, Tally
-from pointstamp_spec.properties import INVARIANT
+from pointstamp_checker.tally import Tally
 
 _EXIT_STATUSES = {"holds": 0, "violated": 1, "inconclusive": 3}
 _DEFAULT_WORKERS = 2
@@ -60,7 +65,7 @@ def _rules(meaning: str) -> Callable[[Callable[..., None]], Callable[..., None]]
 @click.option(
     "--property",
     "properties",
-    type=click.Choice([*PROPERTY_NAMES, INVARIANT.name]),
+    type=click.Choice(KNOWN_PROPERTIES),
     multiple=True,
     help="A property to judge. The default is all.",
 )

@@ -1,13 +1,15 @@
 """The options of a check."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
 from pointstamp import InputError
-from pointstamp_spec.properties import PROPERTIES
+from pointstamp_spec.properties import INVARIANT, LOW_WATERMARK, PROPERTIES
 
 PROPERTY_NAMES = tuple(each.name for each in PROPERTIES)
+KNOWN_PROPERTIES = (*PROPERTY_NAMES, LOW_WATERMARK.name, INVARIANT.name)
+"""With those that only some flows have."""
 STRATEGY_NAMES = ("random", "hypothesis", "z3", "exhaustive")
 MOST_CRASHES = 100
 DEFAULT_MEMORY = 4096
@@ -48,6 +50,11 @@ class Options:
         seconds = self.seconds
         if seconds is not None and not (isinstance(seconds, int | float) and seconds > 0):
             raise InputError(f"seconds must be a number above 0, not {seconds!r}")
+
+
+def judges_watermarks(properties: Collection[str]) -> bool:
+    """Whether `low-watermark` is chosen: by name, or because no property is left out."""
+    return LOW_WATERMARK.name in properties or set(PROPERTY_NAMES) <= set(properties)
 
 
 def selection(kind: str, given: str | Iterable[str] | None, known: Iterable[str]) -> frozenset[str]:

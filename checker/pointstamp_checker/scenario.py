@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import Any
@@ -11,6 +12,8 @@ from pointstamp.dataflow.claims import Invariant
 from pointstamp.errors import user_traceback
 from pointstamp.io.intake.numbering import numbered_epochs
 from pointstamp_checker.dealing import share_of
+from pointstamp_checker.event_time import reading
+from pointstamp_checker.event_time.stages import timings_of
 from pointstamp_checker.schedule import Setting
 from pointstamp_checker.snapshots import snapshot
 from pointstamp_checker.userland.invariants import (
@@ -22,13 +25,13 @@ from pointstamp_checker.userland.invariants import (
 from pointstamp_checker.userland.shared_state import SharedState, variables_of
 from pointstamp_spec.plan import Plan
 from pointstamp_spec.program import Feeding, Program, deal
-from pointstamp_spec.properties import INVARIANT, Property
+from pointstamp_spec.properties import INVARIANT, LOW_WATERMARK, Property
 
 Inputs = Mapping[str, list[list[Any]]]
 """Each input's epochs."""
 
-Outputs = Mapping[str, Mapping[int, list[Any]]]
-"""Each output's records, by epoch."""
+Outputs = Mapping[str, Mapping[Any, list[Any]]]
+"""Each output's records, by epoch. If they may be in any epochs, the only key is None."""
 
 
 @dataclass(frozen=True)
@@ -56,7 +59,23 @@ class Scenario:
     @property
     def properties(self) -> tuple[Property, ...]:
         """Those that apply to it besides the specification's."""
-        return (INVARIANT,) if self.invariants else ()
+        applies = {LOW_WATERMARK: self.has_event_time, INVARIANT: bool(self.invariants)}
+        return tuple(each for each in applies if applies[each])
+
+    @property
+    def has_event_time(self) -> bool:
+        return bool(self.flow._intakes)
+
+    @cached_property
+    def readings(self) -> dict[str, list[reading.Epoch]]:
+        """What one sequential reader makes of each input with event time."""
+        readings = {}
+        for timing in timings_of(self.plan()).values():
+            name = timing.input
+            with suppress(Exception):  # The first run reports an input that cannot be read.
+                epochs = copy.deepcopy(self.inputs.get(name, []))
+                readings[name] = reading.read(epochs, self.flow._intakes[name], timing)
+        return readings
 
     @cached_property
     def stages_with_invariants(self) -> list[list[str]]:
@@ -193,9 +212,12 @@ def outputs_for(flow: Dataflow, given: Mapping[str, Any]) -> Outputs:
             raise InputError(f"the flow has no output {name!r}; it has: {', '.join(known)}")
         by_epoch = dict(enumerate(epochs)) if isinstance(epochs, list | tuple) else epochs
         if not isinstance(by_epoch, Mapping) or not all(
-            isinstance(epoch, int) and isinstance(records, list)
+            (isinstance(epoch, int) or list(by_epoch) == [None]) and isinstance(records, list)
             for epoch, records in by_epoch.items()
         ):
-            raise InputError(f"expected[{name!r}] must give each epoch's list, like {{0: [4]}}")
+            raise InputError(
+                f"expected[{name!r}] must give each epoch's list, like {{0: [4]}}, "
+                "or one list for all epochs, like {None: [4, 8]}"
+            )
         outputs[name] = dict(by_epoch)
     return outputs

@@ -24,7 +24,7 @@ from pointstamp_checker.single_actions import actions_in
 from pointstamp_checker.strategies.crashing import Disturbed, random_cues
 from pointstamp_checker.strategies.seeded import Biased
 from pointstamp_checker.suite import generated
-from pointstamp_spec.properties import CONFORMANCE, DETERMINISM
+from pointstamp_spec.properties import CONFORMANCE, DETERMINISM, LOW_WATERMARK
 
 _WORK = 30_000
 _COST_OF_A_SLOW_STEP = 5
@@ -193,8 +193,13 @@ def _simpler_scenarios(found: Counterexample) -> Iterator[Scenario]:
     scenario = found.scenario
     # Each worker adds steps to every checkpoint. The right output may depend on their number.
     is_about_output = found.breach.property == DETERMINISM.name
-    if found.schedule.setting.checkpoints and scenario.workers > 1 and not is_about_output:
+    has_costly_workers = (
+        found.schedule.setting.checkpoints or found.breach.property == LOW_WATERMARK.name
+    )
+    if has_costly_workers and scenario.workers > 1 and not is_about_output:
         yield replace(scenario, workers=scenario.workers - 1, expected=None, oracle=None)
+    elif scenario.has_event_time and scenario.workers > 1 and scenario.oracle:
+        yield replace(scenario, workers=scenario.workers - 1)
     yield from generated.simpler(scenario)
     for name, epochs in scenario.inputs.items():
         for fewer in _fewer_records(epochs):

@@ -18,6 +18,9 @@ from typing import Any
 import numpy as np
 
 from pointstamp.batches import as_rows
+from pointstamp.eventtime.reports import Report
+from pointstamp.io.marks import Mark
+from pointstamp_checker.event_time.rows import event_rows, has_events
 from pointstamp_checker.typesetting.values import brief, cut, in_full
 from pointstamp_spec.vertex import Batch
 
@@ -53,7 +56,8 @@ class Composite:
 
 
 def records_of(batch: Batch) -> Records:
-    return tuple([each if type(each) in _PLAIN else snapshot(each) for each in as_rows(batch)])
+    records = [each if type(each) in _PLAIN else snapshot(each) for each in as_rows(batch)]
+    return event_rows(batch, records) if has_events(batch) else tuple(records)
 
 
 def snapshot(value: Any, enclosing: tuple[int, ...] = ()) -> Hashable:
@@ -67,6 +71,10 @@ def snapshot(value: Any, enclosing: tuple[int, ...] = ()) -> Hashable:
         return Composite("nan") if math.isnan(value) else float(value)
     if isinstance(value, _VALUES):
         return value if value == value else Composite("nan")
+    if type(value) is Report:
+        return value
+    if isinstance(value, Mark):
+        return Composite(repr(value))
     if id(value) in enclosing:
         return Composite("...")
     enclosing = (*enclosing, id(value))

@@ -13,7 +13,7 @@ from pointstamp_checker.history import Crashed
 from pointstamp_checker.monitors import notification_safety
 from pointstamp_checker.monitors.determinism import compared_outputs
 from pointstamp_checker.moves import Ask, Move
-from pointstamp_checker.options import PROPERTY_NAMES, Options
+from pointstamp_checker.options import PROPERTY_NAMES, Options, judges_watermarks
 from pointstamp_checker.report import Goal, Report, Status, Verdict, Violation
 from pointstamp_checker.schedule import Setting
 from pointstamp_checker.sometimes import SITUATIONS
@@ -24,6 +24,7 @@ from pointstamp_spec.properties import (
     CONFORMANCE,
     DETERMINISM,
     EXACTLY_ONCE,
+    LOW_WATERMARK,
     NOTIFICATION_SAFETY,
     PROPERTIES,
     RECOVERY_EQUIVALENCE,
@@ -39,7 +40,7 @@ __all__ = ["PROPERTY_NAMES", "Tally"]
 _NOTHING_APPLIES = (
     "None of the chosen properties applies, so nothing was judged. recovery-equivalence needs "
     "--crashes, notification-safety a vertex with on_notify, determinism an output that is not "
-    "order_dependent, and invariant a declared invariant."
+    "order_dependent, low-watermark an input with event time, and invariant a declared invariant."
 )
 
 
@@ -53,6 +54,10 @@ class Tally:
         self.enumerations: list[Enumeration] = []
         self.goals: list[Goal] = []
         users = dict.fromkeys(each for bench in benches for each in bench.scenario.properties)
+        if LOW_WATERMARK.name in options.properties:
+            users[LOW_WATERMARK] = None
+        elif not judges_watermarks(options.properties):
+            users.pop(LOW_WATERMARK, None)
         self.selected = options.properties | {each.name for each in users}
         self._properties = (*PROPERTIES, *users)
         self._options = options

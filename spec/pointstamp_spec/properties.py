@@ -49,6 +49,12 @@ INVARIANT = Property(
     "of its outputs holds after each batch.",
     premise="each of the flow's invariants is judged",
 )
+LOW_WATERMARK = Property(
+    "low-watermark",
+    meaning="A stream's low watermark never moves back, and never passes pending work. An input's "
+    "watermarks and late records are those that one sequential reader finds.",
+    premise="a low watermark moves",
+)
 
 # Those that apply to any flow.
 PROPERTIES = (

@@ -29,7 +29,7 @@ def test_a_bare_check_holds_and_says_what_it_covered(cli):
 
 def test_the_suite_generates_flows(cli):
     result = cli(
-        "check", "--strategy", "hypothesis", "--crashes", 0, "--seed", 0, "--schedules", 50
+        "check", "--strategy", "hypothesis", "--crashes", 0, "--seed", 0, "--schedules", 70
     )
     assert result.exit_code == 0, result.stdout
     assert "generated" in result.stdout

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping
+from itertools import chain
 from typing import NamedTuple
 
 from pointstamp_checker.history import Event, Published, Step
@@ -49,7 +50,9 @@ class Determinism(Monitor):
             self.results[event.output, event.epoch] += event.records
 
     def finish(self) -> None:
-        if found := self._first_difference(_as_results(self._expected), self._expected):
+        by_epoch = {name: each for name, each in self._expected.items() if None not in each}
+        found = self._first_difference(_as_results(by_epoch), by_epoch)
+        if found := found or self._difference_over_all_epochs():
             raise self.breach(UNEXPECTED, f"{found} was expected.")
         if self._baseline is None:
             return
@@ -64,15 +67,29 @@ class Determinism(Monitor):
         for key in sorted({*self.results, *others}):
             output, epoch = key
             ours, theirs = list(self.results.get(key, ())), list(others.get(key, ()))
-            only_ours, only_theirs = difference(ours, theirs)
-            if output in outputs and (only_ours or only_theirs):
-                shared = len(ours) - len(only_ours)
-                besides = f" (leaving out {shared} in common)" if shared else ""
-                return (
-                    f"In epoch {epoch}{besides}, output {output!r} has {show(only_ours)} "
-                    f"where {show(only_theirs)}"
-                )
+            if output in outputs and (
+                found := _contrast(f"In epoch {epoch}", output, ours, theirs)
+            ):
+                return found
         return None
+
+    def _difference_over_all_epochs(self) -> str | None:
+        for output, epochs in self._expected.items():
+            if None in epochs:
+                batches = (self.results[key] for key in sorted(self.results) if key[0] == output)
+                ours, theirs = [*chain(*batches)], [*records_of(epochs[None])]
+                if found := _contrast("Over all epochs", output, ours, theirs):
+                    return found
+        return None
+
+
+def _contrast(when: str, output: str, ours: list[Hashable], theirs: list[Hashable]) -> str | None:
+    only_ours, only_theirs = difference(ours, theirs)
+    if not only_ours and not only_theirs:
+        return None
+    shared = len(ours) - len(only_ours)
+    besides = f" (leaving out {shared} in common)" if shared else ""
+    return f"{when}{besides}, output {output!r} has {show(only_ours)} where {show(only_theirs)}"
 
 
 def compared_outputs(scenario: Scenario) -> set[str]:

@@ -5,6 +5,7 @@ from contextlib import AbstractContextManager, nullcontext
 from pointstamp import InputError
 from pointstamp_checker.mutants import (
     delivery,
+    event_time,
     flow_control,
     progress,
     recovery,
@@ -15,7 +16,7 @@ from pointstamp_checker.mutants.mutant import Mutant
 
 MUTANTS = {
     found.name: found
-    for module in (progress, delivery, flow_control, recovery, resuming, streams)
+    for module in (progress, delivery, flow_control, recovery, resuming, streams, event_time)
     for found in vars(module).values()
     if isinstance(found, Mutant)
 }

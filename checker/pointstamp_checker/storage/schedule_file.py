@@ -15,7 +15,7 @@ from pointstamp.runtime.cluster import check_worker_count
 from pointstamp_checker.alone.claims import ALL as CLAIMS
 from pointstamp_checker.counterexample import Counterexample
 from pointstamp_checker.moves import Move
-from pointstamp_checker.options import Options, selection
+from pointstamp_checker.options import KNOWN_PROPERTIES, Options, selection
 from pointstamp_checker.scenario import Outputs, Scenario, declared_outputs, users_scenario
 from pointstamp_checker.schedule import Schedule
 from pointstamp_checker.snapshots import snapshot
@@ -23,9 +23,7 @@ from pointstamp_checker.sometimes import SITUATIONS
 from pointstamp_checker.storage import claims, schedules, values
 from pointstamp_checker.storage.references import find_reference, load_stored
 from pointstamp_checker.storage.schedules import count, entry
-from pointstamp_checker.tally import PROPERTY_NAMES
 from pointstamp_spec.actions import SUPERVISOR
-from pointstamp_spec.properties import INVARIANT
 
 FORMAT = "pointstamp-schedule"
 VERSION = 1
@@ -143,7 +141,7 @@ def encode(saved: Saved) -> dict[str, Any]:
 
 
 def _decode(stored: dict[str, Any], scenario: Scenario) -> Saved:
-    known = sorted(CLAIMS) if stored.get("rules") else [*PROPERTY_NAMES, INVARIANT.name]
+    known = sorted(CLAIMS) if stored.get("rules") else KNOWN_PROPERTIES
     options = Options(
         properties=selection("property", entry(stored, "properties", list), known),
         max_steps=count(stored, "max_steps", optional=True),

@@ -1,9 +1,11 @@
 """The bundled suite: the examples, and flows that each corner one part of progress tracking."""
 
+from functools import partial
+
 from pointstamp.examples import EXAMPLES
 from pointstamp.loading import load_flow
 from pointstamp_checker.scenario import Scenario
-from pointstamp_checker.suite import corners, oracles
+from pointstamp_checker.suite import corners, oracles, timed
 
 
 def bundled(workers: int) -> list[Scenario]:
@@ -16,4 +18,9 @@ def bundled(workers: int) -> list[Scenario]:
         flow = load_flow(reference)
         scenario = Scenario(name, flow, {}, workers, reference, oracle=oracles.ORACLES.get(name))
         scenarios.append(scenario.with_inputs(flow.samples))
-    return scenarios
+    for build in timed.TIMED:
+        flow, reference = build(), f"{timed.__name__}:{build.__name__}"
+        oracle = partial(timed.expected, build)
+        scenario = Scenario(build.__name__, flow, {}, workers, reference, oracle=oracle)
+        scenarios.append(scenario.with_inputs(flow.samples))
+    return sorted(scenarios, key=lambda each: (each.has_event_time, each.name in EXAMPLES))

@@ -30,5 +30,5 @@ def invariant_of(
     return Invariant(name or default, condition, vertex)
 
 
-Expectation = Mapping[int, list[Any]] | list[list[Any]] | Callable[[Any], Any]
+Expectation = Mapping[Any, list[Any]] | list[list[Any]] | Callable[[Any], Any]
 """An output's epochs for the samples, or a function that gives them for any inputs."""

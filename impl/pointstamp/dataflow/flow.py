@@ -179,6 +179,7 @@ class Dataflow:
 
         `expected` gives each epoch's records for the samples, like ``{0: [4], 1: [8]}``. Or it is
         a function that works them out from any inputs, like ``{"numbers": [[5, 4], [8]]}``.
+        With ``{None: [4, 8]}`` the records may be in any epochs, which suits event time.
         """
         if output in self._expectations:
             raise FlowError(f"output {output!r} already has something expected of it")

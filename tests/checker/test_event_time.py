@@ -1,0 +1,39 @@
+import pytest
+
+import pointstamp as ps
+from pointstamp_checker import check, replay
+from pointstamp_checker.suite import timed
+from tests.checker import flows
+
+
+def ticks(sample):
+    flow = ps.Dataflow()
+    flow.events("ticks", time=int, sample=sample).output("kept")
+    return flow
+
+
+def test_the_property_is_listed_only_where_there_is_event_time():
+    assert "low-watermark" not in check(flows.least, seed=0, schedules=3).properties
+    assert check(ticks([[2, 1]]), seed=0, schedules=3).properties["low-watermark"] == "sampled"
+    chosen = check(ticks([[2, 1]]), seed=0, schedules=3, properties="termination")
+    assert list(chosen.properties) == ["termination"]
+
+
+@pytest.mark.parametrize(("records", "holds"), [([3, 1], True), ([1, 2, 3], False)])
+def test_records_may_be_expected_in_whichever_epochs(records, holds):
+    flow = ticks([[1], [3, 2]])
+    flow.expect("kept", {None: records})
+    assert bool(check(flow, seed=0, schedules=3)) == holds
+
+
+def test_the_oracle_of_timers_agrees_with_a_worked_example():
+    (fired,) = timed.expected(timed.timers, timed.timers().samples)["fired"].values()
+    assert sorted(at for _, at, _ in fired) == [4, 5, 8, 22, 23, 26]
+
+
+def test_a_violation_with_marks_in_its_input_replays():
+    flow = f"{timed.__name__}:alarms"
+    report = check(flow, seed=0, schedules=3, mutant="hold-is-ignored")
+    (violation,) = report.violations
+    assert violation.property == "low-watermark"
+    assert replay(violation.file).is_violated
