@@ -175,13 +175,16 @@ def _sightings() -> Sightings:
     sys.setprofile(sightings)
     try:
         _exercise_the_runtime()
+        # Operators call the worker's code, but its mutants are none of theirs.
+        sightings.patched.clear()
+        exercises.keep_event_time()
     finally:
         sys.setprofile(previous)
     return sightings
 
 
 def _exercise_the_runtime() -> None:
-    """The running example with its crash, a few drills, a flow in event time and a delivery."""
+    """The running example with its crash, a few drills and a delivery."""
     conditions = Conditions(frozenset(PROPERTY_NAMES), crashes=1)
     bench = Bench(running_example.scenario(), conditions)
     moves = [each for each in running_example.schedules()["recovery"] if type(each) is not Start]
@@ -189,7 +192,6 @@ def _exercise_the_runtime() -> None:
     bench.run(Setting(checkpoints="log"), Following(moves), lock_step=False)
     for _, trials, _ in drilling.streams([bench], is_suite=True, seed=0)[:_KINDS_OF_DRILL]:
         list(islice(trials, 2))
-    exercises.keep_event_time()
     exercises.deliver_a_production()
 
 

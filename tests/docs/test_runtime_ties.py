@@ -15,6 +15,9 @@ def test_a_mutant_belongs_to_the_rule_in_whose_code_it_is_planted():
     assert rules_of("snapshot-drops-queue") == ["snapshot"]
     assert rules_of("collect-ahead") == ["prune", "discard"]
     assert rules_of("sleep-without-flush") == []
+    assert "gather" not in rules_of("send-without-capability")
+    for rule in RULEBOOK:
+        assert len(functions_of(rule)) == len(PERFORMED_BY[rule])
 
     stale = {
         "pointstamp.worker.core:WorkerCore._dream": "the runtime has no",
