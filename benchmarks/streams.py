@@ -123,9 +123,9 @@ def main(records: int, rate: float, workers: int, disk: Path) -> None:
     for label, seconds in rows.items():
         median, high = statistics.median(seconds), statistics.quantiles(seconds, n=20)[-1]
         print(f"| {label} | {1000 * median:.2f} ms | {1000 * high:.2f} ms | {median / bare:.1f} |")
-    ratio = statistics.median(rows["Strong: injector to consumer"]) / bare
-    verdict = "met" if ratio <= TARGET else "MISSED"
-    print(f"\nStrong, from the injector, within {TARGET} bare commits: {verdict}, at {ratio:.1f}.")
+    print(f"\nThe target is {TARGET} bare commits.")
+    for label in (label for label in rows if label.startswith("Strong")):
+        print(f"{label}: {'met' if statistics.median(rows[label]) <= TARGET * bare else 'MISSED'}")
 
 
 if __name__ == "__main__":
