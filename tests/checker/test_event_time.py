@@ -1,3 +1,5 @@
+import time
+
 import pytest
 
 import pointstamp as ps
@@ -37,3 +39,28 @@ def test_a_violation_with_marks_in_its_input_replays():
     (violation,) = report.violations
     assert violation.property == "low-watermark"
     assert replay(violation.file).is_violated
+
+
+class Tallying(ps.Computation):
+    total = 0
+
+    def on_record(self, record):
+        self.total += 1
+        self.produce(self.total)
+
+
+class Stamping(ps.Computation):
+    def on_record(self, record):
+        self.produce(time.time() // 86_400)
+
+
+@pytest.mark.parametrize(
+    ("computation", "cause"),
+    [(Tallying, "changes its attribute 'total'"), (Stamping, "reads the clock with time.time()")],
+)
+def test_a_fault_in_a_computation_is_named(computation, cause):
+    flow = ps.Dataflow()
+    events = flow.events("ticks", time=int, sample=[[1], [2]])
+    events.key_by(bool).compute(computation).output("results")
+    (violation,) = check(flow, workers=1, seed=0, schedules=3).violations
+    assert cause in violation.explanation

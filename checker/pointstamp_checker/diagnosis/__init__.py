@@ -17,6 +17,7 @@ from pointstamp_checker.diagnosis.impurity import find_impurity
 from pointstamp_checker.diagnosis.loops import find_endless_loop
 from pointstamp_checker.diagnosis.mutation import find_change_by_receiver, find_change_by_sender
 from pointstamp_checker.diagnosis.rerun import Cause, Rerun
+from pointstamp_checker.diagnosis.settings import find_state_in_settings
 from pointstamp_checker.diagnosis.sharing import SHARED, find_shared_state, find_shared_vertex
 from pointstamp_checker.diagnosis.watchdog import STUCK, watchdog
 from pointstamp_checker.monitors.monitor import BreachError
@@ -32,6 +33,7 @@ Finder = Callable[[Rerun], Cause | None]
 
 _AUDITED = "audited"
 _FINDERS: tuple[Finder, ...] = (
+    find_state_in_settings,
     find_shared_vertex,
     find_change_by_sender,
     find_shared_state,
@@ -70,7 +72,8 @@ def diagnose(found: Counterexample, conditions: Conditions) -> Counterexample:
 
     scenario, most_steps = found.scenario, _most_steps(len(found.run.steps))
     may_recover = found.run.setting.checkpoints or found.run.setting.drill
-    finders = (find_forgotten_state, *_FINDERS) if may_recover else _FINDERS
+    of_recovery = (find_state_in_settings, find_forgotten_state) if may_recover else ()
+    finders = dict.fromkeys([*of_recovery, *_FINDERS])
     with _globals_kept(scenario) as keep_first_values:
         reruns = [Rerun(scenario, conditions, each, most_steps) for each in (_FAIR, found.schedule)]
         causes = (finder(rerun) for finder in finders for rerun in reruns)

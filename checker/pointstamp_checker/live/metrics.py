@@ -23,7 +23,7 @@ class JobCollector(Collector):
 
     def collect(self) -> Iterator[Metric]:
         sample = self._monitor.sample
-        for part in (_job, _stages, _edges, _workers, _inputs_and_outputs):
+        for part in (_job, _stages, _edges, _workers, _inputs_and_outputs, _event_time):
             yield from part(sample)
         if sample.checkpoints:
             yield from _checkpoints(sample.checkpoints)
@@ -94,6 +94,16 @@ def _inputs_and_outputs(sample: Sample) -> Iterator[Metric]:
         ("output_records_total", "records", "Records that have come out."),
     ]:
         yield _metric(name, text, _field(outputs, field), "output")
+
+
+def _event_time(sample: Sample) -> Iterator[Metric]:
+    inputs = {(name,): each for name, each in sample.event_time.items()}
+    if inputs:
+        moved = {key: each for key, each in inputs.items() if each.low_watermark is not None}
+        text = "An input's low watermark. For dates, in seconds since 1970."
+        yield _metric("input_low_watermark", text, _field(moved, "low_watermark"), "input")
+        text = "Records that an input has set aside as late."
+        yield _metric("input_late_records_total", text, _field(inputs, "late_records"), "input")
 
 
 def _checkpoints(checkpoints: Checkpoints) -> Iterator[Metric]:

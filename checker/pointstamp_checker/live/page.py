@@ -6,7 +6,7 @@ from typing import Any
 from flask import Response
 
 from pointstamp.monitoring.monitor import Monitor
-from pointstamp.monitoring.sample import Callback, Holder
+from pointstamp.monitoring.sample import Callback, EventTimeSample, Holder
 from pointstamp.monitoring.wording import describe_callback, describe_holder
 from pointstamp_checker.pages.document import page_of
 from pointstamp_spec.time import Time
@@ -41,4 +41,6 @@ def worded(value: Any) -> Any:
         plain["text"] = describe_holder(value)
     if isinstance(value, Callback):
         plain["text"] = describe_callback(value)
+    if isinstance(value, EventTimeSample):
+        plain["text"] = str(value)
     return plain

@@ -15,6 +15,7 @@ def describe_sample(flow: str, sample: Sample) -> str:
             f"{stage.notifications:,} notifications pending"
             for name, stage in sample.stages.items()
         ],
+        "Event time": [f"{name!r}: {each}" for name, each in sample.event_time.items()],
         "Queues": list(_queues(sample)),
         "Frontiers": list(map(describe_frontier, sample.frontiers)),
         "Workers": [

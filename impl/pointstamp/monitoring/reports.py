@@ -8,6 +8,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from pointstamp.eventtime.injector import Injector
+from pointstamp.eventtime.timeline import BEGINNING, END
 from pointstamp.monitoring.meters import Meter, MeteredCore
 from pointstamp.monitoring.sample import Callback, HolderKind
 from pointstamp.progress.stamps import Point, Stamp
@@ -53,6 +55,8 @@ class CoreReport:
     capabilities: dict[str, Pending] = field(default_factory=dict)
     epochs: dict[str, int | None] = field(default_factory=dict)
     """Of the inputs, by stage."""
+    watermarks: dict[str, int | float | None] = field(default_factory=dict)
+    """Of the inputs with event time, by name."""
     frontiers: dict[str, list[list[Time]]] = field(default_factory=dict)
     holdings: list[Holding] = field(default_factory=list)
     """The earliest of what this worker has, at each port."""
@@ -108,6 +112,7 @@ def read_core(core: WorkerCore, action: Action | None) -> CoreReport:
     retired = _earliest(core, [point for point, change in unsent.items() if change < 0])
     report.holdings += [Holding("unannounced", place) for place in retired]
     report.holdings += _held_by_callback(core, action)
+    report.watermarks = dict(_watermarks(core))
     _read_queues(core, report)
     _read_capabilities(core, report)
     return report
@@ -127,6 +132,14 @@ def read_callback(core: WorkerCore, action: Action | None, seconds: float) -> Ca
                 return Callback(stage, "encoder", None, seconds)
             return Callback(stage, "on_batch", next(iter(_in_hand(core, stage)), None), seconds)
     return None
+
+
+def _watermarks(core: WorkerCore) -> Iterator[tuple[str, int | float | None]]:
+    for vertex, _ in core._vertices.values():
+        if isinstance(vertex, Injector):
+            low, timing = vertex.memory.known.released.low, vertex.timing
+            shown = low / 10**6 if timing.timeline.has_dates else low
+            yield timing.input, None if low in (BEGINNING, END) else shown
 
 
 def _held_by_callback(core: WorkerCore, action: Action | None) -> list[Holding]:

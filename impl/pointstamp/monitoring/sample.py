@@ -5,7 +5,9 @@ and edges have their names in the plan. Counts include work that a restart has m
 so they never fall. Workers are looked at one by one, so a sample is not a consistent cut.
 """
 
+from contextlib import suppress
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from typing import Literal
 
 from pointstamp_spec.time import Time
@@ -125,6 +127,21 @@ class InputSample:
 
 
 @dataclass(frozen=True)
+class EventTimeSample:
+    low_watermark: int | float | None
+    """For dates, a float of seconds since 1970. None until it has moved, and at the input's end."""
+    late_records: int
+
+    def __str__(self) -> str:
+        low = self.low_watermark
+        date = None
+        with suppress(ValueError, OverflowError, OSError):  # It may be before the year 1.
+            date = datetime.fromtimestamp(low, UTC) if isinstance(low, float) else None
+        watermark = "no low watermark" if low is None else f"low watermark {date or low}"
+        return f"{watermark}, {self.late_records:,} late"
+
+
+@dataclass(frozen=True)
 class LoopSample:
     epoch: int
     """The earliest that has something in the loop."""
@@ -216,6 +233,8 @@ class Sample:
     frontiers: list[Frontier] = field(default_factory=list)
     """Empty unless every worker has been heard from since the job began to run."""
     inputs: dict[str, InputSample] = field(default_factory=dict)
+    event_time: dict[str, EventTimeSample] = field(default_factory=dict)
+    """For each input that has it."""
     loops: dict[str, LoopSample] = field(default_factory=dict)
     """Those that have something in them, by name."""
     outputs: dict[str, OutputSample] = field(default_factory=dict)

@@ -5,6 +5,7 @@ import time
 from dataclasses import replace
 from time import monotonic
 
+from pointstamp.eventtime.injector import LATE
 from pointstamp.monitoring.counts import Tally, sum_of_edges, sum_of_stages
 from pointstamp.monitoring.holders import Explainer
 from pointstamp.monitoring.loops import LoopClocks
@@ -13,6 +14,7 @@ from pointstamp.monitoring.questions import Questions
 from pointstamp.monitoring.reports import CoreReport, Report
 from pointstamp.monitoring.sample import (
     Checkpoints,
+    EventTimeSample,
     InputSample,
     OutputSample,
     Sample,
@@ -22,6 +24,7 @@ from pointstamp.monitoring.sample import (
 from pointstamp.monitoring.stacks import user_stack
 from pointstamp.runtime.outputs import SINK_CALLS
 from pointstamp.runtime.supervisor import Supervisor
+from pointstamp_spec.graph import Port
 from pointstamp_spec.plan import Plan
 
 _ANSWER_SECONDS = 0.2
@@ -64,6 +67,7 @@ class Sampler:
             edges={n: sum_of_edges([each.edges[n] for each in workers]) for n in plan.edges},
             frontiers=self._explainer.frontiers(cores) if is_whole else [],
             inputs={name: self._input(name, reports) for name in plan.inputs} if is_whole else {},
+            event_time=self._event_time(cores, workers),
             loops=self._loops.read(believed, monotonic()),
             outputs={name: self._output(name) for name in plan.outputs},
             checkpoints=self._checkpoints(reports, silences),
@@ -110,6 +114,17 @@ class Sampler:
         workers = [worker for worker, each in enumerate(epochs) if each == epoch]
         idle_seconds = min(reports[worker].idle_seconds.get(name, 0) for worker in workers)
         return InputSample(stage, epoch, workers, idle_seconds)
+
+    def _event_time(
+        self, cores: list[CoreReport], workers: list[WorkerSample]
+    ) -> dict[str, EventTimeSample]:
+        samples = {}
+        for name in cores[0].watermarks if cores else ():
+            lows = [low for core in cores if (low := core.watermarks[name]) is not None]
+            to_output, *_ = self._plan.edges_from(Port(f"inject({name})", LATE))
+            late = sum(worker.edges[to_output.name].records for worker in workers)
+            samples[name] = EventTimeSample(min(lows, default=None), late)
+        return samples
 
     def _output(self, name: str) -> OutputSample:
         outlet, thread = self._supervisor.outputs[name], self._supervisor.home_thread

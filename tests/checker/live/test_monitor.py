@@ -241,3 +241,16 @@ def test_without_the_flag_no_server_is_imported():
     assert "pyarrow" in imported(errors)
     unwanted = {"flask", "waitress", "prometheus_client", "z3", "pointstamp_checker"}
     assert not imported(errors) & unwanted
+
+
+def test_an_input_with_event_time_shows_its_watermark_and_late_records():
+    flow = ps.Dataflow()
+    flow.events("ticks", time=int, delay=2).output("kept")
+    with ps.start(flow, workers=2, monitor=True) as job:
+        job.input("ticks").send_epoch([5, 12, 3, 11, 4])
+        wanted = {"ticks": {"low_watermark": 10, "late_records": 2}}
+        sample_where(job, lambda sample: sample["event_time"] == wanted)
+        scraped, shown = metrics(job), get(job, "/shown")
+    assert scraped["input_low_watermark", "ticks"] == 10
+    assert scraped["input_late_records_total", "ticks"] == 2
+    assert "low watermark 10, 2 late" in shown

@@ -56,7 +56,7 @@ class Watch {
     const scene = { sample, outline, asked };
     render(byId("banners"), waitBanners(sample));
     render(byId("tiles"), tiles(sample));
-    render(byId("panel"), frontierPanel(scene));
+    render(byId("panel"), ...eventTimePanel(sample), ...frontierPanel(scene));
     this.chart.show();
     this.board.show(
       (showsSum ? [sample] : sample.workers).map((part) => new JobColumn(part, scene)),

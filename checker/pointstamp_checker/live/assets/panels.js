@@ -55,6 +55,11 @@ function waitBanners({ waits }) {
   );
 }
 
+function eventTimePanel({ event_time: inputs }) {
+  const lines = Object.entries(inputs).map(([name, { text }]) => html("p", `${name}: ${text}`));
+  return lines.length ? [html("h3", "Event time"), ...lines] : [];
+}
+
 function frontierPanel({ sample, asked }) {
   const entry = (frontier) => {
     const { stage, port, times, holders } = frontier;
