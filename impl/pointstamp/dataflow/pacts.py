@@ -52,12 +52,14 @@ class Steering:
     def __init__(self, key_map: KeyMap) -> None:
         self.key_map = key_map
         self._owners: list[int] = key_map.owners.tolist()
+        # Narrow numbers are quicker to compare, which pays for the counting.
+        self._narrow_owners = key_map.owners.astype(np.int16)
         self._counts = np.zeros(KEY_GROUPS, np.int64)
         self._counts_of_few = [0] * KEY_GROUPS
 
-    def owners(self, groups: Indices) -> Indices:
+    def owners(self, groups: Indices) -> NDArray[np.int16]:
         self._counts += np.bincount(groups, minlength=KEY_GROUPS)
-        return self.key_map.owners.take(groups)
+        return self._narrow_owners.take(groups)
 
     def owners_of_few(self, groups: list[int]) -> list[int]:
         for group in groups:
