@@ -48,7 +48,8 @@ def shrink(
     shrinker.shrink()
     best = shrinker.best
     is_too_long = is_bundled and len(best.schedule.moves) > _LONGEST_READ
-    for other in _in_the_smallest_flows(best, conditions) if is_too_long else ():
+    may_show_there = best.breach.property != LOW_WATERMARK.name
+    for other in _in_the_smallest_flows(best, conditions) if is_too_long and may_show_there else ():
         shrinker = _Shrinker(other, conditions, is_slow, is_bundled)
         shrinker.shrink()
         best = min(best, shrinker.best, key=lambda each: len(each.schedule.moves))
