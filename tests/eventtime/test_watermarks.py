@@ -116,6 +116,11 @@ def test_a_partition_that_has_ended_is_not_waited_for(run):
     assert run(times(), {"times": epochs})["watermarks"] == {0: [3], 1: [9]}
 
 
+def test_a_partition_without_records_may_have_any_name(run):
+    epochs = [[3, ps.Ended("reader 1")], [4], []]
+    assert run(times(), {"times": epochs})["watermarks"] == {0: [3], 1: [4]}
+
+
 def test_without_a_delay_only_the_injector_moves_the_watermark(run):
     epochs = [[50, 1], [3, ps.Watermark(10), 4, 10], [ps.Watermark(6)], []]
     result = run(times(delay=None), {"times": epochs})
@@ -143,7 +148,7 @@ def test_late_rows_can_keep_the_form_in_which_they_were_read(run):
     [
         ([1.5], "input 'times': the event time 1.5 is not an integer"),
         ([datetime(2024, 1, 1)], "delay='0s'"),
-        ([1, ps.FromPartition("b"), 2], "must both be integers, or both be text"),
+        ([1, ps.FromPartition("b"), 2], "must all be integers, or all be text"),
         ([ps.Watermark("soon")], "input 'times'"),
     ],
 )

@@ -11,6 +11,7 @@ from pointstamp.eventtime.reports import Report
 from pointstamp.eventtime.timeline import BEGINNING, END, Instants, Timeline
 from pointstamp.io import marks
 from pointstamp.io.marks import PartitionName, Placed
+from pointstamp.operators.ordering import in_total_order
 
 
 class Peaks(NamedTuple):
@@ -62,6 +63,7 @@ class Ledger:
 
     partitions: dict[PartitionName, Partition] = field(default_factory=dict)
     ended_readers: frozenset[marks.ReaderEnded] = frozenset()
+    name_types: frozenset[str] = frozenset()
     released: Report = field(default_factory=Report)
 
     def close_epoch(
@@ -74,8 +76,7 @@ class Ledger:
                 self._hear_mark(item, news, timeline)
             else:
                 self._hear_peaks(item, news, delay)
-        _check_names([*news, *list(self.partitions)[:1]])
-        staircases = {name: self._advance(name, news[name]) for name in sorted(news)}
+        staircases = {name: self._advance(name, news[name]) for name in in_total_order(list(news))}
         self._release()
         return staircases
 
@@ -88,6 +89,17 @@ class Ledger:
         else:
             own.add(peaks.offsets, [time - delay for time in peaks.times], peaks.next_offset)
         self._note_time(peaks.times[-1])
+        self._check_name(peaks.partition)
+
+    def _check_name(self, name: PartitionName) -> None:
+        """The partitions of records break ties, so they must compare."""
+        if type(name) not in (int, str):
+            raise InputError(f"a partition is named by an integer or by text, not by {name!r}")
+        self.name_types |= {type(name).__name__}
+        if len(self.name_types) > 1:
+            raise InputError(
+                f"the names of partitions, such as {name!r}, must all be integers, or all be text"
+            )
 
     def _hear_mark(
         self, placed: Placed, news: dict[PartitionName, _News], timeline: Timeline
@@ -155,14 +167,3 @@ class Ledger:
 
 def _later(offset: int | None, other: int) -> int:
     return other if offset is None else max(offset, other)
-
-
-def _check_names(names: list[PartitionName]) -> None:
-    """Partitions break ties, so they must compare."""
-    for name in names:
-        if type(name) not in (int, str):
-            raise InputError(f"a partition is named by an integer or by text, not by {name!r}")
-        if type(name) is not type(names[0]):
-            raise InputError(
-                f"the partitions {names[0]!r} and {name!r} must both be integers, or both be text"
-            )
