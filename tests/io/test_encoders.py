@@ -125,3 +125,19 @@ def test_a_record_that_does_not_fit_is_named(name, record, cause, tmp_path):
 def test_on_standard_output_a_string_is_a_line_and_the_rest_is_json(capsys):
     write("-", ["a b", ("a", 1), {"n": 2}], pa.record_batch({"n": [3]}))
     assert capsys.readouterr().out == 'a b\n["a", 1]\n{"n": 2}\n[3]\n'
+
+
+def test_columns_of_times_and_integers_are_written_as_their_values_are(tmp_path):
+    noon = datetime.datetime(2024, 1, 1, 12, tzinfo=datetime.UTC)
+    rows = [(noon, 2**63 - 1), (None, -1), (noon.replace(microsecond=5), None), (noon, 0)]
+    columns = pa.record_batch(list(map(pa.array, zip(*rows, strict=True))), names=["at", "n"])
+    write(tmp_path / "a.csv", columns, columns[1:2], [(None, 2**63)], columns=["at", "n"])
+    assert (tmp_path / "a.csv").read_text().splitlines() == [
+        "at,n",
+        f"2024-01-01T12:00:00Z,{2**63 - 1}",
+        ",-1",
+        "2024-01-01T12:00:00.000005Z,",
+        "2024-01-01T12:00:00Z,0",
+        ",-1",
+        f",{2**63}",
+    ]
