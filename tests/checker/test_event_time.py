@@ -64,3 +64,13 @@ def test_a_fault_in_a_computation_is_named(computation, cause):
     events.key_by(bool).compute(computation).output("results")
     (violation,) = check(flow, workers=1, seed=0, schedules=3).violations
     assert cause in violation.explanation
+
+
+def test_a_watermark_straight_after_idleness_ends_it():
+    flow = ticks([[ps.FromPartition(1), 9, ps.Idle(0), ps.Watermark(3, 0)], []])
+    assert check(flow, seed=0, schedules=3)
+
+
+def test_a_small_flow_is_exhausted():
+    report = check(ticks([[2, 1]]), workers=1, strategy="exhaustive", cores=1)
+    assert report.properties["low-watermark"] == "exhausted"

@@ -57,7 +57,7 @@ def _key(record: Any) -> Any:
 def partitions() -> ps.Dataflow:
     """Partition q falls idle, and returns behind what has been released."""
     flow = ps.Dataflow()
-    sample = [[("p", 9), ("p", 2), ("q", 3)], [ps.Idle("q")], [("q", 5), ("q", 8)]]
+    sample: list[list[Any]] = [[("p", 9), ("p", 2), ("q", 3)], [ps.Idle("q")], [("q", 5), ("q", 8)]]
     flow.events("events", time=_time, partition=_key, allowance=1, sample=sample).output("kept")
     return flow
 
@@ -73,7 +73,7 @@ def timers() -> ps.Dataflow:
 def alarms() -> ps.Dataflow:
     """One worker holds the watermark for an alarm, and the next computation must wait for it."""
     flow = ps.Dataflow()
-    sample = [[("a", 1), ps.Watermark(5)], [ps.Clock(2), ("a", 6)]]
+    sample: list[list[Any]] = [[("a", 1), ps.Watermark(5)], [ps.Clock(2), ("a", 6)]]
     delayed = flow.events("events", time=_time, sample=sample).key_by(_key).compute(Delaying)
     delayed.key_by(_key).compute(Counting).output("counts")
     return flow

@@ -17,7 +17,15 @@ from pointstamp.errors import InputError, JobError
 from pointstamp.io.intake.columns import AS_READ, typed
 from pointstamp.io.intake.declaration import Intake
 from pointstamp.io.intake.reals import unmixed
-from pointstamp.io.marks import FromPartition, Mark, PartitionName, Partitions, Placed, ReaderEnded
+from pointstamp.io.marks import (
+    FromPartition,
+    Idle,
+    Mark,
+    PartitionName,
+    Partitions,
+    Placed,
+    ReaderEnded,
+)
 from pointstamp.io.reading.bad_rows import are_dead_letters
 from pointstamp.io.reading.parser import MalformedError
 from pointstamp.io.reading.spelling import Spelling
@@ -37,6 +45,7 @@ class Numberer:
         """Of the next record."""
         self._offsets: dict[PartitionName, int] = {}
         """Of the next records of other partitions, once a source has given offsets of its own."""
+        self._serial = 0
         self._name = name
         self._intake = intake
 
@@ -80,14 +89,15 @@ class Numberer:
                 yield placed
 
     def _marks(self, marks: list[Mark]) -> list[Placed]:
-        placed = []
+        placed: list[Placed] = []
         for mark in marks:
             if isinstance(mark, FromPartition):
                 self._enter(mark)
             else:
                 named = getattr(mark, "partition", None)
                 partition = self.partition if named is None else named
-                placed.append(Placed(mark, partition, self._next_offset(partition)))
+                self._serial += 1
+                placed.append(Placed(mark, partition, self._next_offset(partition), self._serial))
         return placed
 
     def _enter(self, mark: FromPartition) -> None:
@@ -161,6 +171,10 @@ def field_of(record: Any, name: str) -> Any:
         return record[name] if isinstance(record, Mapping) else getattr(record, name)
     except (KeyError, AttributeError):
         raise InputError(f"the record {record!r:.200} has no {name!r}") from None
+
+
+def _makes_idle(placed: Placed, partition: PartitionName) -> bool:
+    return isinstance(placed.mark, Idle) and placed.partition == partition
 
 
 def _is_mark(kind: type) -> bool:
