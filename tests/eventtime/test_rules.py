@@ -32,8 +32,7 @@ def script(random, numbers):
                     {"id": next(numbers), "partition": partition, "time": time, "key": key}
                 )
             elif dice < 0.8:
-                if marks.Idle(partition) not in items:  # That sequence has a test of its own.
-                    items.append(marks.Watermark(time, partition))
+                items.append(marks.Watermark(time, partition))
             elif dice < 0.95:
                 items += map(marks.Idle, random.choice([[partition], still_open]))
             elif len(still_open) > 1:
@@ -57,7 +56,6 @@ def test_the_runtime_takes_every_rule_and_nothing_else():
     assert set(taken) == {rule.name for rule in WATERMARKS.rules} | {"set aside by the merge"}
 
 
-@pytest.mark.xfail(strict=True, reason="the ledger cannot order two marks at one offset")
 def test_a_watermark_wakes_a_partition_that_fell_idle_in_the_same_epoch():
     items = [marks.Watermark(20, 0), marks.Idle(1), marks.Watermark(13, 1)]
     Job(0).close_epoch(0, [items, [marks.Clock(0.0)]])

@@ -69,7 +69,7 @@ def test_listed_epochs_are_fed_as_the_checker_feeds_them():
     result = ps.run(showing(**intake), {"in": epochs}, workers=2)
     for epoch, batches in enumerate(numbered_epochs("in", Intake(**intake), epochs)):
         expected = [
-            (type(item.mark).__name__, *item[1:]) if isinstance(item, Placed) else item
+            (type(item.mark).__name__, *item[1:3]) if isinstance(item, Placed) else item
             for batch in batches
             for item in batch
         ]

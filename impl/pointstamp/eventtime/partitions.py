@@ -13,6 +13,9 @@ from pointstamp.io import marks
 from pointstamp.io.marks import PartitionName, Placed
 from pointstamp.operators.ordering import in_total_order
 
+_Place = tuple[int, int]
+"""An offset, and the serial number of a mark there."""
+
 
 class Peaks(NamedTuple):
     """All that other workers need to know of some of a partition's records."""
@@ -47,11 +50,11 @@ class _News:
 
     offsets: list[int] = field(default_factory=list)
     watermarks: list[int] = field(default_factory=list)
-    active_at: int | None = None
-    idle_at: int | None = None
+    active_at: _Place | None = None
+    idle_at: _Place | None = None
     has_ended: bool = False
 
-    def add(self, offsets: Iterable[int], watermarks: Iterable[int], active_at: int) -> None:
+    def add(self, offsets: Iterable[int], watermarks: Iterable[int], active_at: _Place) -> None:
         self.offsets += offsets
         self.watermarks += watermarks
         self.active_at = _later(self.active_at, active_at)
@@ -84,10 +87,11 @@ class Ledger:
         self, peaks: Peaks, news: dict[PartitionName, _News], delay: int | None
     ) -> None:
         own = news.setdefault(peaks.partition, _News())
+        after_records = peaks.next_offset, 0
         if delay is None:
-            own.add((), (), peaks.next_offset)
+            own.add((), (), after_records)
         else:
-            own.add(peaks.offsets, [time - delay for time in peaks.times], peaks.next_offset)
+            own.add(peaks.offsets, [time - delay for time in peaks.times], after_records)
         self._note_time(peaks.times[-1])
         self._check_name(peaks.partition)
 
@@ -104,18 +108,18 @@ class Ledger:
     def _hear_mark(
         self, placed: Placed, news: dict[PartitionName, _News], timeline: Timeline
     ) -> None:
-        mark, name, offset = placed
+        mark, name, offset, serial = placed
         match mark:
             case marks.Partitions(names):
                 for declared in names:
                     news.setdefault(declared, _News())
             case marks.Watermark(timestamp):
                 instant = timeline.instant(timestamp)
-                news.setdefault(name, _News()).add([offset], [instant], offset)
+                news.setdefault(name, _News()).add([offset], [instant], (offset, serial))
                 self._note_time(instant)
             case marks.Idle():
                 own = news.setdefault(name, _News())
-                own.idle_at = _later(own.idle_at, offset)
+                own.idle_at = _later(own.idle_at, (offset, serial))
             case marks.Ended():
                 news.setdefault(name, _News()).has_ended = True
             case marks.Clock(seconds):
@@ -165,5 +169,5 @@ class Ledger:
         return bool(latest) and len(latest) == latest[0].readers
 
 
-def _later(offset: int | None, other: int) -> int:
-    return other if offset is None else max(offset, other)
+def _later(place: _Place | None, other: _Place) -> _Place:
+    return other if place is None else max(place, other)

@@ -86,6 +86,8 @@ class Placed(NamedTuple):
     partition: PartitionName
     offset: int
     """That of the partition's next record, or less, but more than that of its last."""
+    serial: int = 0
+    """Orders the marks that one reader has placed at one offset."""
 
 
 def are_marks(batch: Batch) -> bool:
