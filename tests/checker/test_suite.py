@@ -28,8 +28,9 @@ def test_a_bare_check_holds_and_says_what_it_covered(cli):
 
 
 def test_the_suite_generates_flows(cli):
+    schedules = 3 * len(suite.bundled(2)) + 2  # Each flow has three turns first.
     result = cli(
-        "check", "--strategy", "hypothesis", "--crashes", 0, "--seed", 0, "--schedules", 70
+        "check", "--strategy", "hypothesis", "--crashes", 0, "--seed", 0, "--schedules", schedules
     )
     assert result.exit_code == 0, result.stdout
     assert "generated" in result.stdout

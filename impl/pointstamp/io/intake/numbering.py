@@ -17,15 +17,7 @@ from pointstamp.errors import InputError, JobError
 from pointstamp.io.intake.columns import AS_READ, typed
 from pointstamp.io.intake.declaration import Intake
 from pointstamp.io.intake.reals import unmixed
-from pointstamp.io.marks import (
-    FromPartition,
-    Idle,
-    Mark,
-    PartitionName,
-    Partitions,
-    Placed,
-    ReaderEnded,
-)
+from pointstamp.io.marks import FromPartition, Mark, PartitionName, Partitions, Placed, ReaderEnded
 from pointstamp.io.reading.bad_rows import are_dead_letters
 from pointstamp.io.reading.parser import MalformedError
 from pointstamp.io.reading.spelling import Spelling
@@ -171,10 +163,6 @@ def field_of(record: Any, name: str) -> Any:
         return record[name] if isinstance(record, Mapping) else getattr(record, name)
     except (KeyError, AttributeError):
         raise InputError(f"the record {record!r:.200} has no {name!r}") from None
-
-
-def _makes_idle(placed: Placed, partition: PartitionName) -> bool:
-    return isinstance(placed.mark, Idle) and placed.partition == partition
 
 
 def _is_mark(kind: type) -> bool:
