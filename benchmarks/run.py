@@ -58,6 +58,12 @@ GROUPS = {
         Case("pathway", "components", 1, 2),
         Case("batch", "components"),
     ],
+    "pagerank": [
+        ours("pagerank", 1),
+        ours("pagerank"),
+        *on_two_cores("pathway", "pagerank")[1:],
+        Case("batch", "pagerank"),
+    ],
     "latency": [ours("latency", 1), ours("latency"), *on_two_cores("pathway", "latency")],
 }
 
@@ -73,6 +79,8 @@ SPEED_TARGETS = [
     ("window-fold / Bytewax", ours("window-fold"), on_two_cores("bytewax", "window"), 10),
     ("components / Pathway", ours("components"), on_two_cores("pathway", "components")[1:], 50),
     ("components / SciPy", ours("components"), [Case("batch", "components")], 1 / 3),
+    ("pagerank / Pathway", ours("pagerank"), on_two_cores("pathway", "pagerank")[1:], 50),
+    ("pagerank / SciPy", ours("pagerank"), [Case("batch", "pagerank")], 1 / 3),
     ("latency / Pathway on 2 processes", ours("latency"), [Case("pathway", "latency", 1, 2)], 1),
     ("latency / Pathway at its best", ours("latency"), on_two_cores("pathway", "latency"), 1),
 ]

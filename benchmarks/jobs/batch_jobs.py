@@ -60,10 +60,21 @@ def components(ctx: Context) -> None:
     _write_pairs(ctx, *_labels(_edges(ctx)))
 
 
+def pagerank(ctx: Context) -> None:
+    """The integer recurrence of Pathway's library."""
+    nodes, matrix = _adjacency(_edges(ctx))
+    divisors = 6 * np.maximum(matrix.sum(axis=0), 1)
+    ranks = np.full(len(nodes), 6_000)
+    for _ in range(harness.PAGERANK_STEPS):
+        ranks = 1_000 + matrix @ (5 * ranks // divisors)
+    _write_pairs(ctx, nodes, ranks)
+
+
 JOBS: dict[str, harness.Job] = {
     "wordcount": wordcount,
     "window": window,
     "components": components,
+    "pagerank": pagerank,
 }
 
 if __name__ == "__main__":

@@ -17,6 +17,7 @@ from pathlib import Path
 
 PINGS = 1_000
 WARM_UP = 100
+PAGERANK_STEPS = 20
 WINDOW_MS = 60_000
 DISORDER_MS = 5_000
 

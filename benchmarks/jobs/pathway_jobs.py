@@ -11,6 +11,7 @@ from typing import Any
 import harness
 import pathway as pw
 from harness import Context, Figures
+from pathway.stdlib.graphs.pagerank import pagerank as ranks_of
 
 
 class Edge(pw.Schema):
@@ -123,6 +124,16 @@ def components(ctx: Context) -> None:
     _run_to_file(ctx, _labels(_read(ctx, "edges.csv", Edge)))
 
 
+def pagerank(ctx: Context) -> None:
+    """Pathway's own, whose edges point at the rows of a table of nodes."""
+    edges = _read(ctx, "edges.csv", Edge)
+    mentions = edges.select(node=edges.src).concat_reindex(edges.select(node=edges.dst))
+    nodes = mentions.groupby(mentions.node).reduce(mentions.node)
+    pointers = edges.select(u=nodes.pointer_from(edges.src), v=nodes.pointer_from(edges.dst))
+    ranks = ranks_of(pointers, steps=harness.PAGERANK_STEPS)
+    _run_to_file(ctx, ranks.select(node=nodes.ix(ranks.id).node, rank=ranks.rank))
+
+
 class ClosedLoop(pw.io.python.ConnectorSubject):
     """Commits one epoch, then waits until that epoch is complete at the output."""
 
@@ -177,6 +188,7 @@ JOBS: dict[str, harness.Job] = {
     "window": window,
     "window-tuned": window_tuned,
     "components": components,
+    "pagerank": pagerank,
     "latency": latency,
 }
 

@@ -5,6 +5,7 @@ import time
 from functools import partial
 from typing import Any
 
+import graph_flows
 import harness
 from harness import Context, Figures
 
@@ -39,6 +40,10 @@ def window_fold(ctx: Context) -> Figures:
     return _example(flow, "events", "events.csv", "totals", ctx)
 
 
+def pagerank(ctx: Context) -> Figures:
+    return _example(graph_flows.integer_pagerank(), "edges", "edges.csv", "ranks", ctx)
+
+
 def latency(ctx: Context) -> Figures:
     """One record an epoch, counted by key behind an exchange, and timed by the driving program."""
     flow = ps.Dataflow()
@@ -61,6 +66,7 @@ JOBS: dict[str, harness.Job] = {
     "wordcount": partial(_example, "wordcount", "lines", "words.txt", "counts"),
     "wordcount-rows": partial(_example, "wordcount-rows", "lines", "words.txt", "counts"),
     "components": partial(_example, "components", "edges", "edges.csv", "labels"),
+    "pagerank": pagerank,
     "window": window,
     "window-fold": window_fold,
     "latency": latency,
