@@ -7,7 +7,7 @@ them, and each engine works out for itself what they do to a time.
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from pointstamp_spec.graph import Crossing, Port, Role
 from pointstamp_spec.vertex import Batch, Vertex
@@ -25,6 +25,14 @@ class Pact(Protocol):
 
 def as_sent(port: int, batch: Batch, wants_arrow: bool | None) -> Batch:
     return batch
+
+
+class RoundLimit(NamedTuple):
+    depth: int
+    """Which of a time's counters is the loop's."""
+    loop: str
+    """How an error names it."""
+    max_rounds: int
 
 
 @dataclass(frozen=True)
@@ -48,6 +56,8 @@ class Stage:
     """If its operators are stateless, their names in order. It may still hold records back."""
     order_dependent: bool = False
     """For an output, whether its records may differ from one schedule to the next."""
+    round_limits: tuple[RoundLimit, ...] = ()
+    """Those of the loops around it. Passing one fails a job, as raising does; no rule reads it."""
 
 
 @dataclass(frozen=True)

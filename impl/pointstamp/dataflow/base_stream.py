@@ -10,6 +10,7 @@ from pointstamp.dataflow.pacts import Broadcast, chain
 from pointstamp.dataflow.planner import vertex_class
 from pointstamp.errors import FlowError
 from pointstamp.operators import steps
+from pointstamp.worker.rounds import DEFAULT_MAX_ROUNDS
 from pointstamp_spec.graph import Node, Port, Role, Scope, describe
 from pointstamp_spec.plan import Pact
 from pointstamp_spec.vertex import Vertex
@@ -64,11 +65,16 @@ class BaseStream:
         silent = self._step(self._builder.name(None, "probe"), Stateless(steps.nothing))
         silent._end(Endpoint(name, is_probe=True))
 
-    def loop(self, name: str | None = None) -> "Loop":
-        """A new loop at this stream's depth, for shapes that `iterate` cannot make."""
+    def loop(
+        self, name: str | None = None, *, max_rounds: int | None = DEFAULT_MAX_ROUNDS
+    ) -> "Loop":
+        """A new loop at this stream's depth, for shapes that `iterate` cannot make.
+
+        The job fails if an epoch goes round more than `max_rounds` times. None is no limit.
+        """
         from pointstamp.dataflow.loop import Loop  # Loops are made of streams.
 
-        return Loop(self._builder, (*self._scope, self._builder.name(name, "loop")))
+        return Loop(self._builder, (*self._scope, self._builder.name(name, "loop")), max_rounds)
 
     def _like(self, taps: Sequence[Tap], layout: Layout = None, scope: Scope | None = None) -> Self:
         stream = copy.copy(self)
@@ -117,9 +123,13 @@ class BaseStream:
         return streams[0] if outputs == 1 else streams
 
     def _iterate(
-        self, body: Callable[..., Any], others: Sequence["BaseStream"], name: str | None
+        self,
+        body: Callable[..., Any],
+        others: Sequence["BaseStream"],
+        name: str | None,
+        max_rounds: int | None,
     ) -> Any:
-        loop = self.loop(name)
+        loop = self.loop(name, max_rounds=max_rounds)
         first = loop.enter(self)
         feedback = loop.feedback(first)
         result = body(first.concat(feedback.stream), *map(loop.enter, others))

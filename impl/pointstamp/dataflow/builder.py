@@ -10,7 +10,7 @@ from pointstamp.dataflow.pacts import PIPELINE
 from pointstamp.errors import FlowError
 from pointstamp.operators.steps import Transform
 from pointstamp_spec.graph import Link, Node, Port
-from pointstamp_spec.plan import Pact
+from pointstamp_spec.plan import Pact, RoundLimit
 from pointstamp_spec.vertex import Vertex
 
 
@@ -58,6 +58,8 @@ class Builder:
         """For each name that was not given, the default from which it was made."""
         self.places: dict[str, tuple[str, int]] = {}
         """The file and the line that added each operator, for the checker's messages."""
+        self.round_limits: dict[str, RoundLimit] = {}
+        """By loop, for those that have one."""
         self._names: set[str] = set()
         self._uses: dict[str, int] = {}
 

@@ -21,6 +21,7 @@ from pointstamp.operators.aggregates import (
 )
 from pointstamp.operators.column_join import ColumnJoin
 from pointstamp.operators.column_steps import Formula
+from pointstamp.worker.rounds import DEFAULT_MAX_ROUNDS
 
 _NAME_IS_TAKEN = 'name= names the operator; for a column, write {operator}({{"name": ...}})'
 
@@ -141,9 +142,10 @@ class ColumnStream(BaseStream):
         body: "Callable[..., tuple[ColumnStream, ColumnStream]]",
         *others: BaseStream,
         name: str | None = None,
+        max_rounds: int | None = DEFAULT_MAX_ROUNDS,
     ) -> "ColumnStream":
         """As `Stream.iterate`."""
-        result: ColumnStream = self._iterate(body, others, name)
+        result: ColumnStream = self._iterate(body, others, name, max_rounds)
         return result
 
     def _transform(

@@ -1,11 +1,15 @@
 """Loops: ingress, egress and feedback."""
 
+import inspect
+from numbers import Integral
+from pathlib import Path
 from typing import Generic, TypeVar
 
 from pointstamp.dataflow.base_stream import BaseStream, check_stream
 from pointstamp.dataflow.builder import Builder, Tap
-from pointstamp.errors import FlowError
+from pointstamp.errors import FlowError, is_own_file
 from pointstamp_spec.graph import Crossing, Node, Port, Scope
+from pointstamp_spec.plan import RoundLimit
 
 AnyStream = TypeVar("AnyStream", bound=BaseStream)
 
@@ -13,10 +17,18 @@ AnyStream = TypeVar("AnyStream", bound=BaseStream)
 class Loop:
     """A loop context, from `Stream.loop`. Times inside it have one more counter than outside."""
 
-    def __init__(self, builder: Builder, scope: Scope) -> None:
+    def __init__(self, builder: Builder, scope: Scope, max_rounds: int | None = None) -> None:
         self._builder = builder
         self._scope = scope
         self.name = scope[-1]
+        if max_rounds is None:
+            return
+        if isinstance(max_rounds, bool) or not isinstance(max_rounds, Integral) or max_rounds < 1:
+            raise FlowError(
+                f"max_rounds must be a whole number of at least 1, or None, not {max_rounds!r}"
+            )
+        title = f"{self.name!r} ({_place_of_user()})"
+        builder.round_limits[self.name] = RoundLimit(len(scope) - 1, title, int(max_rounds))
 
     def enter(self, stream: AnyStream) -> AnyStream:
         """Ingress: the stream inside the loop, at round 0."""
@@ -59,3 +71,11 @@ class Feedback(Generic[AnyStream]):
             raise FlowError(f"{self._port.node!r} is already connected")
         self._is_connected = True
         builder.connect(again._taps, self._port)
+
+
+def _place_of_user() -> str:
+    """The line that asked for a loop, be it through a library."""
+    frame = inspect.currentframe()
+    while frame and frame.f_back and is_own_file(frame.f_code.co_filename):
+        frame = frame.f_back
+    return f"{Path(frame.f_code.co_filename).name}, line {frame.f_lineno}" if frame else "?"

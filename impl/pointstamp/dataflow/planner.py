@@ -89,6 +89,8 @@ def _fusable(paths: list[_Path], steps: dict[str, Step]) -> dict[str, str]:
 def _stage(builder: Builder, node: Node, steps: list[Step]) -> Stage:
     assert isinstance(node.kind, Role)
     stage = Stage(node.name, node.kind, len(node.scope), node.inputs, node.outputs)
+    limits = (builder.round_limits[loop] for loop in node.scope if loop in builder.round_limits)
+    stage = replace(stage, round_limits=tuple(limits))
     match builder.behaviours[node.name]:
         case Endpoint(binding=binding, order_dependent=order_dependent):
             return replace(stage, binding=binding, order_dependent=order_dependent)

@@ -13,6 +13,7 @@ from pointstamp.errors import FlowError
 from pointstamp.operators import column_steps, combiners, keyed, steps
 from pointstamp.operators.async_calls import DEFAULT_CONCURRENCY, AsyncCalls
 from pointstamp.operators.async_map import AsyncMap
+from pointstamp.worker.rounds import DEFAULT_MAX_ROUNDS
 from pointstamp_spec.vertex import Batch, Vertex
 
 if TYPE_CHECKING:
@@ -232,13 +233,15 @@ class Stream(BaseStream, Generic[Record]):
         body: "Callable[..., tuple[Stream[Any], Stream[Result]]]",
         *others: BaseStream,
         name: str | None = None,
+        max_rounds: int | None = DEFAULT_MAX_ROUNDS,
     ) -> "Stream[Result]":
         """Loop until no record goes round.
 
         ``body(stream, *others)`` returns ``(again, done)``. `again` is the next round's stream,
         and `done` leaves the loop as the result. The others enter once, at round 0.
+        The job fails if an epoch goes round more than `max_rounds` times. None is no limit.
         """
-        return cast("Stream[Result]", self._iterate(body, others, name))
+        return cast("Stream[Result]", self._iterate(body, others, name, max_rounds))
 
     def to_columns(
         self, columns: Columns | None = None, *, name: str | None = None

@@ -15,6 +15,7 @@ from pointstamp.worker.context import RuntimeContext, Sending
 from pointstamp.worker.effects import Complete, Data, Effect, Emit, Marker, Progress
 from pointstamp.worker.notifications import Requests
 from pointstamp.worker.queues import Queues
+from pointstamp.worker.rounds import check_rounds
 from pointstamp_spec.actions import Action, Feed, Flush, Learn, Notify, Receive, Start
 from pointstamp_spec.graph import Port, Role
 from pointstamp_spec.plan import Edge, Plan, Stage
@@ -139,9 +140,11 @@ class WorkerCore:
         except Exception as error:
             raise failure(f"operator {name!r}", error) from error
         time = Time(*stamp)
+        check_rounds(stage, time)
         return self._call(name, [time], "on_batch", port, batch, time)
 
     def _notify(self, stage: str, time: Time) -> list[Effect]:
+        check_rounds(self.plan.stages[stage], time)
         capabilities = self._requests[stage].retire((time.epoch, time.counters))
         for capability in capabilities:
             self._count_capability(stage, capability, -1)
