@@ -69,7 +69,7 @@ def saved_state(flow, folder):
     return pickle.dumps(state)
 
 
-@pytest.mark.parametrize("allowance", [0, 12])
+@pytest.mark.parametrize("allowance", [0, 12] if IS_THOROUGH else [0])
 def test_no_key_is_left_once_its_windows_have_closed(tmp_path, allowance):
     flow = every_kind([*KINDS[:3], ps.Count(1)], allowance=allowance)
     send(flow, tmp_path, 2, [(f"early {n}", 1, 1) for n in range(1000)])

@@ -15,7 +15,7 @@ from tests.eventtime.windows import oracle
 from tests.eventtime.windows.helpers import COLUMNS, IS_THOROUGH, flat, same
 from tests.simulation import simulate
 
-examples = settings(max_examples=100 if IS_THOROUGH else 12)
+examples = settings(max_examples=100 if IS_THOROUGH else 8)
 lengths = st.integers(1, 8)
 KINDS = {
     "tumbling": st.builds(ps.Tumbling, lengths),
