@@ -123,10 +123,14 @@ class Exchange:
         if self.routed is not None:
             self.routed[groups] = True
         owners = self.steering.owners(groups) if self.steering else owner(groups, workers)
-        if len(batch) and owners.min() == owners.max():
-            return [(int(owners[0]), batch)]  # It is already in its place, and is not copied.
-        parts = [batch.filter(pa.array(owners == worker)) for worker in range(workers)]
-        return [(receiver, part) for receiver, part in enumerate(parts) if len(part)]
+        return _split(batch, owners, workers)
+
+
+def _split(batch: Batch, owners: NDArray[Any], workers: int) -> Routes:
+    if len(batch) and owners.min() == owners.max():
+        return [(int(owners[0]), batch)]  # It has one receiver, and is not copied.
+    parts = [batch.filter(pa.array(owners == worker)) for worker in range(workers)]
+    return [(receiver, part) for receiver, part in enumerate(parts) if len(part)]
 
 
 def _distribute(records: list[Any], owners: list[int]) -> Routes:
@@ -154,8 +158,7 @@ class ColumnExchange:
         except Exception as error:
             raise failure(f"operator {self.name!r}", error) from error
         owners = self.steering.owners(groups) if self.steering else owner(groups, workers)
-        parts = [batch.filter(pa.array(owners == worker)) for worker in range(workers)]
-        return [(receiver, part) for receiver, part in enumerate(parts) if len(part)]
+        return _split(batch, owners, workers)
 
     def copies(self, workers: int) -> int:
         return 1
