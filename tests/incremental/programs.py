@@ -19,7 +19,7 @@ MAX_ROUNDS = 40
 UNARY = [
     *("swap", "shift", "shift in bulk", "fan out", "filter", "filter in bulk", "negate"),
     *("consolidate", "arrange", "distinct", "count", "sum", "min", "max", "top two", "overall max"),
-    "postpone",
+    *("postpone", "min in buckets"),
 ]
 BINARY = ["concat", "join", "intersect", "product", "semijoin", "antijoin"]
 
@@ -127,6 +127,8 @@ def build_unary(name, x, is_in_loop):
             return wrapped(x.group_by("a").sum("b"))
         case "min":
             return x.group_by("a").min("b")
+        case "min in buckets":
+            return x.group_by("a").min("b", buckets=2)
         case "max":
             return x.group_by("b").max("a").select("a", "b")
         case "top two":
@@ -244,11 +246,12 @@ def evaluate_unary(name, x):
         case "sum":
             sums = {key: sum(b * n for (a, b), n in x.items() if a == key) for key in counts}
             return [((a, total % SIZE), 1) for a, total in sums.items()]
-        case "min":
+        case "min" | "min in buckets":
             return [((a, bs[0]), 1) for a, bs in values.items()]
         case "max":
             return [((max(a for a, b in rows if b == key), key), 1) for key in {b for _, b in rows}]
         case "top two":
             return [((a, b), 1) for a, bs in values.items() for b in bs[-2:]]
         case "overall max":
-            return [((b, b), 1) for b in sorted(b for _, b in rows)[-1:]]
+            seconds = present(bag((b, n) for (_, b), n in x.items()))
+            return [((b, b), 1) for b in sorted(seconds)[-1:]]

@@ -11,6 +11,7 @@ from typing import Any
 import networkx
 
 from pointstamp_checker.scenario import Inputs, Outputs
+from pointstamp_checker.suite.incremental_oracles import changing_components, top_hashtags
 
 Epoch = list[Any]
 EpochOutputs = dict[str, list[Any]]
@@ -144,6 +145,8 @@ ORACLES: dict[str, Callable[[Inputs], Outputs]] = {
     "even-min": partial(_by_epoch, _even_min),
     "components": partial(_by_epoch, _components),
     "happy-numbers": partial(_by_epoch, _happy_numbers),
+    "incremental-components": changing_components,
+    "mentions": top_hashtags,
     "window": _tens,
     "zeitgeist": _trends,
     "last-word": partial(_by_epoch, lambda numbers: {"numbers": numbers}),

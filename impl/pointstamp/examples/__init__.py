@@ -7,6 +7,8 @@ EXAMPLES = {
     "even-min": "pointstamp.examples.even_min",
     "components": "pointstamp.examples.components",
     "happy-numbers": "pointstamp.examples.happy_numbers",
+    "incremental-components": "pointstamp.examples.incremental_components",
+    "mentions": "pointstamp.examples.mentions",
     "zeitgeist": "pointstamp.examples.zeitgeist",
     "window": "pointstamp.examples.window",
 }

@@ -11,33 +11,38 @@ which is already complete. Each kind has an input of its own, so that neither ho
 import re
 from collections.abc import Iterator
 from typing import Any
+from zlib import crc32
 
 import pointstamp as ps
-from pointstamp.examples.incremental_components import components
+from pointstamp.examples.incremental_components import least_labels, links_of
 from pointstamp.incremental import Collection
 
 
 def mentions_in(user: str, text: str | None) -> list[tuple[str, str]]:
-    """Users also mention themselves, so that each has a component."""
     if not user:
         raise ps.InputError(f"input 'tweets': the tweet {text!r} has no user")
-    return [(user, other) for other in [user, *re.findall(r"@(\w+)", text or "")]]
+    return [(user, other) for other in re.findall(r"@(\w+)", text or "")]
 
 
-def hashtags_in(user: str, text: str | None) -> list[tuple[str, str | None]]:
-    """None is among them, so that a component without hashtags still has an answer."""
-    return [(user, tag) for tag in [None, *re.findall(r"#(\w+)", text or "")]]
+def hashtags_in(user: str, text: str | None) -> list[tuple[str, str]]:
+    """An empty one is among them, so that a component without hashtags still has an answer."""
+    return [(user, tag) for tag in ["", *re.findall(r"#(\w+)", text or "")]]
+
+
+def seed(user: str) -> tuple[str, str]:
+    """Any label will do that is the user's alone. It starts with a rank, and few ranks are low."""
+    return user, f"{crc32(user.encode()).bit_length():02} {user}"
 
 
 def most_used(label: Any, rows: list[tuple[Any, int]]) -> Iterator[tuple[str | None]]:
     """A tie goes to the hashtag that sorts first."""
-    uses = {tag: count for (tag, count), _ in rows if tag is not None}
+    uses = {tag: count for (tag, count), _ in rows if tag}
     yield (max(uses, key=uses.__getitem__, default=None),)
 
 
 def once_per_query(change: tuple[Any, ...]) -> list[tuple[Any, ...]]:
-    *answer, times_asked = change
-    return [tuple(answer) for _ in range(times_asked)]
+    user, _, hashtag, times_asked = change
+    return [(user, hashtag)] * int(times_asked)
 
 
 flow = ps.Dataflow()
@@ -45,8 +50,10 @@ sample = [[("al", "#tea"), ("bo", "#jam")], [("bo", "@al")]]
 stream = flow.input("tweets", {"user": str, "text": str}, sample=sample)
 tweets = Collection.from_rows(stream, ["user", "text"])
 
+links = links_of(tweets.flat_map(mentions_in, ["src", "dst"]))
+seeds = tweets.select("user").distinct().map(seed, ["node", "label"])
 # Three operators read the labels by node, and share one index.
-labels = components(tweets.flat_map(mentions_in, ["src", "dst"]), prioritise=False).arrange("node")
+labels = least_labels(links, seeds, rank=lambda label: int(label[:2])).arrange("node")
 tags = tweets.flat_map(hashtags_in, ["node", "tag"])
 uses = labels.join(tags, on="node").group_by("label", "tag").count()
 top = uses.group_by("label").reduce(most_used, ["tag"])
@@ -54,4 +61,4 @@ top = uses.group_by("label").reduce(most_used, ["tag"])
 for kind, queries in {"fresh": [[], ["al"]], "stale": [["al"]]}.items():
     asked = Collection.from_rows(flow.input(kind, {"user": str}, sample=queries), ["node"])
     answers = asked.lookup(labels, on="node").lookup(top, on="label").changes()
-    answers.flat_map(once_per_query).output(f"{kind}-answers", ["user", "component", "hashtag"])
+    answers.flat_map(once_per_query).output(f"{kind}-answers", ["user", "hashtag"])

@@ -111,10 +111,6 @@ class Collection:
         """Every count with the opposite sign. To subtract, `concat` this."""
         return self._step(linear.negate, self.columns)
 
-    def empty(self) -> "Collection":
-        """No rows, with these columns: a start for `iterate`."""
-        return self._step(linear.nothing, self.columns)
-
     # Time
 
     def delay(self, epochs: int, *, name: str | None = None) -> "Collection":
@@ -192,16 +188,18 @@ class Collection:
         self,
         body: "Callable[..., Collection]",
         *others: "Collection",
+        start_empty: bool = False,
         max_rounds: int = 10_000,
         name: str | None = None,
     ) -> "Collection":
         """Apply ``body(collection, *others)`` to its own result until that no longer changes.
 
         The job fails if it still does after `max_rounds`. The body may use only the collections
-        that it is given, and may call `iterate` itself.
+        that it is given, and may call `iterate` itself. With `start_empty`, the first one starts
+        with these columns and no rows.
         """
         entering = [_collection(other, "iterate") for other in others]
-        return fixed_point(self, _function(body), entering, max_rounds, name)
+        return fixed_point(self, _function(body), entering, start_empty, max_rounds, name)
 
     # Wiring
 

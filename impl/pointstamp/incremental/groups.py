@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
+import pointstamp as ps
 from pointstamp.incremental import reducers
 from pointstamp.incremental.changes import Names, Row
 from pointstamp.incremental.checks import checked_names
@@ -30,13 +31,17 @@ class Groups:
         tallies = values._step(reducers.as_tallies, values.columns)
         return self._reduce(tallies, reducers.Sum(), [column], name)
 
-    def min(self, column: str, *, name: str | None = None) -> "Collection":
-        """The least value of a column. None counts only where there is nothing else."""
-        return self._reduce(self._with(column), reducers.Extreme(min), [column], name)
+    def min(self, column: str, *, buckets: int = 1, name: str | None = None) -> "Collection":
+        """The least value of a column. None counts only where there is nothing else.
 
-    def max(self, column: str, *, name: str | None = None) -> "Collection":
-        """The greatest value of a column. None counts only where there is nothing else."""
-        return self._reduce(self._with(column), reducers.Extreme(max), [column], name)
+        A change rereads its key's values. With `buckets`, those are spread over that many, and it
+        rereads one bucket and the best of each.
+        """
+        return self._best(reducers.Extreme(min), column, buckets, name)
+
+    def max(self, column: str, *, buckets: int = 1, name: str | None = None) -> "Collection":
+        """As `min`, for the greatest value."""
+        return self._best(reducers.Extreme(max), column, buckets, name)
 
     def reduce(
         self,
@@ -54,6 +59,27 @@ class Groups:
         reducer = reducers.General(function, checked_names(columns))
         return self._reduce(self._with(*others), reducer, columns, name)
 
+    def _best(
+        self, reducer: reducers.Extreme, column: str, buckets: int, name: str | None
+    ) -> "Collection":
+        if not isinstance(buckets, int) or buckets < 1:
+            raise ps.FlowError(f"buckets must be a whole number of at least 1, not {buckets!r}")
+        values = self._with(column)
+        if buckets > 1:
+            keys = (*self._keys, f"bucket of {column}")
+            bucketed = values.map(
+                lambda *row: (*row[:-1], _bucket(ps.key_hash(row[-1]), buckets), row[-1]),
+                [*keys, column],
+                in_bulk=lambda rows: [
+                    *rows.columns[:-1],
+                    _bucket(ps.row_hashes(rows, [column]), buckets),
+                    rows[column],
+                ],
+            )
+            heats = Groups(bucketed, keys)._best(reducer, column, 1, name and f"{name}/buckets")
+            values = heats.select(*self._keys, column)
+        return self._reduce(values, reducer, [column], name)
+
     def _with(self, *values: str) -> "Collection":
         return self._collection.select(*self._keys, *values)
 
@@ -63,3 +89,8 @@ class Groups:
         columns = checked_names([*self._keys, *into])
         reduce = partial(Reduce, reducer=reducer, columns=columns)
         return rows._operator(reduce, self._keys, columns, name)
+
+
+def _bucket(hashes: Any, buckets: int) -> Any:
+    """An integer is its own hash, and round numbers are common. So the bits are stirred first."""
+    return ((hashes * 0x9E3779B97F4A7C15 & 0xFFFFFFFFFFFFFFFF) >> 32) % buckets

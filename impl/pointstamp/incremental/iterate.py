@@ -20,6 +20,7 @@ def fixed_point(
     initial: "Collection",
     body: "Callable[..., Collection]",
     others: "Sequence[Collection]",
+    start_empty: bool,
     max_rounds: int,
     name: str | None,
 ) -> "Collection":
@@ -36,13 +37,13 @@ def fixed_point(
             changes = loop.enter(changes)
         return make(changes, collection.columns, limits, collection._is_consolidated)
 
-    start = enter(initial)
-    feedback = loops[-1].feedback(like=start._changes)
-    variable = start.concat(make(feedback.stream, initial.columns, limits))
+    starts = [] if start_empty else [enter(initial)]
+    feedback = loops[-1].feedback(like=initial._changes)
+    variable = make(feedback.stream, initial.columns, limits).concat(*starts)
     result = variable._alike(body(variable, *map(enter, others)), f"the result of {title}")
     # Without this, an insertion and its retraction could chase each other round for ever.
     result = result.consolidate(name=name and f"{name}/consolidate")
-    feedback.connect(result.concat(start.negate())._changes)
+    feedback.connect(result.concat(*(start.negate() for start in starts))._changes)
 
     changes: ps.Stream[Any] = result._changes
     for loop in reversed(loops):
@@ -52,7 +53,7 @@ def fixed_point(
 
 def _loops(initial: "Collection", name: str | None) -> list[ps.Loop]:
     """An outermost loop sits in one whose counter is the epoch. `rounds` says why."""
-    outer = initial._changes.loop(name)
+    outer = initial._changes.loop(name, max_rounds=None)
     if initial._limits:
         return [outer]
-    return [outer, outer.enter(initial._changes).loop(f"{outer.name}/rounds")]
+    return [outer, outer.enter(initial._changes).loop(f"{outer.name}/rounds", max_rounds=None)]

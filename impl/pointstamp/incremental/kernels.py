@@ -9,8 +9,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from pointstamp.incremental.changes import DIFF, Columns, NotColumnar, greatest_diff
-
-Positions = NDArray[np.intp]
+from pointstamp.incremental.sorting import equal_rows
 
 
 def concatenated(batches: Sequence[Columns]) -> Columns:
@@ -26,10 +25,20 @@ def concatenated(batches: Sequence[Columns]) -> Columns:
 
 def consolidated(batch: Columns) -> Columns:
     """One change for each row, and none for a row whose diffs add up to zero."""
+    if not len(batch):
+        return batch
     require_to_fit(greatest_diff(batch) * len(batch))
-    fields = [name for name in batch.schema.names if name != DIFF]
-    totals = aggregated(batch, fields, DIFF, "sum").select(batch.schema.names)
-    return where(totals, totals[DIFF].to_numpy() != 0)
+    place = batch.schema.get_field_index(DIFF)
+    fields = batch.remove_column(place).columns
+    order, starts = equal_rows(fields, len(batch))
+    totals = batch[DIFF].to_numpy()[order]
+    if len(starts) < len(batch):
+        order, totals = order[starts], np.add.reduceat(totals, starts)
+    if not (is_left := totals != 0).all():
+        order, totals = order[is_left], totals[is_left]
+    columns = [column.take(order) for column in fields]
+    columns.insert(place, pa.array(totals))
+    return pa.RecordBatch.from_arrays(columns, schema=batch.schema)
 
 
 def aggregated(batch: Columns, keys: Sequence[str], column: str, function: str) -> Columns:

@@ -39,10 +39,6 @@ def negate(changes: Changes) -> Changes:
     return kernels.negated(changes)
 
 
-def nothing(changes: Changes) -> Changes:
-    return []
-
-
 def mapping(function: Callable[..., Row], columns: Names, in_bulk: InBulk | None) -> Step:
     one_by_one = flat_mapping(lambda *fields: [function(*fields)], columns)
 

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 import pointstamp as ps
 from pointstamp.incremental.changes import Columns, Names
-from pointstamp.incremental.kernels import Positions
+from pointstamp.incremental.sorting import Positions, order_of
 
 Hashes = NDArray[np.uint64]
 
@@ -72,7 +72,7 @@ def _sorted(batch: Columns, keys: Names) -> tuple[Columns, Hashes]:
     hashes = ps.row_hashes(batch, keys)
     if (hashes[:-1] <= hashes[1:]).all():
         return batch, hashes
-    order = np.argsort(hashes)
+    order = order_of(hashes)
     return batch.take(order), hashes[order]
 
 

@@ -2,7 +2,7 @@
 
 A trace is a log-structured merge tree in its operator's keyed state. Single changes go into a
 dictionary, where they cancel at once. When that has grown, it is *frozen* into a run. Bulk changes
-become a run directly. Runs stand on a stack, and the top two are merged, cancelling what they can,
+become a run directly. Runs stand on a stack, and those on top are merged, cancelling what they can,
 until each is several times the size of the one above. So there are few runs to search, a change is
 merged only a few times, and a checkpoint writes only the runs and the keys that are new.
 """
@@ -29,6 +29,7 @@ from pointstamp.incremental.changes import (
 )
 from pointstamp.incremental.rounds import RoundColumns, Rounds
 from pointstamp.incremental.run import Hashes, Run
+from pointstamp.incremental.sorting import Positions
 
 FREEZE_AT = 4096
 """How many changes the dictionary may hold."""
@@ -39,7 +40,7 @@ _GROWTH = 4
 class Found(NamedTuple):
     """Changes from one run."""
 
-    asked: kernels.Positions
+    asked: Positions
     """For each, which of the hashes that were looked up is that of its key."""
     changes: Columns
     rounds: RoundColumns
@@ -153,11 +154,15 @@ class Trace:
         if runs and batch.schema != runs[0].batch.schema:
             self._thaw(batch)
             return
-        level = len(runs)
-        with suppress(NotColumnar):
-            while level and len(runs[level - 1]) < _GROWTH * len(batch):
-                batch = kernels.consolidated(kernels.concatenated([runs[level - 1].batch, batch]))
-                level -= 1
+        level, size = len(runs), len(batch)
+        while level and len(runs[level - 1]) < _GROWTH * size:
+            level -= 1
+            size += len(runs[level])
+        if merging := [run.batch for run in runs[level:]]:
+            try:
+                batch = kernels.consolidated(kernels.concatenated([*merging, batch]))
+            except NotColumnar:
+                level = len(runs)
         self._cut_to(level)
         if len(batch):
             runs.append(Run(batch, self._shape.keys))

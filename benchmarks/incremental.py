@@ -1,0 +1,133 @@
+"""Incremental components beside Pathway, and the latency of fresh and of stale queries."""
+
+import argparse
+import multiprocessing
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from inputs import EDGES, NODES, write_edges
+from measure import Case, measure
+from rich.console import Console
+from rich.table import Table
+from run import install_peers
+
+Figures = dict[str, Any]
+
+OURS = Case("incremental", "components", 2)
+OURS_TENTH = OURS._replace(folder="tenth")
+UNRANKED = OURS._replace(workload="components-unranked")
+PATHWAYS = [
+    Case("pathway_incremental", "components", 2),
+    Case("pathway_incremental", "components", 1, 2),
+]
+QUERIES = [Case("incremental", kind, 2) for kind in ("fresh", "stale")]
+GROUPS = {
+    "ours": [OURS, OURS_TENTH],
+    "unranked": [UNRANKED],
+    "pathway": PATHWAYS[:1],
+    "pathway-processes": PATHWAYS[1:],
+    "queries": QUERIES,
+}
+UPDATES = {
+    "": "add an edge to a new node",
+    "leaf_": "delete that edge",
+    "inner_": "add an edge between old nodes",
+    "old_": "delete an old edge",
+    "root_": "delete an edge of the least node",
+}
+
+
+def title_of(case: Case) -> str:
+    if case in PATHWAYS:
+        return f"Pathway, {case.shape}"
+    return {OURS: "ours", OURS_TENTH: "ours, a tenth", UNRANKED: "ours, unranked"}[case]
+
+
+def megabytes(case: Case, figures: Figures) -> float:
+    """Over all processes, each taken to be as large as the largest of its kind."""
+    return float(figures["peak_mb"] * case.processes)
+
+
+def components_table(results: dict[Case, Figures]) -> Table:
+    table = Table("components", *map(title_of, results))
+    table.add_row("load, s", *(f"{figures['load_s']:.2f}" for figures in results.values()))
+    table.add_row("peak MB", *(f"{megabytes(*result):,.0f}" for result in results.items()))
+    for prefix, update in UPDATES.items():
+        cells = [_latency(figures, prefix) for figures in results.values()]
+        table.add_row(f"{update}, ms: median (p99)", *cells)
+    return table
+
+
+def targets_table(results: dict[Case, Figures]) -> Table:
+    """Pathway is credited with its best shape in each row."""
+    table = Table("on 2 workers", "measured", "target", "met")
+    rivals = [(case, results[case]) for case in PATHWAYS if case in results]
+    ours = results[OURS]
+    if rivals:
+        gains = [
+            ("an added edge, faster by", min(f["p50_ms"] for _, f in rivals) / ours["p50_ms"], 3),
+            ("loading, faster by", min(f["load_s"] for _, f in rivals) / ours["load_s"], 5),
+            ("memory, less by", min(megabytes(*r) for r in rivals) / megabytes(OURS, ours), 4),
+        ]
+        for label, gain, target in gains:
+            table.add_row(label, f"{gain:.2f}x", f">= {target}x", "yes" if gain >= target else "NO")
+    growth = ours["p50_ms"] / results[OURS_TENTH]["p50_ms"]
+    label = "an added edge, on ten times the graph"
+    table.add_row(label, f"{growth:.2f}x", "<= 1.5x", "yes" if growth <= 1.5 else "NO")
+    return table
+
+
+def queries_table(results: dict[Case, Figures]) -> Table:
+    table = Table("query", "ms: median (p99)")
+    for case in QUERIES:
+        table.add_row(case.workload, _latency(results[case], ""))
+    return table
+
+
+def _latency(figures: Figures, prefix: str) -> str:
+    if f"{prefix}p50_ms" not in figures:
+        return ""
+    return f"{figures[f'{prefix}p50_ms']:.2f} ({figures[f'{prefix}p99_ms']:.1f})"
+
+
+def write_graphs(folder: Path, shrink: int) -> None:
+    (folder / "tenth").mkdir()
+    write_edges(folder / "edges.csv", NODES // shrink, EDGES // shrink)
+    write_edges(folder / "tenth" / "edges.csv", NODES // shrink // 10, EDGES // shrink // 10)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", action="append", choices=list(GROUPS), help="run this group")
+    parser.add_argument("--shrink", type=int, default=1, help="divide the graph's size by this")
+    parser.add_argument("--peers", type=Path, help="a Python that has Pathway")
+    options = parser.parse_args()
+    cases = [case for group in options.only or GROUPS for case in GROUPS[group]]
+
+    results: dict[Case, Figures] = {}
+    with tempfile.TemporaryDirectory() as folder:
+        # In another process, because a child's peak memory starts from its parent's size.
+        with multiprocessing.get_context("spawn").Pool(1) as pool:
+            pool.apply(write_graphs, (Path(folder), options.shrink))
+        for case in cases:
+            python = options.peers or install_peers() if case in PATHWAYS else Path(sys.executable)
+            results[case] = measure(case, Path(folder), python)
+            print(case, results[case], file=sys.stderr)
+
+    graphs = {case: figures for case, figures in results.items() if case not in QUERIES}
+    checksums = {case: found["checksum"] for case, found in graphs.items() if case != OURS_TENTH}
+    if len(set(checksums.values())) > 1:
+        raise SystemExit(f"the results differ: {checksums}")
+    console = Console(width=140)
+    if graphs:
+        console.print(components_table(graphs))
+    if OURS in results:
+        console.print(targets_table(results))
+    if QUERIES[0] in results:
+        console.print(queries_table(results))
+
+
+if __name__ == "__main__":
+    main()
