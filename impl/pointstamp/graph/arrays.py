@@ -47,9 +47,17 @@ def joined(batches: Iterable[pa.RecordBatch], name: str) -> pa.Array:
 
 
 def distinct_pairs(left: Array, right: Array) -> tuple[Array, Array]:
-    """Two arrays, less the positions that repeat an earlier one in both."""
+    """Each pair of a left and a right value once, in any order."""
     if len(left) < 2:
         return left, right
+    if left.dtype == right.dtype == np.int64:
+        least_left, least_right = int(left.min()), int(right.min())
+        span = int(right.max()) - least_right + 1
+        # If a pair fits in one number, sorting is several times as fast as hashing.
+        if (int(left.max()) - least_left + 1) * span < 2**63:
+            codes = np.sort((left - least_left) * span + (right - least_right))
+            high, low = np.divmod(codes[np.diff(codes, prepend=-1) > 0], span)
+            return high + least_left, low + least_right
     pairs = pa.table({"left": to_arrow(left), "right": to_arrow(right)})
     distinct = pairs.group_by(["left", "right"], use_threads=False).aggregate([])
     return to_numpy(distinct["left"].combine_chunks()), to_numpy(distinct["right"].combine_chunks())

@@ -96,7 +96,7 @@ class Graph:
 
     def strong_components(self, *, name: str | None = None) -> ps.ColumnStream:
         """``node`` and ``label``: the least id that it both reaches and is reached from."""
-        labels = strong_components(self._usable_edges(), self._vertices, None, name)
+        labels = strong_components(self._usable_edges(), self._vertices, name)
         return labels.select("node", "label")
 
     def pagerank(

@@ -46,7 +46,7 @@ def run_program(
                 f"{label!r} is folded by {function!r}; use NumPy's add, multiply, minimum or "
                 "maximum, or a logical or bitwise function"
             )
-    loop = edges.loop(name)
+    loop = edges.loop(name, max_rounds=max_rounds)
     messages, contributions = loop.feedback(edges), loop.feedback(edges)
     sent, contributed, results = (
         messages.stream.concat(loop.enter(vertices))

@@ -22,14 +22,14 @@ from pointstamp.graph.superstep import Superstep
 
 
 def strong_components(
-    edges: ps.ColumnStream, vertices: ps.ColumnStream, max_rounds: int | None, name: str | None
+    edges: ps.ColumnStream, vertices: ps.ColumnStream, name: str | None
 ) -> ps.ColumnStream:
-    loop = edges.loop(name)
+    loop = edges.loop(name, max_rounds=None)
     edges_left, vertices_left = loop.feedback(edges), loop.feedback(vertices)
     edges = loop.enter(edges.select("src", "dst")).concat(edges_left.stream)
     vertices = loop.enter(vertices).concat(vertices_left.stream)
     colours = run_program(
-        Colouring(), edges.map_batches(both_ways), vertices, max_rounds, f"{loop.name}-colouring"
+        Colouring(), edges.map_batches(both_ways), vertices, None, f"{loop.name}-colouring"
     )
 
     is_done = ps.column("above") == ps.column("below")

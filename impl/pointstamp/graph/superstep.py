@@ -57,9 +57,15 @@ class Superstep:
             # A batch with no second column only wakes its vertices.
             channel = batch.field(1).name if batch.num_columns > 1 else None
             channels.setdefault(channel, []).append(batch)
+        are_all_awake = sum(map(len, channels.get(None, []))) == len(shard.vertices)
+        if are_all_awake:
+            del channels[None]
         self._inbox = {name: (self._find(each), each) for name, each in channels.items()}
-        addressed = np.concatenate([places for places, _ in self._inbox.values()])
-        self._places = occupied(addressed, len(shard.vertices))
+        if are_all_awake:
+            self._places = np.arange(len(shard.vertices))
+        else:
+            addressed = np.concatenate([places for places, _ in self._inbox.values()])
+            self._places = occupied(addressed, len(shard.vertices))
         self._outbox: list[pa.RecordBatch] = []
         self._contributions: dict[str, Any] = {}
         self._is_awake = np.ones(len(self._places), np.bool_)
