@@ -130,3 +130,13 @@ def test_many_times_are_read_as_strptime_reads_each(pattern, option):
     found = spelling.parse(pa.array([*texts, ""]), pa.field("at", MOMENT)).to_pylist()
     expected = [datetime.strptime(text, pattern).replace(tzinfo=UTC) for text in texts]
     assert found == [*expected, None]
+
+
+@pytest.mark.parametrize(
+    ("time", "size", "advice"),
+    [("2024-01-01T00:00:00Z", "10", "need a unit"), ("12", "10s", "have no unit")],
+)
+def test_times_of_the_other_kind_get_advice_on_durations(tmp_path, time, size, advice):
+    (tmp_path / "events.csv").write_text(f"key,time,value\na,{time},1\n")
+    with pytest.raises(ps.InputError, match=f"line 2.*{advice}"):
+        ps.run("window", {"events": tmp_path / "events.csv"}, params={"size": size})

@@ -17,7 +17,7 @@ from pointstamp.io.intake.declaration import Intake
 from pointstamp.io.intake.reals import reals
 from pointstamp.io.reading.columns import conform, plain, positions_of
 from pointstamp.io.reading.json_lines import column_of, row_of
-from pointstamp.io.reading.parser import MalformedError
+from pointstamp.io.reading.parser import AmbiguousError, MalformedError
 from pointstamp.io.reading.spelling import Spelling
 from pointstamp.io.wording import first_line, shown
 from pointstamp_spec.vertex import Batch
@@ -37,7 +37,7 @@ def typed(
         result = as_arrow(batch, schema)
     else:
         columns = {
-            name: _as_declared(values, name, kind, spelling)
+            name: (_as_times if name == intake.time else _as_declared)(values, name, kind, spelling)
             for (name, kind), values in zip(
                 intake.columns.items(), _picked(batch, list(intake.columns)), strict=True
             )
@@ -82,6 +82,21 @@ def _as_declared(
     except (pa.ArrowException, OverflowError, UnicodeError) as error:
         cause = f"column {shown(name)} needs values of one type: {first_line(error)}"
         raise MalformedError(cause) from None
+
+
+def _as_times(
+    values: pa.Array | Sequence[Any], name: str, kind: Any, spelling: Spelling
+) -> pa.Array:
+    try:
+        return _as_declared(values, name, kind, spelling)
+    except AmbiguousError:
+        raise
+    except MalformedError as error:
+        if isinstance(kind, pa.DataType) and pa.types.is_integer(kind):
+            error.cause += ". If the times are dates, durations need a unit, as in '90s'"
+        elif isinstance(kind, pa.DataType) and pa.types.is_temporal(kind):
+            error.cause += ". If the times are plain integers, durations have no unit"
+        raise
 
 
 def _require_times(times: pa.Array, name: str) -> None:
