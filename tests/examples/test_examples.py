@@ -1,17 +1,13 @@
 import csv
 import gzip
-import random
 from collections import Counter
 
 import networkx
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 import pointstamp as ps
-from pointstamp.examples import components
 from pointstamp.loading import load_flow
-from tests.simulation import in_order, simulate
+from tests.simulation import in_order
 
 
 def labels_by_networkx(edges):
@@ -50,36 +46,6 @@ def test_word_counts_of_a_book(data, tmp_path, example, workers):
     assert sorted((word, int(n)) for word, n in rows) == sorted(
         Counter(text.decode().split()).items()
     )
-
-
-node = st.integers(-3, 25) | st.just(2**62)
-
-
-@settings(max_examples=25)
-@given(epochs=st.lists(st.lists(st.tuples(node, node), max_size=30), max_size=2))
-def test_components_of_generated_graphs(run, epochs):
-    expected = {epoch: labels_by_networkx(edges) for epoch, edges in enumerate(epochs)}
-    assert run(components.flow, {"edges": epochs}, batch_size=5)["labels"] == in_order(expected)
-
-
-@pytest.mark.parametrize("shuffled", [False, True])
-@pytest.mark.parametrize(
-    "graph", [networkx.path_graph(4096), networkx.cycle_graph(4096), networkx.grid_2d_graph(64, 64)]
-)
-def test_components_of_a_wide_graph_take_few_rounds(graph, shuffled, monkeypatch):
-    rounds = set()
-    take_round = components.UnionFind.take_round
-    monkeypatch.setattr(
-        components.UnionFind, "take_round", lambda v, time: rounds.add(time) or take_round(v, time)
-    )
-    nodes = list(graph)
-    if shuffled:
-        random.Random(1).shuffle(nodes)
-    ids = {node: index for index, node in enumerate(nodes)}
-    edges = [(ids[a], ids[b]) for a, b in graph.edges]
-    labels = simulate(components.flow, {"edges": [edges]}, batch_size=None)["labels"]
-    assert sorted(labels[0]) == [(node, 0) for node in range(4096)]
-    assert len(rounds) < 64
 
 
 def test_distinct_count(run):

@@ -11,13 +11,12 @@ import networkx as nx
 import pytest
 
 import pointstamp as ps
-from pointstamp.examples import components
 from pointstamp.recovery.coordinator import Coordinator
 from pointstamp_checker.live.metrics import JobCollector
 from pointstamp_checker.traces import validate
 from tests.moves import flows
 from tests.recovery.end_to_end.helpers import lines_of, own_workers, reach, release, start, stop
-from tests.recovery.end_to_end.test_rescaling import SlowUnionFind, every_operator, expected_of
+from tests.recovery.end_to_end.test_rescaling import every_operator, expected_of, slow_components
 
 
 def move_at_random(job, chance, workers):
@@ -78,17 +77,12 @@ def check_that_losses_show(lines):
 
 
 def test_components_move_in_mid_loop():
-    flow = ps.Dataflow()
-    links = flow.input("edges", columns={"src": int, "dst": int}).to_columns()
-    labels = links.map_batches(components.as_links).iterate(
-        lambda loop: loop.exchange("node").apply(SlowUnionFind, outputs=2, name="unite")
-    )
-    labels.rows().output("labels")
+    flow = slow_components()
     nodes = random.Random(1).sample(range(10_000), 3_000)
     edges = [(nodes[index], nodes[index + 1]) for index in range(2_999) if index % 1_000]
     with start(flow, {"edges": [edges]}, workers=2) as job:
         for round_, (first, last, to) in enumerate([(100, 900, 0), (0, 1023, 1), (300, 700, 0)]):
-            reach(job, Path(f"round {round_}").exists)
+            reach(job, Path(f"round {round_ + 1}").exists)
             job.move(first, last, to=to)
         release()
     graph = nx.Graph(edges)

@@ -8,9 +8,8 @@ from functools import partial
 from itertools import accumulate, zip_longest
 from typing import Any
 
-import networkx
-
 from pointstamp_checker.scenario import Inputs, Outputs
+from pointstamp_checker.suite import graph_oracles
 from pointstamp_checker.suite.incremental_oracles import changing_components, top_hashtags
 
 Epoch = list[Any]
@@ -35,11 +34,6 @@ def _distinct_counts(words: Epoch) -> EpochOutputs:
 def _even_min(rows: Epoch) -> EpochOutputs:
     evens = [number for (number,) in rows if number % 2 == 0]
     return {"realtime": evens, "batched": sorted(evens)[:1]}
-
-
-def _components(edges: Epoch) -> EpochOutputs:
-    components = networkx.connected_components(networkx.Graph(edges))
-    return {"labels": [(node, min(nodes)) for nodes in components for node in nodes]}
 
 
 def _happy_numbers(rows: Epoch) -> EpochOutputs:
@@ -143,7 +137,11 @@ ORACLES: dict[str, Callable[[Inputs], Outputs]] = {
     "wordcount-rows": partial(_by_epoch, _word_counts),
     "distinct-count": partial(_by_epoch, _distinct_counts),
     "even-min": partial(_by_epoch, _even_min),
-    "components": partial(_by_epoch, _components),
+    "components": partial(_by_epoch, graph_oracles.weak_components),
+    "scc": partial(_by_epoch, graph_oracles.strong_components),
+    "pagerank": partial(_by_epoch, graph_oracles.ranks),
+    "bfs": partial(_by_epoch, graph_oracles.distances),
+    "shortest-paths": partial(_by_epoch, graph_oracles.distances),
     "happy-numbers": partial(_by_epoch, _happy_numbers),
     "incremental-components": changing_components,
     "mentions": top_hashtags,

@@ -8,7 +8,8 @@ import networkx as nx
 import pytest
 
 import pointstamp as ps
-from pointstamp.examples import components
+from pointstamp.graph import Graph
+from pointstamp.graph.weak_components import UnionFind, downhill
 from tests.recovery.end_to_end import flows
 from tests.recovery.end_to_end.helpers import files_in, holders, interrupt, reach, run, start, stop
 from tests.recovery.processes import newest
@@ -79,20 +80,21 @@ def test_every_operator_moves_up_and_down_with_many_epochs_open():
         assert {epoch: sorted(each) for epoch, each in result[name].items()} == expected, name
 
 
-class SlowUnionFind(components.UnionFind):
-    def on_notify(self, time):
-        if time != time.end_of_loop():
-            Path(f"round {time.counters[-1]}").touch()
-        super().on_notify(flows.braked(time, 0.15))
+class SlowUnionFind(UnionFind):
+    def compute(self, step):
+        Path(f"round {step.number + 1}").touch()
+        super().compute(flows.braked(step, 0.15))
+
+
+def slow_components():
+    flow = ps.Dataflow()
+    edges = flow.input("edges", columns={"src": int, "dst": int}).to_columns()
+    Graph(edges.map_batches(downhill)).run(SlowUnionFind(), name="unite").output("labels")
+    return flow
 
 
 def test_components_move_in_mid_loop():
-    flow = ps.Dataflow()
-    links = flow.input("edges", columns={"src": int, "dst": int}).to_columns()
-    labels = links.map_batches(components.as_links).iterate(
-        lambda loop: loop.exchange("node").apply(SlowUnionFind, outputs=2, name="unite")
-    )
-    labels.rows().output("labels")
+    flow = slow_components()
     nodes = random.Random(1).sample(range(10_000), 3_000)
     edges = [(nodes[index], nodes[index + 1]) for index in range(2_999) if index % 1_000]
     arguments = flow, {"edges": [edges]}
@@ -103,7 +105,7 @@ def test_components_move_in_mid_loop():
         next_round = Path(f"round {rounds[-1] + 1}")
         next_round.unlink(missing_ok=True)
         interrupt(next_round.exists, *arguments, workers=workers)
-        ((_, [reached]),) = newest().frontiers["unite"]
+        ((_, [reached]),) = newest().frontiers["unite/SlowUnionFind"]
         rounds.append(reached)
     assert 0 < rounds[1] < rounds[2] < 100
     graph = nx.Graph(edges)
