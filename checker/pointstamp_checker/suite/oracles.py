@@ -11,6 +11,7 @@ from typing import Any
 from pointstamp_checker.scenario import Inputs, Outputs
 from pointstamp_checker.suite import graph_oracles
 from pointstamp_checker.suite.incremental_oracles import changing_components, top_hashtags
+from pointstamp_checker.suite.learning_oracles import exposures, fitted_weights
 
 Epoch = list[Any]
 EpochOutputs = dict[str, list[Any]]
@@ -145,6 +146,8 @@ ORACLES: dict[str, Callable[[Inputs], Outputs]] = {
     "happy-numbers": partial(_by_epoch, _happy_numbers),
     "incremental-components": changing_components,
     "mentions": top_hashtags,
+    "logistic-regression": fitted_weights,
+    "k-exposure": exposures,
     "window": _tens,
     "zeitgeist": _trends,
     "last-word": partial(_by_epoch, lambda numbers: {"numbers": numbers}),

@@ -13,6 +13,8 @@ EXAMPLES = {
     "happy-numbers": "pointstamp.examples.happy_numbers",
     "incremental-components": "pointstamp.examples.incremental_components",
     "mentions": "pointstamp.examples.mentions",
+    "logistic-regression": "pointstamp.examples.logistic_regression",
+    "k-exposure": "pointstamp.examples.k_exposure",
     "zeitgeist": "pointstamp.examples.zeitgeist",
     "window": "pointstamp.examples.window",
 }

@@ -1,0 +1,111 @@
+"""From a table's rows to matrices of numbers, in shards that do not depend on the workers."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+from zlib import crc32
+
+import numpy as np
+import pyarrow as pa
+
+import pointstamp as ps
+from pointstamp.learning.newton import Floats
+
+SHARDS = 32
+MAX_FEATURES = 1000
+INTERCEPT = "(intercept)"
+
+Row = Mapping[str, Any]
+
+_TRUTHS = {"true": 1.0, "false": 0.0}
+
+
+@dataclass(frozen=True)
+class Reading:
+    """Which columns are the label and the features, and how they become numbers."""
+
+    label: str
+    features: Sequence[str] | None
+    positive: object
+
+    def names(self, row: Row) -> tuple[str, ...]:
+        if not isinstance(row, Mapping):
+            raise ps.InputError(f"a training row must have named columns, unlike {row!r}")
+        names = sorted(set(row) - {self.label} if self.features is None else self.features)
+        if len(names) > MAX_FEATURES:
+            raise ps.InputError(f"there are {len(names):,} features; the limit is {MAX_FEATURES:,}")
+        if INTERCEPT in names:
+            raise ps.InputError(f"a feature cannot be called {INTERCEPT!r}")
+        return tuple(names)
+
+    def matrix(self, rows: list[Row], names: tuple[str, ...]) -> Floats:
+        """The labels, and then the features."""
+        try:
+            columns = [_numbers(name, [row[name] for row in rows]) for name in names]
+            labels = [self._label(row[self.label]) for row in rows]
+        except KeyError as missing:
+            found = ", ".join(next(row for row in rows if missing.args[0] not in row))
+            raise ps.InputError(f"there is no column {missing} in a row of: {found}") from None
+        if self.features is None and any(len(row) != len(names) + 1 for row in rows):
+            raise differing_features(names, self.names(max(rows, key=len)))
+        return np.column_stack([labels, *columns])
+
+    def _label(self, value: object) -> float:
+        text = str(value).strip()
+        if value is None or text.lower() in ("", "nan"):
+            raise ps.InputError(f"a row has no label in the column {self.label!r}")
+        if self.positive is not None:
+            return text == str(self.positive) or _number(value) == _number(self.positive)
+        if (number := _number(value)) not in (0, 1):
+            raise ps.InputError(
+                f"the column {self.label!r} has the label {value!r}. Labels must be 0 and 1, or "
+                "false and true, unless `positive` says which label counts as 1"
+            )
+        return number
+
+
+def differing_features(some: Sequence[str], others: Sequence[str]) -> ps.InputError:
+    return ps.InputError(f"only some rows have the column {min(set(some) ^ set(others))!r}")
+
+
+def _number(value: Any) -> float:
+    """NaN if it is not one."""
+    try:
+        return float(value)
+    except (TypeError, ValueError, OverflowError):
+        return _TRUTHS.get(str(value).strip().lower(), math.nan)
+
+
+def _numbers(name: str, values: list[Any]) -> Floats:
+    numbers = np.fromiter(map(_number, values), np.float64, len(values))
+    if not (is_finite := np.isfinite(numbers)).all():
+        raise ps.InputError(
+            f"the feature {name!r} has the value {values[int(is_finite.argmin())]!r}, which is not "
+            "a finite number. Encode text and fill gaps first, or leave it out of `features`"
+        )
+    return numbers
+
+
+def as_batch(shards: Any, matrix: Floats) -> pa.RecordBatch:
+    rows = pa.FixedSizeListArray.from_arrays(matrix.ravel(), matrix.shape[1])
+    return pa.record_batch({"shard": shards, "row": rows})
+
+
+def matrix_of(batch: pa.RecordBatch) -> Floats:
+    matrix: Floats = batch["row"].flatten().to_numpy().reshape(len(batch), -1)
+    return matrix
+
+
+def sharded(matrix: Floats) -> pa.RecordBatch:
+    return as_batch(np.fromiter(map(crc32, matrix), np.int64, len(matrix)) % SHARDS, matrix)
+
+
+def by_shard(batches: list[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    """A batch for each shard. Its rows are sorted, so that sums ignore the order of arrival."""
+    shards = np.concatenate([batch["shard"].to_numpy() for batch in batches])
+    matrix = np.concatenate([matrix_of(batch) for batch in batches])
+    for shard in np.unique(shards):
+        rows = matrix[shards == shard]
+        order = rows.view(f"V{rows[0].nbytes}").ravel().argsort()
+        yield as_batch(np.full(len(rows), shard), rows[order])
