@@ -78,3 +78,21 @@ def test_a_change_visits_only_the_locations_whose_frontier_moves():
     tracker = Tracker(Locations(flow.plan()))
     tracker.apply([(((0, ()), 0), 1), (((0, ()), 3), 1)])
     assert tracker.apply([(((0, ()), 0), -1)]) == {1}
+
+
+def test_removing_the_first_of_a_chain_of_times_does_not_scan_the_rest():
+    class Counting(dict):
+        reads = 0
+
+        def __getitem__(self, counters):
+            self.reads += 1
+            return super().__getitem__(counters)
+
+    antichain, chain = CountedAntichain(), [(2 * n, (n,)) for n in range(200)]
+    antichain._epochs = Counting()
+    for stamp in chain:
+        antichain.update(stamp, +1)
+    for stamp in chain:
+        assert antichain.least == [stamp]
+        antichain.update(stamp, -1)
+    assert antichain._epochs.reads <= 3 * len(chain)

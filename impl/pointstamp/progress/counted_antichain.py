@@ -23,7 +23,7 @@ class CountedAntichain:
     [(1, (0,)), (0, (3,))]
     """
 
-    __slots__ = ("_counters", "_counts", "_epochs", "least")
+    __slots__ = ("_all_epochs", "_counters", "_counts", "_epochs", "least")
 
     def __init__(self) -> None:
         self.least: list[Stamp] = []
@@ -31,6 +31,7 @@ class CountedAntichain:
         # The present times: their different counters in order, and for each its epochs in order.
         self._counters: list[Counters] = []
         self._epochs: dict[Counters, list[int]] = {}
+        self._all_epochs: list[int] = []
 
     def covers(self, stamp: Stamp) -> bool:
         """Whether a time at or before `stamp` is present."""
@@ -51,6 +52,7 @@ class CountedAntichain:
 
     def _add(self, stamp: Stamp) -> Sequence[tuple[Stamp, int]]:
         epoch, counters = stamp
+        insort(self._all_epochs, epoch)
         if counters in self._epochs:
             insort(self._epochs[counters], epoch)
         else:
@@ -69,6 +71,7 @@ class CountedAntichain:
 
     def _remove(self, stamp: Stamp) -> Sequence[tuple[Stamp, int]]:
         epoch, counters = stamp
+        del self._all_epochs[bisect_left(self._all_epochs, epoch)]
         epochs = self._epochs[counters]
         del epochs[bisect_left(epochs, epoch)]
         if not epochs:
@@ -95,6 +98,7 @@ class CountedAntichain:
             if epoch < lowest_epoch:
                 lowest_epoch = epoch
                 uncovered.append((epoch, counters[index]))
-                if epoch == least[step][0]:
-                    break  # Any earlier epoch would have been a step already.
+                # Any epoch before the step's would have been a step already.
+                if epoch == self._all_epochs[bisect_left(self._all_epochs, least[step][0])]:
+                    break
         return uncovered
