@@ -148,7 +148,7 @@ def test_a_loop_may_take_as_many_rounds_as_its_limit_and_no_more(form):
         return rows.iterate(count_down, max_rounds=7, name="fuse")
 
     assert changes_of(program, [(1, 7, 1)]) == {0: [(1, 0, 1)]}
-    message = "the loop 'fuse' over count_down has not converged after 7 rounds of epoch 1"
+    message = r"loop 'fuse/rounds' \(test_collections.py.* after 7 rounds of epoch 1"
     with pytest.raises(ps.JobError, match=message):
         changes_of(program, [], [(1, 8, 1)])
 
@@ -159,10 +159,15 @@ def test_of_nested_loops_the_one_that_does_not_converge_is_named(culprit, step):
         return rows.map(lambda k, v: (k, v + step), ["k", "v"])
 
     def outer(rows):
-        return rows.iterate(inner, max_rounds=5).negate()
+        return rows.iterate(inner, max_rounds=5, name="inner").negate()
 
-    with pytest.raises(ps.JobError, match=f"over {culprit} has not converged"):
-        changes_of(lambda c: c.iterate(outer, max_rounds=9), [(1, 1, 1)])
+    with pytest.raises(ps.JobError, match=f"the loop '{culprit}.* has not converged"):
+        changes_of(lambda c: c.iterate(outer, max_rounds=9, name="outer"), [(1, 1, 1)])
+
+
+def test_a_late_epoch_does_not_count_against_the_limit():
+    found = changes_of(lambda c: c.delay(10**12).iterate(count_down, max_rounds=3), [(1, 2, 1)])
+    assert found == {10**12: [(1, 0, 1)]}
 
 
 # Refusals
@@ -178,9 +183,9 @@ def test_of_nested_loops_the_one_that_does_not_converge_is_named(culprit, step):
         (lambda c: c.filter(3), "3 is not a function"),
         (lambda c: c.concat(c.select("k")), "concat needs the columns"),
         (lambda c: c.join([], on="k"), "join needs a collection"),
-        (lambda c: c.iterate(lambda x: x.select("k")), "the result of the loop 'loop'"),
+        (lambda c: c.iterate(lambda x: x.select("k")), "the result of 'loop'"),
         (lambda c: c.iterate(lambda x: x.join(c, on=["k", "v"])), "pass it to iterate"),
-        (lambda c: c.iterate(lambda x: x.delay(1)), "delay cannot be inside the loop"),
+        (lambda c: c.iterate(lambda x: x.delay(1)), "delay cannot be inside a loop"),
         (lambda c: c.iterate(lambda x: x, max_rounds=0), "max_rounds must be"),
         (lambda c: c.postpone("k", abs), "must be in the body of iterate"),
         (lambda c: c.window(-1), "epochs must be"),

@@ -36,7 +36,7 @@ def least_labels(links: Collection, seeds: Collection, rank: Callable[[Any], int
         return offers.concat(seeds).group_by("node").min("label")
 
     # This always converges, but a label crosses only one edge in each round.
-    return seeds.iterate(spread, links, seeds, start_empty=True, max_rounds=10**9)
+    return seeds.iterate(spread, links, seeds, start_empty=True, max_rounds=None)
 
 
 def bits(label: int) -> int:

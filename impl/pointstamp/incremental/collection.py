@@ -13,7 +13,6 @@ from pointstamp.incremental.delay import Delay, Postpone
 from pointstamp.incremental.groups import Groups
 from pointstamp.incremental.iterate import fixed_point
 from pointstamp.incremental.join import Join, Lookup
-from pointstamp.incremental.rounds import Limit
 
 Keys = str | Sequence[str]
 
@@ -29,11 +28,11 @@ class Collection:
         self,
         changes: ps.Stream[Any],
         columns: Names,
-        limits: tuple[Limit, ...] = (),
+        depth: int = 0,
         is_consolidated: bool = False,
     ) -> None:
         self._changes = changes
-        self._limits = limits
+        self._depth = depth
         self._is_consolidated = is_consolidated
         self.columns = columns
         """The names of the fields."""
@@ -105,7 +104,7 @@ class Collection:
     def concat(self, *others: "Collection") -> "Collection":
         """The rows of all the collections, which must have the same columns."""
         streams = [self._alike(other, "concat")._changes for other in others]
-        return Collection(self._changes.concat(*streams), self.columns, self._limits)
+        return Collection(self._changes.concat(*streams), self.columns, self._depth)
 
     def negate(self) -> "Collection":
         """Every count with the opposite sign. To subtract, `concat` this."""
@@ -129,11 +128,11 @@ class Collection:
         self, column: str, rounds: Callable[[Any], int], *, name: str | None = None
     ) -> "Collection":
         """In a loop, each row ``rounds(its value in the column)`` rounds later."""
-        if not self._limits:
+        if not self._depth:
             raise ps.FlowError("postpone counts rounds, so it must be in the body of iterate")
         shape = self._shape([column])
         later = self._exchanged(shape).apply(partial(Postpone, shape, _function(rounds)), name=name)
-        return Collection(later, self.columns, self._limits)
+        return Collection(later, self.columns, self._depth)
 
     # Operators with an index
 
@@ -189,14 +188,14 @@ class Collection:
         body: "Callable[..., Collection]",
         *others: "Collection",
         start_empty: bool = False,
-        max_rounds: int = 10_000,
+        max_rounds: int | None = 10_000,
         name: str | None = None,
     ) -> "Collection":
         """Apply ``body(collection, *others)`` to its own result until that no longer changes.
 
-        The job fails if it still does after `max_rounds`. The body may use only the collections
-        that it is given, and may call `iterate` itself. With `start_empty`, the first one starts
-        with these columns and no rows.
+        The job fails if it still does after `max_rounds`, unless that is None. The body may use
+        only the collections that it is given, and may call `iterate` itself. With `start_empty`,
+        the first one starts with these columns and no rows.
         """
         entering = [_collection(other, "iterate") for other in others]
         return fixed_point(self, _function(body), entering, start_empty, max_rounds, name)
@@ -212,15 +211,15 @@ class Collection:
         return cls(records.map_batches(linear.admitting(names, has_diffs)), names)
 
     def _step(self, step: linear.Step, columns: Names) -> "Collection":
-        return Collection(self._changes.map_batches(step), columns, self._limits)
+        return Collection(self._changes.map_batches(step), columns, self._depth)
 
     def _operator(
         self, kind: Callable[..., ps.Vertex], keys: Names, columns: Names, name: str | None
     ) -> "Collection":
         """The result of an operator with one input, which sends only net changes."""
         shape = self._shape(keys)
-        changes = self._exchanged(shape).apply(partial(kind, [shape], self._limits), name=name)
-        return Collection(changes, columns, self._limits, is_consolidated=True)
+        changes = self._exchanged(shape).apply(partial(kind, [shape], self._depth), name=name)
+        return Collection(changes, columns, self._depth, is_consolidated=True)
 
     def _join(
         self, kind: type[Join], other: "Collection", on: Keys, suffix: str, name: str | None
@@ -230,9 +229,9 @@ class Collection:
         extras = [column for column in other.columns if column not in keys]
         renamed = [column + suffix if column in self.columns else column for column in extras]
         columns = checked_names([*self.columns, *renamed])
-        join = partial(kind, [left, right], self._limits, columns)
+        join = partial(kind, [left, right], self._depth, columns)
         changes = self._exchanged(left).apply(join, other._exchanged(right), name=name)
-        return Collection(changes, columns, self._limits)
+        return Collection(changes, columns, self._depth)
 
     def _shape(self, keys: Sequence[str]) -> Shape:
         return Shape(self.columns, checked_names(self._known(keys)), self._is_consolidated)
@@ -255,8 +254,8 @@ class Collection:
         return collection.select(*self.columns)
 
     def _require_no_loop(self, user: str) -> None:
-        if self._limits:
-            raise ps.FlowError(f"{user} cannot be inside {self._limits[-1].loop}")
+        if self._depth:
+            raise ps.FlowError(f"{user} cannot be inside a loop")
 
 
 def _keys(on: Keys) -> Names:

@@ -27,7 +27,6 @@ from pointstamp.incremental.changes import (
     picker,
 )
 from pointstamp.incremental.rounds import (
-    Limit,
     Rounds,
     by_rounds,
     least_upper_bound,
@@ -49,8 +48,8 @@ class Join(Operator):
 
     remembered: Sequence[int] = (LEFT, RIGHT)
 
-    def __init__(self, shapes: Sequence[Shape], limits: Sequence[Limit], columns: Names) -> None:
-        super().__init__(shapes, limits)
+    def __init__(self, shapes: Sequence[Shape], depth: int, columns: Names) -> None:
+        super().__init__(shapes, depth)
         self.columns = columns
         self.sides = self.new_trace("left", shapes[LEFT]), self.new_trace("right", shapes[RIGHT])
         right = shapes[RIGHT]

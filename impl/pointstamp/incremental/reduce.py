@@ -31,7 +31,6 @@ from pointstamp.incremental.changes import (
 )
 from pointstamp.incremental.reducers import Reducer
 from pointstamp.incremental.rounds import (
-    Limit,
     Rounds,
     by_rounds,
     earliest,
@@ -54,10 +53,10 @@ class Reduce(Operator):
     """The rows that come in, and those that go out, start with their keys."""
 
     def __init__(
-        self, shapes: Sequence[Shape], limits: Sequence[Limit], reducer: Reducer, columns: Names
+        self, shapes: Sequence[Shape], depth: int, reducer: Reducer, columns: Names
     ) -> None:
         (shape,) = shapes
-        super().__init__([shape, Shape(shape.keys, shape.keys)], limits)
+        super().__init__([shape, Shape(shape.keys, shape.keys)], depth)
         self.keys = shape.keys
         self.reducer = reducer
         self.columns = columns
@@ -66,7 +65,7 @@ class Reduce(Operator):
 
     def take_turn(self, time: ps.Time) -> None:
         changes = self.waiting(CHANGES, time)
-        visits = self.waiting(VISITS, time) if self.limits else []
+        visits = self.waiting(VISITS, time) if self.depth else []
         if self.reducer.is_columnar and not (type(changes) is type(visits) is list):
             with suppress(NotColumnar):
                 self.take_columns(changes, visits, time)

@@ -16,7 +16,7 @@ kept is then of this epoch or an earlier one, and there is no need to remember w
 
 from collections.abc import Iterable, Iterator, Sequence
 from operator import le
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -97,17 +97,3 @@ def by_rounds(batch: Columns, columns: RoundColumns) -> Iterator[tuple[Rounds, C
         starts += (np.flatnonzero(steps) + 1).tolist()
     for start, end in zip(starts, [*starts[1:], len(batch)], strict=True):
         yield tuple(int(column[start]) for column in columns), batch[start:end]
-
-
-class Limit(NamedTuple):
-    """How far one loop may go."""
-
-    loop: str
-    max_rounds: int
-
-    def check(self, time: ps.Time) -> None:
-        if time.counters[-1] > self.max_rounds:
-            raise ps.JobError(
-                f"{self.loop} has not converged after {self.max_rounds:,} rounds of epoch "
-                f"{time.epoch}. If it needs more, raise max_rounds"
-            )

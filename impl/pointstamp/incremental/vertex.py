@@ -17,18 +17,18 @@ from pointstamp.incremental.changes import (
     in_best_form,
     is_few,
 )
-from pointstamp.incremental.rounds import Limit, rounds_of, time_at
+from pointstamp.incremental.rounds import rounds_of, time_at
 from pointstamp.incremental.trace import Trace
 
 
 class Operator(ps.Vertex):
-    """Each input is exchanged by the keys of its shape. Each enclosing loop has a limit."""
+    """Each input is exchanged by the keys of its shape. `depth` counts the loops around it."""
 
     wants_arrow = None
 
-    def __init__(self, shapes: Sequence[Shape], limits: Sequence[Limit]) -> None:
+    def __init__(self, shapes: Sequence[Shape], depth: int) -> None:
         self.shapes = shapes
-        self.limits = limits
+        self.depth = depth
         self.traces: list[Trace] = []
 
     def take_turn(self, time: ps.Time) -> None:
@@ -49,8 +49,6 @@ class Operator(ps.Vertex):
         self.notify_at(time)
 
     def on_notify(self, time: ps.Time) -> None:
-        if self.limits:
-            self.limits[-1].check(time)
         self.take_turn(time)
         self.context.discard_state(time)
 
@@ -79,7 +77,7 @@ class Operator(ps.Vertex):
         return changes if self.shapes[port].is_consolidated else kernels.consolidated(changes)
 
     def new_trace(self, name: str, shape: Shape) -> Trace:
-        self.traces.append(Trace(self, name, shape, len(self.limits)))
+        self.traces.append(Trace(self, name, shape, self.depth))
         return self.traces[-1]
 
     def checkpoint(self) -> Any:
