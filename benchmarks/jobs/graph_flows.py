@@ -1,7 +1,7 @@
 """The peers' PageRank, as a vertex program."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, ClassVar
 
 import harness
 import numpy as np
@@ -14,7 +14,7 @@ from pointstamp.graph import Graph, Program, Superstep
 class IntegerPageRank(Program):
     """The recurrence of Pathway's library, with damping 5/6. Integers give equal checksums."""
 
-    combiners = {"share": np.add}
+    combiners: ClassVar = {"share": np.add}
 
     def initial(self, ids: NDArray[Any]) -> Mapping[str, NDArray[Any]]:
         return {"rank": np.full(len(ids), 6_000)}

@@ -7,7 +7,7 @@ from pointstamp.graph import Graph
 def build(source: str = "1", directed: bool = True, vertices: bool = False) -> ps.Dataflow:
     """With `vertices`, an input of that name lists the nodes that are on no edge."""
     flow = ps.Dataflow()
-    sample = [[(1, 2), (2, 3), (4, 1)], [("1", "b")]]
+    sample = [[("1", "2"), ("2", "3"), ("4", "1")], [("1", "b")]]
     graph = Graph.from_inputs(flow, vertices=vertices, directed=directed, sample=sample)
     graph.breadth_first(source, name="bfs").output("distances")
     return flow

@@ -47,7 +47,7 @@ class Index:
         if self._table is not None:
             numbers = sought.to_numpy()
             if self._least <= numbers.min() and numbers.max() <= self._greatest:
-                return self._table.take(numbers - self._least).astype(np.intp)
+                return np.asarray(self._table.take(numbers - self._least), np.intp)
         if len(sought) >= _HASH_FROM * len(self):
             return to_numpy(pc.index_in(sought, self.column).fill_null(ABSENT)).astype(np.intp)
         ids = to_numpy(sought)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
@@ -18,8 +19,8 @@ class PageRank(Program):
     rounds: int
     damping: float
 
-    combiners = {"share": np.add}
-    aggregators = {"vertices": np.add, "dangling": np.add}
+    combiners: ClassVar = {"share": np.add}
+    aggregators: ClassVar = {"vertices": np.add, "dangling": np.add}
 
     def __post_init__(self) -> None:
         if not isinstance(self.rounds, int) or self.rounds < 0:

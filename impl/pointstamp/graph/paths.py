@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import pyarrow as pa
@@ -20,8 +20,8 @@ class Search(Program):
 
     source: int | str
 
-    combiners = {"offer": np.minimum}
-    aggregators = {"has source": np.logical_or}
+    combiners: ClassVar = {"offer": np.minimum}
+    aggregators: ClassVar = {"has source": np.logical_or}
 
     def initial(self, ids: Array) -> Mapping[str, Array]:
         return {"distance": np.where(is_id(ids, self.source), 0, np.inf)}

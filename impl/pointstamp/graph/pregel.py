@@ -26,6 +26,8 @@ EDGES = RESULTS = 2
 
 # A batch in the log of values costs about as much as this many rows.
 _ROWS_PER_BATCH = 256
+# To retire old files, a checkpoint writes some unchanged batches again. So none should be large.
+_EDGES_PER_BATCH = 8192
 
 Contributions = dict[Any, dict[str, Any]]
 """By the first vertex of the call that made them, since one may be heard twice when keys move."""
@@ -61,7 +63,8 @@ def run_program(
     )
     messages.connect(sent)
     contributions.connect(contributed)
-    return loop.leave(results)
+    left: ps.ColumnStream = loop.leave(results)
+    return left
 
 
 class Pregel(ps.Vertex):
@@ -84,7 +87,8 @@ class Pregel(ps.Vertex):
         if port == CONTRIBUTIONS:
             self.contributions.setdefault(time, {}).update(batch)
         elif port == EDGES:
-            self._edges(time).append(batch)
+            for start in range(0, len(batch), _EDGES_PER_BATCH):
+                self._edges(time).append(batch.slice(start, _EDGES_PER_BATCH))
         else:
             time = time if time.counters[-1] else time.next_round()  # Vertices enter at round 0.
             self._inbox(time).append(batch)

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 import pyarrow as pa
 
+import pointstamp as ps
 from pointstamp.graph.arrays import Array, Places, joined, to_numpy
 from pointstamp.graph.index import Index
 
@@ -35,6 +36,8 @@ class Shard:
         if not self._edges:
             return self.vertices.ids[:0] if name == "dst" else np.empty(0)
         if name not in self._columns:
+            if name not in self._edges[0].schema.names:
+                raise ps.JobError(f"{name!r} is not among the graph's edge_values")
             self._columns[name] = _numbers(self._edges, name)[self._order]
         return self._columns[name]
 

@@ -10,6 +10,7 @@ expected to change its mind a logarithmic number of times, and each pass to cut 
 
 from collections.abc import Mapping
 from hashlib import blake2b
+from typing import ClassVar
 
 import numpy as np
 import pyarrow as pa
@@ -55,7 +56,7 @@ def both_ways(edges: pa.RecordBatch) -> dict[str, pa.Array]:
 class Colouring(Program):
     """Spreads the least priority `above` a vertex along edges, and that `below` it against them."""
 
-    combiners = {"above": np.minimum, "below": np.minimum}
+    combiners: ClassVar = {"above": np.minimum, "below": np.minimum}
 
     def initial(self, ids: Array) -> Mapping[str, Array]:
         return dict.fromkeys(["above", "below"], priorities(ids))

@@ -14,6 +14,7 @@ When no link is new, every label is a vertex that kept its own id: the least of 
 """
 
 from collections.abc import Mapping
+from typing import ClassVar
 
 import numpy as np
 import pyarrow as pa
@@ -31,7 +32,7 @@ def downhill(edges: pa.RecordBatch) -> dict[str, pa.Array]:
 
 
 class UnionFind(Program):
-    aggregators = {"is busy": np.logical_or}
+    aggregators: ClassVar = {"is busy": np.logical_or}
 
     def initial(self, ids: Array) -> Mapping[str, Array]:
         return {"label": ids}

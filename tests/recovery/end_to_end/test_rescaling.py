@@ -105,7 +105,7 @@ def test_components_move_in_mid_loop():
         next_round = Path(f"round {rounds[-1] + 1}")
         next_round.unlink(missing_ok=True)
         interrupt(next_round.exists, *arguments, workers=workers)
-        ((_, [reached]),) = newest().frontiers["unite/SlowUnionFind"]
+        _, [reached] = min(newest().frontiers["unite/SlowUnionFind"])
         rounds.append(reached)
     assert 0 < rounds[1] < rounds[2] < 100
     graph = nx.Graph(edges)
