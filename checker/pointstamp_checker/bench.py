@@ -88,9 +88,11 @@ class Bench:
         if setting not in self._models:
             program = self.scenario.program(setting)
             rules = WITH_RECOVERY if setting.checkpoints else RULES
-            alike = (m for m in self._models.values() if m.program.plan is program.plan)
+            alike = [m for m in self._models.values() if m.program.plan is program.plan]
             known = next((model for model in alike if model.rules is rules), None)
             self._models[setting] = known.with_scripts(program) if known else Model(program, rules)
+            if alike:
+                self._models[setting].share_callbacks(alike[0])
         return self._models[setting]
 
     @property

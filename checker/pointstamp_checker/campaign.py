@@ -1,6 +1,7 @@
 """A whole check: the strategies take turns on the scenarios until the budget is spent.
 
-The seed fixes the sequence of runs. The budget only says where the sequence is cut.
+The seed fixes the sequence of their runs, and the budget says where it is cut. In the suite, a
+small budget also brings forward the runs without which the check would be inconclusive.
 """
 
 import gc
@@ -40,7 +41,8 @@ DEFAULT_SECONDS_TO_EXHAUST = 60.0
 DEFAULT_SCHEDULES_PER_FLOW = 200
 DEFAULT_STATES_PER_FLOW = 10_000
 _OBJECTS_PER_COLLECTION = 50_000
-_OPENING_TURNS = 14
+_OPENING_TURNS = 200
+_OPENING_SHARE_OF_THE_TIME = 0.25
 
 
 def run_campaign(
@@ -117,11 +119,11 @@ class _Campaign:
         options, running, tally = self._options, self._running, self._tally
         self._start_clock()
         # Without the model, an endless loop reaches its bound several times sooner.
-        for bench in list(running):
-            yield Trial("fair", bench, bench.run(Setting(), no_preference, lock_step=False))
-        for bench in [] if self._suite else list(running):
-            if found := audit(bench):
-                self._note(bench, found)
+        with self._unhurried():
+            for bench in list(running):
+                yield Trial("fair", bench, bench.run(Setting(), no_preference, lock_step=False))
+        if not self._suite:
+            self._audit()
         if options.goals:
             yield from pursue_goals(running, options, bool(self._suite), tally.goals)
             if options.seconds is None:
@@ -132,12 +134,41 @@ class _Campaign:
         with ExitStack() as stack:
             for stream in streams:
                 stack.callback(stream.close)
-            yield from islice(turns, _OPENING_TURNS if self._suite else 0)
-            yield from self._reach_premises()
+            yield from self._open(turns) if self._suite else ()
+            with self._unhurried():
+                if self._suite:
+                    self._audit()
+                yield from self._reach_premises()
             for trial in turns:
                 yield trial
                 if self._has_no_limit and not self._suite and not self._only_exhausts:
                     self._wind_down(streams)
+
+    def _audit(self) -> None:
+        for bench in list(self._running):
+            if bench in self._running and (found := audit(bench, trusts_flow=bool(self._suite))):
+                self._note(bench, found)
+
+    def _open(self, turns: Iterator[Trial]) -> Iterator[Trial]:
+        """Most faults show in a few small runs, long before each large flow has had one."""
+        schedules = self._options.schedules or math.inf
+        to_spare = schedules - self._tally.schedules - len(self._running)
+        now = time.monotonic()
+        end = now + (self._conditions.deadline - now) * _OPENING_SHARE_OF_THE_TIME
+        with suppress(OutOfTimeError):
+            for trial in islice(turns, int(max(0, min(to_spare, _OPENING_TURNS)))):
+                yield trial
+                if time.monotonic() > end:
+                    return
+
+    @contextmanager
+    def _unhurried(self) -> Iterator[None]:
+        """A slow machine makes the bare check late, and not inconclusive."""
+        deadline = self._conditions.deadline
+        if self._suite and self._has_no_limit:
+            self._set_deadline(math.inf)
+        yield
+        self._set_deadline(deadline)
 
     def _reach_premises(self) -> Iterator[Trial]:
         """One run of each flow that is made to count, so that a short check is not inconclusive."""
@@ -150,7 +181,10 @@ class _Campaign:
     def _start_clock(self) -> None:
         default = DEFAULT_SECONDS_TO_EXHAUST if self._only_exhausts else DEFAULT_SECONDS
         seconds = self._options.seconds or (default if self._has_no_limit else math.inf)
-        self._conditions = replace(self._conditions, deadline=time.monotonic() + seconds)
+        self._set_deadline(time.monotonic() + seconds)
+
+    def _set_deadline(self, deadline: float) -> None:
+        self._conditions = replace(self._conditions, deadline=deadline)
         for bench in self._benches:
             bench.conditions = self._conditions
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from pointstamp_checker.bench import Run
 from pointstamp_checker.divergence import History, Parting, parting_of
+from pointstamp_checker.event_time.wording import telling_time
 from pointstamp_checker.history import Completed, Finished, Step
 from pointstamp_checker.monitors.determinism import DIFFERENT, Baseline, compared_outputs
 from pointstamp_checker.monitors.monitor import BreachError
@@ -37,6 +38,10 @@ class Counterexample:
         return self.other.schedule if self.other and self.breach.fault == DIFFERENT else None
 
     def explain(self) -> str:
+        with telling_time(self.scenario.timeline):
+            return self._explanation()
+
+    def _explanation(self) -> str:
         scenario, steps = self.scenario, self.run.steps
         name = " ".join([scenario.name, *(f"{k}={v}" for k, v in scenario.params.items())])
         workers = f"{scenario.workers} worker{'s' * (scenario.workers > 1)}"

@@ -103,6 +103,21 @@ class Finished:
         return f"worker {self.worker} is done"
 
 
+@dataclass(frozen=True, slots=True)
+class LeftBehind:
+    """At the end of an epoch, an operator in event time has work that its watermark has reached."""
+
+    worker: int
+    stage: str
+    time: Time
+    what: str
+    position: int
+    watermark: int
+
+    def __str__(self) -> str:
+        return f"{self.stage} still has {self.what}"
+
+
 # Only runs with checkpoints have the following.
 
 
@@ -172,7 +187,7 @@ class Resumed:
 
 
 _OfWorkers = Started | Received | Notified | Sent | Requested | Published | Completed | Finished
-Event = _OfWorkers | Acted | Snapshotted | Committed | Released | Crashed | Resumed
+Event = _OfWorkers | LeftBehind | Acted | Snapshotted | Committed | Released | Crashed | Resumed
 
 
 class Step(NamedTuple):

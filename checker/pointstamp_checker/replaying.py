@@ -90,7 +90,7 @@ def replay_saved(saved: Saved) -> Replay:
             run = _follow(bench, schedule, lock_step, "Step", lines)
         is_users = options.mutant is None and goal is None
         if run.breach is None:
-            found = audit(bench) if is_users else None
+            found = None if goal else audit(bench, trusts_flow=not is_users)
         else:
             found = Counterexample(scenario, run, run.breach, run.schedule, bench.baseline)
             found = diagnose(found, conditions) if is_users else found

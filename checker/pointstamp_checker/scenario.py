@@ -10,6 +10,7 @@ from typing import Any
 from pointstamp import Dataflow, InputError
 from pointstamp.dataflow.claims import Invariant
 from pointstamp.errors import user_traceback
+from pointstamp.eventtime.timeline import Timeline
 from pointstamp.io.intake.numbering import numbered_epochs
 from pointstamp_checker.dealing import share_of
 from pointstamp_checker.event_time import reading
@@ -65,6 +66,13 @@ class Scenario:
     @property
     def has_event_time(self) -> bool:
         return bool(self.flow._intakes)
+
+    @cached_property
+    def timeline(self) -> Timeline | None:
+        """How to show its times. If only some are dates, all are shown as integers."""
+        if not self.has_event_time:
+            return None
+        return Timeline(all(each.timeline.has_dates for each in timings_of(self.plan()).values()))
 
     @cached_property
     def readings(self) -> dict[str, list[reading.Epoch]]:

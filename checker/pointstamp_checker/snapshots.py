@@ -18,8 +18,9 @@ from typing import Any
 import numpy as np
 
 from pointstamp.batches import as_rows
+from pointstamp.eventtime.partitions import Peaks
 from pointstamp.eventtime.reports import Report
-from pointstamp.io.marks import Mark
+from pointstamp.io.marks import Mark, Placed
 from pointstamp_checker.event_time.rows import event_rows, has_events
 from pointstamp_checker.typesetting.values import brief, cut, in_full
 from pointstamp_spec.vertex import Batch
@@ -73,6 +74,10 @@ def snapshot(value: Any, enclosing: tuple[int, ...] = ()) -> Hashable:
         return value if value == value else Composite("nan")
     if type(value) is Report:
         return value
+    if type(value) is Peaks:
+        return value._replace(offsets=(*value.offsets,), times=(*value.times,))  # type: ignore[arg-type]
+    if type(value) is Placed:
+        return value._replace(mark=snapshot(value.mark))  # type: ignore[arg-type]
     if isinstance(value, Mark):
         return Composite(repr(value))
     if id(value) in enclosing:

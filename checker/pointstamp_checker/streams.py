@@ -20,11 +20,15 @@ _MEGABYTE = 1 << 20
 _COST_OF_A_RUN = 10
 _COST_OF_CHECKPOINTS = 3
 _COST_OF_SOLVING = 200
+_SHARE_OF_LOCK_STEP = 3
 _GENERATED_SHARE = 24
 # In the suite, the quick strategies and the small flows begin first, so that faults show soon.
 _DELAY_OF_SLOW_STRATEGIES = 80
-_DELAY_PER_FLOW = 5
 _SLOW_DELAY_PER_FLOW = 40
+_SMALL_FLOW = 45
+"""In steps of its fair run."""
+_WEIGHT_OF_THE_SUITE = 12
+"""Of its flows together, so that one more of them takes nothing from the drills."""
 
 
 @dataclass(frozen=True)
@@ -38,8 +42,8 @@ class Suite:
 class Stream:
     bench: Bench | None
     trials: Iterator[Trial]
-    share: int
-    """Of the effort on its flow. So a small flow gets more schedules."""
+    share: float
+    """Of the effort. So a small flow gets more schedules."""
     turn: float = 0
     """The effort that it has had, for each unit of its share."""
     search: Search | None = None
@@ -57,17 +61,21 @@ def streams_for(
     resources = Resources(options.memory * _MEGABYTE, spare_cores=cores - 1)
     streams = []
     is_staggered = suite is not None and "random" in options.strategies
-    for number, bench in enumerate(benches):
-        soon = _DELAY_PER_FLOW * number if is_staggered else 0
+    weights = weights_of(benches) if is_staggered else dict.fromkeys(benches, 1.0)
+    for number, (bench, weight) in enumerate(weights.items()):
         late = _DELAY_OF_SLOW_STRATEGIES + _SLOW_DELAY_PER_FLOW * number if is_staggered else 0
         for position, (name, strategy, share) in enumerate(_strategies(options, tally)):
             if name in options.strategies:
                 trials = strategy(bench, Random(f"{seed} {number} {position}"))
-                streams.append(Stream(bench, trials, share, soon if name == "random" else late))
+                # A flow saves up for its first run, or every large one would begin with several.
+                soon = _length(bench) / weight / _SHARE_OF_LOCK_STEP if is_staggered else 0
+                turn = soon if name == "random" else late
+                streams.append(Stream(bench, trials, share * weight, turn))
         if "exhaustive" in options.strategies:
             search = Search(bench, options.in_flight, options.reduction, resources)
             tally.searches.append(search)
-            streams.append(Stream(bench, search.trials(), 2 if suite else 8, late, search))
+            share = 2 if suite else 8
+            streams.append(Stream(bench, search.trials(), share * weight, late, search))
     if "random" in options.strategies:
         streams += [Stream(*each) for each in drilling.streams(benches, bool(suite), seed)]
     if suite and benches and "hypothesis" in options.strategies:
@@ -78,10 +86,21 @@ def streams_for(
     return streams
 
 
+def weights_of(benches: Sequence[Bench]) -> dict[Bench, float]:
+    """The longer a flow's runs, the less of the effort it gets. Short runs find more for it."""
+    costs = {bench: max(_length(bench), _SMALL_FLOW) for bench in benches}
+    total = sum(1 / cost for cost in costs.values())
+    return {bench: _WEIGHT_OF_THE_SUITE / cost / total for bench, cost in costs.items()}
+
+
+def _length(bench: Bench) -> int:
+    return len(bench.baseline.steps) if bench.baseline else 0
+
+
 def _strategies(options: Options, tally: Tally) -> list[tuple[str, Strategy, int]]:
     """Each with the option that names it, and its share."""
     strategies: list[tuple[str, Strategy, int]] = [
-        ("random", seeded.lock_step_trials, 3),
+        ("random", seeded.lock_step_trials, _SHARE_OF_LOCK_STEP),
         ("random", seeded.policy_trials, 2),
         ("hypothesis", _drawn_schedules, 1),
         ("z3", partial(_solved_schedules, tally), 2),

@@ -67,9 +67,7 @@ def caught(cli, mutant, *options):
 
 @pytest.mark.parametrize("mutant", MUTANTS)
 def test_a_bare_check_catches_shrinks_and_replays(cli, mutant):
-    # With event time, every epoch takes a round of reports through each operator.
-    is_of_event_time = MUTANTS[mutant].owner.startswith("pointstamp.eventtime")
-    assert caught(cli, mutant)["steps"] <= (40 if is_of_event_time else 25)
+    assert caught(cli, mutant)["steps"] <= 25
 
 
 def test_a_fault_that_shrinks_badly_is_sought_again_in_the_smallest_flows(monkeypatch):

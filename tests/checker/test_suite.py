@@ -5,7 +5,7 @@ from random import Random
 import pytest
 
 from pointstamp.loading import load_flow
-from pointstamp_checker import suite
+from pointstamp_checker import campaign, suite
 from pointstamp_checker.bench import Bench
 from pointstamp_checker.choosers import no_preference
 from pointstamp_checker.counterexample import Counterexample
@@ -15,25 +15,44 @@ from pointstamp_checker.schedule import Setting
 from pointstamp_checker.shrinking import shrink
 from pointstamp_checker.storage import schedule_file
 from pointstamp_checker.strategies.drawn import flow_trials
+from pointstamp_checker.streams import weights_of
 from pointstamp_checker.suite import generated, recipes
 from pointstamp_spec.time import Time
 from tests.checker.flows import EVERYTHING
 
+SMALL_AND_LARGE = ("last-word", "mentions")
+
 
 def test_a_bare_check_holds_and_says_what_it_covered(cli):
-    result = cli("check", "--seed", 0, "--schedules", 100)
+    schedules = 2 * len(suite.bundled(2)) + 30  # Each flow needs two.
+    result = cli("check", "--seed", 0, "--schedules", schedules)
     assert result.exit_code == 0, result.stdout
     for part in ("components", "early-request", "drills", "production scheduler", "holds"):
         assert part in result.stdout
 
 
-def test_the_suite_generates_flows(cli):
-    schedules = 3 * len(suite.bundled(2)) + 2  # Each flow has three turns first.
-    result = cli(
-        "check", "--strategy", "hypothesis", "--crashes", 0, "--seed", 0, "--schedules", schedules
-    )
+def test_the_suite_generates_flows(cli, monkeypatch):
+    few = suite.bundled(2)[:2]
+    monkeypatch.setattr(suite, "bundled", lambda workers: few)
+    result = cli("check", "--strategy", "hypothesis", "--crashes", 0, "--seed", 0, "--schedules", 8)
     assert result.exit_code == 0, result.stdout
     assert "generated" in result.stdout
+
+
+def test_a_slow_machine_leaves_a_bare_check_conclusive(cli, monkeypatch):
+    few = suite.bundled(2)[:3]
+    monkeypatch.setattr(suite, "bundled", lambda workers: few)
+    monkeypatch.setattr(campaign, "DEFAULT_SECONDS", 1e-6)
+    assert cli("check", "--seed", 0).exit_code == 0
+    assert cli("check", "--seed", 0, "--seconds", 1e-6).exit_code == 3
+
+
+def test_a_large_flow_takes_little_from_the_small_ones():
+    benches = [Bench(each, EVERYTHING) for each in suite.bundled(2) if each.name in SMALL_AND_LARGE]
+    for bench in benches:
+        bench.run(Setting(), no_preference, lock_step=False)
+    small, large = weights_of(benches).values()
+    assert small > 3 * large
 
 
 def test_every_bundled_flow_has_an_oracle_for_every_output():

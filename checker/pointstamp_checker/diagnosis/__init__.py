@@ -12,6 +12,7 @@ from typing import Any
 from pointstamp_checker.bench import Bench, Conditions
 from pointstamp_checker.counterexample import Counterexample
 from pointstamp_checker.diagnosis.arrival import find_order_dependence
+from pointstamp_checker.diagnosis.cuts import find_dependence_on_cuts
 from pointstamp_checker.diagnosis.forgetting import find_forgotten_state
 from pointstamp_checker.diagnosis.impurity import find_impurity
 from pointstamp_checker.diagnosis.loops import find_endless_loop
@@ -20,6 +21,7 @@ from pointstamp_checker.diagnosis.rerun import Cause, Rerun
 from pointstamp_checker.diagnosis.settings import find_state_in_settings
 from pointstamp_checker.diagnosis.sharing import SHARED, find_shared_state, find_shared_vertex
 from pointstamp_checker.diagnosis.watchdog import STUCK, watchdog
+from pointstamp_checker.event_time.wording import telling_time
 from pointstamp_checker.monitors.monitor import BreachError
 from pointstamp_checker.monitors.termination import ENDLESS
 from pointstamp_checker.scenario import Scenario
@@ -45,14 +47,21 @@ _FAIR = Schedule(Setting(optimise=False), ())
 _SMALLER_INPUTS_TRIED = 24
 
 
-def audit(bench: Bench) -> Counterexample | None:
-    """Look for the faults that every schedule might hide alike. The result needs no shrinking."""
+def audit(bench: Bench, trusts_flow: bool = False) -> Counterexample | None:
+    """Look for the faults that every schedule might hide alike. The result needs no shrinking.
+
+    If it `trusts_flow`, it looks only for those that the runtime may have too.
+    """
+    finders: list[Finder] = [] if trusts_flow else [*_FINDERS]
+    finders += [find_dependence_on_cuts] if bench.scenario.has_event_time else []
+    if not finders:
+        return None
     if DETERMINISM.name not in bench.conditions.properties or bench.baseline is None:
         return None
     scenario, most_steps = bench.scenario, _most_steps(len(bench.baseline.steps))
-    with _globals_kept(scenario) as keep_first_values:
+    with _globals_kept(scenario) as keep_first_values, telling_time(scenario.timeline):
         rerun = Rerun(scenario, bench.conditions, _FAIR, most_steps)
-        for finder in _FINDERS:
+        for finder in finders:
             if cause := finder(rerun):
                 rerun, cause = _on_fewer_records(finder, rerun, cause, bench.conditions, most_steps)
                 keep_first_values(cause)
@@ -74,7 +83,7 @@ def diagnose(found: Counterexample, conditions: Conditions) -> Counterexample:
     may_recover = found.run.setting.checkpoints or found.run.setting.drill
     of_recovery = (find_state_in_settings, find_forgotten_state) if may_recover else ()
     finders = dict.fromkeys([*of_recovery, *_FINDERS])
-    with _globals_kept(scenario) as keep_first_values:
+    with _globals_kept(scenario) as keep_first_values, telling_time(scenario.timeline):
         reruns = [Rerun(scenario, conditions, each, most_steps) for each in (_FAIR, found.schedule)]
         causes = (finder(rerun) for finder in finders for rerun in reruns)
         if cause := next(filter(None, causes), None):

@@ -18,7 +18,7 @@ from pointstamp_checker.diagnosis.sources import Reading, Shift, Sources
 from pointstamp_checker.divergence import History, Parting, are_alike
 from pointstamp_checker.history import Event
 from pointstamp_checker.moves import Disturbance
-from pointstamp_checker.scenario import Scenario
+from pointstamp_checker.scenario import Inputs, Scenario
 from pointstamp_checker.schedule import Schedule
 from pointstamp_checker.systems.cluster import SimulatedCluster
 from pointstamp_checker.userland.interception import intercepted
@@ -81,16 +81,22 @@ class Rerun:
         self.readings = self.sources.readings
 
     def run(
-        self, *probes: Probe, shifts: Mapping[Reading, Shift] | None = None, afresh: bool = True
+        self,
+        *probes: Probe,
+        shifts: Mapping[Reading, Shift] | None = None,
+        afresh: bool = True,
+        inputs: Inputs | None = None,
     ) -> Run:
+        """With other `inputs`, the run is not cut short, since it may rightly be much longer."""
         if afresh:
             self.scenario.shared.restore()
         self.sources = Sources(self._start, shifts or {})
         instrument = partial(_with_probes, probes, self.sources)
         scenario = replace(self.scenario, invariants=(), keeps_records=False, instrument=instrument)
-        bench = Bench(scenario, self._conditions)
+        bench = Bench(replace(scenario, inputs=inputs) if inputs else scenario, self._conditions)
+        cut = None if inputs else self._most_steps
         with self.sources.installed(scenario.shared.variables):
-            return bench.run(self.setting, Skipping(self._moves), False, self._most_steps)
+            return bench.run(self.setting, Skipping(self._moves), False, cut)
 
     def is_repeatable(self) -> bool:
         return self.difference(self.run(), ("", "")) is None

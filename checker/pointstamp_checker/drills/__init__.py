@@ -9,6 +9,8 @@ from pointstamp_checker.drills.frontiers import FrontierDrill
 from pointstamp_checker.drills.guards import GuardDrill
 from pointstamp_checker.drills.life.drill import LifeDrill, MovingLifeDrill
 from pointstamp_checker.drills.life.editing import EditingDrill
+from pointstamp_checker.drills.life.uneven import UnevenLifeDrill
+from pointstamp_checker.drills.reports import ReportDrill
 from pointstamp_checker.drills.scheduling import SchedulingDrill
 from pointstamp_checker.drills.state import StateDrill
 from pointstamp_checker.drills.store import StoreDrill
@@ -18,10 +20,12 @@ from pointstamp_checker.drills.streams.drill import LenientStreamDrill, StreamDr
 DRILLS: dict[str, type[Drill]] = {
     "life": LifeDrill,
     "moving-life": MovingLifeDrill,
+    "uneven-life": UnevenLifeDrill,
     "editing": EditingDrill,
     "store": StoreDrill,
     "state": StateDrill,
     "frontiers": FrontierDrill,
+    "reports": ReportDrill,
     "scheduling": SchedulingDrill,
     "guards": GuardDrill,
     "failures": FailureDrill,

@@ -37,6 +37,8 @@ class Epoch:
     """The input's low watermark at its end."""
     is_idle: bool = False
     clock: float = 0.0
+    partitions: frozenset[PartitionName] = frozenset()
+    """All that have been heard of so far."""
 
 
 def read(epochs: Sequence[Sequence[Any]], intake: Intake, timing: Timing) -> list[Epoch]:
@@ -67,7 +69,8 @@ class _Reader:
         awaited = [mark for name, mark in self._watermarks.items() if name not in passed]
         low = min(awaited) if awaited else max(self._watermarks.values(), default=BEGINNING)
         self._released = max(self._released, low)
-        return Epoch(arrivals, self._released, bool(passed) and not awaited, self._clock)
+        is_idle = bool(passed) and not awaited
+        return Epoch(arrivals, self._released, is_idle, self._clock, frozenset(self._watermarks))
 
     def _take_mark(self, mark: marks.Mark) -> None:
         named = getattr(mark, "partition", None)

@@ -5,7 +5,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from pointstamp.eventtime.forms import POSITION, TIMESTAMP
+from pointstamp.eventtime.forms import POSITION, TIMESTAMP, visible
 
 
 class EventRow(tuple[Hashable, ...]):
@@ -13,6 +13,8 @@ class EventRow(tuple[Hashable, ...]):
 
     position: int
     timestamp: int
+    cells: tuple[Hashable, ...]
+    """Those that a user sees."""
 
 
 def has_events(batch: Any) -> bool:
@@ -21,8 +23,10 @@ def has_events(batch: Any) -> bool:
 
 def event_rows(batch: pa.RecordBatch, snapshots: Iterable[Any]) -> tuple[EventRow, ...]:
     position, timestamp = map(batch.schema.names.index, (POSITION, TIMESTAMP))
+    seen = visible(batch).num_columns
     rows = tuple(map(EventRow, snapshots))
     for row in rows:
         cells: Any = row
         row.position, row.timestamp = cells[position], cells[timestamp]
+        row.cells = cells[:seen]
     return rows

@@ -7,6 +7,7 @@ from typing import Any
 from pointstamp import InputError
 from pointstamp_checker.bench import Bench, Conditions, _guarded
 from pointstamp_checker.choosers import Following
+from pointstamp_checker.event_time.wording import telling_time
 from pointstamp_checker.exhaustive.copies import _copy
 from pointstamp_checker.explorer.following import Follower
 from pointstamp_checker.explorer.frames import Frame, Move
@@ -131,7 +132,8 @@ class LockStep:
                 frame.state = frame.parent.state
             return frame
         if frame.move is not None:
-            frame.text = " ".join(_told(Step(frame.move, list(frame.events))))
+            with telling_time(self._bench.scenario.timeline):
+                frame.text = " ".join(_told(Step(frame.move, list(frame.events))))
         if self._follower and live.cluster and not frame.without_model:
             self._follower.follow(frame, live.cluster)
         for found in self._judge(live, frame):

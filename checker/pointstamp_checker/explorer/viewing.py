@@ -1,6 +1,7 @@
 """Putting together the views of a tree of runs."""
 
 from pointstamp import InputError
+from pointstamp_checker.event_time.wording import telling_time
 from pointstamp_checker.explorer.frames import Engine, Frame
 from pointstamp_checker.explorer.naming import action_views, id_of
 from pointstamp_checker.explorer.paths import Paths
@@ -37,6 +38,7 @@ class Viewer:
         engine = tree.engine
         self.plan: Plan | None = None
         self.workers = engine.scenario.workers if engine.scenario else 0
+        self._times = engine.scenario.timeline if engine.scenario else None
         if engine.scenario is not None:
             self.plan = engine.scenario.plan(engine.setting.optimise)
         # All the variants of an engine have one plan, and the same rules for progress.
@@ -60,9 +62,14 @@ class Viewer:
 
     def timeline(self) -> list[StepView]:
         frames = [node.frames[self._tree.engine] for node in self._tree.line]
-        return self._timeline.rows(frames, self.plan, self.workers)
+        with telling_time(self._times):
+            return self._timeline.rows(frames, self.plan, self.workers)
 
     def view(self, step: int, remarks: list[str]) -> View:
+        with telling_time(self._times):
+            return self._view(step, remarks)
+
+    def _view(self, step: int, remarks: list[str]) -> View:
         tree, frame = self._tree, self._tree.frame_at(step)
         has_checkpoints = bool(tree.engine.setting.checkpoints)
         paths = self._paths if frame.state else None
@@ -98,7 +105,8 @@ class Viewer:
         if self._paths is None or state is None:
             return []
         waiting = Waiting(self._paths, frame, state_before(frame))
-        return [waiting.in_full(each) for each in chosen if each not in frame.enabled]
+        with telling_time(self._times):
+            return [waiting.in_full(each) for each in chosen if each not in frame.enabled]
 
     def _notes(self, frame: Frame) -> list[str]:
         notes = [frame.without_model] if frame.without_model else []

@@ -1,6 +1,5 @@
 """The monitors that a flow with event time gets."""
 
-from pointstamp.eventtime.timeline import Timeline
 from pointstamp_checker.event_time.stages import kinds_of, timings_of
 from pointstamp_checker.monitors.lateness import Lateness
 from pointstamp_checker.monitors.low_watermark import LowWatermark
@@ -9,14 +8,13 @@ from pointstamp_checker.scenario import Scenario
 
 
 def monitors_of_event_time(scenario: Scenario) -> list[Monitor]:
-    if not scenario.has_event_time:
+    if scenario.timeline is None:
         return []
     plan = scenario.plan()
     timings = timings_of(plan)
-    timeline = Timeline(all(timing.timeline.has_dates for timing in timings.values()))
     readers = [
         Lateness(injector, timing, scenario.readings[timing.input])
         for injector, timing in timings.items()
         if timing.input in scenario.readings
     ]
-    return [LowWatermark(kinds_of(plan), timeline, scenario.workers), *readers]
+    return [LowWatermark(kinds_of(plan), scenario.timeline, scenario.workers), *readers]

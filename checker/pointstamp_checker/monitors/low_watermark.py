@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from pointstamp.eventtime.injector import REPORTS
 from pointstamp.eventtime.timeline import BEGINNING, END, Timeline
 from pointstamp_checker.event_time.stages import Kind, shown, times_in
-from pointstamp_checker.history import Event, Received, Sent
+from pointstamp_checker.history import Event, LeftBehind, Received, Sent
 from pointstamp_checker.monitors.monitor import Monitor
 from pointstamp_spec.properties import LOW_WATERMARK
 
@@ -28,7 +28,7 @@ class LowWatermark(Monitor):
     """A report is a promise about later epochs, and their events may come before it or after."""
 
     judges = LOW_WATERMARK
-    watches = (Sent, Received)
+    watches = (Sent, Received, LeftBehind)
 
     def __init__(self, kinds: Mapping[str, Kind], timeline: Timeline, workers: int) -> None:
         self._kinds = kinds
@@ -50,6 +50,13 @@ class LowWatermark(Monitor):
         )
 
     def observe(self, event: Event) -> None:
+        if isinstance(event, LeftBehind):
+            raise self.breach(
+                "work left behind",
+                f"In epoch {event.time.epoch}, the low watermark of "
+                f"{_Copy(event.stage, event.worker)} reaches {self._shown(event.watermark)}, and "
+                f"it still has {event.what}, at {self._shown(event.position)}.",
+            )
         if not isinstance(event, Sent | Received) or event.stage not in self._kinds:
             return
         kind, copy = self._kinds[event.stage], _Copy(event.stage, event.worker)

@@ -65,3 +65,25 @@ def timers_fire_as_set(original: Fault, timers: Any) -> Any:
 @mutant("pointstamp.eventtime.computation:Computation", "cancel_timer")
 def cancelled_timer_fires(original: Fault, computation: Any, tag: Any) -> None:
     """Cancelling a timer does nothing."""
+
+
+@mutant("pointstamp.eventtime.keyed:_Index", "pop_due")
+def key_wakes_late(original: Fault, index: Any, report: Any) -> Any:
+    """A timer or a waiting record at the very watermark is left for a later epoch."""
+    return original(index, report if report.has_ended else report._replace(low=report.low - 1))
+
+
+@mutant("pointstamp.eventtime.joins.interval:Side", "lifetime")
+def join_forgets_early(original: Fault, side: Any) -> Any:
+    """A join drops a record once the watermark is at the end of its interval, and not past it."""
+    return original(side) - 1
+
+
+@mutant("pointstamp.eventtime.reports:EpochVertex", "inherit")
+def heir_follows_fastest(original: Fault, vertex: Any, earlier: Any, is_heir: bool) -> None:
+    """When keys move, a worker takes the watermarks of the one that was furthest ahead."""
+    mine, theirs = vertex.memory, earlier.memory
+    ahead = mine if mine.epoch > theirs.epoch else theirs
+    known, epoch = ahead.known, ahead.epoch
+    original(vertex, earlier, is_heir)
+    mine.known, mine.epoch = known, epoch

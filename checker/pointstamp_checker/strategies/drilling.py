@@ -1,7 +1,8 @@
 """Random drills: what happens to a job in its life, and long use of one part of the runtime."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import cycle
 from random import Random
 
 from pointstamp import Dataflow
@@ -11,12 +12,13 @@ from pointstamp_checker.drills import DRILLS, failures, frontiers, guards, keepe
 from pointstamp_checker.drills.life.drill import WORKER_COUNTS
 from pointstamp_checker.drills.life.workers import MOST_STEPS, without_checkpoints
 from pointstamp_checker.moves import Operation
+from pointstamp_checker.options import judges_watermarks
 from pointstamp_checker.scenario import Scenario
 from pointstamp_checker.schedule import Setting
 from pointstamp_checker.snapshots import difference
 from pointstamp_checker.strategies.trial import Trial, random_setting
-from pointstamp_checker.suite import lasting
-from pointstamp_spec.properties import RECOVERY_EQUIVALENCE
+from pointstamp_checker.suite import lasting, timed
+from pointstamp_spec.properties import LOW_WATERMARK, RECOVERY_EQUIVALENCE
 
 Stream = tuple[Bench | None, Iterator[Trial], int]
 
@@ -27,13 +29,16 @@ SOURCES = {
 
 # Each drill of the bundled suite, with its flows and its share of the steps.
 _BUNDLED: list[tuple[str, Sequence[Callable[[], Dataflow]], int]] = [
-    ("moving-life", lasting.MOVABLE, 48),
+    ("moving-life", lasting.MOVABLE, 36),
     ("life", lasting.IMMOVABLE, 24),
-    ("editing", [lasting.edited], 28),
+    ("uneven-life", [timed.rising], 16),
+    ("uneven-life", [lasting.keyed], 36),
+    ("editing", [lasting.edited], 32),
     ("store", [keeper.keeper], 20),
     ("state", [keeper.keeper], 24),
     ("frontiers", [frontiers.nested_loops], 6),
-    ("scheduling", [scheduling.busy], 6),
+    ("reports", [keeper.keeper], 3),
+    ("scheduling", [scheduling.busy], 10),
     ("guards", [guards.reckless], 6),
     ("failures", [failures.brittle], 6),
     ("stream", [keeper.keeper], 10),
@@ -42,6 +47,7 @@ _BUNDLED: list[tuple[str, Sequence[Callable[[], Dataflow]], int]] = [
 ]
 _SHARE_OF_THE_SUITE_LIVES = 16
 _SHARE_OF_A_LIFE = 4
+_USUAL_LENGTH = 60
 
 
 def streams(benches: Sequence[Bench], is_suite: bool, seed: int) -> list[Stream]:
@@ -54,32 +60,31 @@ def streams(benches: Sequence[Bench], is_suite: bool, seed: int) -> list[Stream]
         if _is_wanted(name, conditions):
             own = [Bench(_scenario(build, workers), conditions) for build in builds]
             found.append((None, trials(name, own, Random(f"{seed} {name}")), share))
-    if _is_wanted("life", conditions):
-        portable = [bench for bench in benches if is_portable(bench)]
-        if is_suite and portable:
-            found.append(
-                (None, trials("life", portable, Random(f"{seed} suite")), _SHARE_OF_THE_SUITE_LIVES)
-            )
-        for number, bench in enumerate([] if is_suite else portable):
+    if _is_wanted("life", conditions) and is_suite:
+        # A check has time for only some of them, so each seed takes others first.
+        random = Random(f"{seed} suite")
+        portable = filter(is_portable, random.sample(benches, len(benches)))
+        found.append((None, trials("life", portable, random), _SHARE_OF_THE_SUITE_LIVES))
+    elif _is_wanted("life", conditions):
+        for number, bench in enumerate(filter(is_portable, benches)):
             found.append(
                 (bench, trials("life", [bench], Random(f"{seed} {number}")), _SHARE_OF_A_LIFE)
             )
     return found
 
 
-def trials(name: str, benches: Sequence[Bench], random: Random) -> Iterator[Trial]:
+def trials(name: str, benches: Iterable[Bench], random: Random) -> Iterator[Trial]:
     """The benches take turns."""
     source = "life" if "launch" in DRILLS[name].operations else "drill"
-    while True:
-        for bench in benches:
-            setting = Setting(drill=name)
-            if name.endswith("life"):
-                setting = random_setting(bench.scenario, random)._replace(drill=name)
-            moves = [
-                Operation(each, random.randrange(10_000)) for each in DRILLS[name].draw(random)
-            ]
-            run = bench.run(setting, Following(moves))
-            yield Trial(source, bench, run, effort=DRILLS[name].cost * len(run.steps))
+    for bench in cycle(benches):
+        setting = Setting(drill=name)
+        if name.endswith("life"):
+            setting = random_setting(bench.scenario, random)._replace(drill=name)
+        moves = [Operation(each, random.randrange(10_000)) for each in DRILLS[name].draw(random)]
+        run = bench.run(setting, Following(moves))
+        # An operation does a share of the flow's work, so it costs more in a large one.
+        size = max(1, len(bench.baseline.steps) // _USUAL_LENGTH) if bench.baseline else 1
+        yield Trial(source, bench, run, effort=DRILLS[name].cost * len(run.steps) * size)
 
 
 def is_portable(bench: Bench) -> bool:
@@ -104,6 +109,8 @@ def is_portable(bench: Bench) -> bool:
 
 def _is_wanted(name: str, conditions: Conditions) -> bool:
     judged = DRILLS[name].judges
+    if judged is LOW_WATERMARK:
+        return judges_watermarks(conditions.properties)
     needs_crashes = judged is RECOVERY_EQUIVALENCE
     return judged.name in conditions.properties and (conditions.crashes > 0 or not needs_crashes)
 

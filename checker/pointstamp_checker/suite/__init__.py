@@ -19,8 +19,9 @@ def bundled(workers: int) -> list[Scenario]:
         scenario = Scenario(name, flow, {}, workers, reference, oracle=oracles.ORACLES.get(name))
         scenarios.append(scenario.with_inputs(flow.samples))
     for build in timed.TIMED:
-        flow, reference = build(), f"{timed.__name__}:{build.__name__}"
+        flow, reference = build(), f"{build.__module__}:{build.__name__}"
         oracle = partial(timed.expected, build)
-        scenario = Scenario(build.__name__, flow, {}, workers, reference, oracle=oracle)
+        name = build.__name__.replace("_", "-")
+        scenario = Scenario(name, flow, {}, workers, reference, oracle=oracle)
         scenarios.append(scenario.with_inputs(flow.samples))
     return sorted(scenarios, key=lambda each: (each.has_event_time, each.name in EXAMPLES))

@@ -6,6 +6,7 @@ from typing import Any
 import pointstamp as ps
 from pointstamp_checker.event_time.reading import Arrival
 from pointstamp_checker.scenario import Inputs, Outputs, Scenario
+from pointstamp_checker.suite import timed_joins
 
 _LIFETIME = 4
 
@@ -25,6 +26,14 @@ class Reminders(ps.Computation):
         self.produce((timer.key, timer.timestamp, self.state))
         if timer.tag == "near":
             self.set_timer("echo", timer.timestamp + 1)
+
+
+class Reminder(ps.Computation):
+    def on_record(self, record: ps.Record) -> None:
+        self.set_timer(record.timestamp, record.timestamp + 2)
+
+    def on_timer(self, timer: ps.Timer) -> None:
+        self.produce((timer.key, timer.timestamp))
 
 
 class Counting(ps.Computation):
@@ -62,6 +71,15 @@ def partitions() -> ps.Dataflow:
     return flow
 
 
+def timer() -> ps.Dataflow:
+    """The watermark stops at the very time of a timer, and nothing else wakes its key."""
+    flow = ps.Dataflow()
+    sample: list[list[Any]] = [[("a", 1)], [ps.Watermark(3)], []]
+    events = flow.events("events", time=_time, sample=sample)
+    events.key_by(_key).compute(Reminder).output("fired")
+    return flow
+
+
 def timers() -> ps.Dataflow:
     flow = ps.Dataflow()
     sample = [[("a", 1), ("b", 1), ("a", 2)], [("B", 2), ("b", 20)]]
@@ -88,6 +106,18 @@ def merging() -> ps.Dataflow:
     return flow
 
 
+def rising() -> ps.Dataflow:
+    """For a drill. Judged by the watermark at the end of its epoch, a record would be late."""
+    flow = ps.Dataflow()
+    sample = [list(range(start, start + 4)) for start in range(0, 24, 4)]
+    flow.events("events", time=int, sample=sample).output("kept")
+    return flow
+
+
+def _reminded(arrivals: list[Arrival]) -> dict[str, list[Any]]:
+    return {"fired": list({(_key(each.record), each.timestamp + 2) for each in arrivals})}
+
+
 def _kept(arrivals: list[Arrival]) -> dict[str, list[Any]]:
     return {"kept": [each.record for each in arrivals]}
 
@@ -105,22 +135,27 @@ def _fired(arrivals: list[Arrival]) -> dict[str, list[Any]]:
     return {"fired": fired}
 
 
-def _counts(arrivals: list[Arrival]) -> dict[str, list[Any]]:
+def _counts(*inputs: list[Arrival]) -> dict[str, list[Any]]:
     counts, latest = [], dict[str, tuple[int, int]]()
-    for key, at in sorted(each.record for each in arrivals):
+    for key, at in sorted(each.record for arrivals in inputs for each in arrivals):
         then, count = latest.get(key, (at, 0))
         latest[key] = at, count + 1 if at < then + _LIFETIME else 1
         counts.append((key, latest[key][1]))
     return {"counts": counts}
 
 
-Results = Callable[[list[Arrival]], dict[str, list[Any]]]
+Results = Callable[..., dict[str, list[Any]]]
+"""Is given each input's records that are not late, in the order of the inputs' names."""
 
 TIMED: dict[Callable[[], ps.Dataflow], Results] = {
     partitions: _kept,
+    timer: _reminded,
     timers: _fired,
     alarms: _counts,
     merging: _counts,
+    timed_joins.sessions: timed_joins.revised_sessions,
+    timed_joins.interval_join: timed_joins.near_pairs,
+    timed_joins.table_join: timed_joins.latest_pairs,
 }
 
 
@@ -128,10 +163,8 @@ def expected(build: Callable[[], ps.Dataflow], inputs: Inputs) -> Outputs:
     flow = build()
     outputs: dict[str, list[Any]] = {name: [] for name in flow.plan().outputs}
     on_time = []
-    for name, epochs in Scenario("", flow, inputs, workers=1).readings.items():
-        for arrival in (each for epoch in epochs for each in epoch.arrivals):
-            if arrival.is_late:
-                outputs[f"{name}.late"].append(arrival.record)
-            else:
-                on_time.append(arrival)
-    return {name: {None: records} for name, records in (outputs | TIMED[build](on_time)).items()}
+    for name, epochs in sorted(Scenario("", flow, inputs, workers=1).readings.items()):
+        arrivals = [each for epoch in epochs for each in epoch.arrivals]
+        outputs[f"{name}.late"] = [each.record for each in arrivals if each.is_late]
+        on_time.append([each for each in arrivals if not each.is_late])
+    return {name: {None: records} for name, records in (outputs | TIMED[build](*on_time)).items()}

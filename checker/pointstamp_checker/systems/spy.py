@@ -3,15 +3,30 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from itertools import islice
+from typing import Any, cast
 
 import pyarrow as pa
 
 from pointstamp.batches import as_arrow
 from pointstamp.dataflow.pacts import Chained, ColumnExchange
 from pointstamp.errors import failure
-from pointstamp_checker.history import Event, Notified, Received, Requested, Sent, Started
+from pointstamp.eventtime.keyed import KeyedOperator
+from pointstamp.eventtime.reports import Report
+from pointstamp.eventtime.timeline import BEGINNING
+from pointstamp.worker.state import KeyedTable
+from pointstamp_checker.event_time.pending import left_behind
+from pointstamp_checker.history import (
+    Event,
+    LeftBehind,
+    Notified,
+    Received,
+    Requested,
+    Sent,
+    Started,
+)
 from pointstamp_checker.snapshots import records_of
+from pointstamp_checker.typesetting.values import brief
 from pointstamp_spec.graph import Port, Role
 from pointstamp_spec.plan import Pact, Plan, Stage, as_sent
 from pointstamp_spec.time import Time
@@ -84,7 +99,10 @@ class Spy(Vertex):
 
     def on_notify(self, time: Time) -> None:
         self._log.append(Notified(self.worker, self.name, time))
+        begun = len(self._log)
         self._call(self.watched.on_notify, time)
+        if isinstance(self.watched, KeyedOperator):
+            self._note_work_left(self.watched.memory.known, self._log[begun:], time)
 
     def checkpoint(self) -> Any:
         return _as_operator(self._stage, self.watched.checkpoint)
@@ -101,6 +119,17 @@ class Spy(Vertex):
         for port, time, batch in sendings:
             self._log.append(sent(self._plan, self.worker, Port(self.name, port), time, batch))
         self._log += [Requested(self.worker, self.name, *request) for request in requests]
+
+    def _note_work_left(self, heard: Report, deeds: list[Event], time: Time) -> None:
+        """A timer that never fires sends nothing, so only the state can show it."""
+        reports = [r for e in deeds if isinstance(e, Sent) for r in e.records if type(r) is Report]
+        reported = min((report.low for report in reports), default=BEGINNING)
+        slots = cast(KeyedTable, self.context.keyed_state("slots")).entries
+        for work in islice(left_behind(slots, heard, reported), 1):
+            what = f"{work.what} for the key {brief(work.key)}"
+            self._log.append(
+                LeftBehind(self.worker, self.name, time, what, work.position, heard.low)
+            )
 
     # As the context
 

@@ -10,6 +10,7 @@ from typing import Any
 import pyarrow as pa
 
 from pointstamp.batches import as_rows
+from pointstamp_checker.event_time.wording import in_words
 from pointstamp_model.frozen import Frozen
 from pointstamp_model.machine import Firing
 from pointstamp_spec.language.images import Image
@@ -87,6 +88,9 @@ def show_vertex(frozen: Frozen) -> tuple[str, ...]:
         for name, value in vars(vertex).items()
         if value is not vertex.context and not _is_code(value)
     }
+    if type(vertex).__module__.startswith("pointstamp.eventtime."):
+        # Their other attributes are settings and indexes.
+        state = {name: state[name] for name in state.keys() & {"memory"}}
     for (time, name), table in vertex.context._tables.items():
         state[name if time is None else f"{name}[{time}]"] = table
     return tuple(f"{name} = {brief(value)}" for name, value in state.items())
@@ -107,6 +111,8 @@ class _Brief(reprlib.Repr):
     def repr1(self, value: Any, level: int) -> str:
         if isinstance(value, Time):
             return str(value)
+        if (words := in_words(value, lambda part: self.repr1(part, level))) is not None:
+            return words
         if isinstance(value, pa.RecordBatch):
             return self.repr_list(as_rows(value.slice(0, _MOST_MEMBERS + 1)), level)
         if isinstance(value, dict):

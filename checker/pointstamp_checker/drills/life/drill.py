@@ -37,6 +37,9 @@ class LifeDrill(World):
     cost = 12
     must_move: ClassVar = False
     """Whether it is a violation if a move to other workers is refused."""
+    worker_counts: ClassVar[tuple[int, ...]] = WORKER_COUNTS
+    at_least_once: ClassVar = 0.35
+    """The share of jobs that do without exactly-once output."""
 
     @classmethod
     def draw(cls, random: Random) -> list[str]:
@@ -53,7 +56,8 @@ class LifeDrill(World):
     def launch(self, random: Random) -> None:
         if self._process:
             return
-        self.sink_kind, at_least_once = random.choice(SINK_KINDS), random.random() < 0.35
+        self.sink_kind = random.choice(SINK_KINDS)
+        at_least_once = random.random() < self.at_least_once
         self.tell(f"its sinks are {self.sink_kind}{', at least once' * at_least_once}")
         sources: dict[str, Script] = {}
         sent: dict[str, Script] = {}
@@ -62,7 +66,7 @@ class LifeDrill(World):
             self.tell(f"input {name!r} is {INPUT_KINDS[kind]}")
             (sources if kind else sent)[name] = Script(self.program, name, parallel=kind == 2)
         options = self.options(random, at_least_once=at_least_once)
-        workers = random.choice([self.program.workers, *WORKER_COUNTS[:3]])
+        workers = random.choice([self.program.workers, *self.worker_counts[:3]])
         self.start_process(Command(self.program.plan, workers, options, sources, sent))
 
     def work(self, random: Random) -> None:
@@ -96,7 +100,7 @@ class LifeDrill(World):
     def rescale(self, random: Random) -> None:
         command = self.job.command
         saved = len(self.job.coordinator.manifest.workers)
-        workers = random.choice([each for each in WORKER_COUNTS if each != command.workers])
+        workers = random.choice([each for each in self.worker_counts if each != command.workers])
         try:
             self.start_process(replace(command, workers=workers, options=self.options(random)))
         except CheckpointError as error:

@@ -15,7 +15,7 @@ from pointstamp.worker.scheduler import Scheduler, Transport
 from pointstamp_checker.snapshots import records_of
 from pointstamp_checker.systems.system import Hear
 from pointstamp_checker.systems.wire import across
-from pointstamp_spec.actions import Feed, Receive
+from pointstamp_spec.actions import Action, Feed, Flush, Learn, Notify, Receive
 from pointstamp_spec.program import Feeding, Program
 
 Results = dict[str, dict[int, list[Hashable]]]
@@ -86,6 +86,18 @@ class Workers:
                 if actions := [each for each in core.enabled() if isinstance(each, kind)]:
                     port.carry(core.take(random.choice(actions)))
                     self.awake[core.worker] = None
+
+    def withhold(self, kind: type[Action], laggard: int, random: Random) -> None:
+        """All do what they can, but one worker takes no action of this kind."""
+        core, others = self._cores[laggard], {Feed, Receive, Notify, Flush, Learn} - {kind}
+        for _ in range(MOST_STEPS):
+            actions = [each for each in core.enabled() if type(each) in others]
+            if actions:
+                self.ports[laggard].carry(core.take(random.choice(actions)))
+            self.awake.pop(laggard, None)
+            if not self.step(random) and not actions:
+                break
+        self.awake[laggard] = None
 
     def drop_progress(self) -> None:
         """As their shells do, new cores ignore what the ones that they replace had announced."""
