@@ -10,6 +10,7 @@ from sklearn.datasets import load_breast_cancer
 from pointstamp.examples import k_exposure, logistic_regression
 from pointstamp.learning import logistic
 from pointstamp_checker.suite.learning_oracles import exposures
+from tests.graph.migrating import Cluster
 from tests.learning.test_logistic import fit, rows_of
 from tests.moves.test_moving import kill_a_worker
 from tests.recovery.end_to_end.helpers import lines_of, reach, start, stop
@@ -76,3 +77,22 @@ def test_exposures_count_what_was_seen_before():
         send(job, 3)
     expected = [row for rows in exposures(inputs)["exposures"].values() for row in rows]
     assert sorted(lines_of("exposures.csv")[1:]) == sorted(f"{h},{u},{k}" for h, u, k in expected)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_keys_may_move_between_any_two_steps_of_training(seed):
+    chance = Random(seed)
+    points = [[chance.random()] for _ in range(12)]
+    epochs = [rows_of(points, [n % k == 0 for n in range(12)]) for k in (2, 3)]
+    cluster = Cluster(logistic_regression.build(), {"rows": epochs}, chance, batch_size=3)
+    # The scheduler delivers these before it pauses, since they have no key to move by.
+    while unread := [a for a in cluster.enabled() if getattr(a, "edge", "").endswith("/read")]:
+        cluster.take(unread[0])
+    # Each move may double the queued broadcasts, so it leaves time to receive some.
+    while cluster.run(
+        chance.randint(1, 25) + sum(len([*c.messages.items()]) for c in cluster.cores)
+    ):
+        cluster.migrate()
+    assert cluster.runs >= 5
+    for epoch, rows in enumerate(epochs):
+        assert sorted(cluster.outputs["weights"][epoch]) == sorted(fit(rows).items())
