@@ -177,7 +177,7 @@ class Injector:
         if not are_marks(batch):
             self._idleness.hear(partitions_in(batch))
             return
-        for mark, partition, _ in batch:
+        for mark, partition, *_ in batch:
             if isinstance(mark, Partitions) and self._is_alone:
                 self._idleness.expect(mark.names)
             elif isinstance(mark, Watermark):
