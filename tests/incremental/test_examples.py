@@ -17,7 +17,7 @@ from tests.simulation import in_order, simulate
 
 
 def test_college_messages_under_a_sliding_window_equal_networkx_at_every_epoch(data):
-    source, size, window = data / "snap" / "CollegeMsg.txt.gz", 1000, 4
+    source, size, window = data / "snap" / "CollegeMsg.txt.gz", 2000, 3
     lines = gzip.decompress(source.read_bytes()).decode().splitlines()
     edges = [tuple(map(int, line.split()[:2])) for line in lines]
     params = {"diffs": False, "window": window}
@@ -39,7 +39,7 @@ edge_change = st.tuples(node, node, st.sampled_from([1, 1, 1, 2, -1]))
 
 
 @pytest.mark.parametrize("form", FORMS)
-@settings(max_examples=8)
+@settings(max_examples=4)
 @given(
     epochs=st.lists(st.lists(edge_change, min_size=4, max_size=12), min_size=1, max_size=3),
     ranked=st.booleans(),

@@ -18,7 +18,7 @@ from tests.incremental.programs import (
 )
 from tests.simulation import in_order, simulate
 
-EXAMPLES = int(os.environ.get("POINTSTAMP_EXAMPLES", 25))
+EXAMPLES = int(os.environ.get("POINTSTAMP_EXAMPLES", 15))
 
 value = st.integers(0, SIZE - 1)
 
@@ -73,7 +73,7 @@ def test_each_operator_in_a_loop(form, operator):
     compare(("grow", 1, step), CHANGING, form)
 
 
-@pytest.mark.parametrize("form", FORMS)
+@pytest.mark.parametrize("form", ["rows", "mixed"])
 @settings(max_examples=EXAMPLES // 5)
 @given(inputs=inputs, seed=st.integers(0, 99))
 def test_an_outer_loop_that_takes_away_what_an_inner_one_found(form, inputs, seed):

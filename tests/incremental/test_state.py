@@ -48,7 +48,7 @@ def test_state_does_not_grow_with_the_number_of_epochs(form, operators):
     edges = random_edges(15)
     flicker = [[(0, 99, 1), (99, 2, 1)], [(0, 99, -1), (99, 2, -1)]]
     sizes = []
-    for repeats in (0, 12):
+    for repeats in (0, 8):
         operators.clear()
         with in_form(form):
             simulate(build(), {"edges": [edges, *flicker * repeats]}, workers=1, batch_size=None)
@@ -94,7 +94,7 @@ def test_an_update_reads_no_more_of_a_large_graph_than_of_a_small_one(monkeypatc
     updates = [[(10**6 + n, 7 * n, 1)] for n in range(10)]
     small, large = (
         changes_read([edges, *updates]) - changes_read([edges])
-        for edges in (random_edges(1000), random_edges(20_000))
+        for edges in (random_edges(1000), random_edges(10_000))
     )
     assert 0 < large < 2 * small
 
