@@ -39,7 +39,8 @@ class Sink(ABC):
     """Takes an output's records, in order of epoch, from one thread of the calling process.
 
     A sink may block: the job then holds back its sources. With checkpoints it is given only
-    committed records, but a crash of the calling process may repeat the last checkpoint's.
+    committed records, but a crash of the calling process may repeat the last checkpoint's. At least
+    once, a restart goes back to the last checkpoint's epoch, and gives it those from there again.
     """
 
     def open(self, context: SinkContext) -> None:  # noqa: B027

@@ -168,7 +168,7 @@ class PromptOutbox(Output):
         frontier = math.inf if part.frontier is None else part.frontier
         held = {name: _pieces(name, vault) for name in part.held}
         self.roll_back(frontier, [(p.epoch, p.body) for pieces in held.values() for p in pieces])
-        self._has_written |= part.open_epoch == self.frontier
+        self._has_written = part.open_epoch is not None
         self._last_epochs = {name: max(p.epoch for p in pieces) for name, pieces in held.items()}
         self._unsaved, self.staged_bytes = [], 0
 
@@ -184,11 +184,16 @@ class PromptOutbox(Output):
     def prepare(self, frontier: int | None, is_last: bool, vault: Vault, save: Save) -> None:
         self.commit(is_last)
         last_epochs = {name: e for name, e in self._last_epochs.items() if self.is_held(e)}
-        if later := [piece for piece in self._unsaved if self.is_held(piece.epoch)]:
+        later = [piece for piece in self._unsaved if self.is_held(piece.epoch)]
+        # The workers have gone on since their snapshots, and so the sink may have too.
+        turn = self._turn if frontier is None else min(self._turn, frontier)
+        if self._has_written and turn < self._turn:
+            later.append(Piece(int(self._turn), 0, b""))
+        if later:
             last_epochs[save(list(map(_frame, later)))] = max(piece.epoch for piece in later)
         self._last_epochs, self._unsaved, self.staged_bytes = last_epochs, [], 0
-        published_before = None if self.frontier == math.inf else int(self.frontier)
-        open_epoch = published_before if self._has_written else None
+        published_before = None if turn == math.inf else int(turn)
+        open_epoch = published_before if self._has_written and turn == self._turn else None
         self.part = OutputPart(published_before, open_epoch, dict.fromkeys(last_epochs, 0))
 
     def publish(self) -> None:

@@ -34,14 +34,14 @@ class Output:
         """Every epoch before this one is complete, and the sink has been told."""
         self.transaction: Any = None
         """The last that the sink has committed, if it is transactional."""
+        self._turn: float = 0
+        """The epoch that is being written. After a roll-back it is behind the frontier."""
         self._reported: list[float] = [0] * workers
         self._has_written = self._is_open = False
         self._lag = int(whole_epochs)
         self._held = _HeldEpochs()
 
     def emit(self, worker: int, epoch: int, records: int, body: Body) -> None:
-        if epoch < self.frontier:
-            return  # The workers were rolled back, but the sink has had all of this epoch.
         self.records += records
         if self.is_held(epoch):
             self._held.add(epoch, body)
@@ -50,15 +50,15 @@ class Output:
 
     def is_held(self, epoch: int) -> bool:
         """Whether an epoch's turn has yet to come."""
-        return epoch > self.frontier - self._lag
+        return epoch > self._turn - self._lag
 
     def complete(self, worker: int, epoch: int | None) -> bool:
         """A worker has emitted all that it has before `epoch`. Returns whether all now have."""
         self._reported[worker] = math.inf if epoch is None else epoch
         frontier = min(self._reported)
-        if frontier <= self.frontier:
+        if frontier <= self._turn:
             return False
-        current = int(self.frontier)
+        current = int(self._turn)
         for held_epoch, body in self._held.take_through(frontier - self._lag):
             if held_epoch != current:
                 self._finish(current)
@@ -66,12 +66,16 @@ class Output:
             self._write(held_epoch, body)
         if current < frontier:
             self._finish(current)
-        self.frontier = frontier
+        self._turn, self.frontier = frontier, max(self.frontier, frontier)
         return True
 
     def roll_back(self, frontier: float, held: Iterable[tuple[int, Body]]) -> None:
-        """The workers begin again from a checkpoint, at which this was the frontier."""
-        self.frontier = max(self.frontier, frontier)
+        """The workers begin again from a checkpoint, at which this was the frontier.
+
+        The sink is given the epochs since then again. A source may cut its epochs elsewhere this
+        time, and alarms may ring in others, so an epoch that comes again may have new records.
+        """
+        self._turn, self.frontier = frontier, max(self.frontier, frontier)
         self._reported = [0] * len(self._reported)
         self._held.close()
         self._held = _HeldEpochs()
@@ -91,14 +95,15 @@ class Output:
     def end(self, succeeded: bool) -> None:
         self._held.close()
         if succeeded:
-            self.commit(is_last=self.frontier == math.inf)
+            self.commit(is_last=self._turn == math.inf)
         if self._is_open:
             self._call(self.sink.close if succeeded else self.sink.abort)
 
     def _write(self, epoch: int, body: Body) -> None:
         self._has_written = True
-        self._call(self.sink.write, epoch, decode_batch(body, f"output {self.name!r}"))
-        self.commit()
+        if body:  # Without one, it only recalls that the sink had records before a roll-back.
+            self._call(self.sink.write, epoch, decode_batch(body, f"output {self.name!r}"))
+            self.commit()
 
     def _finish(self, epoch: int) -> None:
         if self._has_written:
@@ -188,7 +193,7 @@ class Collector(Sink):
             for subscriber in self._subscribers:
                 subscriber(epoch, list(records))
             if not self._subscribers:
-                self.epochs[epoch] = records
+                self.epochs[epoch] = self.epochs.get(epoch, []) + records
 
 
 class Discard(TransactionalSink):

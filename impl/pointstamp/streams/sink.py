@@ -44,7 +44,8 @@ class StreamSink(TransactionalSink):
         self._is_urgent = True
         self._parcels: list[Parcel] = []
         self._watermark: Timestamp | None = None
-        """It holds once the open epoch is complete."""
+        self._watermark_epoch = 0
+        """The watermark holds once this is complete. After a roll-back, earlier ones come first."""
         self._has_ended = False
 
     def _publishes_at_once(self, at_least_once: bool) -> bool:
@@ -68,7 +69,7 @@ class StreamSink(TransactionalSink):
                 raise CheckpointError(f"{peer} has been removed, so its job cannot resume")
             held, _ = wire.productions_in(saved["held"])
             outstanding = Outstanding(saved["last"], saved["total"], held)
-            self._watermark = saved["watermark"]
+            self._watermark, self._watermark_epoch = saved["watermark"], saved.get("epoch", 0)
         self._identity = {"stream": stream.identity, "producer": name}
         self.publisher = Publisher(peer, self._options, outstanding, self.on_error)
 
@@ -77,16 +78,16 @@ class StreamSink(TransactionalSink):
 
     def write(self, epoch: int, records: Parcel) -> None:
         if records.watermark is not None:
-            self._watermark = records.watermark
+            self._watermark, self._watermark_epoch = records.watermark, epoch
         if records.records:
             self._parcels.append(records._replace(watermark=None))
 
     def complete(self, epoch: int) -> None:
         last = self._parcels.pop() if self._parcels and not self._parcels[-1].ends_epoch else None
-        self._parcels.append(
-            (last or Parcel())._replace(watermark=self._watermark, ends_epoch=True)
-        )
-        self._watermark = None
+        watermark = None
+        if epoch >= self._watermark_epoch:
+            watermark, self._watermark = self._watermark, None
+        self._parcels.append((last or Parcel())._replace(watermark=watermark, ends_epoch=True))
 
     def prepare(self, is_last: bool) -> dict[str, Any]:
         parcels, self._parcels = self._parcels, []
@@ -98,6 +99,7 @@ class StreamSink(TransactionalSink):
             "total": total,
             "held": _Frames(held),
             "watermark": self._watermark,
+            "epoch": self._watermark_epoch,
             "is_last": is_last,
         }
 
