@@ -42,7 +42,9 @@ DEFAULT_SCHEDULES_PER_FLOW = 200
 DEFAULT_STATES_PER_FLOW = 10_000
 _OBJECTS_PER_COLLECTION = 50_000
 _OPENING_TURNS = 200
-_OPENING_SHARE_OF_THE_TIME = 0.25
+_TURNS_BEFORE_AUDITS = 60
+_OPENING_SHARE_OF_THE_TIME = 0.15
+"""Of what is left, for each of the opening's two parts."""
 
 
 def run_campaign(
@@ -134,10 +136,11 @@ class _Campaign:
         with ExitStack() as stack:
             for stream in streams:
                 stack.callback(stream.close)
-            yield from self._open(turns) if self._suite else ()
+            if self._suite:
+                yield from self._open(turns, _TURNS_BEFORE_AUDITS)
+                self._audit()
+                yield from self._open(turns, _OPENING_TURNS - _TURNS_BEFORE_AUDITS)
             with self._unhurried():
-                if self._suite:
-                    self._audit()
                 yield from self._reach_premises()
             for trial in turns:
                 yield trial
@@ -149,14 +152,14 @@ class _Campaign:
             if bench in self._running and (found := audit(bench, trusts_flow=bool(self._suite))):
                 self._note(bench, found)
 
-    def _open(self, turns: Iterator[Trial]) -> Iterator[Trial]:
+    def _open(self, turns: Iterator[Trial], most: int) -> Iterator[Trial]:
         """Most faults show in a few small runs, long before each large flow has had one."""
         schedules = self._options.schedules or math.inf
         to_spare = schedules - self._tally.schedules - len(self._running)
         now = time.monotonic()
         end = now + (self._conditions.deadline - now) * _OPENING_SHARE_OF_THE_TIME
         with suppress(OutOfTimeError):
-            for trial in islice(turns, int(max(0, min(to_spare, _OPENING_TURNS)))):
+            for trial in islice(turns, int(max(0, min(to_spare, most)))):
                 yield trial
                 if time.monotonic() > end:
                     return

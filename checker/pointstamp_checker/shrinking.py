@@ -8,19 +8,21 @@ bounded in steps and not in seconds, so that a seed fixes the result.
 import math
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import chain, islice
 from random import Random
 
 from pointstamp_checker import suite
 from pointstamp_checker.bench import Bench, Conditions
 from pointstamp_checker.choosers import UNFAIR_STEPS, Chooser, Following, Skipping, flush_late
 from pointstamp_checker.counterexample import Counterexample
-from pointstamp_checker.drills import DRILLS
+from pointstamp_checker.drills import DRILLS, keeper
 from pointstamp_checker.exhaustive.search import Resources, Search
 from pointstamp_checker.monitors.determinism import DIFFERENT
 from pointstamp_checker.monitors.termination import ENDLESS
 from pointstamp_checker.scenario import Scenario
 from pointstamp_checker.schedule import Setting
 from pointstamp_checker.single_actions import actions_in
+from pointstamp_checker.strategies import drilling
 from pointstamp_checker.strategies.crashing import Disturbed, random_cues
 from pointstamp_checker.strategies.seeded import Biased
 from pointstamp_checker.suite import generated
@@ -42,6 +44,8 @@ def shrink(
 ) -> Counterexample:
     """`is_slow` says that steps are taken in other processes."""
     conditions = replace(conditions, deadline=math.inf)
+    if is_bundled and found.breach.property == LOW_WATERMARK.name:
+        found = next(_in_the_drill_of_reports(found, conditions), found)
     shrinker = _Shrinker(found, conditions, is_slow, is_bundled)
     if found.breach.fault == ENDLESS:
         return shrinker.prefix_of_endless_run()
@@ -70,6 +74,16 @@ def _in_the_smallest_flows(
         run = list(search.trials())[-1].run
         if run.breach and run.breach.property in conditions.properties:
             yield Counterexample(bench.scenario, run, run.breach, run.schedule, bench.baseline)
+
+
+def _in_the_drill_of_reports(
+    found: Counterexample, conditions: Conditions
+) -> Iterator[Counterexample]:
+    """In a flow, each epoch takes a round of reports through each operator on each worker."""
+    bench = Bench(drilling.scenario_of(keeper.keeper, found.scenario.workers), conditions)
+    for trial in islice(drilling.trials("reports", [bench], Random(0)), _FRESH_SCHEDULES):
+        if trial.run.breach:
+            yield Counterexample(bench.scenario, trial.run, trial.run.breach, trial.run.schedule)
 
 
 class _Shrinker:
@@ -203,6 +217,8 @@ def _simpler_scenarios(found: Counterexample) -> Iterator[Scenario]:
         yield replace(scenario, workers=scenario.workers - 1)
     yield from generated.simpler(scenario)
     for name, epochs in scenario.inputs.items():
+        if scenario.has_event_time and len(epochs) > 1:
+            yield scenario.with_inputs({**scenario.inputs, name: [list(chain(*epochs))]})
         for fewer in _fewer_records(epochs):
             yield scenario.with_inputs({**scenario.inputs, name: fewer})
 

@@ -20,7 +20,7 @@ import numpy as np
 from pointstamp.batches import as_rows
 from pointstamp.eventtime.partitions import Peaks
 from pointstamp.eventtime.reports import Report
-from pointstamp.io.marks import Mark, Placed
+from pointstamp.io.marks import Mark, Placed, Watermark
 from pointstamp_checker.event_time.rows import event_rows, has_events
 from pointstamp_checker.typesetting.values import brief, cut, in_full
 from pointstamp_spec.vertex import Batch
@@ -72,12 +72,11 @@ def snapshot(value: Any, enclosing: tuple[int, ...] = ()) -> Hashable:
         return Composite("nan") if math.isnan(value) else float(value)
     if isinstance(value, _VALUES):
         return value if value == value else Composite("nan")
-    if type(value) is Report:
+    if type(value) is Report or type(value) is Watermark:
         return value
-    if type(value) is Peaks:
-        return value._replace(offsets=(*value.offsets,), times=(*value.times,))  # type: ignore[arg-type]
-    if type(value) is Placed:
-        return value._replace(mark=snapshot(value.mark))  # type: ignore[arg-type]
+    if type(value) in (Peaks, Placed):  # They keep their types, to be told in words.
+        kept: Hashable = value._make(snapshot(part) for part in value)
+        return kept
     if isinstance(value, Mark):
         return Composite(repr(value))
     if id(value) in enclosing:

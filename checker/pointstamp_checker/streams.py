@@ -25,9 +25,9 @@ _GENERATED_SHARE = 24
 # In the suite, the quick strategies and the small flows begin first, so that faults show soon.
 _DELAY_OF_SLOW_STRATEGIES = 80
 _SLOW_DELAY_PER_FLOW = 40
-_SMALL_FLOW = 45
+_SMALL_FLOW = 20
 """In steps of its fair run."""
-_WEIGHT_OF_THE_SUITE = 12
+_WEIGHT_OF_THE_SUITE = 14
 """Of its flows together, so that one more of them takes nothing from the drills."""
 
 

@@ -11,7 +11,7 @@ from sphinx.util.typing import ExtensionMetadata
 import pointstamp_spec
 from pointstamp_checker.typesetting.latex import operators, placeholders, typeset, typeset_update
 from pointstamp_spec import recovery, rules
-from pointstamp_spec.properties import PROPERTIES
+from pointstamp_spec.properties import LOW_WATERMARK, PROPERTIES
 from pointstamp_spec.rulebook import RULE_SETS, RuleSet
 
 # The rules of a dataflow are told in two halves.
@@ -75,7 +75,8 @@ class ShowOperators(GeneratingDirective):
 class ShowProperties(GeneratingDirective):
     def run(self) -> list[nodes.Node]:
         self.depends_on(pointstamp_spec)
-        rows = [(code(each.name), each.meaning, each.premise) for each in PROPERTIES]
+        listed = *PROPERTIES, LOW_WATERMARK
+        rows = [(code(each.name), each.meaning, each.premise) for each in listed]
         return [table(["Property", "Meaning", "Premise"], rows)]
 
 

@@ -81,6 +81,10 @@ class Model:
         vars(model).pop("_unstarted", None)
         return model
 
+    def share_callbacks(self, other: "Model") -> None:
+        """Run no callback that a model of the same plan and workers has run, under any rules."""
+        self._runner = other._runner
+
     def initial(self) -> State:
         """The state in which schedules begin: every vertex is built and started."""
         state = self.unstarted()

@@ -13,6 +13,7 @@ from pointstamp_checker.alone.stepping import FAILED
 from pointstamp_checker.alone.subject import Finding, Subject
 from pointstamp_checker.bench import LEAST_STEP_BOUND, STEPS_PER_RECORD
 from pointstamp_checker.choosers import UNFAIR_STEPS
+from pointstamp_checker.event_time.wording import telling_time
 from pointstamp_checker.options import PROPERTY_NAMES
 from pointstamp_checker.protocols.instance import Breach
 from pointstamp_checker.scenario import Scenario
@@ -80,6 +81,12 @@ def judged_outputs(
 
 
 def explain(finding: Finding, change: Change) -> str:
+    subject = finding.subject
+    with telling_time(subject.scenario.timeline if isinstance(subject, FlowSubject) else None):
+        return _explanation(finding, change)
+
+
+def _explanation(finding: Finding, change: Change) -> str:
     claim, message = finding.breach
     is_open = not message.endswith(".") and "\n" not in message
     lines = [message[0].upper() + message[1:] + "." * is_open]

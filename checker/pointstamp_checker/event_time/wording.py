@@ -15,7 +15,7 @@ from pointstamp.eventtime.partitions import Ledger, Peaks
 from pointstamp.eventtime.reports import Memory, Report
 from pointstamp.eventtime.timeline import BEGINNING, END, Timeline
 from pointstamp.eventtime.turns import Kept
-from pointstamp.io.marks import Placed
+from pointstamp.io.marks import Placed, Watermark
 from pointstamp_checker.event_time.rows import EventRow, has_events
 from pointstamp_checker.event_time.stages import shown
 
@@ -46,10 +46,13 @@ def in_words(value: Any, brief: Brief) -> str | None:
         case Report(low, _, is_idle):
             return f"watermark at {_at(low)}{', idle' * is_idle}"
         case Peaks(partition, next_offset, _, times):
-            return f"partition {partition!r} reaches {_at(times[-1])} before offset {next_offset}"
+            peak = getattr(times, "parts", times)[-1]  # It may be a snapshot of the list.
+            return f"partition {partition!r} reaches {_at(peak)} before offset {next_offset}"
+        case Watermark(timestamp, partition):
+            return f"Watermark({brief(timestamp)}{f', {partition!r}' * (partition is not None)})"
         case Placed(mark, partition):
             is_end = repr(mark).startswith("ReaderEnded")
-            return "the input ends" if is_end else f"{mark!r} in partition {partition!r}"
+            return "the input ends" if is_end else f"{brief(mark)} in partition {partition!r}"
         case EventRow():
             return _event(brief(value.cells), value.timestamp, value.position)
         case tuple((int(position), tuple(), int(timestamp), own, key)) if position >= timestamp:

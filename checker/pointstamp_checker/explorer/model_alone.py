@@ -14,6 +14,7 @@ from pointstamp_checker.alone.flows import FlowSubject
 from pointstamp_checker.alone.instances import INSTANCES, InstanceSubject
 from pointstamp_checker.alone.stepping import begins_a_checkpoint
 from pointstamp_checker.alone.subject import Finding, Subject, Taken
+from pointstamp_checker.event_time.wording import telling_time
 from pointstamp_checker.explorer.frames import Engine, Frame, Move
 from pointstamp_checker.options import Options
 from pointstamp_checker.protocols.instance import Breach
@@ -64,7 +65,8 @@ class _Alone:
         with self._running(after):
             taken = self._subject.take(node, move)
         if taken.node is not None:
-            after.text = self._subject.describe(node, move)
+            with telling_time(self.scenario.timeline if self.scenario else None):
+                after.text = self._subject.describe(node, move)
             self._explain(frame, after)
         return self._fill(after, taken)
 

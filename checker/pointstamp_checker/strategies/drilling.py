@@ -41,9 +41,9 @@ _BUNDLED: list[tuple[str, Sequence[Callable[[], Dataflow]], int]] = [
     ("scheduling", [scheduling.busy], 10),
     ("guards", [guards.reckless], 6),
     ("failures", [failures.brittle], 6),
-    ("stream", [keeper.keeper], 10),
-    ("weak-stream", [keeper.keeper], 8),
-    ("lenient-stream", [keeper.keeper], 3),
+    ("stream", [keeper.keeper], 18),
+    ("weak-stream", [keeper.keeper], 12),
+    ("lenient-stream", [keeper.keeper], 8),
 ]
 _SHARE_OF_THE_SUITE_LIVES = 16
 _SHARE_OF_A_LIFE = 4
@@ -58,7 +58,7 @@ def streams(benches: Sequence[Bench], is_suite: bool, seed: int) -> list[Stream]
     found: list[Stream] = []
     for name, builds, share in _BUNDLED if is_suite else ():
         if _is_wanted(name, conditions):
-            own = [Bench(_scenario(build, workers), conditions) for build in builds]
+            own = [Bench(scenario_of(build, workers), conditions) for build in builds]
             found.append((None, trials(name, own, Random(f"{seed} {name}")), share))
     if _is_wanted("life", conditions) and is_suite:
         # A check has time for only some of them, so each seed takes others first.
@@ -115,7 +115,7 @@ def _is_wanted(name: str, conditions: Conditions) -> bool:
     return judged.name in conditions.properties and (conditions.crashes > 0 or not needs_crashes)
 
 
-def _scenario(build: Callable[[], Dataflow], workers: int) -> Scenario:
+def scenario_of(build: Callable[[], Dataflow], workers: int) -> Scenario:
     flow, reference = build(), f"{build.__module__}:{build.__name__}"
     oracle = lasting.running_totals if build.__module__ == lasting.__name__ else None
     scenario = Scenario(build.__name__, flow, {}, workers, reference, oracle=oracle)

@@ -71,10 +71,18 @@ def partitions() -> ps.Dataflow:
     return flow
 
 
+def one_timer() -> ps.Dataflow:
+    """Small enough to exhaust on two workers."""
+    return _reminding([[("a", 1)]])
+
+
 def timer() -> ps.Dataflow:
     """The watermark stops at the very time of a timer, and nothing else wakes its key."""
+    return _reminding([[("a", 1)], [ps.Watermark(3)], []])
+
+
+def _reminding(sample: list[list[Any]]) -> ps.Dataflow:
     flow = ps.Dataflow()
-    sample: list[list[Any]] = [[("a", 1)], [ps.Watermark(3)], []]
     events = flow.events("events", time=_time, sample=sample)
     events.key_by(_key).compute(Reminder).output("fired")
     return flow
@@ -107,9 +115,9 @@ def merging() -> ps.Dataflow:
 
 
 def rising() -> ps.Dataflow:
-    """For a drill. Judged by the watermark at the end of its epoch, a record would be late."""
+    """For a drill. Only the right watermark makes each epoch's first record late, and no other."""
     flow = ps.Dataflow()
-    sample = [list(range(start, start + 4)) for start in range(0, 24, 4)]
+    sample = [[start - 3, *range(start, start + 4)] for start in range(0, 16, 4)]
     flow.events("events", time=int, sample=sample).output("kept")
     return flow
 
@@ -149,6 +157,7 @@ Results = Callable[..., dict[str, list[Any]]]
 
 TIMED: dict[Callable[[], ps.Dataflow], Results] = {
     partitions: _kept,
+    one_timer: _reminded,
     timer: _reminded,
     timers: _fired,
     alarms: _counts,

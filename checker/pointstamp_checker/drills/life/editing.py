@@ -10,6 +10,7 @@ from pointstamp.recovery.manifest import Manifest
 from pointstamp_checker.drills.life.drill import MovingLifeDrill
 from pointstamp_checker.drills.life.job import Command, Job
 from pointstamp_checker.suite import lasting
+from pointstamp_spec.actions import Receive
 from pointstamp_spec.plan import Plan
 from pointstamp_spec.program import Program
 
@@ -43,8 +44,11 @@ class EditingDrill(MovingLifeDrill):
     def edit(self, random: Random) -> None:
         if self._edits.intersection(lasting.LAST_EDITS):
             return
-        self.work(random)
-        self.job.workers.pile_up(random)
+        if random.random() < 0.5:
+            self.work(random)
+            self.job.workers.pile_up(random)
+        else:
+            self._withhold(Receive, random)
         self.checkpoint(random)
         old, manifest = self.job.command, self.job.coordinator.manifest
         edit = random.choice([each for each in lasting.EDITS if each not in self._edits])

@@ -31,21 +31,12 @@ class UnevenLifeDrill(MovingLifeDrill):
         return names
 
     def outrun(self, random: Random) -> None:
-        self._admit_epoch()
-        self.tell("it does all that it can while one worker puts off its notifications")
-        self.job.workers.withhold(Notify, random.randrange(len(self.job.cores)), random)
-        self._check()
+        """The others end an epoch that one worker has yet to end."""
+        self._withhold(Notify, random)
 
     def crowd(self, random: Random) -> None:
-        self._admit_epoch()
-        self.tell("it does all that it can while one worker puts off its messages")
-        self.job.workers.withhold(Receive, random.randrange(len(self.job.cores)), random)
-        self._check()
+        self._withhold(Receive, random)
 
     def lag(self, random: Random) -> None:
         self._wait_for_straggler(self.job, random)
         self._check()
-
-    def _admit_epoch(self) -> None:
-        self.job.workers.horizons = [self._horizon] * len(self.job.cores)
-        self._horizon += 1

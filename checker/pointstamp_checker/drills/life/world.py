@@ -16,6 +16,7 @@ from pointstamp_checker.drills.life.sinks import Destination
 from pointstamp_checker.drills.life.workers import MOST_STEPS, without_checkpoints
 from pointstamp_checker.history import Event
 from pointstamp_checker.systems.disk import SimulatedDisk
+from pointstamp_spec.actions import Action
 from pointstamp_spec.program import Program
 from pointstamp_spec.properties import RECOVERY_EQUIVALENCE
 
@@ -128,6 +129,14 @@ class World(Drill, ABC):
         self._horizon += random.random() * self._epochs / 5
         self.tell("it does all that it can while one worker's input lags")
         self._settle(job, random)
+
+    def _withhold(self, kind: type[Action], random: Random) -> None:
+        job = self.job
+        job.workers.horizons = [self._horizon] * len(job.cores)
+        self._horizon += 1
+        self.tell(f"it does all that it can, but one worker takes no {kind.__name__.lower()} step")
+        job.workers.withhold(kind, random.randrange(len(job.cores)), random)
+        self._check()
 
     def _settle(self, job: Job, random: Random) -> None:
         is_idle = any(not job.step(random) for _ in range(MOST_STEPS))
