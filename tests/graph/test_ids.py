@@ -45,6 +45,11 @@ def test_an_edge_needs_both_ends(missing):
         simulate(load_flow("components"), {"edges": [[("1", "2"), ("3", missing)]]})
 
 
+def test_a_header_among_the_edges_is_refused():
+    with pytest.raises(ps.InputError, match="is a header"):
+        simulate(load_flow("components"), {"edges": [[("src", "dst"), ("1", "2")]]})
+
+
 def labels_of(columns, edges):
     flow = ps.Dataflow()
     Graph(flow.input("edges", columns).to_columns()).weak_components().output("labels")

@@ -38,7 +38,10 @@ def narrowed(batch: pa.RecordBatch, port: int, values: Sequence[str], parse: boo
             raise ps.InputError(f"{what} lacks its {name}: {row}")
         columns[name] = column
     width = max(ID_TYPES.index(columns[name].type) for name in _ID_COLUMNS[port])
-    return _widened(pa.record_batch(columns), port, width)
+    batch = _widened(pa.record_batch(columns), port, width)
+    if parse and port == EDGES and ID_TYPES[width] == pa.string():
+        _refuse_header(batch)
+    return batch
 
 
 def width_of(batch: pa.RecordBatch) -> list[int]:
@@ -91,6 +94,12 @@ def _widened(batch: pa.RecordBatch, port: int, width: int) -> pa.RecordBatch:
         if batch.column(position).type != ID_TYPES[width]:
             batch = batch.set_column(position, name, batch.column(position).cast(ID_TYPES[width]))
     return batch
+
+
+def _refuse_header(edges: pa.RecordBatch) -> None:
+    """Taken for an edge, it would quietly turn every id into text."""
+    if pc.and_(pc.equal(edges["src"], "src"), pc.equal(edges["dst"], "dst")).true_count:
+        raise ps.InputError("the edge from 'src' to 'dst' is a header; in .txt, put # before it")
 
 
 def _as_ids(column: pa.Array, name: str, parse: bool) -> pa.Array:

@@ -57,6 +57,7 @@ class Superstep:
             # A batch with no second column only wakes its vertices.
             channel = batch.field(1).name if batch.num_columns > 1 else None
             channels.setdefault(channel, []).append(batch)
+        # No vertex is woken twice, so counting is enough.
         are_all_awake = sum(map(len, channels.get(None, []))) == len(shard.vertices)
         if are_all_awake:
             del channels[None]
