@@ -22,14 +22,12 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 import pointstamp as ps
 
 PEER = Path(__file__).parent / "timely"
 WORKERS = 2
 ROWS_PER_BATCH = 65_536
-ONE = pa.scalar(1)
 
 
 class Barrier(ps.Vertex):
@@ -57,12 +55,16 @@ def barrier_flow(rounds: int, report: Path) -> ps.Dataflow:
 
 
 class Step(ps.Vertex):
-    """Port 0 goes round. Port 1 gets the instants of starting and ending, and the sums."""
+    """Port 0 goes round. Port 1 gets the instants of starting and ending, and the sums.
+
+    Each exchange halves a batch, so this joins the halves. Timely's exchange does that itself.
+    """
 
     wants_arrow = True
 
     def __init__(self, rounds: int, records: int) -> None:
         self.rounds, self.records = rounds, records
+        self.held: dict[ps.Time, list[pa.RecordBatch]] = {}
 
     def on_start(self, time: ps.Time) -> None:
         self.send_by(1, (perf_counter_ns(), 0), time)
@@ -72,11 +74,24 @@ class Step(ps.Vertex):
             self.send_batch(0, numbers.slice(start, ROWS_PER_BATCH), time)
 
     def on_batch(self, port: int, batch: pa.RecordBatch, time: ps.Time) -> None:
-        numbers = pc.add(batch.column(0), ONE)
-        if time.counters[0] < self.rounds:
-            self.send_batch(0, pa.RecordBatch.from_arrays([numbers], schema=batch.schema), time)
+        held = self.held.setdefault(time, [])
+        held.append(batch)
+        if sum(map(len, held)) >= ROWS_PER_BATCH:
+            self.pass_on(time)
         else:
-            self.send_by(1, (perf_counter_ns(), pc.sum(numbers).as_py()), time)
+            self.notify_at(time)
+
+    def on_notify(self, time: ps.Time) -> None:
+        if time in self.held:
+            self.pass_on(time)
+
+    def pass_on(self, time: ps.Time) -> None:
+        numbers = np.concatenate([batch.column(0).to_numpy() for batch in self.held.pop(time)])
+        numbers += 1
+        if time.counters[0] < self.rounds:
+            self.send_batch(0, pa.record_batch({"n": numbers}), time)
+        else:
+            self.send_by(1, (perf_counter_ns(), int(numbers.sum())), time)
 
 
 def exchange_flow(rounds: int, records: int) -> ps.Dataflow:

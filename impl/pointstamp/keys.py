@@ -23,11 +23,12 @@ from numpy.typing import NDArray
 
 from pointstamp.errors import JobError
 
-KEY_GROUPS = 1024
+_GROUP_BITS = 10
+KEY_GROUPS = 1 << _GROUP_BITS
 
 _MASK = 2**64 - 1
 _GOLDEN = 0x9E3779B97F4A7C15
-_GROUP_SHIFT = 64 - 10
+_GROUP_SHIFT = 64 - _GROUP_BITS
 _TEXT, _BYTES, _NONE, _TUPLE = (tag << 32 for tag in range(1, 5))
 _UNIX_EPOCH = datetime.datetime(1970, 1, 1)
 _MICROSECOND = datetime.timedelta(microseconds=1)
@@ -88,11 +89,13 @@ def row_hashes(batch: pa.RecordBatch, columns: Sequence[str]) -> Hashes:
 
 def owner(group: Any, workers: int) -> Any:
     """The worker that holds a key group until it is moved, or each of an array of them."""
-    return group * workers // KEY_GROUPS
+    return group * workers >> _GROUP_BITS  # NumPy shifts much faster than it divides.
 
 
 def _groups(hashes: Hashes) -> Indices:
-    return ((hashes * np.uint64(_GOLDEN)) >> np.uint64(_GROUP_SHIFT)).view(np.int64)
+    groups = hashes * np.uint64(_GOLDEN)
+    groups >>= np.uint64(_GROUP_SHIFT)
+    return groups.view(np.int64)
 
 
 def _mix(value: int) -> int:

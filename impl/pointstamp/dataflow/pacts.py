@@ -6,7 +6,7 @@ from itertools import compress
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from pointstamp.batches import as_arrow, as_rows, require_columns
@@ -127,10 +127,15 @@ class Exchange:
 
 
 def _split(batch: Batch, owners: NDArray[Any], workers: int) -> Routes:
-    if len(batch) and owners.min() == owners.max():
-        return [(int(owners[0]), batch)]  # It has one receiver, and is not copied.
-    parts = [batch.filter(pa.array(owners == worker)) for worker in range(workers)]
-    return [(receiver, part) for receiver, part in enumerate(parts) if len(part)]
+    routes = []
+    for receiver in range(workers):
+        # Taking rows by number is several times faster than Arrow's filter on a scattered mask.
+        (rows,) = (owners == receiver).nonzero()
+        if 0 < len(rows) < len(batch):
+            routes.append((receiver, pc.take(batch, rows, boundscheck=False)))
+        elif len(rows):
+            return [(receiver, batch)]  # It has one receiver, and is not copied.
+    return routes
 
 
 def _distribute(records: list[Any], owners: list[int]) -> Routes:

@@ -35,8 +35,12 @@ class CountedAntichain:
 
     def covers(self, stamp: Stamp) -> bool:
         """Whether a time at or before `stamp` is present."""
-        steps = bisect_right(self.least, stamp[1], key=_counters_of)
-        return steps > 0 and self.least[steps - 1][0] <= stamp[0]
+        least = self.least
+        if len(least) == 1:  # As it is unless epochs overlap in a loop.
+            epoch, counters = least[0]
+            return epoch <= stamp[0] and counters <= stamp[1]
+        steps = bisect_right(least, stamp[1], key=_counters_of)
+        return steps > 0 and least[steps - 1][0] <= stamp[0]
 
     def update(self, stamp: Stamp, change: int) -> Sequence[tuple[Stamp, int]]:
         """Change a count. Returns the times that joined (+1) and left (-1) the least ones."""
@@ -59,7 +63,10 @@ class CountedAntichain:
             self._epochs[counters] = [epoch]
             insort(self._counters, counters)
         least = self.least
-        if least and self.covers(stamp):
+        if not least:
+            least.append(stamp)
+            return [(stamp, +1)]
+        if self.covers(stamp):
             return ()
         changes = [(stamp, +1)]
         start = end = bisect_left(least, counters, key=_counters_of)
@@ -80,15 +87,19 @@ class CountedAntichain:
         if not self._epochs:
             self.least.clear()
             return [(stamp, -1)]
-        step = bisect_left(self.least, counters, key=_counters_of)
-        if self.least[step : step + 1] != [stamp]:
+        least = self.least
+        step = bisect_left(least, counters, key=_counters_of) if len(least) > 1 else 0
+        if step == len(least) or least[step] != stamp:
             return ()
-        self.least[step : step + 1] = uncovered = self._uncovered_by(step)
-        return [(stamp, -1)] + [(other, +1) for other in uncovered]
+        least[step : step + 1] = uncovered = self._uncovered_by(step)
+        changes = [(stamp, -1)]
+        for other in uncovered:
+            changes.append((other, +1))
+        return changes
 
     def _uncovered_by(self, step: int) -> list[Stamp]:
         """The times that become least when this step of the staircase goes."""
-        least, counters = self.least, self._counters
+        least, counters, epochs = self.least, self._counters, self._all_epochs
         lowest_epoch = least[step - 1][0] if step else math.inf
         start = bisect_left(counters, least[step][1])
         end = bisect_left(counters, least[step + 1][1]) if step + 1 < len(least) else len(counters)
@@ -99,6 +110,6 @@ class CountedAntichain:
                 lowest_epoch = epoch
                 uncovered.append((epoch, counters[index]))
                 # Any epoch before the step's would have been a step already.
-                if epoch == self._all_epochs[bisect_left(self._all_epochs, least[step][0])]:
+                if bisect_left(epochs, epoch) == bisect_left(epochs, least[step][0]):
                     break
         return uncovered

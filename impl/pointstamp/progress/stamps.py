@@ -16,14 +16,17 @@ Point = tuple[Stamp, int]
 
 Changes = list[tuple[Point, int]]
 
+# Finding a member in its enum takes as long as the rest of `along`.
+_INGRESS, _EGRESS = Crossing.INGRESS, Crossing.EGRESS
+
 
 def along(crossings: tuple[Crossing, ...], stamp: Stamp) -> Stamp:
     """The time with which something arrives, if it was sent at `stamp` over `crossings`."""
     epoch, counters = stamp
     for crossing in crossings:
-        if crossing is Crossing.INGRESS:
+        if crossing is _INGRESS:
             counters = (*counters, 0)
-        elif crossing is Crossing.EGRESS:
+        elif crossing is _EGRESS:
             counters = counters[:-1]
         else:
             counters = (*counters[:-1], counters[-1] + 1)

@@ -35,7 +35,7 @@ def encode_batch(batch: Any, where: str) -> Body:
 
 def decode_batch(body: Body, where: str) -> Any:
     if body[0] != _PICKLE:
-        return pa.ipc.open_stream(pa.py_buffer(body)).read_next_batch()
+        return pa.ipc.open_stream(pa.BufferReader(body)).read_next_batch()
     try:
         return pickle.loads(body)
     except Exception as error:
@@ -46,7 +46,7 @@ def decode_batch(body: Body, where: str) -> Any:
 
 def encode_envelope(envelope: Envelope) -> Frame:
     if isinstance(envelope, Progress):
-        return ("progress", *envelope), b""
+        return ("progress", envelope.sender, envelope.changes), b""
     if isinstance(envelope, Pressure):
         return ("pressure", *envelope), b""
     if isinstance(envelope, Marker):
@@ -56,7 +56,7 @@ def encode_envelope(envelope: Envelope) -> Frame:
 
 def decode_envelope(header: Header, body: Body) -> Envelope:
     if header[0] == "progress":
-        return Progress(*header[1:])
+        return Progress(header[1], header[2])
     if header[0] == "pressure":
         return Pressure(*header[1:])
     if header[0] == "marker":

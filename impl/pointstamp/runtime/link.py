@@ -45,13 +45,13 @@ class Link:
         """Add a frame to the backlog, so that one `write` can carry several."""
         pickled = pickle.dumps(header, pickle.HIGHEST_PROTOCOL)
         position = self._rings.put(body) if len(body) >= _SHARED_FROM_BYTES else None
-        self._unwritten += _PREFIX.pack(
-            len(pickled), len(body), _ON_SOCKET if position is None else position
-        )
-        self._unwritten += pickled
+        unwritten = self._unwritten
         if position is None:
-            self._unwritten += body
-        self.backlog = len(self._unwritten)
+            unwritten += _PREFIX.pack(len(pickled), len(body), _ON_SOCKET) + pickled
+            unwritten += body
+        else:
+            unwritten += _PREFIX.pack(len(pickled), len(body), position) + pickled
+        self.backlog = len(unwritten)
 
     def write(self) -> None:
         """Write as much of the backlog as the socket will take."""

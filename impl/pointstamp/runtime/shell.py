@@ -7,6 +7,7 @@ import sys
 from collections import deque
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from operator import attrgetter
 from time import monotonic
 from typing import Any
 
@@ -48,6 +49,8 @@ _FEED_STEP_BYTES = FEED_WINDOW_BYTES // 8
 
 # How long a busy worker goes without announcing its progress and looking at its sockets.
 _TURN_SECONDS = 0.002
+
+_backlog_of = attrgetter("backlog")
 
 
 @dataclass(frozen=True)
@@ -129,7 +132,9 @@ class Shell:
 
     def carry(self, effects: list[Effect]) -> None:
         for effect in effects:
-            if isinstance(effect, Emit):
+            if isinstance(effect, Progress):
+                self._tell_peers(effect)
+            elif isinstance(effect, Emit):
                 self._emit(effect)
             elif isinstance(effect, Complete):
                 self._supervisor.queue(("complete", *effect))
@@ -140,7 +145,7 @@ class Shell:
                 self._carry_other(effect)
 
     def peer_backlog(self) -> int:
-        return sum([peer.backlog for peer in self._peers.values()])
+        return sum(map(_backlog_of, self._peers.values()))
 
     def output_backlog(self) -> int:
         return self._supervisor.backlog
@@ -171,8 +176,7 @@ class Shell:
         return monotonic() < self._deadline
 
     def _wait(self, is_busy: bool) -> None:
-        has_input = self._intake or self._unread or self._readers.feedings
-        has_work = is_busy or (has_input and self._accepts_input())
+        has_work = is_busy or (self._has_input() and self._accepts_input())
         for link in self._waiter.wait(0 if has_work else math.inf):
             if link.backlog:
                 link.write()
@@ -217,6 +221,9 @@ class Shell:
 
     # Input
 
+    def _has_input(self) -> bool:
+        return bool(self._intake or self._unread or self._readers.feedings)
+
     def _accepts_input(self) -> bool:
         return self._scheduler.accepts_input()
 
@@ -227,7 +234,7 @@ class Shell:
             name, value = self._readers.offers.popleft()
             for peer in self._peers.values():
                 peer.send(("gather", name, self._core.worker), encode_batch(value, name))
-        if self._accepts_input():
+        if self._has_input() and self._accepts_input():
             if not self._intake:
                 self._take_from_supervisor()
                 self._take_from_readers()
@@ -262,9 +269,13 @@ class Shell:
     # Output
 
     def _carry_other(self, effect: Effect) -> None:
-        assert isinstance(effect, (Progress, Pressure, Marker))
+        assert isinstance(effect, (Pressure, Marker))
+        self._tell_peers(effect)
+
+    def _tell_peers(self, envelope: Progress | Pressure | Marker) -> None:
+        header, body = encode_envelope(envelope)
         for peer in self._peers.values():
-            peer.send(*encode_envelope(effect))
+            peer.send(header, body)
 
     def _emit(self, emit: Emit) -> None:
         where = f"output {emit.output!r}"

@@ -12,6 +12,7 @@ from pointstamp.runtime.link import Link
 
 _SHORT_SECONDS = 0.0005
 _LONGEST_SECONDS = 3600
+_READ_OR_WRITE = select.POLLIN | select.POLLOUT
 
 
 class Waiter:
@@ -32,10 +33,9 @@ class Waiter:
     def wait(self, timeout: float = math.inf) -> list[Link]:
         """The links that can be read, or can write some of a backlog."""
         for descriptor, link in self._links.items():
-            interest = select.POLLIN
-            if link.backlog:
-                interest |= select.POLLOUT
-            self._watch(descriptor, 0 if link.is_closed else interest)
+            interest = 0 if link.is_closed else _READ_OR_WRITE if link.backlog else select.POLLIN
+            if interest != self._interests[descriptor]:
+                self._watch(descriptor, interest)
         ready = []
         for descriptor, _ in self._sleep(timeout) if timeout else self._poller.poll(0):
             if descriptor in self._links:
@@ -60,8 +60,6 @@ class Waiter:
         return events
 
     def _watch(self, descriptor: int, interest: int) -> None:
-        if interest == self._interests[descriptor]:
-            return
         self._interests[descriptor] = interest
         if interest:
             self._poller.register(descriptor, interest)

@@ -72,7 +72,7 @@ class RuntimeContext:
         self._check_shape(guarantee)
         if capability is not None:
             self._check_capability("ask for a notification", capability)
-            if not guarantee <= capability:
+            if guarantee is not capability and not guarantee <= capability:
                 raise JobError(
                     f"a notification at {guarantee} cannot hold a capability for {capability}, "
                     "which is not at or after it"
@@ -98,10 +98,12 @@ class RuntimeContext:
             if held is time:
                 return
         self._check_shape(time)
-        if not any(held <= time for held in self._capabilities):
-            times = " and ".join(map(str, self._capabilities))
-            holds = f"only a capability for {times}" if times else "no capability"
-            raise JobError(f"cannot {act} at time {time}: the callback holds {holds}")
+        for held in self._capabilities:
+            if held <= time:
+                return
+        times = " and ".join(map(str, self._capabilities))
+        holds = f"only a capability for {times}" if times else "no capability"
+        raise JobError(f"cannot {act} at time {time}: the callback holds {holds}")
 
     def _check_shape(self, time: Time) -> None:
         if not isinstance(time, Time) or not isinstance(time.counters, tuple):

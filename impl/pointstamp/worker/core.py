@@ -186,7 +186,7 @@ class WorkerCore:
         try:
             getattr(vertex, callback)(*arguments)
             sendings, requests = context.end()
-            effects = self._send(stage, sendings)
+            effects = self._send(stage, sendings) if sendings else []
         except Exception as error:
             raise failure(f"operator {stage!r}", error) from error
         for guarantee, capability in requests:
@@ -241,8 +241,9 @@ class WorkerCore:
             self.unsent[point] = total
 
     def _count_capability(self, stage: str, time: Time, change: int) -> None:
+        stamp = time.epoch, time.counters
         for location in self._locations.outputs[stage]:
-            self._count(((time.epoch, time.counters), location), change)
+            self._count((stamp, location), change)
 
     def _apply(self, changes: Changes) -> list[Effect]:
         effects: list[Effect] = []

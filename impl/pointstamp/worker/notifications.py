@@ -42,7 +42,11 @@ class Requests:
 
     def due(self) -> list[Stamp]:
         """The requests that follow no other, and that every input frontier has passed."""
-        due = self._guarantees.least
-        for frontier in self._input_frontiers:
-            due = [stamp for stamp in due if not frontier.covers(stamp)]
-        return list(due)
+        due = []
+        for stamp in self._guarantees.least:
+            for frontier in self._input_frontiers:
+                if frontier.covers(stamp):
+                    break
+            else:
+                due.append(stamp)
+        return due

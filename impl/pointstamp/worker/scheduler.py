@@ -44,6 +44,9 @@ class Scheduler:
         self._budget = budget
         self._congested: set[int] = set()
         self._steps = 0
+        # These recur in every round of a loop, and take as long to make as to choose.
+        self._flush = Flush(core.worker)
+        self._learn_from = [Learn(core.worker, sender) for sender in range(core.workers)]
 
     def start(self) -> None:
         for action in self.core.starts():
@@ -74,7 +77,7 @@ class Scheduler:
             self._take(action)
             if not has_time():
                 if self.core.unsent:
-                    self._take(Flush(self.core.worker))
+                    self._take(self._flush)
                 break
         self._signal_pressure()
         return action is not None
@@ -89,15 +92,16 @@ class Scheduler:
     def _choose(self) -> Action | None:
         core = self.core
         if core.announcements.size:
-            return Learn(core.worker, next(iter(core.announcements)))
+            return self._learn_from[next(iter(core.announcements))]
+        has_work = core.messages.size or core.due or core.feedings.size
         # A sink drains whatever the workers do, so it is safe to wait for one.
-        if self._transport.output_backlog() <= self._budget:
+        if has_work and self._transport.output_backlog() <= self._budget:
             self._steps += 1
             if self._steps % _PATIENCE == 0 and (action := self._overdue()):
                 return action
             if action := self._receive() or self._notify() or self._feed():
                 return action
-        return Flush(core.worker) if core.unsent else None
+        return self._flush if core.unsent else None
 
     def _overdue(self) -> Action | None:
         return self._notify() if self._steps // _PATIENCE % 2 else self._feed()
