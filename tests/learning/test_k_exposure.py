@@ -35,6 +35,11 @@ def test_ties_self_loops_repeats_and_later_edges(run):
     }
 
 
+def test_spaces_and_the_encoding_of_accents_make_no_other_user():
+    inputs = {"edges": [[("a", " zoe\u0308")]], "uses": [[("a", "x", 1), ("zo\xeb", "x", 2)]]}
+    assert simulate(build(), inputs)["exposures"] == {0: [("x", "a", 0), ("x", "zo\xeb", 1)]}
+
+
 def test_files_with_dates(tmp_path):
     (tmp_path / "edges.csv").write_text("src,dst\n007,7\n")
     uses = "user,hashtag,time\n007,a,2024-01-02T00:00:00Z\n7,a,2024-01-01T00:00:00Z\n"

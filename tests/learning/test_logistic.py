@@ -57,7 +57,7 @@ def test_a_csv_file_with_text_labels_and_a_column_to_leave_out(tmp_path):
     with (tmp_path / "iris.csv").open("w", newline="") as file:
         named = zip(iris.data.tolist(), iris.target_names[iris.target], strict=True)
         csv.writer(file).writerows(
-            [["x0", "x1", "x2", "x3", "kind"], *([*point, kind] for point, kind in named)]
+            [["x0", "X1", "x2", "x3", "Kind"], *([*point, kind] for point, kind in named)]
         )
     flow = build(label="kind", features="x0, x1", positive="virginica")
     found = ps.run(flow, {"rows": tmp_path / "iris.csv"}, workers=2)["weights"][0]

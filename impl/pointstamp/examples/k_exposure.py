@@ -12,6 +12,7 @@ from datetime import datetime
 from functools import partial
 from operator import add, itemgetter
 from typing import Any
+from unicodedata import normalize
 
 import pointstamp as ps
 
@@ -68,8 +69,8 @@ class Answers(ps.Vertex):
 
 
 def tidy(name: str, row: Row) -> Row:
-    """Ids are text, and the spaces around them mean nothing."""
-    values = tuple(value.strip() if isinstance(value, str) else value for value in row)
+    """Ids are text. The spaces around one mean nothing, nor does how its accents are encoded."""
+    values = tuple(normalize("NFC", v.strip()) if isinstance(v, str) else v for v in row)
     if None in values or "" in values:
         raise ps.InputError(f"input {name!r}: a value is missing in the row {row}")
     return values

@@ -32,7 +32,8 @@ class Reading:
     def names(self, row: Row) -> tuple[str, ...]:
         if not isinstance(row, Mapping):
             raise ps.InputError(f"a training row must have named columns, unlike {row!r}")
-        names = sorted(set(row) - {self.label} if self.features is None else self.features)
+        others = set(row) - {_as_spelt(row, self.label)}
+        names = sorted(others if self.features is None else self.features)
         if len(names) > MAX_FEATURES:
             raise ps.InputError(f"there are {len(names):,} features; the limit is {MAX_FEATURES:,}")
         if INTERCEPT in names:
@@ -42,8 +43,8 @@ class Reading:
     def matrix(self, rows: list[Row], names: tuple[str, ...]) -> Floats:
         """The labels, and then the features."""
         try:
-            columns = [_numbers(name, [row[name] for row in rows]) for name in names]
-            labels = [self._label(row[self.label]) for row in rows]
+            columns = [_numbers(name, _column(rows, name)) for name in names]
+            labels = list(map(self._label, _column(rows, self.label)))
         except KeyError as missing:
             found = ", ".join(next(row for row in rows if missing.args[0] not in row))
             raise ps.InputError(f"there is no column {missing} in a row of: {found}") from None
@@ -67,6 +68,17 @@ class Reading:
 
 def differing_features(some: Sequence[str], others: Sequence[str]) -> ps.InputError:
     return ps.InputError(f"only some rows have the column {min(set(some) ^ set(others))!r}")
+
+
+def _as_spelt(row: Row, name: str) -> str:
+    """The row's own name for a column, which may differ in case."""
+    alike = [] if name in row else [own for own in row if own.casefold() == name.casefold()]
+    return alike[0] if len(alike) == 1 else name
+
+
+def _column(rows: list[Row], name: str) -> list[Any]:
+    spelling = _as_spelt(rows[0], name)
+    return [row[spelling] for row in rows]
 
 
 def _number(value: Any) -> float:
