@@ -16,6 +16,7 @@ import pointstamp as ps
 from pointstamp.examples import incremental_components, mentions
 
 UPDATES = 100
+EDGES_PER_SEND = 50_000
 NEW_EDGES = [(1_000_000 + i, 7 * i) for i in range(UPDATES)]
 """As in `pathway_incremental_jobs`."""
 
@@ -36,9 +37,12 @@ def components(ctx: Context, ranked: bool) -> Figures:
         job.subscribe("labels", lambda epoch, records: changes.append(records))
         handle, probe = job.input("edges"), job.probe("labels")
 
-        def seconds_for(batch: Iterable[Edge], diff: int) -> float:
+        def seconds_for(batch: list[Edge], diff: int) -> float:
             start = time.perf_counter()
-            handle.send_epoch([(src, dst, diff) for src, dst in batch])
+            for first in range(0, len(batch), EDGES_PER_SEND):
+                last = first + EDGES_PER_SEND
+                send = handle.send_batch if last < len(batch) else handle.send_epoch
+                send([(src, dst, diff) for src, dst in batch[first:last]])
             probe.wait(handle.epoch - 1)
             return time.perf_counter() - start
 
