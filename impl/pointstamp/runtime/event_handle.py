@@ -13,7 +13,7 @@ from pointstamp.io.marks import ReaderEnded, count_records
 from pointstamp.runtime.injector import Injector
 from pointstamp.runtime.inputs import InputHandle
 from pointstamp.runtime.recovering_supervisor import RecoveringSupervisor
-from pointstamp.runtime.supervisor import Supervisor, _encode
+from pointstamp.runtime.supervisor import Supervisor
 from pointstamp.runtime.ticker import Ticker
 from pointstamp_spec.program import Feeding
 from pointstamp_spec.vertex import Batch
@@ -79,17 +79,9 @@ class EventHandle(InputHandle):
         self._records += records
         try:
             if isinstance(threading.current_thread(), Ticker):
-                self._feed_without_waiting(feedings)
+                self._supervisor.feed_tick(self._declaration.name, feedings)
             else:
                 self._feed(feedings)
         except InputError:
             self._records -= records
             raise
-
-    def _feed_without_waiting(self, feedings: dict[int, Feeding]) -> None:
-        """A subscriber that uses the handle waits for the tick, and is the one to make room."""
-        name, supervisor = self._declaration.name, self._supervisor
-        frames = {worker: _encode(name, feeding) for worker, feeding in feedings.items()}
-        with supervisor._changed:
-            if not supervisor.is_ending:
-                supervisor._deliver(name, feedings, frames)

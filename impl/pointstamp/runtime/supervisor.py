@@ -85,6 +85,16 @@ class Supervisor(Crew):
             for worker in frames:
                 self._wait_for_room(worker)
 
+    def feed_tick(self, name: str, feedings: dict[int, Feeding]) -> None:
+        """As `feed`, but without waiting for room, and a job that is ending gets nothing.
+
+        A subscriber that uses the input's handle waits for the tick, and is the one to make room.
+        """
+        frames = {worker: _encode(name, feeding) for worker, feeding in feedings.items()}
+        with self._changed:
+            if not self.is_ending:
+                self._deliver(name, feedings, frames)
+
     # Feeding. All these hold the lock.
 
     def _wait_for_room(self, worker: int) -> None:
