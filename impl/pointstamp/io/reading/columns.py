@@ -1,4 +1,7 @@
-"""Gives columns the names and types that an input declares, without changing a value."""
+"""Gives columns the names and types that an input declares, without changing a value.
+
+The one exception is a time that is finer than a microsecond, which is rounded down.
+"""
 
 import unicodedata
 from collections import defaultdict
@@ -10,9 +13,10 @@ import pyarrow.compute as pc
 from pyarrow import types
 
 from pointstamp.io.reading.parser import MalformedError
-from pointstamp.io.reading.spelling import Spelling, is_number
+from pointstamp.io.reading.spelling import Spelling, is_in_microseconds, is_number
 from pointstamp.io.search import smaller_parts
 from pointstamp.io.wording import listed, shown
+from pointstamp.whole_rows import python_value
 
 
 def folded(name: str) -> str:
@@ -41,6 +45,27 @@ def positions_of(wanted: Sequence[str], names: Sequence[str]) -> list[int]:
             raise MalformedError(f"{len(found)} columns are named {shown(name)}")
         positions += found
     return positions
+
+
+def distinct_names(names: Sequence[str]) -> list[str]:
+    """A name that has come before gets its column's number.
+
+    >>> distinct_names(["note", "", "note", ""])
+    ['note', '', 'note_3', 'column_4']
+    """
+    taken, distinct = set(names), dict[str, None]()
+    for number, name in enumerate(names, 1):
+        own = name
+        while own in distinct or (own != name and own in taken):
+            own = f"{own or 'column'}_{number}"
+        distinct[own] = None
+    return list(distinct)
+
+
+def whole_row_names(names: Sequence[str], declared: Sequence[str]) -> list[str]:
+    """A file's names as its late rows have them: distinct, and spelled as they are declared."""
+    spelled = dict(zip(positions_of(declared, names), declared, strict=True))
+    return distinct_names([spelled.get(position, name) for position, name in enumerate(names)])
 
 
 def conform(values: pa.Array, field: pa.Field, spelling: Spelling) -> pa.Array:
@@ -81,11 +106,19 @@ def _converted(values: pa.Array, field: pa.Field, spelling: Spelling) -> pa.Arra
             return pa.nulls(len(values), field.type)
         if types.is_string(values.type) and not _is_text(field.type):
             return spelling.parse(values, field)
+        if is_in_microseconds(field.type) and types.is_timestamp(values.type):
+            values = _floored(values)
         if _converts(values.type, field.type):
             return values.cast(field.type)
     except pa.ArrowException:
         pass
-    raise misfit(values[0].as_py(), field)
+    raise misfit(python_value(values[0]), field)
+
+
+def _floored(times: pa.Array) -> pa.Array:
+    if times.type.unit != "ns":
+        return times
+    return pc.floor_temporal(times.view(pa.timestamp("ns")), unit="microsecond").view(times.type)
 
 
 def misfit(value: object, field: pa.Field) -> MalformedError:

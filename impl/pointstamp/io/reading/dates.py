@@ -7,6 +7,7 @@ whatever is missing from today's date. Here each spelling is read one way, or re
 import re
 from datetime import UTC, datetime, timedelta, timezone
 from decimal import Decimal
+from math import floor
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -25,20 +26,23 @@ _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? )?"
 _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th|\.)?"
 _MONTH = r"(?P<month>[a-z]{3,9})\.?"
 _YEAR = r"(?P<year>\d{4})"
-_TIME = (
-    r"(?:(?:[T:]|,? +)(?P<hour>\d\d?):(?P<minute>\d\d)"
-    r"(?::(?P<second>\d\d)(?:[.,](?P<fraction>\d{1,9}))?)?"
-    r"(?:[ \u202f]?(?P<half>[ap])m)?"
-    r" ?(?:Z|UTC|GMT)?(?:(?P<sign>[-+])(?P<hours>\d\d)(?::?(?P<minutes>[0-5]\d))?)?)?"
+_SECOND = r"(?P<second>\d\d)(?:[.,](?P<fraction>\d{1,9}))?"
+_ZONE = r" ?(?:Z|UTC|GMT)?(?:(?P<sign>[-+])(?P<hours>\d\d)(?::?(?P<minutes>[0-5]\d))?)?"
+_TIME_OF_DAY = (
+    rf"(?P<hour>\d\d?):(?P<minute>\d\d)(?::{_SECOND})?(?:[ \u202f]?(?P<half>[ap])m)?{_ZONE}"
 )
+_TIME = rf"(?:(?:[T:]|,? +){_TIME_OF_DAY})?"
+_BASIC_DATE = rf"{_YEAR}(?P<month>\d\d)(?P<day>\d\d)"
 _SPELLINGS = [
-    re.compile(_WEEKDAY + date + _TIME, re.IGNORECASE | re.ASCII)
-    for date in (
-        rf"(?P<first>\d\d?)(?P<gap>[-/.])(?P<other>\d\d?)(?P=gap){_YEAR}",
-        rf"{_YEAR}(?P<gap>[-/.])(?P<month>\d\d?)(?P=gap)(?P<day>\d\d?)",
-        rf"{_YEAR}(?P<month>\d\d)(?P<day>\d\d)",
-        rf"{_DAY}[-/ ]{_MONTH},?[-/ ]{_YEAR}",
-        rf"{_MONTH} {_DAY},? {_YEAR}",
+    re.compile(_WEEKDAY + spelling, re.IGNORECASE | re.ASCII)
+    for spelling in (
+        rf"(?P<first>\d\d?)(?P<gap>[-/.])(?P<other>\d\d?)(?P=gap){_YEAR}{_TIME}",
+        rf"{_YEAR}(?P<gap>[-/.])(?P<month>\d\d?)(?P=gap)(?P<day>\d\d?){_TIME}",
+        rf"{_BASIC_DATE}{_TIME}",
+        rf"{_BASIC_DATE}T(?P<hour>\d\d)(?P<minute>\d\d)(?:{_SECOND})?{_ZONE}",
+        rf"{_DAY}[-/ ]{_MONTH},?[-/ ]{_YEAR}{_TIME}",
+        rf"{_MONTH} {_DAY},? {_YEAR}{_TIME}",
+        rf"{_MONTH}  ?{_DAY} {_TIME_OF_DAY} {_YEAR}",
     )
 ]
 _CLOCK = (
@@ -108,7 +112,7 @@ def advice(text: str) -> str:
 
 def _from_count(count: Decimal, unit: str) -> str | None:
     if unit == "unix":
-        return (_UNIX_EPOCH + timedelta(microseconds=round(count * 10**6))).isoformat()
+        return (_UNIX_EPOCH + timedelta(microseconds=floor(count * 10**6))).isoformat()
     # A spreadsheet's fractions of a day are good to a millisecond.
     since = timedelta(milliseconds=round(count * 86_400_000))
     return (_SPREADSHEET_EPOCH + since).isoformat() if count >= _FIRST_TRUE_DAY else None
@@ -122,7 +126,7 @@ def _from_parts(parts: dict[str, str], order: str | None) -> str | None:
         parts["day"], parts["month"] = both if order == "day-first" else both[::-1]
     month = int(parts["month"]) if parts["month"].isdigit() else _MONTHS[parts["month"].lower()]
     hour, minute, second = (int(parts[name] or 0) for name in ("hour", "minute", "second"))
-    if parts["half"]:
+    if parts.get("half"):
         if not 1 <= hour <= 12:
             return None
         hour = hour % 12 + 12 * (parts["half"].lower() == "p")

@@ -5,10 +5,11 @@ in pieces of a fixed size, up to the first piece with a value that can be read i
 So every reader comes to the same verdict, wherever its own share of the file begins.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 from itertools import islice
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -24,13 +25,20 @@ Survey = Callable[["Spelling"], Iterator[None]]
 
 _NO_TEXT = pa.scalar(None, pa.string())
 _ENDS_IN_ZONE = r"[T ].*(Z|[+-]\d\d(:?\d\d)?)$"
+_TOO_FINE = r"((?::\d\d|T\d{6})[.,]\d{6})\d+"
+_SPACES = " \t\u00a0\u202f\u2009"
 
 
 class Spelling:
     is_survey = False
     """If so, `parse` only looks at the values, and gives none back."""
 
-    def __init__(self, options: File = NO_OPTIONS, survey: Survey | None = None) -> None:
+    def __init__(
+        self, options: File = NO_OPTIONS, survey: Survey | None = None, is_of_file: bool = False
+    ) -> None:
+        self.is_of_file = is_of_file
+        """If so, one that has no survey is given all the file's values, in order."""
+        self._kinds: dict[str, type | None] = {}
         self._options = options
         self._survey = survey
         self.distrusts_points = False
@@ -53,6 +61,20 @@ class Spelling:
         if _is_moment(field.type):
             return self._moments(text, field)
         return text.cast(field.type)
+
+    def kind_of(self, member: str, values: Sequence[Any] = ()) -> type | None:
+        """The type of a JSON member's first value that is not null, in the file or among these."""
+        if self._survey and member not in self._kinds:
+            witness = _Witness()
+            kinds = (witness.kind_of(member) for _ in self._survey(witness))
+            self._kinds[member] = next(filter(None, kinds), None)
+        if not self._kinds.get(member):
+            self._kinds[member] = next((type(each) for each in values if each is not None), None)
+        return self._kinds[member]
+
+    def may_lack(self, member: str) -> bool:
+        """Whether an object may be without it. If a whole file is, the name must be wrong."""
+        return self.is_of_file and (self._survey is None or self.kind_of(member) is not None)
 
     @cached_property
     def _mark(self) -> str | None:
@@ -114,6 +136,8 @@ class Spelling:
             with suppress(pa.ArrowInvalid):
                 _from_iso(text[:1], field.type)  # Failing on them all is slow.
                 return _from_iso(text, field.type)
+        if is_in_microseconds(field.type) and pc.match_substring_regex(text, _TOO_FINE).true_count:
+            return self._moments(pc.replace_substring_regex(text, _TOO_FINE, r"\1"), field)
         if types.is_timestamp(field.type) and len(text) > 1 and dates.has_usual_clock(option):
             with suppress(pa.ArrowInvalid, MalformedError):
                 hours, rest = dates.cut_at_hour(text)
@@ -156,9 +180,12 @@ class _Witness(Spelling):
     is_survey = True
 
     def __init__(self) -> None:
-        super().__init__()
+        super().__init__(is_of_file=True)
         self.has_decimal_points = False
         self.seen: set[str] = set()
+
+    def parse(self, text: pa.Array, field: pa.Field) -> pa.Array:
+        return pa.nulls(len(text), field.type)
 
 
 class _MarkWitness(_Witness):
@@ -183,12 +210,16 @@ def is_number(kind: pa.DataType) -> bool:
     return bool(types.is_integer(kind) or types.is_floating(kind) or types.is_decimal(kind))
 
 
+def is_in_microseconds(kind: pa.DataType) -> bool:
+    return bool(types.is_timestamp(kind) and kind.unit == "us")
+
+
 def _is_moment(kind: pa.DataType) -> bool:
     return bool(types.is_date(kind) or types.is_timestamp(kind))
 
 
 def _trimmed(text: pa.Array) -> pa.Array:
-    text = pc.ascii_trim(text, " \t")
+    text = pc.utf8_trim(text, _SPACES)
     is_empty = pc.equal(text, "")
     return pc.if_else(is_empty, _NO_TEXT, text) if is_empty.true_count else text
 
