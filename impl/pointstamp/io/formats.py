@@ -35,11 +35,16 @@ class Format:
     syntax: Syntax
     ending: str = ""
     escapes_formulas: bool = False
+    is_assumed: bool = False
+    """Whether nothing has named it, so that the first line may show another."""
 
     @property
     def gzipped(self) -> bool:
         return self.ending.endswith(".gz")
 
+
+UNNAMED = Format(Syntax.TEXT, is_assumed=True)
+"""Of standard input, and of a pipe with no ending."""
 
 _FORMATS = {
     ending + compression: Format(syntax, ending + compression)
@@ -50,20 +55,31 @@ _FORMATS = {
 _PART = re.compile(r"part-([0-9]{8,})(\..+)")
 
 
-def format_of(name: str) -> Format | None:
-    """The format that a file's name ends in, whatever the letter case.
+def format_named(option: str) -> Format | None:
+    """The format for a value of the option ``format``, which is an ending without its point."""
+    return _FORMATS.get("." + option.lower().removeprefix(".").replace("text", "txt"))
+
+
+def format_of(name: str, option: str | None = None) -> Format | None:
+    """The format that the option gives, or else that the name ends in, whatever the letter case.
 
     >>> format_of("Edges.CSV.gz").ending
     '.csv.gz'
+    >>> format_of("edges.gz", "tsv").ending
+    '.tsv.gz'
     """
     lowered = name.lower()
+    if option:
+        compressed = format_named(option + ".gz") if lowered.endswith(".gz") else None
+        return compressed or format_named(option)
     return next((form for ending, form in _FORMATS.items() if lowered.endswith(ending)), None)
 
 
 def unknown_ending(name: str) -> InputError:
     return InputError(
         f"cannot tell the format of {name}: its name must end in .parquet, "
-        "or in .txt, .log, .csv, .tsv or .jsonl, with or without .gz"
+        "or in .txt, .log, .csv, .tsv or .jsonl, with or without .gz; "
+        "or else set an option such as format=csv"
     )
 
 

@@ -2,12 +2,13 @@
 
 import codecs
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import KW_ONLY, dataclass, fields
 from datetime import UTC, datetime
 from typing import Any
 
 from pointstamp.errors import InputError
+from pointstamp.io.formats import format_named
 from pointstamp.io.wording import shown
 
 DATE_ORDERS = ("day-first", "month-first")
@@ -22,7 +23,7 @@ _SEPARATOR_NAMES = {
     "space": " ",
 }
 _MARK_NAMES = {"point": ".", "comma": ","}
-_SWITCHES = ("follow", "escape_formulas")
+_SWITCHES = ("follow", "one_partition", "escape_formulas")
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,8 @@ class File:
 
     path: str | os.PathLike[str]
     _: KW_ONLY
+    format: str | None = None
+    """The format, whatever the name ends in: an ending without its point, such as ``csv``."""
     encoding: str | None = None
     """An input's encoding, by Python's name for it, such as ``cp1252``."""
     separator: str | None = None
@@ -47,6 +50,8 @@ class File:
     """``day-first``, ``month-first``, ``spreadsheet``, ``unix``, or a pattern for `strptime`."""
     follow: bool = False
     """Whether to go on reading an input as it grows, until the job is stopped."""
+    one_partition: bool = False
+    """Whether the files of a glob are one log, and so one partition of an input with event time."""
     escape_formulas: bool = False
     """Whether to keep a spreadsheet from taking an output's text for a formula."""
 
@@ -111,6 +116,10 @@ def _flag(name: str) -> str:
     return name.replace("_", "-")
 
 
+def _is_format(name: Any) -> bool:
+    return isinstance(name, str) and format_named(name) is not None
+
+
 def _is_encoding(name: Any) -> bool:
     try:
         "a".encode(name)
@@ -139,7 +148,8 @@ def _is_spelling_of_dates(text: Any) -> bool:
 
 
 _SWITCH = (lambda value: isinstance(value, bool), "true or false")
-_CHECKS = {
+_CHECKS: dict[str, tuple[Callable[[Any], bool], str]] = {
+    "format": (_is_format, "parquet, or txt, csv, tsv or jsonl with or without .gz"),
     "encoding": (_is_encoding, "a text encoding that Python knows, such as cp1252"),
     "separator": (_is_separator, "one ASCII sign, or comma, semicolon, tab, bar or space"),
     "header_line": (lambda line: type(line) is int and 1 <= line <= 10_000, "from 1 to 10000"),
@@ -149,5 +159,6 @@ _CHECKS = {
         "day-first, month-first, spreadsheet, unix, or a pattern of a whole date like %d/%m/%y",
     ),
     "follow": _SWITCH,
+    "one_partition": _SWITCH,
     "escape_formulas": _SWITCH,
 }

@@ -52,17 +52,19 @@ def sink_for(path: str | os.PathLike[str], delivery: Delivery = None) -> Sink:
     """The sink for a file, a folder of parts (it ends in ``/``), the URL of a SQL table, a
     topic or a stream, or ``-`` for standard output."""
     options = options_of(path)
-    form = None if scheme_of(path) else format_of(os.fspath(path).rstrip("/"))
+    form = None if scheme_of(path) else format_of(os.fspath(path).rstrip("/"), options.format)
     if form and form.syntax in DELIMITERS:
-        allow_only(options, ["escape_formulas"], "an output")
+        allow_only(options, ["format", "escape_formulas"], "an output")
         form = replace(form, escapes_formulas=options.escape_formulas)
     else:
-        allow_only(options, [], "an output that is not CSV or TSV")
+        allow_only(options, ["format"] if form else [], "an output that is not CSV or TSV")
     if scheme := scheme_of(path):
         return _url_sink(scheme, os.fspath(path))
     name = _local_name(path)
     if name in ("-", "/dev/stdout"):
-        return LineSink(StandardOutput(), Format(Syntax.CONSOLE))
+        if form and form.syntax is Syntax.PARQUET:
+            raise InputError("Parquet cannot go to standard output; give a file")
+        return LineSink(StandardOutput(), form or Format(Syntax.CONSOLE))
     if name.endswith("/"):
         form = form or Format(Syntax.JSON_LINES, ".jsonl")
         if delivery:

@@ -77,6 +77,13 @@ def find_header(
     return _first_row(tables).header
 
 
+def names_columns(line: bytes, declared: Sequence[str]) -> bool:
+    """Whether some usual separator divides a line into names that include all these."""
+    wanted = set(map(folded, declared))
+    rows = (row for separator in SEPARATORS for row in _rows(line, 0, separator))
+    return any(len(row.names) > 1 and wanted <= set(map(folded, row.names)) for row in rows)
+
+
 def _rows(lines: bytes, start: int, separator: str) -> list[_Row]:
     """The rows that are not blank, if the file has this separator."""
     quoting = Quoting(separator, is_padded=True)

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from pointstamp.errors import InputError
-from pointstamp.io.formats import Format, Syntax
+from pointstamp.io.formats import UNNAMED, Format, format_of
 from pointstamp.io.options import NO_OPTIONS, File
 from pointstamp.io.reading.decoding import Decoder, UndecodableError, decoder_for
 
@@ -55,7 +55,8 @@ class InputFile:
         except OSError as error:
             raise InputError(f"cannot read standard input: {error.strerror}") from None
         size = status.st_size if stat.S_ISREG(status.st_mode) else None
-        return cls("standard input", None, Format(Syntax.TEXT), size, stat_of(status), options)
+        form = format_of("", options.format) or UNNAMED
+        return cls("standard input", None, form, size, stat_of(status), options)
 
     @contextmanager
     def opened(self) -> Iterator[io.FileIO]:

@@ -1,5 +1,6 @@
 """Gathers one file's chunks into whole records, however they were cut."""
 
+from codecs import BOM_UTF8
 from typing import Any
 
 from pointstamp.io.reading.bad_rows import Runs, sifted, without_suspects
@@ -9,6 +10,7 @@ from pointstamp.io.reading.parser import MalformedError, Parser
 
 _UNCLOSED = "a quote in this row is never closed"
 _UNCLOSED_SO_FAR = f"a quote in this row is not closed within the limit of {LONGEST_LINE >> 20} MiB"
+_LONGEST_TITLES = 4096
 
 
 class Records:
@@ -21,6 +23,10 @@ class Records:
         self.pending = bytearray()
         """What is not parsed yet. It is decoded, once there is a decoder."""
         self.header = b""
+        self._titles = b""
+        """The lines above the header, unless they are too long to keep in every bookmark."""
+        self._restart: int | None = None
+        """Where a new writer's text begins among the pending bytes, until that has been seen."""
         self._parser = parser
         self._decoder: Decoder | None = None
 
@@ -33,10 +39,13 @@ class Records:
             "decoder": self._decoder and self._decoder.state,
             "header": self.header,
             "separator": self._parser.separator,
+            "titles": self._titles,
+            "restart": self._restart,
         }
 
     def restore(self, state: dict[str, Any]) -> None:
         self.pending, self.line = bytearray(state["bytes"]), state["line"]
+        self._titles, self._restart = state.get("titles", b""), state.get("restart")
         if state["started"]:
             saved = state.get("decoder")
             self._decoder = Decoder.from_state(saved) if saved else Decoder("utf-8")
@@ -51,6 +60,11 @@ class Records:
             except MalformedError as error:
                 raise self.file.error(1, error.cause) from None
 
+    def expect_new_writer(self) -> None:
+        """A pipe's writer that was started again may begin as it did at first."""
+        if self._decoder is not None and self._restart is None:
+            self._restart = len(self.pending)
+
     def add(self, chunk: bytes, is_last: bool = False) -> None:
         if self._decoder is None:
             self.pending += chunk
@@ -64,6 +78,8 @@ class Records:
 
     def take(self, is_last: bool = False) -> Runs:
         """Parse the whole records among the pending bytes."""
+        if self._restart is not None and not self._drop_repeated(self._restart, is_last):
+            return []
         has_record = b"\n" in self.pending or len(self.pending) > LONGEST_LINE
         if self._decoder is None or not has_record:
             return []
@@ -77,11 +93,24 @@ class Records:
             raise self.file.error(self.line + error.lines_before, error.cause) from None
         return runs
 
+    def _drop_repeated(self, start: int, is_last: bool) -> bool:
+        """Drop a byte-order mark, titles and the header. False if it is too soon to tell."""
+        text = bytes(self.pending[start:])
+        headers = (self._titles + self.header, self.header, b"")
+        openings = [mark + header for mark in (BOM_UTF8, b"") for header in headers]
+        if not is_last and any(each.startswith(text) and each != text for each in openings):
+            return False
+        del self.pending[start : start + max(map(len, filter(text.startswith, openings)))]
+        self._restart = None
+        return True
+
     def _take_header(self, is_last: bool) -> bool:
         found = self._parser.find_header(bytes(self.pending), is_last)
         if found is None:
             return False
         self.header, end = found
+        if (titles := end - len(self.header)) <= _LONGEST_TITLES:
+            self._titles = bytes(self.pending[:titles])
         self.line += self.pending.count(b"\n", 0, end)
         del self.pending[:end]
         return True

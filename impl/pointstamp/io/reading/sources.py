@@ -2,11 +2,20 @@
 
 import os
 import stat
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from pointstamp.errors import InputError
-from pointstamp.io.formats import DELIMITERS, Format, Syntax, format_of, parts_in, unknown_ending
+from pointstamp.io.formats import (
+    DELIMITERS,
+    UNNAMED,
+    Format,
+    Syntax,
+    format_of,
+    parts_in,
+    unknown_ending,
+)
 from pointstamp.io.globs import is_glob, matches
 from pointstamp.io.options import File, allow_only
 from pointstamp.io.reading.block_source import BlockSource, can_be_cut
@@ -18,18 +27,19 @@ from pointstamp.io.source import Source
 
 def file_source(name: str, options: File) -> Source:
     if name in ("-", "/dev/stdin"):
-        allow_only(options, ["encoding", "decimal", "dates"], "standard input")
-        return StreamSource([InputFile.standard_input(options)])
+        return _standard_input(options)
     try:
         if options.follow:
             return _followed(name, options)
+        if Path(name).is_dir():
+            options = replace(options, one_partition=True)
         files = [_input_file(each, options) for each in _names(name)]
     except OSError as error:
         raise InputError(f"cannot read {error.filename or name}: {error.strerror}") from None
     if len({file.format.syntax for file in files}) > 1:
         endings = ", ".join(sorted({file.format.ending for file in files}))
         raise InputError(f"{name} matches files of several formats: {endings}")
-    _check_options(name, files[0].format, options)
+    _check_options(f"the input {name}", files[0].format, options)
     if files[0].format.syntax is Syntax.PARQUET:
         # Arrow's Parquet module is slow to import, so only its users wait for it.
         from pointstamp.io.reading.parquet_source import ParquetSource
@@ -38,13 +48,25 @@ def file_source(name: str, options: File) -> Source:
     return BlockSource(files) if all(map(can_be_cut, files)) else StreamSource(files)
 
 
-def _check_options(name: str, form: Format, options: File) -> None:
-    allowed = ["decimal", "dates"]
+def _standard_input(options: File) -> Source:
+    file = InputFile.standard_input(options)
+    if file.format.syntax is Syntax.PARQUET:
+        raise InputError("Parquet cannot come from standard input; give a file")
+    _check_options("standard input", file.format, options, of_files=())
+    return StreamSource([file])
+
+
+def _check_options(
+    what: str, form: Format, options: File, of_files: tuple[str, ...] = ("follow", "one_partition")
+) -> None:
+    allowed = ["format", "decimal", "dates", *of_files]
     if form.syntax is not Syntax.PARQUET:
-        allowed += ["encoding", "follow"]
+        allowed += ["encoding"]
     if form.syntax in DELIMITERS:
         allowed += ["separator", "header_line"]
-    allow_only(options, allowed, f"the input {name}")
+    elif form.is_assumed and (options.separator or options.header_line):
+        what += ", unless the option format is csv or tsv"
+    allow_only(options, allowed, what)
 
 
 def _names(name: str) -> list[str]:
@@ -73,7 +95,7 @@ def _parts(name: str) -> list[str]:
 def _input_file(name: str, options: File) -> InputFile:
     path = Path(name).absolute()
     status = Path(name).stat()
-    form = format_of(name)
+    form = format_of(name, options.format)
     if stat.S_ISREG(status.st_mode):
         if form is None:
             raise unknown_ending(name)
@@ -82,18 +104,20 @@ def _input_file(name: str, options: File) -> InputFile:
     # Opening a pipe would wait for its writer.
     if not os.access(path, os.R_OK):
         raise InputError(f"cannot read {name}: Permission denied")
-    return InputFile(name, path, form or Format(Syntax.TEXT), None, options=options)
+    return InputFile(name, path, form or UNNAMED, None, options=options)
 
 
 def _followed(name: str, options: File) -> Source:
-    form, here = format_of(name), Path.cwd()
+    form, here = format_of(name, options.format), Path.cwd()
     if Path(name).exists() and not Path(name).is_file():
         raise InputError(f"cannot follow {name}: it is not a regular file")
     if form is None:
         raise unknown_ending(name)
     if form.gzipped:
         raise InputError(f"cannot follow {name}: it is compressed")
-    _check_options(name, form, options)
+    if form.syntax is Syntax.PARQUET:
+        raise InputError(f"the option follow does not apply to the input {name}")
+    _check_options(f"the input {name}", form, options)
     if is_glob(name):
         names = partial(matches, name, here)
     else:
