@@ -11,6 +11,7 @@ from typing import Any, TypeAlias
 import pyarrow as pa
 
 from pointstamp.errors import FlowError, JobError
+from pointstamp.whole_rows import are_whole_rows, as_dictionaries
 from pointstamp_spec.vertex import Batch
 
 Columns: TypeAlias = Mapping[str, Any]
@@ -51,9 +52,11 @@ def names_of(layout: Layout) -> list[str] | None:
 
 
 def as_rows(batch: Batch) -> list[Any]:
-    """The batch as a list. A row of an Arrow batch becomes a tuple."""
+    """The batch as a list. A row of an Arrow batch becomes a tuple, unless it is a whole row."""
     if isinstance(batch, list):
         return batch
+    if are_whole_rows(batch):
+        return as_dictionaries(batch)
     return list(zip(*[column.to_pylist() for column in batch.columns], strict=True))
 
 

@@ -10,6 +10,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import pointstamp as ps
+from pointstamp.batches import as_rows
 from pointstamp.io.intake.columns import AS_READ, rows_as_read
 from pointstamp.io.intake.declaration import Intake
 from pointstamp.io.intake.numbering import Numberer
@@ -35,7 +36,7 @@ def read(path, at=None, dead_letters=False, columns=None):
                 lines += batch["line"].to_pylist()
                 continue
             rows += [tuple(row.values()) for row in batch.select(list(columns)).to_pylist()]
-            whole += rows_as_read(batch[AS_READ]) if intake.late_as_read else []
+            whole += as_rows(rows_as_read(batch[AS_READ])) if intake.late_as_read else []
     return rows, whole, lines
 
 
@@ -46,7 +47,7 @@ def test_a_file_is_read_by_its_own_conventions(tmp_path):
         ("007", datetime(2024, 2, 1, tzinfo=UTC), 1.5),
         ("b", datetime(2024, 2, 13, 10, 30, tzinfo=UTC), 2),
     ]
-    assert whole[0] == {"KEY": "007", "At": "01/02/2024", "Value": "1,5", "note": "x"}
+    assert whole[0] == {"key": "007", "at": "01/02/2024", "value": "1,5", "note": "x"}
 
 
 def test_options_settle_what_the_file_does_not(tmp_path):
@@ -63,6 +64,9 @@ BAD_THIRD_LINES = {
     "wide.csv": (f"key,at,value\na,1,1\nb,2,{2**64 + 1}\nc,3,2.5\n", "not an integer"),
     "time.jsonl": ('["a",1,1]\n\n{"key":"b","at":null,"value":2}\n["c",3,2.5]\n', "'at' is empty"),
     "key.jsonl": ('["a",1,1]\n\n{"key":"b","value":2}\n["c",3,2.5]\n', "no key 'at'"),
+    "far.csv": (f"key,at,value\na,1,1\nb,{-(2**62)},2\nc,3,2.5\n", r"limit of 2\*\*62"),
+    "kind.jsonl": ('["a",1,1]\n\n[7,2,2]\n["c",3,2.5]\n', "holds 7, but its first value is text"),
+    "case.jsonl": ('["a",1,1]\n\n{"key":"b","at":2,"Value":2}\n["c",3,2.5]\n', "no key 'value'"),
     "value.txt": ("a 1 1\n\nb 2 much\nc 3 2.5\n", "'value' holds 'much'"),
 }
 
@@ -140,3 +144,54 @@ def test_times_of_the_other_kind_get_advice_on_durations(tmp_path, time, size, a
     (tmp_path / "events.csv").write_text(f"key,time,value\na,{time},1\n")
     with pytest.raises(ps.InputError, match=f"line 2.*{advice}"):
         ps.run("window", {"events": tmp_path / "events.csv"}, params={"size": size})
+
+
+def jsonl(folder, rows):
+    return saved(folder, "in.jsonl", "\n".join(map(json.dumps, rows)))
+
+
+@pytest.mark.parametrize("before", [1, 30_000])
+def test_a_json_key_has_one_type_wherever_batches_end(tmp_path, before):
+    path = jsonl(tmp_path, [[1, 0, 0]] * before + [[1.5, 0, 0], [True, 0, 0], [2.0, 0, 0]])
+    rows, _, lines = read(path, dead_letters=True)
+    assert {repr(key) for key, _, _ in rows} == {"1", "2"}
+    assert lines == [before + 1, before + 2]
+    rows, _, _ = read(jsonl(tmp_path, [[None, 0, 0], [1.5, 0, 0]] + [[1, 0, 0]] * before))
+    assert {repr(key) for key, _, _ in rows} == {"None", "1.5", "1.0"}
+
+
+def test_a_missing_number_is_null_unless_no_row_has_it(tmp_path):
+    rows = [{"key": "a", "at": 1}, {"key": "a", "at": 2, "value": 3}]
+    assert read(jsonl(tmp_path, rows))[0] == [("a", 1, None), ("a", 2, 3)]
+    with pytest.raises(ps.InputError, match="line 1: there is no key 'value'"):
+        read(jsonl(tmp_path, rows[:1]))
+
+
+@pytest.mark.parametrize(
+    ("text", "microsecond"),
+    [
+        ("2024-01-03T10:00:05.999999999Z", 999_999),
+        ("2024-01-03 11:00:05.1234567+01:00", 123_456),
+        ("3 Jan 2024 10:00:05,123456789012", 123_456),
+        ("20240103T100005Z", 0),
+        ("20240103T110005.1234567+0100", 123_456),
+        ("Wed Jan  3 10:00:05 2024", 0),
+        ("Wed Jan 03 10:00:05 UTC 2024", 0),
+        ("Wed Jan 03 12:00:05 +0200 2024", 0),
+        ("2024-01-03T10:00:05Z\u00a0", 0),
+    ],
+)
+def test_a_time_is_read_alone_and_among_others(tmp_path, text, microsecond):
+    expected = datetime(2024, 1, 3, 10, 0, 5, microsecond, UTC)
+    for above in "", "a\t2024-01-01T00:00:00Z\t1\n":
+        path = saved(tmp_path, "in.tsv", f"key\tat\tvalue\n{above}b\t{text}\t2\u00a0\n")
+        assert read(path, MOMENT)[0][-1] == ("b", expected, 2)
+
+
+@pytest.mark.parametrize("zone", [None, "+05:30"])
+def test_nanoseconds_are_rounded_down_also_before_1970(tmp_path, zone):
+    times = pa.array([-1, 1999], pa.timestamp("ns", zone))
+    pq.write_table(pa.table({"at": times}), tmp_path / "in.parquet")
+    rows, _, _ = read(tmp_path / "in.parquet", columns={"at": MOMENT})
+    start, microsecond = datetime(1970, 1, 1, tzinfo=UTC), timedelta(microseconds=1)
+    assert rows == [(start - microsecond,), (start + microsecond,)]

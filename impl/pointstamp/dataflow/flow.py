@@ -59,6 +59,8 @@ class Dataflow:
         self._intakes: dict[str, Intake] = {}
         self._prompt_outputs: set[str] = set()
         """Those whose complete epochs a job commits at once."""
+        self._published: set[str] = set()
+        """Those that have marks among their records, for a stream."""
         self._uncut_inputs: set[str] = set()
         """Those that are one epoch whatever the epoch size, because they are lookup tables."""
         self._samples: dict[str, list[list[Any]]] = {}
@@ -104,22 +106,24 @@ class Dataflow:
         columns: Columns | None = None,
         *,
         time: str | Callable[[Any], Any],
-        delay: "Duration | None" = 0,
+        delay: "Duration | None" = "auto",
         allowance: "Duration" = 0,
         partition: str | Callable[[Any], PartitionName] | None = None,
         partitions: Iterable[PartitionName] = (),
         idle_after: "float | Duration | None" = None,
         late: str | None = None,
         late_as_read: bool = False,
+        also_as_read: Iterable[str] = (),
         sample: Iterable[Iterable[Any]] | None = None,
     ) -> "Events":
         """Declare an input with event time. See :doc:`event-time`.
 
         :param columns: as for `input`. A column may also be ``object``, to stay as it is read, or
-            ``numbers.Real``, to hold integers or else floats.
+            ``numbers.Real``, to hold integers or else floats, or a source's decimals.
         :param time: the column, or a function of the record, that gives its event time.
         :param delay: how far a partition's watermark is behind the greatest time that it has had.
-            With None, only `Watermark` marks move it.
+            With None, only `Watermark` marks move it. ``"auto"`` is None if the input is bound to
+            a stream, which brings its producers' watermarks, and otherwise 0.
         :param allowance: a record that is late by no more than this corrects earlier results.
         :param partition: a column or a function that gives a record's partition, in place of the
             source.
@@ -128,12 +132,15 @@ class Dataflow:
             many seconds.
         :param late: the output that gets late records. By default it is ``NAME.late``.
         :param late_as_read: whether that gets whole rows, unconverted, in place of `columns`.
+        :param also_as_read: columns that are wanted both converted and not. For each, the events
+            have a further column, ``NAME as read``.
         """
         from pointstamp.eventtime import column_events, declaring  # They are built on dataflows.
 
         intake = Intake(
             columns=column_events.column_types(columns),
             late_as_read=late_as_read,
+            also_as_read=declaring.unconverted_columns(also_as_read, columns),
             partition=partition,
             partitions=declaring.partition_names(partitions),
             idle_after=declaring.seconds_of(idle_after),

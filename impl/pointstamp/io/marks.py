@@ -79,6 +79,12 @@ class ReaderEnded(Mark):
     """How often the readers have been given new shares. Only the latest shares count."""
 
 
+@dataclass(frozen=True)
+class BringsWatermarks(Mark):
+    """The source's order says nothing of event time. Unless the input has been given a delay, only
+    `Watermark` marks move its watermark, from this epoch on. Only a stream says this."""
+
+
 class Placed(NamedTuple):
     """A mark as it enters a dataflow, in a batch that holds no records."""
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeAlias
 import pyarrow as pa
 
 from pointstamp.io.intake.declaration import Intake
-from pointstamp.io.marks import Mark
+from pointstamp.io.marks import Mark, PartitionName
 from pointstamp_spec.vertex import Batch
 
 
@@ -116,6 +116,14 @@ class Source(ABC):
         return positions
 
     _cutting = Cutting.UNKNOWN
+
+    def _columns(self, context: SourceContext) -> list[pa.Schema] | None:
+        """The columns of each of its files, if they can be known before any is read."""
+        return None
+
+    def _has_backlog(self, partition: PartitionName) -> bool:
+        """Whether a partition may have records to fetch, and so is not idle. Any thread asks."""
+        return False
 
     # The built-in sources also notice when their data has changed.
 

@@ -8,6 +8,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+import pyarrow as pa
+
 from pointstamp.errors import InputError
 from pointstamp.io.intake.declaration import Intake
 from pointstamp.io.intake.pace import Pace
@@ -81,6 +83,9 @@ class EventSource(Source):
             Position(vars(_moved(place, start)), unused_epoch if self.pace.is_live else start.epoch)
             for place, start in zip(places, starts, strict=True)
         ]
+
+    def _columns(self, context: SourceContext) -> list[pa.Schema] | None:
+        return self.source._columns(context)
 
     @property
     def _kind(self) -> str:

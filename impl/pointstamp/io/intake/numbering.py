@@ -22,6 +22,7 @@ from pointstamp.io.reading.bad_rows import are_dead_letters
 from pointstamp.io.reading.parser import MalformedError
 from pointstamp.io.reading.spelling import Spelling
 from pointstamp.operators.steps import apply_to_each
+from pointstamp.whole_rows import as_dictionaries
 from pointstamp_spec.vertex import Batch
 
 PARTITION = "pointstamp:partition"
@@ -107,7 +108,7 @@ class Numberer:
     def _records(self, batch: Batch) -> list[Batch]:
         try:
             if self._intake.columns is None:
-                return [self._rows(batch if isinstance(batch, list) else batch.to_pylist())]
+                return [self._rows(batch if isinstance(batch, list) else as_dictionaries(batch))]
             return list(map(self._columns, unmixed(typed(batch, self._intake, Spelling()))))
         except (JobError, MalformedError) as error:
             raise InputError(f"input {self._name!r}: {error}") from None

@@ -1,5 +1,7 @@
 """Columns of `numbers.Real`: integers if a batch has nothing else, and otherwise floats.
 
+A column of decimals stays as it is, since those are exact.
+
 A float cannot hold every integer beyond 2**53. A column that has such an integer among floats is
 `MIXED` until `unmixed` cuts its batch into batches of one kind.
 """
@@ -20,7 +22,7 @@ from pointstamp.io.reading.spelling import Spelling
 
 MIXED = pa.struct({"pointstamp:integer": pa.int64(), "pointstamp:float": pa.float64()})
 
-_EXACT_BELOW = 2.0**53
+EXACT_BELOW = 2.0**53
 _SAMPLE = 16
 
 _Values: TypeAlias = pa.Array | Sequence[Any]
@@ -33,7 +35,7 @@ def reals(values: _Values, name: str, spelling: Spelling) -> pa.Array:
 
     if isinstance(values, pa.Array):
         values = plain(values)
-        if values.type == MIXED:
+        if values.type == MIXED or pa.types.is_decimal(values.type):
             return values
         if pa.types.is_floating(values.type) or spelling.is_survey:
             return convert(values, pa.float64())
@@ -42,7 +44,7 @@ def reals(values: _Values, name: str, spelling: Spelling) -> pa.Array:
             convert(values[:_SAMPLE], pa.int64())  # Failing is slow, so fail on a few if possible.
             return convert(values, pa.int64())
     floats = convert(values, pa.float64())
-    large = pc.indices_nonzero(pc.greater_equal(pc.abs(floats), _EXACT_BELOW)).to_pylist()
+    large = pc.indices_nonzero(pc.greater_equal(pc.abs(floats), EXACT_BELOW)).to_pylist()
     integers = {row: _integer(values[row : row + 1], name, convert) for row in large}
     if not any(integers.values()):
         return floats

@@ -60,9 +60,10 @@ class BlockSource(TextSource):
 
     def read(self, context: SourceContext) -> Iterator[Item]:
         share, epochs = Share.at(context.bookmark), Epochs(context.epoch_size)
-        partitions, extent = FilePartitions(context), (0, 0)
+        partitions, extent = FilePartitions(context, self.files[0]), (0, 0)
         if context.reader == 0:
             yield from partitions.declared(i for i, file in enumerate(self.files) if file.size)
+            yield from partitions.foreseen(self.files, self._first_rows)
         for runs, extent, ends_file in self._one_block_a_round(context, share):
             counts = context.all_gather(count(runs)) if context.epoch_size else [0]
             yield share.bookmark(extent)

@@ -10,7 +10,7 @@ import pyarrow.csv
 
 from pointstamp.batches import as_rows
 from pointstamp.io.formats import DELIMITERS
-from pointstamp.io.reading.columns import conform, positions_of
+from pointstamp.io.reading.columns import conform, distinct_names, positions_of
 from pointstamp.io.reading.headers import MOST_COLUMNS, SEARCHED_LINES, find_header
 from pointstamp.io.reading.input_file import LONGEST_LINE, TOO_LONG, InputFile
 from pointstamp.io.reading.parser import LONE_CR, MalformedError, Parser, check_utf8, decoded
@@ -86,6 +86,11 @@ class DelimitedParser(Parser):
         self._name_columns(fields)
         self.wants_header = False
 
+    @property
+    def schema(self) -> pa.Schema:
+        """The columns that it gives, once it has a header."""
+        return self._schema
+
     def whole_records(self, data: bytes) -> int:
         # One pass usually serves both to find the records and to check their quotes.
         self._known_sound = data[: self._quoting.sound_records(data)]
@@ -125,12 +130,15 @@ class DelimitedParser(Parser):
             while named > 1 and not fields[named - 1].strip():
                 named -= 1
             positions_of(self._required or (), names[:named])
+            if self._required:
+                # As with a schema, the columns that are not asked for may be in any state.
+                names[:named] = distinct_names(names[:named])
             self._schema = pa.schema([(name, pa.string()) for name in names[:named]])
             try:
                 positions = positions_of(self._schema.names, names[:named])
             except MalformedError as error:
                 raise MalformedError(error.cause + _ELSEWHERE) from None
-            unnamed = list(range(named, len(names)))
+            unnamed = [] if self._required else list(range(named, len(names)))
         else:
             self._schema = self._declared
             positions, unnamed = positions_of(self._schema.names, names), []

@@ -6,12 +6,13 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import pyarrow as pa
 from xxhash import xxh3_64_intdigest
 
 from pointstamp.errors import CheckpointError
 from pointstamp.io.options import NO_OPTIONS
 from pointstamp.io.reading.input_file import InputFile
-from pointstamp.io.source import Cutting, Position, Source
+from pointstamp.io.source import Cutting, Position, Source, SourceContext
 
 _LOGGER = logging.getLogger("pointstamp")
 
@@ -63,12 +64,31 @@ class FileSource(Source):
         """Those that decide what the records hold, as far as they are given."""
         options = self.files[0].options if self.files else NO_OPTIONS
         values = {
+            "format": options.format and self.files[0].format.ending,
             "encoding": options.encoding and codecs.lookup(options.encoding).name,
             "separator": options._separator,
             "decimal": options._decimal_mark,
             "dates": options.dates,
         }
         return {name: value for name, value in values.items() if value}
+
+    @property
+    def _layout(self) -> str:
+        """The options that decide which lines are records, and of which partition. They cannot
+        change on resuming."""
+        options = self.files[0].options if self.files else NO_OPTIONS
+        start = f" from line {options.header_line}" if options.header_line else ""
+        return start + " as one partition" * options.one_partition
+
+    def _whole_schema(self, file: InputFile, context: SourceContext) -> pa.Schema | None:
+        """All the columns of a file that can be read ahead, under the names of its late rows."""
+        raise NotImplementedError
+
+    def _columns(self, context: SourceContext) -> list[pa.Schema] | None:
+        if not all(file.can_look_ahead for file in self.files):
+            return None
+        schemas = (self._whole_schema(file, context) for file in self.files)
+        return [schema for schema in schemas if schema is not None]
 
     def _verify_options(self, earlier: Mapping[str, str]) -> None:
         """One may be added, since that is how a job that has stopped at a doubt goes on."""

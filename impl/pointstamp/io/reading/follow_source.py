@@ -86,7 +86,7 @@ class _Follower:
         self._context = context
         self._epochs = Epochs(context.epoch_size)
         self._records_before = 0
-        self._partitions = FilePartitions(context)
+        self._partitions = FilePartitions(context, pattern)
         self._files_found = 0
         self._has_newcomers = True
 

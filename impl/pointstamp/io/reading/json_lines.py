@@ -3,14 +3,14 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pointstamp.io.reading.columns import conform, misfit
+from pointstamp.io.reading.columns import conform, folded, misfit
 from pointstamp.io.reading.parser import LONE_CR, MalformedError, Parser, decoded
 from pointstamp.io.reading.spelling import Spelling
 from pointstamp.io.reading.text import line_list
@@ -89,18 +89,29 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return members
 
 
-def row_of(value: Any, names: list[str]) -> Sequence[Any]:
+def row_of(
+    value: Any, names: list[str], may_lack: Callable[[str], bool] = lambda name: False
+) -> Sequence[Any]:
     if isinstance(value, dict):
         try:
             return [value[name] for name in names]
-        except KeyError as error:
-            missing, keys = shown(error.args[0]), listed(list(value)) or "none"
-            raise MalformedError(f"there is no key {missing}; there are: {keys}") from None
+        except KeyError:
+            return [_member(value, name, may_lack) for name in names]
     row = value if isinstance(value, list | tuple) else [value]
     if len(row) != len(names):
         expected = counted(len(names), "value")
         raise MalformedError(f"expected {expected} ({listed(names)}), found {len(row)}")
     return row
+
+
+def _member(members: dict[Any, Any], name: str, may_lack: Callable[[str], bool]) -> Any:
+    if name in members:
+        return members[name]
+    # A key in another letter case is a misspelling, and null would lose its value.
+    if may_lack(name) and folded(name) not in map(folded, members):
+        return None
+    keys = listed(list(members)) or "none"
+    raise MalformedError(f"there is no key {shown(name)}; there are: {keys}") from None
 
 
 def column_of(values: Sequence[Any], field: pa.Field, spelling: Spelling) -> pa.Array:

@@ -19,6 +19,7 @@ from pointstamp.io.reading.spelling import Spelling
 from pointstamp.io.search import first_failure
 from pointstamp.io.source import Item, Position, SourceContext
 from pointstamp.io.wording import first_line
+from pointstamp.whole_rows import as_dictionaries
 from pointstamp_spec.vertex import Batch
 
 _MOST_ROWS = 65_536
@@ -47,15 +48,23 @@ class ParquetSource(FileSource):
 
     @property
     def _kind(self) -> str:
-        return ".parquet"
+        return f".parquet{self._layout}"
 
     def resume(self, positions: Sequence[Position], readers: int) -> Sequence[Position]:
         return share_again(positions, readers)
 
+    def _whole_schema(self, file: InputFile, context: SourceContext) -> pa.Schema | None:
+        with _opened(file) as parquet:
+            return parquet.schema_arrow
+
     def read(self, context: SourceContext) -> Iterator[Item]:
+        if not self.files:
+            return
         share, epochs = Share.at(context.bookmark), Epochs(context.epoch_size)
-        partitions, is_first = FilePartitions(context), context.reader == 0
-        yield from partitions.declared(range(len(self.files))) if is_first else ()
+        partitions, is_first = FilePartitions(context, self.files[0]), context.reader == 0
+        if is_first:
+            yield from partitions.declared(range(len(self.files)))
+            yield from partitions.foreseen(self.files, _first_rows)
         groups_before = rows_before = 0
         for index, file in enumerate(self.files):
             with _opened(file) as parquet:
@@ -84,6 +93,12 @@ class ParquetSource(FileSource):
             yield from partitions.ended(index, rows_before) if is_first else ()
         if share.first < groups_before:
             _keep_in_step(context)  # The last round has no group for this reader.
+
+
+def _first_rows(file: InputFile, context: SourceContext) -> pa.RecordBatch | None:
+    with _opened(file) as parquet:
+        first = next(parquet.iter_batches(1, use_threads=False), None)
+        return first and _converted(first, context, file, 0)
 
 
 def _keep_in_step(context: SourceContext) -> None:
@@ -129,7 +144,8 @@ def _stored_batches(
 ) -> Iterator[pa.RecordBatch]:
     names = parquet.schema_arrow.names
     wanted = names if context.schema is None else context.schema.names
-    wanted = [names[position] for position in positions_of(wanted, names)]
+    if context.schema is not None or not (context._intake and context._intake.columns):
+        wanted = [names[position] for position in positions_of(wanted, names)]
     metadata = parquet.metadata.row_group(group)
     most = _MOST_DICTIONARIES if _wants_dictionaries(context) else _MOST_ROWS
     fitting = metadata.num_rows * _BATCH_BYTES // max(1, metadata.total_byte_size)
@@ -171,7 +187,7 @@ def _convert(stored: pa.RecordBatch, context: SourceContext, spelling: Spelling)
         if context.prefers_arrow:
             columns = list(map(plain, stored.columns))
             return pa.RecordBatch.from_arrays(columns, names=stored.schema.names)
-        return stored.to_pylist()
+        return as_dictionaries(stored) if intake else stored.to_pylist()
     except (ValueError, OverflowError) as error:  # Also a time that Python cannot hold.
         raise MalformedError(first_line(error)) from None
 

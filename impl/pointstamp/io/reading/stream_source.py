@@ -5,11 +5,11 @@ from itertools import chain
 
 from pointstamp.io.reading.bad_rows import count
 from pointstamp.io.reading.epochs import Epochs
+from pointstamp.io.reading.guessing import records_of
 from pointstamp.io.reading.input_file import InputFile
 from pointstamp.io.reading.parsers import block_size
 from pointstamp.io.reading.partitions import FilePartitions
-from pointstamp.io.reading.records import Records
-from pointstamp.io.reading.text_source import TextSource, parser_of
+from pointstamp.io.reading.text_source import TextSource
 from pointstamp.io.source import Bookmark, Item, SourceContext
 
 
@@ -33,19 +33,19 @@ class StreamSource(TextSource):
         epochs = Epochs(context.epoch_size)
         saved = context.bookmark or {"extent": (0, 0), "offset": 0, "records_before": 0}
         first, records_before = saved["extent"][0], saved["records_before"]
-        partitions = FilePartitions(context)
+        partitions = FilePartitions(context, self.files[0])
         if not context.bookmark:
             yield from partitions.declared(range(len(self.files)))
+            yield from partitions.foreseen(self.files, self._first_rows)
         for index, file in enumerate(self.files[first:], first):
-            records = Records(file, parser_of(file, context))
+            records = records_of(file, context)
             offset, extent = (saved["offset"], saved["extent"][1]) if index == first else (0, 0)
             # Standard input may have begun in mid-file, and be wherever an earlier run left it.
             start = offset if file.format.gzipped else extent
             chunks = file.chunks(block_size(file.format, context), start)
-            if context.bookmark and index == first:
+            is_resuming = bool(context.bookmark) and index == first
+            if is_resuming:
                 records.restore(saved["unparsed"])
-                if file.size is None:
-                    chunks = _without_repeated(records.header, chunks)
                 chunks = chain([(b"", extent)], chunks)
             yield from partitions.entered(index, records_before)
             for chunk, extent in chain(chunks, [(None, file.size or 0)]):
@@ -56,13 +56,8 @@ class StreamSource(TextSource):
                 yield Bookmark(place | {"records_before": records_before})
                 yield from epochs.cut_runs(runs, records_before)
                 records_before += count(runs)
+                # Only now are the saved bytes parsed, and the header may be among them.
+                if is_resuming and file.size is None:
+                    records.expect_new_writer()
+                is_resuming = False
             yield from partitions.ended(index, records_before)
-
-
-def _without_repeated(
-    header: bytes, chunks: Iterator[tuple[bytes, int]]
-) -> Iterator[tuple[bytes, int]]:
-    """A pipe's writer that was started again may begin with the header again."""
-    for chunk, extent in chunks:
-        yield chunk.removeprefix(header), extent
-        header = b""

@@ -8,10 +8,15 @@ from functools import partial
 from itertools import chain
 from typing import Any, Self
 
+import pyarrow as pa
+
 from pointstamp.errors import CheckpointError, InputError
-from pointstamp.io.reading.bad_rows import count
+from pointstamp.io.formats import DELIMITERS, Syntax
+from pointstamp.io.reading.bad_rows import are_dead_letters, count
+from pointstamp.io.reading.delimited import DelimitedParser
 from pointstamp.io.reading.file_source import FileSource
 from pointstamp.io.reading.input_file import InputFile
+from pointstamp.io.reading.members import members_in
 from pointstamp.io.reading.parser import Parser
 from pointstamp.io.reading.parsers import parser_for
 from pointstamp.io.reading.records import Records
@@ -19,6 +24,7 @@ from pointstamp.io.reading.spelling import Spelling
 from pointstamp.io.source import SourceContext
 
 _SURVEY_PIECE = 64 << 10
+_FIRST_PIECE = 4 << 10
 
 
 class TextSource(FileSource):
@@ -40,30 +46,47 @@ class TextSource(FileSource):
                     f"{found!r}, and the option now gives {given!r}"
                 )
 
-    @property
-    def _layout(self) -> str:
-        """The options that decide which lines are records, and so cannot change on resuming."""
-        line = self.files[0].options.header_line
-        return f" from line {line}" if line else ""
+    def _first_rows(self, file: InputFile, context: SourceContext) -> pa.RecordBatch | None:
+        file = replace(file, sets_aside=True)
+        records = Records(file, parser_of(file, context))
+        for chunk, _ in chain(file.chunks(_FIRST_PIECE), [(b"", 0)]):
+            records.add(chunk, is_last=not chunk)
+            for run in records.take(is_last=not chunk):
+                if len(run) and not are_dead_letters(run):
+                    return run
+        return None
+
+    def _whole_schema(self, file: InputFile, context: SourceContext) -> pa.Schema | None:
+        if file.format.syntax is Syntax.JSON_LINES:
+            return pa.schema(dict.fromkeys(members_in(file), pa.null()))
+        parser = _past_header(file, context) if file.format.syntax in DELIMITERS else None
+        return parser.schema if isinstance(parser, DelimitedParser) else None
 
 
 def parser_of(file: InputFile, context: SourceContext) -> Parser:
     survey = partial(_survey, file, context) if file.can_look_ahead else None
-    return parser_for(file, context, Spelling(file.options, survey))
+    return parser_for(file, context, Spelling(file.options, survey, is_of_file=True))
 
 
 def _separator_found(file: InputFile) -> str | None:
     """The one that the file shows by itself, if it does."""
-    file = replace(file, options=replace(file.options, separator=None), sets_aside=True)
-    parser = parser_of(file, SourceContext(file.name))
+    file = replace(file, options=replace(file.options, separator=None))
+    parser = _past_header(file, SourceContext(file.name))
+    return parser.separator if parser else None
+
+
+def _past_header(file: InputFile, context: SourceContext) -> Parser | None:
+    """A parser that has found the file's header, if it has one."""
+    file = replace(file, sets_aside=True)
+    parser = parser_of(file, context)
     records = Records(file, parser, is_survey=True)
     with suppress(InputError):
         for chunk, _ in chain(file.chunks(_SURVEY_PIECE), [(b"", 0)]):
             records.add(chunk, is_last=not chunk)
             records.take(is_last=not chunk)
             if records.header:
-                return parser.separator
-    return None
+                break
+    return parser if records.header else None
 
 
 def _survey(file: InputFile, context: SourceContext, witness: Spelling) -> Iterator[None]:

@@ -17,6 +17,7 @@ from pointstamp.io.formats import DELIMITERS, Format, Syntax
 from pointstamp.io.reading.quoting import is_blank
 from pointstamp.io.writing.tables import Names, columns_of, named, shown_record
 from pointstamp.io.writing.values import UnfitError, json_of, text_of
+from pointstamp.whole_rows import are_whole_rows, python_values
 from pointstamp_spec.vertex import Batch
 
 _ONE_FIELD = re.compile(r"\S+", re.ASCII)
@@ -51,7 +52,7 @@ def encode(form: Format, declared: Names | None, batch: Batch) -> Lines:
         else:
             rows = _rows(columns, delimiter, special=delimiter)
         return Lines(rows, header_names(names, form), shown_record(batch, 0))
-    if not isinstance(batch, list):
+    if not isinstance(batch, list) and not are_whole_rows(batch):
         batch = named(batch, declared)
         if all(pa.types.is_integer(c.type) and not c.null_count for c in batch.columns):
             return Lines(_integer_lines(batch.columns, syntax))
@@ -159,8 +160,8 @@ def _texts(values: pa.Array | Sequence[Any]) -> pa.Array:
         if pa.types.is_timestamp(values.type):
             # Many rows tend to share a time, as the results of windows do.
             encoded = values.dictionary_encode()
-            return _texts(encoded.dictionary.to_pylist()).take(encoded.indices).fill_null("")
-        values = values.to_pylist()
+            return _texts(python_values(encoded.dictionary)).take(encoded.indices).fill_null("")
+        values = python_values(values)
     kinds = set(map(type, values))
     if kinds != {str}:
         values = list(map(repr if kinds <= {int, float} else text_of, values))

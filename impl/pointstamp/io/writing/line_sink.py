@@ -11,8 +11,9 @@ from pointstamp.io.reading.quoting import Quoting
 from pointstamp.io.sink import Sink, SinkContext
 from pointstamp.io.wording import listed
 from pointstamp.io.writing.encoders import Lines, encode, header, header_names
-from pointstamp.io.writing.tables import Names, encode_or_blame, unfit_record
-from pointstamp.io.writing.targets import Target
+from pointstamp.io.writing.late_columns import LateColumns
+from pointstamp.io.writing.tables import Names, encode_or_blame, fitted, unfit_record
+from pointstamp.io.writing.targets import OutputFile, Target
 from pointstamp_spec.vertex import Batch
 
 _GZIP_CONTAINER = 16 + zlib.MAX_WBITS
@@ -25,17 +26,23 @@ class LineSink(Sink):
         self._delimiter = DELIMITERS.get(form.syntax)
         self._gzip = zlib.compressobj(wbits=_GZIP_CONTAINER) if form.gzipped else None
         self._declared: Names | None = None
+        self._late: LateColumns | None = None
         self.header: Names | None = None
         self._has_written = False
 
     def open(self, context: SinkContext) -> None:
         self._declared = context.columns
+        if self._delimiter and context._late_columns:
+            self._late = context._late_columns()
         self._target.open(context.bounded)
 
+    @property
+    def _begins_afresh(self) -> bool:
+        return isinstance(self._target, OutputFile) and self._target.folder is not None
+
     def encoder(self) -> Callable[[Batch], Lines]:
-        return partial(
-            encode_or_blame, partial(encode, self._format, self._declared), self._target.name
-        )
+        encode_lines = partial(encode, self._format, self._declared)
+        return partial(encode_or_blame, fitted(self._late, encode_lines), self._target.name)
 
     def write(self, epoch: int, records: Lines) -> None:
         if not records.data:
@@ -49,7 +56,8 @@ class LineSink(Sink):
 
     def close(self) -> None:
         try:
-            self._write_header(self._declared and header_names(self._declared, self._format))
+            names = tuple(self._late.schema.names) if self._late else self._declared
+            self._write_header(names and header_names(names, self._format))
             self._end_gzip()
             self._target.close()
         except BaseException:
@@ -80,9 +88,12 @@ class LineSink(Sink):
         """Rows in the header's order. A worker cannot know which batch will set the header."""
         assert self.header and self._delimiter and lines.names
         if not set(lines.names) <= set(self.header):
+            advice = "declare them all with output(name, columns=[...])"
+            if self._late:
+                advice = "write these late rows to .jsonl or .parquet"
             cause = (
                 f"its batch has the columns {listed(lines.names)}, but the header has "
-                f"{listed(self.header)}; declare them all with output(name, columns=[...])"
+                f"{listed(self.header)}; {advice}"
             )
             raise unfit_record(lines.example, self._target.name, cause)
         quoting, delimiter = Quoting(self._delimiter), self._delimiter.encode()

@@ -23,6 +23,7 @@ from pointstamp.io.writing.tables import (
     Names,
     columns_of,
     encode_or_blame,
+    fitted,
     shown_record,
     unfit_record,
 )
@@ -50,10 +51,14 @@ class ParquetSink(Sink):
         self._target = target
 
     def open(self, context: SinkContext) -> None:
-        self._writer = ParquetWriter(self._target.name, context.columns)
+        self._writer = ParquetWriter(self._target.name, context)
         self._target.open(context.bounded, hidden=True)
         with reported(self._target.name, InputError):
             self._waiting = tempfile.TemporaryFile(dir=self._target.folder)  # noqa: SIM115
+
+    @property
+    def _begins_afresh(self) -> bool:
+        return True
 
     def encoder(self) -> Callable[[Batch], Columns | None]:
         return self._writer.encoder()
@@ -81,13 +86,15 @@ class ParquetSink(Sink):
 class ParquetWriter:
     """Adds batches to a spool, each after its length, and at last converts the spool."""
 
-    def __init__(self, name: str, declared: Names | None, schema: pa.Schema | None = None) -> None:
+    def __init__(self, name: str, context: SinkContext, schema: pa.Schema | None = None) -> None:
+        self._late = context._late_columns() if context._late_columns else None
         self.schema = schema
         self._name = name
-        self._declared = declared
+        self._declared = context.columns
 
     def encoder(self) -> Callable[[Batch], Columns | None]:
-        return partial(encode_or_blame, partial(_encode, self._declared), self._name)
+        encode = fitted(self._late, partial(_encode, self._declared))
+        return partial(encode_or_blame, encode, self._name)
 
     def add(self, records: Columns | None, spool: IO[bytes]) -> None:
         if records is None:
@@ -108,7 +115,7 @@ class ParquetWriter:
         footer: dict[bytes, bytes] | None = None,
     ) -> None:
         untyped = [(name, pa.null()) for name in self._declared or ("value",)]
-        schema = self.schema or pa.schema(untyped)
+        schema = self.schema or (self._late.schema if self._late else pa.schema(untyped))
         written = io.BytesIO()
 
         def pass_on() -> None:

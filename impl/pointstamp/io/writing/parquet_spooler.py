@@ -25,7 +25,7 @@ class ParquetSpooler(Spooler):
         self._unwritten = io.BytesIO()
 
     def begin(self, context: SinkContext, state: Any) -> None:
-        self._declared = context.columns
+        self._context = context
         self._mark = {b"pointstamp.job": str(context.job).encode()}
         self._writer = self._writer_at(state)
 
@@ -59,4 +59,4 @@ class ParquetSpooler(Spooler):
 
     def _writer_at(self, state: bytes | None) -> ParquetWriter:
         schema = None if state is None else pa.ipc.read_schema(pa.py_buffer(state))
-        return ParquetWriter(self._name, self._declared, schema)
+        return ParquetWriter(self._name, self._context, schema)

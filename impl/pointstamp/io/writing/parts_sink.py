@@ -37,6 +37,10 @@ class PartsSink(Sink):
             self._staging.mkdir()
         self._encoder = self._current_part().encoder()
 
+    @property
+    def _begins_afresh(self) -> bool:
+        return True
+
     def encoder(self) -> Callable[[Batch], Any]:
         return self._encoder
 

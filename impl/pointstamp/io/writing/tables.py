@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import chain
 from typing import Any, TypeVar
 
@@ -11,6 +12,7 @@ from pointstamp.batches import as_rows
 from pointstamp.errors import JobError
 from pointstamp.io.search import first_failure
 from pointstamp.io.wording import counted, first_line, listed, shown
+from pointstamp.io.writing.late_columns import LateColumns
 from pointstamp.io.writing.values import UnfitError, fields_of
 from pointstamp_spec.vertex import Batch
 
@@ -35,6 +37,17 @@ def encode_or_blame(encode: Callable[[Batch], Encoded], target: str, batch: Batc
     except UnfitError as error:
         index, own = first_failure(len(batch), attempt, error)
         raise unfit_record(shown_record(batch, index), target, str(own)) from None
+
+
+def fitted(
+    late: LateColumns | None, encode: Callable[[Batch], Encoded]
+) -> Callable[[Batch], Encoded]:
+    """An encoder that first gives late rows all their input's columns."""
+    return partial(_encode_fitted, late, encode) if late else encode
+
+
+def _encode_fitted(late: LateColumns, encode: Callable[[Batch], Encoded], batch: Batch) -> Encoded:
+    return encode(late.fit(batch))
 
 
 def unfit_record(record: str, target: str, cause: str) -> JobError:
