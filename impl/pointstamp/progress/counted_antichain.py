@@ -42,6 +42,9 @@ class CountedAntichain:
         steps = bisect_right(least, stamp[1], key=_counters_of)
         return steps > 0 and least[steps - 1][0] <= stamp[0]
 
+    def count(self, stamp: Stamp) -> int:
+        return self._counts.get(stamp, 0)
+
     def update(self, stamp: Stamp, change: int) -> Sequence[tuple[Stamp, int]]:
         """Change a count. Returns the times that joined (+1) and left (-1) the least ones."""
         before = self._counts.pop(stamp, 0)

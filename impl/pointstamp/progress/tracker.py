@@ -14,6 +14,7 @@ class Tracker:
     """
 
     def __init__(self, locations: Locations) -> None:
+        self._locations = locations
         self._successors = locations.successors
         self._view: dict[Point, int] = {}
         inputs = [port for ports in locations.inputs.values() for port in ports]
@@ -23,6 +24,18 @@ class Tracker:
     def is_empty(self) -> bool:
         """Whether every count is zero. No work then exists on any worker."""
         return not self._view
+
+    def is_preceded(self, point: Point) -> bool:
+        """Whether the frontiers show another pointstamp that could result in this one."""
+        stamp, location = point
+        frontier = self.frontiers.get(location)
+        if frontier is None:
+            ports = self._locations.inputs[self._locations.stage_of[location]]
+            return any(self.frontiers[port].covers(stamp) for port in ports)
+        if stamp not in frontier.least:
+            return frontier.covers(stamp)
+        own_reasons = int(self._view.get(point, 0) > 0)
+        return frontier.count(stamp) > own_reasons
 
     def apply(self, changes: Changes) -> set[int]:
         """Add changes to the view. Returns the input ports whose frontier may have moved."""

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from pointstamp.errors import JobError
 from pointstamp.runtime.shipping import pickle_records
-from pointstamp.worker.effects import Data, Envelope, Marker, Pressure, Progress
+from pointstamp.worker.effects import Data, Envelope, Holding, Marker, Pressure, Progress
 
 Header = tuple[Any, ...]
 """A kind of frame, and then plain values."""
@@ -63,6 +63,20 @@ def decode_envelope(header: Header, body: Body) -> Envelope:
         return Marker(*header[1:])
     _, sender, receiver, edge, stamp = header
     return Data(sender, receiver, edge, stamp, decode_batch(body, edge))
+
+
+NODE_FRAMES = frozenset(["progress", "sum", "holding"])
+"""The kinds of frame that pass through a worker's switchboard, on several nodes."""
+
+
+def encode_node_frame(envelope: Progress | Holding) -> Header:
+    if isinstance(envelope, Holding):
+        return "holding", *envelope
+    return ("sum", *envelope) if envelope.shares else encode_envelope(envelope)[0]
+
+
+def decode_node_frame(header: Header) -> Progress | Holding:
+    return Holding(*header[1:]) if header[0] == "holding" else Progress(*header[1:])
 
 
 def _first_unpicklable(batch: Any) -> str:

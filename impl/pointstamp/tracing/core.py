@@ -1,13 +1,15 @@
 """Worker cores that log their steps. A job without a trace uses none of this."""
 
+from collections import defaultdict, deque
 from typing import Any
 
+from pointstamp.progress.accumulator import Shares
 from pointstamp.progress.counted_antichain import CountedAntichain
 from pointstamp.progress.stamps import Changes, Stamp
 from pointstamp.recovery.core import RecoverableCore
 from pointstamp.tracing.lines import Fields, Log, written_time
 from pointstamp.worker.core import WorkerCore
-from pointstamp.worker.effects import Complete, Data, Effect
+from pointstamp.worker.effects import Complete, Data, Effect, Marker, Progress
 from pointstamp.worker.notifications import Requests
 from pointstamp_spec.actions import Action, Feed, Flush, Learn, Notify, Receive, Start
 from pointstamp_spec.plan import Stage
@@ -25,7 +27,14 @@ class TracedCore(WorkerCore):
         self._log = log
         self._sent: list[Fields] = []
         self._requested: list[Fields] = []
+        self._shares: defaultdict[int, deque[Shares]] = defaultdict(deque)
+        """For the sums that wait to be learnt, by the leader that sent them."""
         super().__init__(*arguments)
+
+    def deliver(self, envelope: Data | Progress | Marker) -> None:
+        if isinstance(envelope, Progress) and envelope.shares:
+            self._shares[envelope.sender].append(envelope.shares)
+        super().deliver(envelope)
 
     def take(self, action: Action) -> list[Effect]:
         fields = self._consumed_by(action)
@@ -36,7 +45,7 @@ class TracedCore(WorkerCore):
             fields |= self._outcome(action, effects)
         elif complete := [effect for effect in effects if isinstance(effect, Complete)]:
             fields["complete"] = {self.plan.outputs[name].name: epoch for name, epoch in complete}
-        self._log.add(type(action).__name__.lower(), fields)
+        self._log.add("digest" if "shares" in fields else type(action).__name__.lower(), fields)
         return effects
 
     def _consumed_by(self, action: Action) -> Fields:
@@ -50,8 +59,10 @@ class TracedCore(WorkerCore):
             case Flush():
                 return {"changes": self._written_changes(list(self.unsent.items()))}
             case Learn(_, sender):
-                changes = self.announcements.peek(sender)
-                return {"sender": sender, "changes": self._written_changes(changes)}
+                changes = self._written_changes(self.announcements.peek(sender))
+                if sums := self._shares.get(sender):
+                    return {"shares": sums.popleft(), "changes": changes}
+                return {"sender": sender, "changes": changes}
         return {}
 
     def _outcome(self, action: Action, effects: list[Effect]) -> Fields:

@@ -74,6 +74,22 @@ class WorkerCore:
     def start_time(self, stage: str) -> Time:
         return Time(self.start_epoch, (0,) * self.plan.stages[stage].depth)
 
+    def first_capabilities(self) -> Changes:
+        """What this worker holds, if it has taken no step since it was made or restored."""
+        held = [(start.stage, self.start_time(start.stage)) for start in self.starts()]
+        held += [(name, Time(e)) for name, e in self.input_epochs.items() if e is not None]
+        for name, requests in self._requests.items():
+            held += [(name, time) for _, time in requests.pending() if time is not None]
+        return [
+            (((time.epoch, time.counters), port), +1)
+            for name, time in held
+            for port in self._locations.outputs[name]
+        ]
+
+    @property
+    def view(self) -> Tracker:
+        return self._tracker
+
     def enabled(self) -> list[Action]:
         actions: list[Action] = [Feed(self.worker, stage) for stage in self.feedings]
         actions += [Receive(self.worker, edge, sender) for edge, sender in self.messages]

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from pointstamp.io.disk import Bytes
+from pointstamp.progress.accumulator import Shares
 from pointstamp.progress.stamps import Changes, Stamp
 from pointstamp.recovery.manifest import WorkerPart
 from pointstamp_spec.vertex import Batch
@@ -19,10 +20,21 @@ class Data(NamedTuple):
 
 
 class Progress(NamedTuple):
-    """An announcement of count changes, for every other worker."""
+    """An announcement of count changes, for every other worker.
+
+    With `shares`, it is the sum of several, from the node that `sender` leads.
+    """
 
     sender: int
     changes: Changes
+    shares: Shares = ()
+
+
+class Holding(NamedTuple):
+    """Tells a node's leader which capabilities a worker begins with."""
+
+    sender: int
+    capabilities: Changes
 
 
 class Pressure(NamedTuple):
