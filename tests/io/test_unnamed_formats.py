@@ -86,6 +86,14 @@ def test_a_writer_may_begin_again_however_the_reads_fall(piped, opening, cut):
     assert again == [(3, 4), (5, 6)]
 
 
+@pytest.mark.parametrize(
+    ("sent", "expected"), [(b"5\n", [(3, 45)]), (b"src,dst\n5,6\n", [(3, 4), (5, 6)])]
+)
+def test_an_unfinished_line_is_not_joined_to_a_fresh_beginning(piped, sent, expected):
+    _, bookmarks = piped([b"src,dst\n3,4"], format="csv")
+    assert piped([sent], bookmark=bookmarks[-2][1], format="csv")[0] == expected
+
+
 def test_the_option_takes_the_place_of_an_ending(tmp_path):
     text = b"src,dst\n1,2\n"
     for name, data in {"edges": text, "edges.txt": text, "edges.gz": gzip.compress(text)}.items():

@@ -100,7 +100,9 @@ class Records:
         openings = [mark + header for mark in (BOM_UTF8, b"") for header in headers]
         if not is_last and any(each.startswith(text) and each != text for each in openings):
             return False
-        del self.pending[start : start + max(map(len, filter(text.startswith, openings)))]
+        repeated = max(map(len, filter(text.startswith, openings)))
+        # What begins afresh is not the rest of a line that the earlier writer left unfinished.
+        self.pending[start : start + repeated] = b"\n" if start and repeated else b""
         self._restart = None
         return True
 
