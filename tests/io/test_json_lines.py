@@ -52,3 +52,8 @@ def test_a_bad_line_is_named(line, cause, tmp_path):
     message = refusal(saved(tmp_path, "a.jsonl", f"[1, 2]\n\n{line}\n[3, 4]\n"), EDGES)
     assert "line 3: " in message
     assert cause in message
+
+
+def test_a_json_document_is_told_from_json_lines(tmp_path):
+    path = saved(tmp_path, "a.jsonl", '[\n  {"src": 1, "dst": 2}\n]\n')
+    assert "each record on one line" in refusal(path, EDGES)

@@ -20,6 +20,7 @@ from pointstamp_spec.vertex import Batch
 DEEPEST = 200
 """Python could parse a few times this, but could then not pickle it."""
 
+_ONE_A_LINE = ". This looks like a JSON document, but JSON Lines has each record on one line"
 _NO_BRACKET = re.compile(r'(?:"(?:[^"\\]++|\\.)*+"?|[^][{}"]++)++')
 
 
@@ -68,7 +69,8 @@ class JsonLinesParser(Parser):
             if "\r" in line.strip():
                 raise MalformedError(LONE_CR) from None
             cause = f"{error.msg.removesuffix(' at')} at character {error.pos + 1}"
-            raise MalformedError(f"not one JSON value ({cause}): {shown(line)}") from None
+            advice = _ONE_A_LINE if line.strip() in ("[", "{", "[{") else ""
+            raise MalformedError(f"not one JSON value ({cause}): {shown(line)}{advice}") from None
         except ValueError:
             raise MalformedError("an integer has too many digits") from None
 
