@@ -194,17 +194,20 @@ EMIT = Rule(
 
 _pending = let(r"\mathit{pending}", marks.pooled(marks.pooled(waiting[v], timers[v]), holds[v]))
 _output = let("w", marks.soonest(low[v], _pending))
+_HAS_NO_WORK = stores.no_lower_than(marks.soonest(marks.forever(), _pending), marks.forever())
 
 REPORT = Rule(
     "report",
     "A node ends its epoch, and reports the earlier of its input watermark and its oldest pending "
-    "work. It may say that it is idle, if all that feeds it is. Work that no event time causes, "
-    "such as a timer on the wall clock, then counts as being at its input watermark.",
+    "work. It may say that it is idle, if all that feeds it is and it has no pending work. Work "
+    "that no event time causes, such as a timer on the wall clock, then counts as being at its "
+    "input watermark.",
     parameters=(v, z),
     guards=(
         _HAS_EVERY_REPORT,
         stores.one_of(op.negation(z), marks.only_marks(heard[v], quiet[v])),
         stores.one_of(op.negation(z), marks.only_marks(own[v], resting[v])),
+        stores.one_of(op.negation(z), _HAS_NO_WORK),
     ),
     updates=(
         reported[v].becomes(_output),

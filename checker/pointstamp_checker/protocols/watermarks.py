@@ -155,4 +155,13 @@ INSTANCES = (
         firings("advance merge", ["both"]),
         firings("linger", ["both"], [2]),
     ),
+    instance(
+        "watermarks-unfinished",
+        {"in": [], "op": ["in"]},
+        1,
+        firings("emit", ["in"], ["op"], [1]),
+        firings("report", ["in", "op"], _BUSY_OR_IDLE),
+        firings("gather", ["in"], ["op"]),
+        firings("absorb schedule cancel hold resume", ["op"], [1]),
+    ),
 )

@@ -126,6 +126,8 @@ def _passes_on_edges(state: State, nodes: Mapping[Hashable, Node]) -> Iterator[s
 def _false_idleness(node: Node, firing: Firing) -> Iterator[str]:
     if firing == ("report", (node.name, True)) and (node.active or node.upstream - node.quiet):
         yield f"{node.name} reports idle, though not all that feeds it is"
+    if firing == ("report", (node.name, True)) and node.pending:
+        yield f"{node.name} reports idle, and has work at {min(node.pending)}"
 
 
 def _misjudgements(state: State, old: Node, firing: Firing, new: Node) -> Iterator[str]:

@@ -30,7 +30,8 @@ def theorems(rulebook: Rulebook) -> list[Theorem]:
             "A node's output watermark is no later than its waiting records, timers and holds. Its "
             "input watermark is no later than any such work upstream, any record on its way, or "
             "any record that a partition could still read on time. The one exception is idleness: "
-            "an input does not wait for an idle partition, nor a merge for an idle stream.",
+            "an input does not wait for an idle partition, nor a merge for an idle stream. A "
+            "stream is idle only if no node that feeds it ended that epoch with pending work.",
             [node.work, node.partitions, *edges.never_pass(system, node, edge), routes],
             WORLD,
         ),

@@ -37,6 +37,7 @@ from pointstamp_proofs.watermarks.vocabulary import (
     heard,
     is_active,
     is_awaited,
+    is_event_time,
     is_pending,
     k,
     late,
@@ -155,6 +156,12 @@ IDLE_FROM_THE_SOURCE = Statement(
     "partitions is active.",
     implies(z, z3.And(implies(feeds(x, v), belongs(x, quiet(v))), z3.Not(is_active(q, v)))),
 )
+IDLE_WITHOUT_WORK = Statement(
+    "an-idle-node-has-no-work",
+    "A node reports idle only if it has no waiting record, timer or hold. So the report that a "
+    "merge passes has no pending work behind it.",
+    implies(z, is_event_time(s), z3.Not(is_pending(s, v))),
+)
 
 ROUTES = Statement(
     "watermarks-rise-upstream",
@@ -216,6 +223,7 @@ def never_pass(system: System, node: Local, edge: Edge) -> list[Fact]:
         on_each_step(system, Goal(SKIPS_ONLY_THE_IDLE, [*node, *LAWS])),
         on_each_step(system, Goal(NONE_TURNS_LATE, [edge.behind, *LAWS]), ["gather"]),
         on_each_step(system, Goal(IDLE_FROM_THE_SOURCE, LAWS), ["report"]),
+        on_each_step(system, Goal(IDLE_WITHOUT_WORK, LAWS), ["report"]),
     ]
 
 
