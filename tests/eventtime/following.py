@@ -246,14 +246,14 @@ class Job:
             log.clear()
             assert not productions
             for key in keys:
-                self._end_epoch(key)
+                self._end_epoch(key, report.is_idle)
             assert min(self.rules[key].reported for key in keys) == as_number(report.low)
             own_reports.append(report)
         return own_reports
 
-    def _end_epoch(self, key):
+    def _end_epoch(self, key, is_idle):
         """All that was due has been done. Records at the watermark itself may still wait."""
         node = self.rules[key]
         assert all(time > node.low for time in self.keys[key].timers.values())
         assert all(time >= node.low for time in node.waiting)
-        self.rules.take("report", key, False)
+        self.rules.take("report", key, is_idle)

@@ -67,6 +67,7 @@ FAULTS = {
     "a-merge-sets-nothing-aside": (merging, "_split", lambda batch, low: ([], batch)),
     "a-report-is-taken-from-one-worker": (reports, "min", max),
     "records-do-not-wait": (keyed, "_release", lambda slot, arrivals, *_: arrivals),
+    "idle-with-work-pending": (keyed.KeyedOperator, "has_pending_work", lambda operator: False),
     "workers-keep-their-peaks": (
         injector,
         "_peaks",

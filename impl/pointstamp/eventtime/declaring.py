@@ -7,6 +7,7 @@ from typing import Any
 
 import pyarrow as pa
 
+from pointstamp.batches import Columns
 from pointstamp.dataflow.flow import Dataflow
 from pointstamp.dataflow.pacts import Broadcast
 from pointstamp.errors import FlowError
@@ -26,6 +27,8 @@ def timing_of(
     delay: Duration | None,
     allowance: Duration,
 ) -> Timing:
+    is_auto = isinstance(delay, str) and delay == "auto"
+    delay = 0 if is_auto else delay
     _check_field("time", time, intake)
     if intake.partition is not None:
         _check_field("partition", intake.partition, intake)
@@ -35,13 +38,23 @@ def timing_of(
     else:
         timeline = Timeline(has_dates=is_for_dates(delay) or is_for_dates(allowance))
     lag = None if delay is None else timeline.span(delay, "delay")
-    return Timing(name, time, timeline, lag, timeline.span(allowance, "allowance"))
+    return Timing(name, time, timeline, lag, timeline.span(allowance, "allowance"), is_auto)
 
 
 def partition_names(partitions: Iterable[PartitionName]) -> tuple[PartitionName, ...]:
     if isinstance(partitions, str) or not isinstance(partitions, Iterable):
         raise FlowError(f"partitions must be a list of names or numbers, not {partitions!r}")
     return tuple(partitions)
+
+
+def unconverted_columns(names: Iterable[str], columns: Columns | None) -> dict[str, str]:
+    sources = {f"{name} as read": name for name in ([names] if isinstance(names, str) else names)}
+    for copy, name in sources.items():
+        if name not in (columns or ()):
+            raise FlowError(f"also_as_read has {name!r}, which is not among the declared columns")
+        if copy in (columns or ()):
+            raise FlowError(f"also_as_read would make a second column named {copy!r}")
+    return sources
 
 
 def seconds_of(idle_after: float | Duration | None) -> float | None:
@@ -63,7 +76,9 @@ def declare(
 ) -> Events:
     name, builder = timing.input, flow._builder
     numbered = flow.input(name)
-    flow._intakes[name] = intake
+    late = late or f"{name}.late"
+    intake = replace(intake, instants=timing.instants, instant=timing.timeline.instant)
+    flow._intakes[name] = replace(intake, delay=timing.delay, late=late)
     if sample is not None:
         flow._samples[name] = flow._epochs(name, sample)
     survey, injector = (builder.name(f"{role}({name})", "") for role in ("survey", "inject"))
@@ -71,14 +86,15 @@ def declare(
     reports, events, set_aside = records._vertex(
         injector, partial(Injector, timing), [peaks._routed(Broadcast())], outputs=3
     )
-    columns = tuple(intake.columns) if intake.columns else None
+    types = (intake.columns or {}) | dict.fromkeys(intake.also_as_read or (), object)
+    columns = tuple(types) or None
     set_aside = set_aside._like(set_aside._taps, None if intake.late_as_read else columns)
-    set_aside.output(late or f"{name}.late")
+    set_aside.output(late)
     inputs = frozenset([name])
     wires = Wires(
         flow, events, reports, timing.timeline, inputs, timing.allowance, columns, (set_aside,)
     )
-    return Events(replace(wires, open_columns=open_among(intake.columns or {})))
+    return Events(replace(wires, open_columns=open_among(types)))
 
 
 def _check_field(what: str, field: object, intake: Intake) -> None:

@@ -140,7 +140,7 @@ class Events:
 
     def publish(self, name: str) -> None:
         """Make the records and the low watermark an output, to be bound to a ``stream://`` URL."""
-        publish(self.records(), self.watermarks(name=f"low({name})"), name)
+        publish(self.records(), self._wires, name)
 
     def _each(
         self,

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import pyarrow as pa
 
+from pointstamp.batches import is_immutable, isolated
 from pointstamp.operators.ordering import total_order
 from pointstamp_spec.vertex import Batch
 
@@ -74,6 +75,11 @@ def keys_and_values(
 
 def rekeyed(events: list[Event], keys: Sequence[Any]) -> list[Event]:
     return [(*event[:4], key) for event, key in zip(events, keys, strict=True)]
+
+
+def copy_of(value: Any) -> Any:
+    """A value may be in many windows or results, and whoever gets one may change it."""
+    return value if is_immutable(value) else isolated([value])[0]
 
 
 def from_branch(branch: int, batch: Batch) -> Batch:

@@ -21,7 +21,7 @@ from pointstamp.eventtime.reports import EpochVertex
 from pointstamp.eventtime.timeline import Instants, Timeline
 from pointstamp.io.intake.columns import AS_READ, rows_as_read
 from pointstamp.io.intake.numbering import OFFSET, PARTITION, field_of
-from pointstamp.io.marks import PartitionName, are_marks
+from pointstamp.io.marks import BringsWatermarks, PartitionName, are_marks
 from pointstamp.operators.steps import BuiltIn, apply_to_each
 from pointstamp_spec.time import Time
 from pointstamp_spec.vertex import Batch
@@ -38,6 +38,8 @@ class Timing:
     timeline: Timeline
     delay: int | None
     allowance: int
+    is_delay_auto: bool = False
+    """Whether the delay gives way to a source that brings its own watermarks."""
 
     def instants(self, numbered: Batch) -> Instants:
         if not isinstance(numbered, list) and isinstance(self.time, str):
@@ -78,14 +80,17 @@ class Injector(EpochVertex[Ledger]):
     takes_any_record = True
 
     def __init__(self, timing: Timing) -> None:
-        super().__init__(Ledger())
+        times = "dates" if timing.timeline.has_dates else "integers"
+        super().__init__(Ledger(), f"times that are {times}")
         self.timing = timing
 
     def close(self, held: list[Batch], heard: list[tuple[int, Any]], time: Time) -> None:
         ledger, timing = self.memory.known, self.timing
         try:
             news = [item for _, item in heard]
-            staircases = ledger.close_epoch(news, timing.delay, timing.timeline)
+            if not ledger.goes_by_marks:
+                ledger.goes_by_marks = any(isinstance(each[0], BringsWatermarks) for each in news)
+            staircases = ledger.close_epoch(news, self._delay, timing.timeline)
         except InputError as error:
             raise InputError(f"input {timing.input!r}: {error}") from None
         for batch in held:
@@ -98,6 +103,11 @@ class Injector(EpochVertex[Ledger]):
             self.send_batch(EVENTS, _as_events(batch, positions), time)
         self.send_by(REPORTS, ledger.released, time)
 
+    @property
+    def _delay(self) -> int | None:
+        is_overruled = self.timing.is_delay_auto and self.memory.known.goes_by_marks
+        return None if is_overruled else self.timing.delay
+
     def _positions(
         self,
         batch: Batch,
@@ -109,9 +119,9 @@ class Injector(EpochVertex[Ledger]):
         positions = np.empty_like(instants)
         for partition, rows in _by_partition(batch):
             watermarks = staircases[partition].at(offsets[rows])
-            if self.timing.delay is not None:
+            if self._delay is not None:
                 # The peaks leave out what can be seen from within the batch.
-                own = np.maximum.accumulate(instants[rows]) - self.timing.delay
+                own = np.maximum.accumulate(instants[rows]) - self._delay
                 watermarks = np.maximum(watermarks, own)
             positions[rows] = np.maximum(watermarks, instants[rows])
         return positions

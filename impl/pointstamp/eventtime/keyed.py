@@ -26,6 +26,8 @@ class Slot:
     """The same by the wall clock."""
     hold: int | None = None
     """A position at which it may yet send. The output's watermark does not pass it."""
+    will_send: bool = False
+    """Whether it has an open window or a timer. State that is only due to expire is not work."""
     waiting: list[tuple[int, int, list[Event]]] = field(default_factory=list)
     """A heap of sorted runs, each last event first, with its first position and its epoch."""
 
@@ -36,14 +38,18 @@ class Slot:
         first = self.waiting[0][0]
         return first if self.due is None else min(first, self.due)
 
+    @property
+    def has_pending_work(self) -> bool:
+        return self.will_send or self.hold is not None or bool(self.waiting)
+
 
 class KeyedOperator(Operator):
     """Its events must be exchanged by key. State, timers and productions all change in one
     callback, so a checkpoint has all of them or none."""
 
-    def __init__(self, outputs: int = 1, in_order: bool = True) -> None:
+    def __init__(self, shape: str, outputs: int = 1, in_order: bool = True) -> None:
         """Unless they are `in_order`, events are handled in the epoch in which they come."""
-        super().__init__()
+        super().__init__(shape)
         self.in_order = in_order
         self.productions: list[list[Event]] = [[] for _ in range(outputs)]
         """For each output, what `visit` has produced."""
@@ -89,12 +95,16 @@ class KeyedOperator(Operator):
         oldest_hold: int | None = index.holds.earliest()
         return oldest_hold
 
+    def has_pending_work(self) -> bool:
+        return bool(self._index and self._index.busy)
+
 
 class _Index:
     """Finds the keys that have something due. It is not saved: the slots say it all."""
 
     def __init__(self, slots: KeyedState) -> None:
         self.wakes, self.alarms, self.holds = Agenda(), Agenda(), Agenda()
+        self.busy: set[Any] = set()
         for key, slot in slots.items():
             self.note(key, slot)
 
@@ -102,6 +112,10 @@ class _Index:
         self.wakes.set(key, slot.wake)
         self.alarms.set(key, slot.alarm)
         self.holds.set(key, slot.hold)
+        if slot.has_pending_work:
+            self.busy.add(key)
+        else:
+            self.busy.discard(key)
 
     def pop_due(self, report: Report) -> list[Any]:
         clock = math.inf if report.has_ended else report.clock

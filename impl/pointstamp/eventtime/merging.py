@@ -27,8 +27,8 @@ class Merge(EpochVertex[Confluence]):
     takes_any_record = True
 
     def __init__(self, branches: int, passes_idle: bool) -> None:
-        """Branches of one input fall idle together, so there is no use in passing one of them."""
-        super().__init__(Confluence([Report()] * branches, Report()))
+        """Branches of one input have its watermark, so there is no use in passing one of them."""
+        super().__init__(Confluence([Report()] * branches, Report()), f"{branches} streams")
         self.passes_idle = passes_idle
 
     def take(self, batch: Batch, time: Time) -> None:

@@ -68,6 +68,8 @@ class Ledger:
     ended_readers: frozenset[marks.ReaderEnded] = frozenset()
     name_types: frozenset[str] = frozenset()
     released: Report = field(default_factory=Report)
+    goes_by_marks: bool = False
+    """Whether the source has said that it brings watermarks."""
 
     def close_epoch(
         self, heard: Iterable[Peaks | Placed], delay: int | None, timeline: Timeline

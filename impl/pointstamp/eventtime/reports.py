@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Generic, NamedTuple, Self, TypeVar
 
+from pointstamp.errors import CheckpointError
 from pointstamp.eventtime.timeline import BEGINNING, END, Timeline
 from pointstamp.operators.steps import BuiltIn
 from pointstamp_spec.time import Time
@@ -63,6 +64,11 @@ class Memory(Generic[Known]):
     """For later epochs, what was broadcast, with the port at which it came."""
     held: dict[Time, list[Batch]] = field(default_factory=dict)
     """For later epochs, this worker's own batches."""
+    shape: str = ""
+    """In words, the settings without which the operator's state would mean something else.
+
+    A resumed job compares them, so the words are part of the format of checkpoints.
+    """
 
 
 class EpochVertex(Vertex, ABC, Generic[Known]):
@@ -73,8 +79,8 @@ class EpochVertex(Vertex, ABC, Generic[Known]):
 
     wants_arrow = None
 
-    def __init__(self, known: Known) -> None:
-        self.memory = Memory(known)
+    def __init__(self, known: Known, shape: str) -> None:
+        self.memory = Memory(known, shape=shape)
         self._has_inherited = False
 
     def take(self, batch: Batch, time: Time) -> None:
@@ -85,6 +91,13 @@ class EpochVertex(Vertex, ABC, Generic[Known]):
     def close(self, held: list[Batch], heard: list[tuple[int, Any]], time: Time) -> None:
         """The epoch has ended. Bring ``memory.known`` up to date."""
 
+    def work_ahead(self, heard: list[tuple[int, Any]], time: Time) -> bool:
+        """Send some of an epoch's results, if there are too many to hold at once, and say so.
+
+        They then go on their way before it is asked again, or the epoch is closed.
+        """
+        return False
+
     def on_batch(self, port: int, batch: Batch, time: Time) -> None:
         if port == 0:
             self.take(batch, time)
@@ -93,6 +106,9 @@ class EpochVertex(Vertex, ABC, Generic[Known]):
         self.notify_at(time)
 
     def on_notify(self, time: Time) -> None:
+        if self.work_ahead(self.memory.heard.get(time, []), time):
+            self.notify_at(time)
+            return
         self.memory.epoch = time.epoch
         self.close(self.memory.held.pop(time, []), self.memory.heard.pop(time, []), time)
 
@@ -100,6 +116,12 @@ class EpochVertex(Vertex, ABC, Generic[Known]):
         return self.memory
 
     def restore(self, value: Any) -> None:
+        if value.shape != self.memory.shape:
+            raise CheckpointError(
+                f"operator {self.context.name!r} has changed since the checkpoint: its state is "
+                f"for {value.shape}, and cannot serve for {self.memory.shape}. Resume with the "
+                "earlier settings, or begin again in another checkpoint folder"
+            )
         self.memory = value
 
     def inherit(self, earlier: Self, is_heir: bool) -> None:
@@ -118,8 +140,8 @@ class Operator(EpochVertex[Report]):
     """An operator on one stream of events. Its output 0 is for reports, and events leave by the
     others."""
 
-    def __init__(self) -> None:
-        super().__init__(Report())
+    def __init__(self, shape: str) -> None:
+        super().__init__(Report(), shape)
 
     @abstractmethod
     def advance(self, held: list[Batch], report: Report, time: Time) -> int | None:
@@ -128,13 +150,19 @@ class Operator(EpochVertex[Report]):
         Returns a position at which it may yet send, if there is one before the input's watermark.
         """
 
+    @abstractmethod
+    def has_pending_work(self) -> bool:
+        """Whether, after `advance`, it may yet send something even if no more events come."""
+
     def close(self, held: list[Batch], heard: list[tuple[int, Any]], time: Time) -> None:
         report = combined(self.memory.known, [each for _, each in heard])
         oldest_work = self.advance(held, report, time)
         self.memory.known = report
-        own = report._replace(is_in_order=False)
+        # A merge passes an idle stream, and would make late what is still to be sent.
+        is_idle = report.is_idle and not self.has_pending_work()
+        own = report._replace(is_in_order=False, is_idle=is_idle)
         if oldest_work is not None and oldest_work < report.low:
-            own = own._replace(low=oldest_work, is_idle=False)
+            own = own._replace(low=oldest_work)
         self.send_by(0, own, time)
 
 
@@ -153,6 +181,9 @@ class Watermarks(BuiltIn):
             known = self.context.keyed_state("known")
             earlier = known.get(None, Report())
             report = known[None] = combined(earlier, reports)
-            if earlier.low < report.low < END:
-                self.send_by(0, self.timeline.timestamp(report.low), time)
+            self.announce(earlier, report, time)
         self.context.discard_state(time)
+
+    def announce(self, earlier: Report, report: Report, time: Time) -> None:
+        if earlier.low < report.low < END:
+            self.send_by(0, self.timeline.timestamp(report.low), time)

@@ -35,6 +35,14 @@ _MICROSECOND = timedelta(microseconds=1)
 _UNITS = {"us": 1, "ms": 10**3, "s": 10**6, "m": 60 * 10**6, "h": 3600 * 10**6, "d": 86_400 * 10**6}
 _PART = re.compile(r"(\d{1,30})(us|ms|s|m|h|d)", re.ASCII)
 _WHOLE_NUMBER = re.compile(r"-?\d{1,30}", re.ASCII)
+_CALENDAR = range(
+    (datetime.min.replace(tzinfo=UTC) - _UNIX_EPOCH) // _MICROSECOND,
+    (datetime.max.replace(tzinfo=UTC) - _UNIX_EPOCH) // _MICROSECOND + 1,
+)
+
+
+class OffCalendarError(InputError, OverflowError):
+    """A time that has been worked out, such as a window's end, cannot be a date."""
 
 
 def is_for_dates(duration: object) -> bool:
@@ -60,7 +68,11 @@ class Timeline:
         """
         span = _span(duration, what)
         if span and is_for_dates(duration) != self.has_dates:
-            kind = "dates, so give a unit, as in '90s'" if self.has_dates else "integers"
+            kind = "dates, so give a unit, as in '90s'"
+            if not self.has_dates:
+                kind = (
+                    "integers. If they are dates, give the input's delay a unit, as in delay='0s'"
+                )
             raise FlowError(f"{what} is {duration!r}, but the times are {kind}")
         if least is not None and span < least:
             bound = "be more than 0" if least else "not be negative"
@@ -68,6 +80,17 @@ class Timeline:
         if abs(span) > LONGEST:
             raise FlowError(f"{what} is {duration!r}, which is longer than the limit of 2**60")
         return span
+
+    def spelled(self, span: int) -> str:
+        """A difference of instants as a duration.
+
+        >>> Timeline(has_dates=True).spelled(90_000_000)
+        '90s'
+        """
+        if not self.has_dates or not span:
+            return str(span)
+        unit = next(unit for unit in reversed(_UNITS) if span % _UNITS[unit] == 0)
+        return f"{span // _UNITS[unit]}{unit}"
 
     def instant(self, timestamp: Any) -> int:
         """A date without a zone is in UTC."""
@@ -102,9 +125,18 @@ class Timeline:
         return instants
 
     def timestamp(self, instant: int) -> Any:
-        return _UNIX_EPOCH + instant * _MICROSECOND if self.has_dates else instant
+        if not self.has_dates:
+            return instant
+        try:
+            return _UNIX_EPOCH + instant * _MICROSECOND
+        except OverflowError:
+            raise _off_calendar(instant) from None
 
     def column(self, instants: Instants) -> pa.Array:
+        if self.has_dates and len(instants):
+            for extreme in (int(instants.min()), int(instants.max())):
+                if extreme not in _CALENDAR:
+                    raise _off_calendar(extreme)
         return pa.array(instants, pa.int64()).view(self.arrow_type)
 
     @property
@@ -118,6 +150,14 @@ class Timeline:
             return InputError(f"the event time {timestamp} is beyond the limit of 2**62")
         kind = "a date" if self.has_dates else "an integer"
         return InputError(f"the event time {timestamp!r:.100} is not {kind}. {self._advice}")
+
+
+def _off_calendar(instant: int) -> OffCalendarError:
+    return OffCalendarError(
+        f"a window, a timer or a watermark reaches {np.datetime64(instant, 'us')}, and dates are "
+        "limited to the years 1 to 9999. If a date such as 9999-12-31 stands for 'never', leave "
+        "out the records that have it"
+    )
 
 
 def _span(duration: object, what: str) -> int:

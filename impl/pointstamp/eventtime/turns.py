@@ -19,8 +19,9 @@ from pointstamp_spec.vertex import note_record
 
 MOST_STALLS = 10_000
 
-# Among the productions of one position, those of timers come first, as the timers did.
-_BY_TIMER, _BY_RECORD, _BY_ALARM = range(3)
+# The productions of one position sort as their causes came: timers before records, unless the
+# records did not wait for the watermark.
+_BY_TIMER, _BY_RECORD, _BY_TRAILING_TIMER, _BY_ALARM = range(4)
 
 
 @dataclass(slots=True)
@@ -39,8 +40,10 @@ class Compute(KeyedOperator):
     def __init__(
         self, computation: Computation, timeline: Timeline, inputs: int, outputs: int
     ) -> None:
-        in_order = computation.in_order
-        super().__init__(outputs, not has_alarms(computation) if in_order is None else in_order)
+        stated = computation.in_order
+        in_order = not has_alarms(computation) if stated is None else bool(stated)
+        shape = f"a computation with in_order={in_order} and inputs={inputs}"
+        super().__init__(shape, outputs, in_order)
         self.computation = copy.deepcopy(computation)
         self.timeline = timeline
         self.has_branches = inputs > 1
@@ -53,12 +56,13 @@ class Compute(KeyedOperator):
             turn.run(events)
         finally:
             self.computation._turn = None
-        if kept.value is None:
-            kept.expires_at = None
+        slot.will_send = bool(kept.timers or kept.alarms)
+        if kept.value is None and not slot.will_send:
+            kept.expires_at = None  # Only a record can give it state now, and that sets it anew.
         times = [time for time in (kept.timers.earliest(), kept.expires_at) if time is not None]
         slot.due = min(times, default=None)
         slot.alarm, slot.hold = kept.alarms.earliest(), kept.holds.earliest()
-        slot.state = kept if kept.value is not None or kept.timers or kept.alarms else None
+        slot.state = kept if kept.value is not None or slot.will_send else None
 
 
 def lifetime_of(computation: Computation, timeline: Timeline) -> int | None:
@@ -80,7 +84,8 @@ class Turn:
         # Of what is being handled:
         self._kind = _BY_RECORD
         self._setting = Setting(0, 0, 0, 0)
-        self._cause: Any = None
+        self._place: tuple[int, int, Any] | None = None
+        """Where its productions sort: by position, by the kind of their cause, and by that."""
         self._produced = 0
 
     def run(self, events: list[Event]) -> None:
@@ -110,7 +115,8 @@ class Turn:
             )
         if not is_immutable(value):
             (value,) = isolated([value])  # It may be the state, which will change.
-        order = now.position, self._kind, self._cause, self._produced
+        assert self._place is not None
+        order = *self._place, self._produced
         productions[port].append((max(instant, now.position), order, instant, value, key))
         self._produced += 1
 
@@ -162,7 +168,8 @@ class Turn:
         self.port = branch_of(event) if self._operator.has_branches else 0
         self.has_ended = False
         record = Record(self.key, value, self._timeline.timestamp(instant))
-        self._call(_BY_RECORD, Setting(position, position, instant, 0), order, record)
+        self._place, self._produced = (position, _BY_RECORD, order), 0
+        self._call(_BY_RECORD, Setting(position, position, instant, 0), record)
         if lifetime is not None:
             # Out of order, an earlier record must not shorten the life that a later one gave.
             latest = position + lifetime
@@ -174,7 +181,12 @@ class Turn:
             self._expire(setting.position)
             self.has_ended = self._report.has_ended and setting.position > self._report.greatest
             timer = Timer(self.key, tag, self._timeline.timestamp(setting.timestamp))
-            self._call(_BY_TIMER, setting, total_order((self.key, tag)), timer)
+            # What it produces follows on from whatever was last handled at its position.
+            if self._place is None or self._place[0] != setting.position:
+                kind = _BY_TIMER if self._operator.in_order else _BY_TRAILING_TIMER
+                self._place, self._produced = (setting.position, kind, total_order(self.key)), 0
+            self._call(_BY_TIMER, setting, timer)
+            self._limit_life(setting.position)
         self._expire(limit)
 
     def _fire_alarms(self, limit: float) -> None:
@@ -184,14 +196,23 @@ class Turn:
             self.has_ended = setting.due > self._report.clock
             self.now = max(self.now, setting.due)
             alarm = Alarm(self.key, tag, setting.due)
-            self._call(_BY_ALARM, setting, total_order((self.key, tag)), alarm)
+            self._place = setting.position, _BY_ALARM, total_order((self.key, tag))
+            self._produced = 0
+            self._call(_BY_ALARM, setting, alarm)
+            self._limit_life(setting.position)
+
+    def _limit_life(self, position: int) -> None:
+        """State that is set after the key's has expired has a life of its own."""
+        kept, lifetime = self.kept, self._operator.lifetime
+        if lifetime is not None and kept.expires_at is None and kept.value is not None:
+            kept.expires_at = position + lifetime
 
     def _expire(self, position: int) -> None:
         if self.kept.expires_at is not None and self.kept.expires_at <= position:
             self.kept.value = self.kept.expires_at = None
 
-    def _call(self, kind: int, setting: Setting, cause: Any, argument: Any) -> None:
-        self._kind, self._setting, self._cause, self._produced = kind, setting, cause, 0
+    def _call(self, kind: int, setting: Setting, argument: Any) -> None:
+        self._kind, self._setting = kind, setting
         try:
             if kind == _BY_RECORD:
                 self._computation.on_record(argument)

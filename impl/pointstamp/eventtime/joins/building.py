@@ -39,10 +39,15 @@ def interval_join(
     if lower > upper:
         raise FlowError(f"{name!r} has an empty interval, from {bounds[0]!r} to {bounds[1]!r}")
     wires = left._joined(name, [right])
+    shape = (
+        f"an interval join ({how}) from {timeline.spelled(lower)} through "
+        f"{timeline.spelled(upper)}, with {_allowances(left, right)}"
+    )
     factory = partial(
         IntervalJoin,
         Side(lower, upper, right._wires.allowance, how in ("left", "outer")),
         Side(-upper, -lower, left._wires.allowance, how in ("right", "outer")),
+        shape,
     )
     return _joined(wires, name, factory)
 
@@ -73,7 +78,14 @@ def join_table(
         lifetime = wires.timeline.span(expire_after, "expire_after", least=1)
     allowances = stream._wires.allowance, table._wires.allowance
     rules = TableRules(how == "left", is_deletion, lifetime, *allowances)
-    return _joined(replace(wires, allowance=allowances[0]), name, partial(TableJoin, rules))
+    expiry = f"expire after {wires.timeline.spelled(lifetime)}" if lifetime else "never expire"
+    shape = f"a join with a table whose rows {expiry}, with {_allowances(stream, table)}"
+    return _joined(replace(wires, allowance=allowances[0]), name, partial(TableJoin, rules, shape))
+
+
+def _allowances(*sides: KeyedEvents) -> str:
+    spans = (side._wires.timeline.spelled(side._wires.allowance) for side in sides)
+    return "allowances of " + " and ".join(spans)
 
 
 def _look_up(

@@ -6,8 +6,8 @@ then is it known to be unmatched, so no result is ever taken back.
 
 from typing import Any, NamedTuple
 
-from pointstamp.eventtime.forms import Event
-from pointstamp.eventtime.joins.rows import Row, Rows, by_side, copy_of, least
+from pointstamp.eventtime.forms import Event, copy_of
+from pointstamp.eventtime.joins.rows import Row, Rows, by_side, least
 from pointstamp.eventtime.keyed import KeyedOperator, Slot
 from pointstamp.eventtime.reports import Report
 
@@ -30,8 +30,8 @@ class Side(NamedTuple):
 
 
 class IntervalJoin(KeyedOperator):
-    def __init__(self, left: Side, right: Side) -> None:
-        super().__init__(in_order=False)
+    def __init__(self, left: Side, right: Side, shape: str) -> None:
+        super().__init__(shape, in_order=False)
         self.sides = left, right
 
     def visit(self, key: Any, slot: Slot, events: list[Event], report: Report) -> None:

@@ -8,8 +8,7 @@ from typing import Any
 
 from pointstamp.batches import as_rows
 from pointstamp.errors import JobError
-from pointstamp.eventtime.forms import Event, branch_of, value_of
-from pointstamp.eventtime.joins.rows import copy_of
+from pointstamp.eventtime.forms import Event, branch_of, copy_of, value_of
 from pointstamp.eventtime.keyed import KeyedOperator, Slot
 from pointstamp.eventtime.reports import Report
 from pointstamp.eventtime.timeline import BEGINNING, END
@@ -26,7 +25,7 @@ def as_timeless(batch: Batch) -> list[Event]:
 
 class Lookup(KeyedOperator):
     def __init__(self, keeps_unmatched: bool) -> None:
-        super().__init__(in_order=False)
+        super().__init__("a join with a table that has no times", in_order=False)
         self.keeps_unmatched = keeps_unmatched
 
     def take(self, batch: Batch, time: Time) -> None:

@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from operator import attrgetter
 from typing import Any, Self
 
-from pointstamp.batches import is_immutable, isolated
 from pointstamp.eventtime.forms import Event, branch_of
 
 # Up to this many rows are inserted one by one, which is cheaper than comparing all that follow.
@@ -89,8 +88,3 @@ def by_side(events: list[Event]) -> tuple[list[Row], list[Row]]:
 
 def least(times: Iterable[int | None]) -> int | None:
     return min((time for time in times if time is not None), default=None)
-
-
-def copy_of(value: Any) -> Any:
-    """A value that is kept may be in many results, and whoever gets one may change it."""
-    return value if is_immutable(value) else isolated([value])[0]

@@ -7,8 +7,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from pointstamp.eventtime.forms import Event
-from pointstamp.eventtime.joins.rows import Row, Rows, by_side, copy_of, least
+from pointstamp.eventtime.forms import Event, copy_of
+from pointstamp.eventtime.joins.rows import Row, Rows, by_side, least
 from pointstamp.eventtime.keyed import KeyedOperator, Slot
 from pointstamp.eventtime.reports import Report
 from pointstamp.eventtime.timeline import END
@@ -32,8 +32,8 @@ class Kept:
 
 
 class TableJoin(KeyedOperator):
-    def __init__(self, rules: TableRules) -> None:
-        super().__init__(in_order=False)
+    def __init__(self, rules: TableRules, shape: str) -> None:
+        super().__init__(shape, in_order=False)
         self.rules = rules
         self.slack = max(rules.stream_allowance, rules.table_allowance)
         """Nothing that waits, or is yet to come, is further behind the watermark than this."""

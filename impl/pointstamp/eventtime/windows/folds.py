@@ -10,12 +10,12 @@ from operator import ge, itemgetter
 from typing import Any, NamedTuple
 
 from pointstamp.batches import is_immutable, isolated
-from pointstamp.eventtime.forms import Event, value_of
+from pointstamp.eventtime.forms import Event, copy_of, value_of
 from pointstamp.eventtime.keyed import KeyedOperator, Slot
 from pointstamp.eventtime.reports import Report
 from pointstamp.eventtime.timeline import END, Timeline
 from pointstamp.eventtime.windows.revisions import Publication, Reviser, reviser_for
-from pointstamp.eventtime.windows.shapes import Gap, Grid, Shape, Tally
+from pointstamp.eventtime.windows.shapes import Gap, Grid, Shape, Tally, described
 from pointstamp.operators.ordering import total_order
 from pointstamp_spec.vertex import note_record
 
@@ -59,8 +59,8 @@ class Fold:
 
 
 class Folding(KeyedOperator):
-    def __init__(self, fold: Fold) -> None:
-        super().__init__()
+    def __init__(self, fold: Fold, shape: Shape, allowance: int = 0) -> None:
+        super().__init__(f"a fold of rows in {described(shape, allowance, fold.timeline)}")
         self.fresh = fold.maker()
         self.function = fold.function
         self.timestamp = fold.timeline.timestamp
@@ -81,7 +81,7 @@ class GridFolding(Folding):
     """A key's state has what each open window has folded, by start and in that order."""
 
     def __init__(self, fold: Fold, grid: Grid) -> None:
-        super().__init__(fold)
+        super().__init__(fold, grid)
         self.grid = grid
 
     def visit(self, key: Any, slot: Slot, events: list[Event], report: Report) -> None:
@@ -90,20 +90,22 @@ class GridFolding(Folding):
         for _, _, instant, value, _ in events:
             # As `Grid.starts`, which would take longer than a simple fold.
             start = instant - size + step - (instant - size) % step
+            is_shared = start + step <= instant and not is_immutable(value)
             while start <= instant:
                 folded = windows[start] if start in windows else self.fresh()
-                windows[start] = self.add(folded, value)
+                windows[start] = self.add(folded, copy_of(value) if is_shared else value)
                 start += step
         for start in list(takewhile(partial(ge, report.low - size), windows)):
             self.publish(key, start, start + size, windows.pop(start))
         slot.state, slot.due = (windows, next(iter(windows)) + size) if windows else (None, None)
+        slot.will_send = bool(windows)
 
 
 class SessionFolding(Folding):
     """Records come in order, so a key has one open session: its start, its end and its value."""
 
     def __init__(self, fold: Fold, gap: Gap) -> None:
-        super().__init__(fold)
+        super().__init__(fold, gap)
         self.gap = gap.length
 
     def visit(self, key: Any, slot: Slot, events: list[Event], report: Report) -> None:
@@ -118,6 +120,7 @@ class SessionFolding(Folding):
             self.publish(key, *session)
             session = None
         slot.state, slot.due = session, session[1] if session else None
+        slot.will_send = bool(session)
 
 
 @dataclass(slots=True)
@@ -139,7 +142,7 @@ class _Counter:
 
 class CountFolding(Folding):
     def __init__(self, fold: Fold, tally: Tally) -> None:
-        super().__init__(fold)
+        super().__init__(fold, tally)
         self.tally = tally
 
     def visit(self, key: Any, slot: Slot, events: list[Event], report: Report) -> None:
@@ -151,8 +154,9 @@ class CountFolding(Folding):
                 counter.until_next = self.tally.step
             counter.until_next -= 1
             counter.latest = position
+            is_shared = len(windows) > 1 and not is_immutable(value)
             for window in windows:
-                window.folded = self.add(window.folded, value)
+                window.folded = self.add(window.folded, copy_of(value) if is_shared else value)
                 window.lacks -= 1
             if windows and not windows[0].lacks:
                 self._close(key, windows.popleft(), position)
@@ -160,6 +164,7 @@ class CountFolding(Folding):
             self._close(key, windows.popleft(), max(counter.latest, report.greatest))
         is_open = not report.has_ended and (windows or counter.until_next)
         slot.state, slot.due = (counter, END) if is_open else (None, None)
+        slot.will_send = bool(windows)
 
     def _close(self, key: Any, window: _Filling, position: int) -> None:
         self.publish(key, window.start, position + 1, window.folded, window.start, window.order)
@@ -169,7 +174,7 @@ class RevisedFolding(Folding):
     """Keeps a window's events, since a late one may belong anywhere among them."""
 
     def __init__(self, fold: Fold, shape: Grid | Gap, allowance: int) -> None:
-        super().__init__(fold)
+        super().__init__(fold, shape, allowance)
         self.new_reviser = partial(reviser_for, shape, allowance)
 
     def visit(self, key: Any, slot: Slot, events: list[Event], report: Report) -> None:
@@ -183,6 +188,7 @@ class RevisedFolding(Folding):
         for publication in reviser.advance(report.low):
             self._revise(key, publication)
         slot.state, slot.due = reviser if reviser.windows else None, reviser.due
+        slot.will_send = reviser.last_end > report.low
 
     def _revise(self, key: Any, publication: Publication) -> None:
         position, start, end, revision, retracted, events = publication

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from operator import attrgetter
 from typing import Any, NamedTuple
 
+from pointstamp.eventtime.timeline import BEGINNING
 from pointstamp.eventtime.windows.shapes import Gap, Grid
 
 
@@ -42,6 +43,8 @@ class Reviser(ABC):
     def __init__(self, allowance: int) -> None:
         self.allowance = allowance
         self.windows: dict[tuple[int, int], _Window] = {}
+        self.last_end = BEGINNING
+        """Once the watermark has reached this, every window has been published."""
         self._agenda: list[tuple[int, int, int]] = []
         """A heap of when a window ends or expires, its start and its end. It may have gone."""
 
@@ -67,6 +70,7 @@ class Reviser(ABC):
 
     def _open(self, window: _Window, position: int) -> _Window:
         self.windows[window.start, window.end] = window
+        self.last_end = max(self.last_end, window.end)
         due = window.end if position < window.end else window.end + self.allowance
         heapq.heappush(self._agenda, (due, window.start, window.end))
         return window

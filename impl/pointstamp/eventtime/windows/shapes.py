@@ -100,6 +100,20 @@ def shape_of(kind: Kind, timeline: Timeline) -> Shape:
     raise FlowError(f"window takes a Tumbling, a Sliding, a Session or a Count, not {kind!r}")
 
 
+def described(shape: Shape, allowance: int, timeline: Timeline) -> str:
+    spelled = timeline.spelled
+    match shape:
+        case Grid(size, step) if size == step:
+            windows = f"tumbling windows of {spelled(size)}"
+        case Grid(size, step):
+            windows = f"sliding windows of {spelled(size)} every {spelled(step)}"
+        case Gap(length):
+            windows = f"sessions with a gap of {spelled(length)}"
+        case Tally(size, step):
+            windows = f"windows of {size} records every {step}"
+    return f"{windows} and an allowance of {spelled(allowance)}" if allowance else windows
+
+
 def _count(records: object, what: str) -> int:
     if not isinstance(records, int) or isinstance(records, bool) or not 0 < records < 2**60:
         raise FlowError(f"a count window's {what} is a number of records, not {records!r}")

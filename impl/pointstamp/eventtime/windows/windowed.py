@@ -14,7 +14,7 @@ from pointstamp.eventtime.windows.columns.cells import CellLayout
 from pointstamp.eventtime.windows.columns.folding import ColumnFolding
 from pointstamp.eventtime.windows.columns.vertex import ColumnWindows, cutter_for
 from pointstamp.eventtime.windows.folds import Fold, folding
-from pointstamp.eventtime.windows.shapes import Grid, Kind, Tally, shape_of
+from pointstamp.eventtime.windows.shapes import Grid, Kind, Tally, described, shape_of
 from pointstamp.operators.aggregates import Aggregate, parse_aggregate
 
 
@@ -83,7 +83,10 @@ class Windowed:
         layout = CellLayout(keys, parsed, wires.open_columns)
         cutter = cutter_for(layout, self._shape, self._allowance)
         cells = wires.step(wires.name(f"{name}/prepare", ""), cutter.cells)
-        factory = partial(ColumnWindows, cutter, wires.timeline)
+        measures = ", ".join(f"{how}({column or ''})" for column, how in parsed.values())
+        windows = described(self._shape, self._allowance, wires.timeline)
+        shape = f"{measures or 'no aggregates'} by {list(keys)} in {windows}"
+        factory = partial(ColumnWindows, cutter, wires.timeline, shape)
         exchange = ColumnExchange(name, tuple(layout.keys))
         (results,) = cells.operate(name, factory, exchange, columns=columns)
         still_open = {each.name for each in layout.measures.values() if each.is_open}

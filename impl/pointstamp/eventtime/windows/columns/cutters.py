@@ -1,6 +1,7 @@
 """For each shape of window: which cells merge, and which ranges of them the watermark closes."""
 
 from abc import ABC, abstractmethod
+from bisect import bisect_right
 from typing import Any
 
 import numpy as np
@@ -36,8 +37,14 @@ from pointstamp.eventtime.windows.shapes import Gap, Grid, Tally
 Outcome = tuple[list[Cells], list[Cells]]
 """Cells that are each a whole window, with its ``start`` and ``end``; and the cells to be kept."""
 
+WINDOWS_AT_ONCE = 1 << 17
+"""No more overlapping windows are published in one step than this, or than there are cells."""
+
 
 class Cutter(ABC):
+    overlaps = False
+    """Whether a few cells may give very many windows."""
+
     def __init__(self, layout: CellLayout) -> None:
         self.layout = layout
 
@@ -56,6 +63,14 @@ class Cutter(ABC):
     @abstractmethod
     def close(self, cells: Cells, report: Report) -> Outcome: ...
 
+    @abstractmethod
+    def has_unpublished(self, cells: Cells) -> bool:
+        """Whether any is in a window that is yet to be published or revised."""
+
+    def reach(self, cells: Cells, low: int) -> int:
+        """How far to follow the watermark `low` in one step."""
+        return low
+
 
 class GridCutter(Cutter):
     """A cell is a *pane*: a stretch of time in which no window starts or ends.
@@ -66,6 +81,7 @@ class GridCutter(Cutter):
     def __init__(self, layout: CellLayout, grid: Grid, allowance: int) -> None:
         super().__init__(layout)
         self.grid = grid
+        self.overlaps = grid.size > grid.step
         self.allowance = allowance
 
     def cells(self, batch: pa.RecordBatch) -> Cells:
@@ -103,6 +119,28 @@ class GridCutter(Cutter):
         kept = where(with_column(panes, DONE, np.maximum(done, report.low)), is_kept)
         return [windows], [kept, where(cells, ~is_due)]
 
+    def has_unpublished(self, cells: Cells) -> bool:
+        first = self.grid.first(integers(cells, DONE))
+        return bool((first <= self.grid.last(integers(cells, EARLIEST))).any())
+
+    def reach(self, cells: Cells, low: int) -> int:
+        grid, most = self.grid, max(WINDOWS_AT_ONCE, len(cells))
+        cells = where(cells, self.dues(cells) <= low)
+        if len(cells) * -(-grid.size // grid.step) <= most:
+            return low
+        panes, codes = self._panes(cells)
+        last = np.minimum(grid.last(integers(panes, EARLIEST)), grid.first(low) - 1)
+        first = _first_of_its_own(codes, grid.first(integers(panes, DONE)), last)
+
+        def windows_through(number: int) -> int:
+            return int(np.maximum(np.minimum(last, number) - first + 1, 0).sum())
+
+        if windows_through(int(last.max())) <= most:
+            return low
+        numbers = range(int(first.min()), int(last.max()))
+        fitting = bisect_right(numbers, most, key=windows_through)
+        return int(grid.end(numbers[fitting - 1]))
+
     def _panes(self, cells: Cells) -> tuple[Cells, Integers]:
         """Sorted by key and time, with their keys' codes."""
         codes, instants = self.layout.codes(cells), integers(cells, EARLIEST)
@@ -118,8 +156,7 @@ class GridCutter(Cutter):
     def _overlapping(self, panes: Cells, codes: Integers, first: Integers, last: Integers) -> Cells:
         """The windows from `first` to `last` of each pane, each once."""
         # A window begins at the first pane that has it, and stops at the last.
-        is_new_key = changes(codes)
-        not_before = np.where(is_new_key, first, np.maximum(first, np.roll(last, 1) + 1))
+        is_new_key, not_before = changes(codes), _first_of_its_own(codes, first, last)
         not_after = np.where(
             np.roll(is_new_key, -1), last, np.minimum(last, np.roll(first, -1) - 1)
         )
@@ -167,6 +204,9 @@ class SessionCutter(Cutter):
         ends = integers(cells, LATEST) + self.gap
         return np.where(integers(cells, DONE) < ends, ends, ends + self.allowance)
 
+    def has_unpublished(self, cells: Cells) -> bool:
+        return bool((integers(cells, DONE) < integers(cells, LATEST) + self.gap).any())
+
     def close(self, cells: Cells, report: Report) -> Outcome:
         has_begun = integers(cells, EARLIEST) < report.low
         sessions = self.merged(where(cells, has_begun))
@@ -194,6 +234,11 @@ class CountCutter(Cutter):
 
     def dues(self, cells: Cells) -> Integers:
         return np.where(flags(cells, SEEN), END, integers(cells, POSITION))
+
+    def has_unpublished(self, cells: Cells) -> bool:
+        """A key with a whole window's rows keeps them only to count towards its next step."""
+        rows_by_key = np.bincount(self.layout.codes(cells))
+        return not flags(cells, SEEN).all() or bool((rows_by_key < self.tally.size).any())
 
     def close(self, cells: Cells, report: Report) -> Outcome:
         size, step = self.tally.size, self.tally.step
@@ -227,6 +272,11 @@ class CountCutter(Cutter):
             with_column(kept, SEEN, np.ones(len(kept), np.bool_)),
             where(cells, ~is_settled),
         ]
+
+
+def _first_of_its_own(codes: Integers, first: Integers, last: Integers) -> Integers:
+    """For each pane, the first of its windows that the one before it is not in."""
+    return np.where(changes(codes), first, np.maximum(first, np.roll(last, 1) + 1))
 
 
 def _with_bounds(cells: Cells, grid: Grid, numbers: Integers) -> Cells:

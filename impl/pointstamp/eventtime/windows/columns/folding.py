@@ -5,7 +5,8 @@ Python values only as they are folded.
 """
 
 import heapq
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from itertools import chain, compress, repeat
 from operator import not_
 from typing import Any
@@ -14,11 +15,11 @@ import numpy as np
 import pyarrow as pa
 
 from pointstamp.batches import table_of
-from pointstamp.eventtime.forms import POSITION, Event, keys_and_values
+from pointstamp.eventtime.forms import POSITION, Event, copy_of, keys_and_values
 from pointstamp.eventtime.reports import Operator, Report
 from pointstamp.eventtime.windows.columns.cells import by_place, integers, place_of_rows, where
 from pointstamp.eventtime.windows.folds import Fold, new_window
-from pointstamp.eventtime.windows.shapes import Grid
+from pointstamp.eventtime.windows.shapes import Grid, described
 from pointstamp.keys import key_hash
 from pointstamp.operators.ordering import in_total_order, total_order
 from pointstamp_spec.time import Time
@@ -29,7 +30,8 @@ class ColumnFolding(Operator):
     """There is no allowance, so a row's position is its timestamp."""
 
     def __init__(self, fold: Fold, grid: Grid, keys: Sequence[str]) -> None:
-        super().__init__()
+        windows = described(grid, 0, fold.timeline)
+        super().__init__(f"a fold of columns by {list(keys)} in {windows}")
         self.fold = fold
         self.grid = grid
         self.keys = keys
@@ -45,6 +47,10 @@ class ColumnFolding(Operator):
             self._fold(settled, table, index)
         for start, keys in index.pop_through(report.low - self.grid.size):
             self.send_batch(1, self._close(start, in_total_order(keys), table), time)
+
+    def has_pending_work(self) -> bool:
+        waiting = self.context.column_state("waiting", self.keys)
+        return bool(len(waiting) or (self._index and self._index.has_windows))
 
     def _settled(self, position: int, time: Time) -> list[pa.RecordBatch]:
         """Take out the rows up to a position. The others go on waiting."""
@@ -66,6 +72,8 @@ class ColumnFolding(Operator):
     def _fold(self, batches: list[pa.RecordBatch], table: KeyedState, index: "_Index") -> None:
         keys, values, instants = self._in_order(batches)
         fresh, function, step = self.fold.maker(), self.fold.function, self.grid.step
+        if self.grid.size > step and any(map(_has_changeable_values, batches)):
+            function = partial(_on_a_copy, function)
         by_key = {key: table.get(key) or {} for key in dict.fromkeys(keys)}
         for key in by_key:
             if key != key or isinstance(key, tuple):
@@ -117,6 +125,14 @@ class ColumnFolding(Operator):
         return list(zip(instants, orders, instants, results, keys, strict=False))
 
 
+def _has_changeable_values(batch: pa.RecordBatch) -> bool:
+    return any(map(pa.types.is_nested, batch.schema.types))
+
+
+def _on_a_copy(function: Callable[[Any, Any], Any], folded: Any, value: Any) -> Any:
+    return function(folded, copy_of(value))
+
+
 class _Index:
     """The keys that have an open window at each start. It is not saved: the table says it all."""
 
@@ -126,6 +142,10 @@ class _Index:
         for key, windows in table.items():
             for start in windows:
                 self.add(start, key)
+
+    @property
+    def has_windows(self) -> bool:
+        return bool(self._starts)
 
     def add(self, start: int, key: Any) -> None:
         if start not in self._keys:

@@ -107,8 +107,10 @@ class Sum(Count):
             # NaN counts as both infinities.
             parts |= _counts(floats=floats, above=~(numbers < np.inf), below=~(numbers > -np.inf))
         elif pa.types.is_decimal(kind):
+            # Another batch may have integers, or another scale, so each has limbs of its own.
             limbs = sums.limbs_of_integers(values.fill_null(0))
-            parts[f"{_SCALE}{kind.scale}"] = np.zeros(len(values), np.int64)
+            parts[f"{_SCALE}{kind.scale}"] = np.ones(len(values), np.int64)
+            return parts | _named(limbs, _limbs_at(kind.scale))
         elif pa.types.is_integer(kind):
             limbs = sums.limbs_of_integers(values.fill_null(0) if values.null_count else values)
         elif pa.types.is_boolean(kind) or pa.types.is_null(kind):
@@ -119,37 +121,43 @@ class Sum(Count):
         return parts | _named(limbs)
 
     def merged(self, parts: Parts, ranges: Ranges) -> Parts:
-        counts = {name: part for name, part in parts.items() if not name.startswith(_LIMB)}
-        return super().merged(counts, ranges) | _named(sums.added(_numbered(parts, _LIMB), ranges))
+        merged = super().merged({n: part for n, part in parts.items() if _LIMB not in n}, ranges)
+        for prefix in (_LIMB, *map(_limbs_at, _numbered(parts, _SCALE))):
+            merged |= _named(sums.added(_numbered(parts, prefix), ranges), prefix)
+        return merged
 
     def results(self, parts: Parts, rows: Integers) -> Results:
         limbs, counts = _numbered(parts, _LIMB), rows - parts.get("nulls", 0)
         is_null, is_mean = counts == 0, self.function == "mean"
-        scales = list(_numbered(parts, _SCALE))
-        if len(scales) > 1:
-            raise JobError(f"{self.column!r} has decimals of the scales {sorted(scales)}")
+        scales = _numbered(parts, _SCALE)
         if list(limbs) == [0] and "floats" not in parts and not scales:
             if not is_mean:
                 return [(None, pa.array(limbs[0], mask=is_null if is_null.any() else None))]
             if sums.fits_in_float(limbs[0]):
                 return [(None, pa.array(limbs[0] / np.maximum(counts, 1), mask=is_null))]
 
-        numerators, denominator = sums.as_fractions(limbs, len(rows))
+        numerators, denominator = _totals(parts, len(rows))
         if is_mean:
-            divisors = np.maximum(counts, 1).astype(object) * denominator * 10 ** sum(scales)
+            divisors = np.maximum(counts, 1).astype(object) * denominator
             return [(None, self._floats(numerators, divisors, parts, is_null))]
-        if scales:
-            return [(None, self._decimals(numerators, scales[0], is_null))]
         is_float = parts.get("floats", np.zeros(len(rows))) > 0
         floats = self._floats(np.where(is_float, numerators, 0), denominator, parts, is_null)
         if is_float.all():
             return [(None, floats)]
-        integers = np.where(is_float, 0, numerators) // denominator
+        results: Results = [(is_float, floats)]
+        is_integer = ~is_float
+        for scale in sorted(scales, reverse=True):
+            # A window's sum has the finest scale among its values.
+            is_decimal, places = is_integer & (scales[scale] > 0), max(scale, 0)
+            digits = np.where(is_decimal, numerators, 0) * 10**places // denominator
+            results.append((is_decimal, self._decimals(digits, places, is_null)))
+            is_integer = is_integer & ~is_decimal
+        integers = np.where(is_integer, numerators, 0) // denominator
         is_wide = (integers < -(2**63)) | (integers >= 2**63)
         if is_wide.any() and not self.is_open:
             raise JobError(f"the sum {self.name!r} does not fit in a 64-bit integer")
         narrow = pa.array(np.where(is_wide, 0, integers).astype(np.int64), mask=is_null)
-        results: Results = [(is_float, floats), (~is_float & ~is_wide, narrow)]
+        results.append((is_integer & ~is_wide, narrow))
         if is_wide.any():
             results.append((is_wide, self._decimals(integers, 0, is_null)))
         return results
@@ -194,8 +202,25 @@ def _counts(**masks: Mask) -> Parts:
     return {name: mask.astype(np.int64) for name, mask in masks.items() if mask.any()}
 
 
-def _named(limbs: sums.Limbs) -> Parts:
-    return {f"{_LIMB}{number}": limb for number, limb in limbs.items()}
+def _limbs_at(scale: int) -> str:
+    return f"decimal {scale} {_LIMB}"
+
+
+def _totals(parts: Parts, rows: int) -> tuple[Any, int]:
+    """The exact sums of values of all types: their numerators, and one denominator."""
+    numerators, denominator = sums.as_fractions(_numbered(parts, _LIMB), rows)
+    if not (scales := _numbered(parts, _SCALE)):
+        return numerators, denominator
+    finest = max(0, *scales)
+    numerators *= 10**finest
+    for scale in scales:
+        digits, _ = sums.as_fractions(_numbered(parts, _limbs_at(scale)), rows)
+        numerators += digits * (denominator * 10 ** (finest - scale))
+    return numerators, denominator * 10**finest
+
+
+def _named(limbs: sums.Limbs, prefix: str = _LIMB) -> Parts:
+    return {f"{prefix}{number}": limb for number, limb in limbs.items()}
 
 
 def _numbered(parts: Mapping[str, Any], prefix: str) -> dict[int, Any]:

@@ -34,6 +34,7 @@ class RevisingCutter(Cutter):
     def __init__(self, timely: GridCutter | SessionCutter, shape: Grid | Gap) -> None:
         super().__init__(timely.layout)
         self.timely = timely
+        self.overlaps = timely.overlaps
         self.shape = shape
 
     def cells(self, batch: pa.RecordBatch) -> Cells:
@@ -54,6 +55,13 @@ class RevisingCutter(Cutter):
         if not is_late.any():
             return dues
         return np.where(is_late & ~flags(cells, SEEN), integers(cells, POSITION), dues)
+
+    def has_unpublished(self, cells: Cells) -> bool:
+        is_waiting = _is_late(cells).any() and (_is_late(cells) & ~flags(cells, SEEN)).any()
+        return bool(is_waiting) or self.timely.has_unpublished(cells)
+
+    def reach(self, cells: Cells, low: int) -> int:
+        return self.timely.reach(where(cells, ~_is_late(cells)), low)
 
     def close(self, cells: Cells, report: Report) -> Outcome:
         codes = self.layout.codes(cells)

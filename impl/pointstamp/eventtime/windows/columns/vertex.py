@@ -1,12 +1,13 @@
 """The vertex that keeps the cells of open windows, and publishes those that close."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from pointstamp.eventtime.forms import KEY, POSITION, RANK, TIMESTAMP
-from pointstamp.eventtime.reports import Operator, Report
+from pointstamp.eventtime.reports import Operator, Report, combined
 from pointstamp.eventtime.timeline import END, Timeline
 from pointstamp.eventtime.windows.columns.cells import CellLayout, Cells, integers, ranks_of, where
 from pointstamp.eventtime.windows.columns.cutters import (
@@ -38,18 +39,33 @@ def cutter_for(layout: CellLayout, shape: Shape, allowance: int) -> Cutter:
 class ColumnWindows(Operator):
     """Each cell says itself what has been published of it, so cells may move between workers."""
 
-    def __init__(self, cutter: Cutter, timeline: Timeline) -> None:
-        super().__init__()
+    def __init__(self, cutter: Cutter, timeline: Timeline, shape: str) -> None:
+        super().__init__(shape)
         self.cutter = cutter
         self.layout = cutter.layout
         self.timeline = timeline
         self._due: int | None = None
         """The least of the cells' dues. It is not saved, and None until it is worked out."""
+        self._has_unpublished: bool | None = None
+        """Likewise. It is worked out only while the input is idle."""
 
     def take(self, batch: Batch, time: Time) -> None:
         self.context.column_state("arrivals", list(self.layout.keys), time).append(batch)
 
-    def advance(self, held: list[Batch], report: Report, time: Time) -> None:
+    def work_ahead(self, heard: list[tuple[int, Any]], time: Time) -> bool:
+        if not self.cutter.overlaps:
+            return False
+        report = combined(self.memory.known, [each for _, each in heard])
+        state, due = self._with_arrivals(time)
+        if not len(state) or due > report.low:
+            return False
+        reach = self.cutter.reach(self.layout.united(list(state)), report.low)
+        if reach < report.low:
+            self.advance([], report._replace(low=reach, is_in_order=False), time)
+        return reach < report.low
+
+    def _with_arrivals(self, time: Time) -> tuple[ColumnState, int]:
+        """The cells, now with those of an epoch, and the least of their dues."""
         state = self.context.column_state("cells", list(self.layout.keys))
         arrivals = list(self.context.column_state("arrivals", list(self.layout.keys), time))
         self.context.discard_state(time)
@@ -58,9 +74,14 @@ class ColumnWindows(Operator):
         self._due = min(self._due, self._least_due(arrivals))
         for cells in arrivals:
             state.append(cells)
+            self._has_unpublished = None
+        return state, self._due
+
+    def advance(self, held: list[Batch], report: Report, time: Time) -> None:
+        state, due = self._with_arrivals(time)
         if not len(state):
             return
-        if self._due <= report.low:
+        if due <= report.low:
             windows, kept = self.cutter.close(self.layout.united(list(state)), report)
             self._keep(state, kept)
             for cells in filter(len, windows):
@@ -69,7 +90,15 @@ class ColumnWindows(Operator):
         elif should_merge(state):
             self._keep(state, [self.cutter.merged(self.layout.united(list(state)))])
 
+    def has_pending_work(self) -> bool:
+        if self._has_unpublished is None:
+            kept = list(self.context.column_state("cells", list(self.layout.keys)))
+            cells = self.layout.united(kept) if kept else ()
+            self._has_unpublished = len(cells) > 0 and self.cutter.has_unpublished(cells)
+        return self._has_unpublished
+
     def _keep(self, state: ColumnState, batches: list[Cells]) -> None:
+        self._has_unpublished = None
         state.clear()
         for cells in filter(len, batches):
             state.append(cells)
