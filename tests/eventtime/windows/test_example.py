@@ -1,5 +1,8 @@
 """The `window` example, on files."""
 
+from decimal import Decimal
+
+import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
@@ -88,3 +91,60 @@ def test_integer_and_fractional_sums_share_a_parquet_column(tmp_path):
 def test_times_and_durations_must_agree(run_on, time, params, cause):
     with pytest.raises(ps.InputError, match=cause):
         run_on(f"key,time,value\na,{time},1\n", **params)
+
+
+@pytest.mark.parametrize(
+    ("name", "text"), [("events.txt", "1 20 5\n"), ("events.jsonl", '["1", 20, 5]\n')]
+)
+def test_fields_without_names_are_key_time_and_value(run_on, name, text):
+    assert run_on(text, name)[0] == ["1,20,30,1,5"]
+
+
+def test_so_are_those_of_a_tuple():
+    assert ps.run("window", {"events": [[("a", 20, 5)]]})["totals"] == {0: [("a", 20, 30, 1, 5)]}
+
+
+def test_a_column_that_serves_twice_keeps_the_files_conventions(run_on):
+    assert run_on("n;time\n1,5;1\n1,5;2\n", key="n", value="n")[0] == ['"1,5",0,10,2,3']
+    assert run_on("day,value\n02/01/2024,1\n13/01/2024,2\n", key="day", time="day", size="1d")[
+        0
+    ] == [
+        "02/01/2024,2024-01-02T00:00:00Z,2024-01-03T00:00:00Z,1,1",
+        "13/01/2024,2024-01-13T00:00:00Z,2024-01-14T00:00:00Z,1,2",
+    ]
+    assert run_on("key,n\na,03\na,4\n", time="n", value="n")[0] == ["a,0,10,2,7"]
+    with pytest.raises(ps.InputError, match=r"events.csv, line 3: column 'n' holds 'x'"):
+        run_on("n,time\n1,1\nx,2\n", key="n", value="n")
+
+
+def test_a_column_can_be_had_as_read_without_whole_rows(tmp_path):
+    (tmp_path / "in.csv").write_text("at\n007\n")
+    flow = ps.Dataflow()
+    flow.events("in", {"at": int}, time="at", also_as_read=["at"]).output("out")
+    assert ps.run(flow, {"in": tmp_path / "in.csv"})["out"] == {0: [(7, "007")]}
+
+
+def test_parquet_decimals_are_summed_exactly(tmp_path):
+    values = [Decimal("0.10"), Decimal("0.20")]
+    table = pa.table({"key": ["a", "a"], "time": [1, 2], "value": values})
+    pq.write_table(table, tmp_path / "in.parquet")
+    totals = ps.run("window", {"events": tmp_path / "in.parquet"})["totals"]
+    assert totals == {0: [("a", 0, 10, 2, Decimal("0.30"))]}
+
+
+def test_a_sum_beyond_64_bits_is_a_number_in_json(tmp_path):
+    rows = [("a", 1, 2**63 - 1), ("a", 2, 2**63 - 1)]
+    ps.run("window", {"events": [rows]}, {"totals": tmp_path / "totals.jsonl"})
+    assert (tmp_path / "totals.jsonl").read_text().count(f" {2**64 - 2}") == 1
+
+
+@pytest.mark.parametrize("kind", ["tumbling", "session"])
+def test_a_step_that_would_be_ignored_is_refused(run_on, kind):
+    with pytest.raises(ps.InputError, match="step is for kind=sliding"):
+        run_on("key,time,value\n", kind=kind, step="5")
+
+
+def test_an_allowance_revises_totals():
+    epochs = [[("a", 1, 5), ("a", 12, 2)], [("a", 9, 1)], []]
+    result = ps.run("window", {"events": epochs}, params={"allowance": 5, "idle_after": "30s"})
+    assert result["totals"][1] == [("a", 0, 10, 2, 6, 1, False)]
