@@ -33,7 +33,7 @@ from pointstamp.runtime.binding import (
     bind_outputs,
 )
 from pointstamp.runtime.event_handle import EventHandle
-from pointstamp.runtime.events import drain_of, with_event_time
+from pointstamp.runtime.events import drain_of, late_columns_for, with_event_time
 from pointstamp.runtime.inputs import InputHandle
 from pointstamp.runtime.job import Job
 from pointstamp.runtime.moving_supervisor import MovingSupervisor
@@ -42,7 +42,7 @@ from pointstamp.runtime.recovering_supervisor import RecoveringSupervisor
 from pointstamp.runtime.shell import Assignment
 from pointstamp.runtime.shipping import ship
 from pointstamp.runtime.supervisor import JobEndedError, Supervisor
-from pointstamp.streams.joining import Streams
+from pointstamp.streams.joining import Streams, refuse_publishing_elsewhere
 from pointstamp.tracing.recorder import TraceRecorder, check_trace_path
 
 
@@ -74,6 +74,7 @@ class Assembly:
         )
         self._sinks = bind_outputs(self._plan, outputs, delivery)
         refuse_reading_outputs(inputs, outputs)
+        refuse_publishing_elsewhere(self.flow._published, outputs)
         if self.trace is not None:
             check_trace_path(self.trace, self._places(inputs, outputs))
         names = Names(flow_name, scopes_of(self.flow, self._plan))
@@ -160,7 +161,8 @@ class Assembly:
     def _sink_context(self, name: str) -> SinkContext:
         sources = self._sources
         bounded = all(each in sources and sources[each].bounded for each in self._plan.inputs)
-        return SinkContext(name, self.flow._output(name).columns, bounded)
+        late = late_columns_for(name, self.flow, sources)
+        return SinkContext(name, self.flow._output(name).columns, bounded, _late_columns=late)
 
     def _source_context(self, name: str) -> SourceContext:
         declaration = self.flow._input(name)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from time import thread_time
 
 from pointstamp.dataflow.flow import Dataflow, as_batch
@@ -11,6 +11,7 @@ from pointstamp.io.intake.event_source import EventSource, Place
 from pointstamp.io.intake.pace import EPOCH_SIZE, Pace, paces
 from pointstamp.io.marks import Ended, FromPartition, Mark, Partitions, ReaderEnded
 from pointstamp.io.source import Advance, Bookmark, Cutting, Item, Position, Source, SourceContext
+from pointstamp.io.writing.late_columns import LateColumns, late_columns
 from pointstamp.runtime.injector import Injector
 from pointstamp.runtime.inputs import InputHandle, NoteBookmark, drain
 from pointstamp_spec.vertex import Batch
@@ -30,6 +31,17 @@ def with_event_time(
         if name in intakes
     }
     return {**sources, **wrapped}, pace_of
+
+
+def late_columns_for(
+    output: str, flow: Dataflow, sources: Mapping[str, Source]
+) -> Callable[[], LateColumns] | None:
+    """What finds the columns of an output, if that has an input's late rows as they were read."""
+    for name, intake in flow._intakes.items():
+        if intake.late == output and intake.late_as_read and intake.columns:
+            context = SourceContext(name, prefers_arrow=True, _intake=intake)
+            return cache(partial(late_columns, sources.get(name), context))
+    return None
 
 
 def drain_of(source: Source) -> Callable[..., None]:
@@ -56,6 +68,7 @@ def _drain_events(
         note_bookmark,
         replays=bool(source.replayable),
         is_alone=context.readers == 1,
+        has_backlog=source.source._has_backlog,
     )
     context = replace(
         context,

@@ -42,6 +42,7 @@ class Injector:
         *,
         replays: bool = False,
         is_alone: bool = True,
+        has_backlog: Callable[[PartitionName], bool] = lambda partition: False,
     ) -> None:
         """If it `replays`, it is given everything after the place's bookmark again. Unless it
         `is_alone`, a partition that is declared may be another reader's."""
@@ -54,6 +55,7 @@ class Injector:
         self._note_bookmark = note_bookmark
         self._replays = replays
         self._is_alone = is_alone
+        self._has_backlog = has_backlog
         self._in_epoch = 0
         self._ticker: Ticker | None = None
         self._tick_seconds = min(TICK_SECONDS, max((pace.idle_after or 1) / 4, TICK_SECONDS / 10))
@@ -130,6 +132,8 @@ class Injector:
         self.handle.close()
 
     def _tick(self) -> None:
+        if self._idleness:
+            self._idleness.hear(filter(self._has_backlog, self._idleness.watched))
         idle = list(map(Idle, self._idleness.overdue())) if self._idleness else []
         if idle or self._in_epoch or self._pace.keeps_step:
             [marks] = self.numberer.number_all([*idle, *self._clock()]) or [[]]
