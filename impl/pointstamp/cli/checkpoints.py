@@ -7,19 +7,26 @@ from dataclasses import asdict
 import click
 
 from pointstamp.errors import CheckpointError
+from pointstamp.io.paths import scheme_of
 from pointstamp.recovery.inspection import Listing, inspect_store
-from pointstamp.recovery.store import FolderStore
+from pointstamp.recovery.store import store_at
+
+
+def _location(context: click.Context, argument: click.Parameter, text: str) -> str:
+    if not scheme_of(text):
+        click.Path(exists=True, file_okay=False).convert(text, argument, context)
+    return text
 
 
 @click.command()
-@click.argument("folder", metavar="DIR", type=click.Path(exists=True, file_okay=False))
+@click.argument("folder", metavar="DIR", callback=_location)
 @click.option("--json", "as_json", is_flag=True, help="Print the list as one JSON object.")
 def checkpoints(folder: str, as_json: bool) -> None:
-    """List the checkpoints in a folder, and verify their checksums.
+    """List the checkpoints in a folder or at s3://BUCKET/PREFIX, and verify their checksums.
 
     It changes nothing and unpickles nothing. Exits with 2 if one is damaged.
     """
-    listings = inspect_store(FolderStore(folder))
+    listings = inspect_store(store_at(folder))
     if as_json:
         click.echo(json.dumps({"checkpoints": list(map(asdict, listings))}))
     else:

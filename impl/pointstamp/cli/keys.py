@@ -12,7 +12,7 @@ import click
 from pointstamp.errors import CheckpointError, InputError, JobError, MoveError
 from pointstamp.keys import key_group
 from pointstamp.recovery.ledger import newest_manifest
-from pointstamp.recovery.store import FolderStore
+from pointstamp.recovery.store import store_at
 from pointstamp.runtime.control import ask_job
 from pointstamp.runtime.moves import KeyMove, KeyRange
 
@@ -123,7 +123,7 @@ def _ranges(folder: str) -> tuple[Sequence[KeyRange], bool]:
     """Those of the running job, or else of its last checkpoint; and whether it is running."""
     if answer := ask_job(folder, "show"):
         return _ranges_in(answer), True
-    newest = newest_manifest(FolderStore(folder))
+    newest = newest_manifest(store_at(folder))
     if newest is None or not newest[1].workers:
         raise CheckpointError(f"no job is running on {folder}, and it holds no checkpoint")
     manifest = newest[1]

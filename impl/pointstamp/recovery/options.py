@@ -8,8 +8,10 @@ from typing import Any, Literal, TypedDict
 
 from pointstamp.errors import CheckpointError, InputError
 from pointstamp.io.paths import scheme_of
+from pointstamp.io.s3.urls import address_of, is_s3
 from pointstamp.recovery.manifest import Manifest
 from pointstamp.recovery.restoring import unmatched_state
+from pointstamp.recovery.store import unknown_scheme
 from pointstamp_spec.plan import Plan
 
 Mode = Literal["snapshot", "log"]
@@ -54,8 +56,10 @@ class RecoveryOptions:
             or "\0" in str(folder)
         ):
             raise InputError(f"checkpoint_dir must be the path of a folder, not {folder!r}")
-        if scheme := scheme_of(folder):
-            raise InputError(f"checkpoints go in a folder; {scheme}:// URLs are not supported")
+        if is_s3(folder):
+            address_of(folder)
+        elif scheme := scheme_of(folder):
+            raise unknown_scheme(scheme)
         for name in ("checkpoint_every", "hang_timeout"):
             seconds = getattr(self, name)
             if not isinstance(seconds, int | float) or not 0 < seconds <= math.inf:

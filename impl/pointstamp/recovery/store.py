@@ -1,13 +1,16 @@
 """Stores: immutable objects by name. A folder, an object store or a simulated disk can be one."""
 
+import os
 import secrets
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Protocol
 
-from pointstamp.errors import CheckpointError, JobError, PointstampError
+from pointstamp.errors import CheckpointError, InputError, JobError, PointstampError
 from pointstamp.io.disk import LOCAL_DISK, Bytes, Disk, make_durable_folder
+from pointstamp.io.paths import scheme_of
+from pointstamp.io.s3.urls import is_s3
 
 UNFINISHED = ".tmp"
 """How the name of an object that was not written to its end may end."""
@@ -30,6 +33,26 @@ class Store(Protocol):
         """Every name that exists throughout the call, and any that come or go during it."""
 
     def delete(self, name: str) -> None: ...
+
+    def size(self, name: str) -> int:
+        """An object's bytes, or 0 if it cannot be found."""
+
+
+def store_at(location: str | os.PathLike[str]) -> Store:
+    """The store in a folder, or at ``s3://BUCKET/PREFIX``. It can be pickled."""
+    if is_s3(location):
+        from pointstamp.io.s3.store import S3Store
+
+        return S3Store(os.fspath(location))
+    if scheme := scheme_of(location):
+        raise unknown_scheme(scheme)
+    return FolderStore(os.fspath(location))
+
+
+def unknown_scheme(scheme: str) -> InputError:
+    return InputError(
+        f"checkpoints go in a folder or at an s3:// URL; {scheme}:// URLs are not supported"
+    )
 
 
 class FolderStore:
@@ -81,7 +104,6 @@ class FolderStore:
             self._disk.remove(self._folder / name)
 
     def size(self, name: str) -> int:
-        """An object's bytes on the disk, or 0 if it cannot be found."""
         with suppress(OSError):
             return self._disk.size(self._folder / name) or 0
         return 0

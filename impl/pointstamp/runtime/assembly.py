@@ -1,6 +1,5 @@
 """Puts a job together from a flow, its sources and sinks, and a supervisor."""
 
-import os
 import threading
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -24,7 +23,7 @@ from pointstamp.recovery.ledger import newest_manifest
 from pointstamp.recovery.options import RecoveryOptions
 from pointstamp.recovery.outbox import Outbox, PromptOutbox
 from pointstamp.recovery.sources import SourceKeeper
-from pointstamp.recovery.store import FolderStore
+from pointstamp.recovery.store import store_at
 from pointstamp.runtime.binding import (
     InputBinding,
     OutputBinding,
@@ -125,7 +124,7 @@ class Assembly:
 
     def _recovering(self, options: RecoveryOptions) -> Supervisor:
         plan, workers = self._plan, self.workers
-        store = FolderStore(os.fspath(options.checkpoint_dir))
+        store = store_at(options.checkpoint_dir)
         if (newest := newest_manifest(store)) and newest[1].has_begun:
             kinds = newest[1].settings["inputs"]
             self._sources = {n: s._as_kind(kinds.get(n)) for n, s in self._sources.items()}

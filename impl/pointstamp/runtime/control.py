@@ -19,6 +19,7 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from pointstamp.errors import MoveError, PointstampError
+from pointstamp.io.s3.urls import address_of, is_s3
 from pointstamp.runtime.moves import Cause, KeyMove, KeyRange
 
 _LOGGER = logging.getLogger("pointstamp")
@@ -128,7 +129,10 @@ def _line(value: object) -> bytes:
 
 
 def _prefix(checkpoints: Folder) -> str:
-    path = os.path.realpath(Path(checkpoints).expanduser())
+    if is_s3(checkpoints):
+        path = str(address_of(checkpoints).as_prefix())
+    else:
+        path = os.path.realpath(Path(checkpoints).expanduser())
     return hashlib.sha256(os.fsencode(path)).hexdigest()[:24]
 
 

@@ -78,8 +78,8 @@ def _bad_option(drill: World, command: Command, random: Random) -> None:
             drill.require_equal(getattr(drill.options(random, **{name: right}), name), right, name)
     with drill.refused(InputError, "--checkpoint-mode needs --checkpoint-dir"):
         recovery_options({"checkpoint_mode": "log"})
-    with drill.refused(InputError, "s3://"):
-        drill.options(random, checkpoint_dir="s3://bucket")
+    with drill.refused(InputError, "gs://"):
+        drill.options(random, checkpoint_dir="gs://bucket")
     drill.require_equal(recovery_options({"at_least_once": False}), None, "options of a plain run")
 
 
