@@ -86,3 +86,11 @@ def test_columns_of_open_types_are_filled_and_a_bad_message_is_placed(broker):
 def test_a_partition_from_the_records_is_refused(broker):
     with pytest.raises(ps.InputError, match="in no common order"):
         ps.run(judging(partition=abs), {"in": broker.topic().url()})
+
+
+def test_a_partition_with_a_backlog_is_never_idle(broker):
+    topic = broker.topic(partitions=4)
+    for partition in range(4):
+        topic.put(list(range(6000)), partition=partition)
+    result = ps.run(judging(idle_after=0.001), {"in": topic.url("bounded=true")})
+    assert (result.records_by_output["kept"], result.records_by_output["late"]) == (24_000, 0)

@@ -20,7 +20,7 @@ from pointstamp.io.kafka.topic import (
     check_choice,
     check_seconds,
 )
-from pointstamp.io.marks import Partitions
+from pointstamp.io.marks import PartitionName, Partitions
 from pointstamp.io.source import Advance, Bookmark, Cutting, Item, Position, Source, SourceContext
 
 if TYPE_CHECKING:
@@ -106,6 +106,10 @@ class PinnedSource(Source):
 
     def __post_init__(self) -> None:
         self.bounded = self.origin.ends is not None
+        self._fetcher: Fetcher | None = None
+
+    def _has_backlog(self, partition: PartitionName) -> bool:
+        return self._fetcher is None or self._fetcher.has_backlog(int(partition))
 
     @property
     def _kind(self) -> str:
@@ -136,6 +140,7 @@ class PinnedSource(Source):
         with _reported(self.topic):
             decoder = Decoder(self.layout, context.schema, context._intake)
             fetcher = Fetcher(self.topic, self.origin, place["offsets"], self.skip, self.skip_lost)
+            self._fetcher = fetcher
             with closing(fetcher):
                 fetcher.begin(context.reader, context.readers)
                 if context.event_time:
@@ -163,7 +168,7 @@ def _read_records(fetcher: "Fetcher", decoder: Decoder, clock: "_Clock") -> Iter
 
 class _Clock:
     """Epochs go by while a job is down. Records that are read again thus never fall in an epoch
-    that an at-least-once output has finished, and would ignore."""
+    that an at-least-once output has finished."""
 
     def __init__(self, origin: Origin, least_epoch: int) -> None:
         self._seconds = origin.epoch_seconds

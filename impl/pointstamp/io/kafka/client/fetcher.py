@@ -47,6 +47,10 @@ class Fetcher:
     ) -> None:
         self.offsets: dict[int, int] = {}
         """The next offset of each of this reader's partitions."""
+        self._last_ends: dict[int, int] = {}
+        """Where the client has last found each partition to end."""
+        self._passed_ends: dict[int, int] = {}
+        """Those ends before the last fetch, whose messages may not yet have been fed."""
         self._topic = topic
         self._origin = origin
         self._starts = dict(enumerate(origin.starts)) | dict(saved)
@@ -73,8 +77,13 @@ class Fetcher:
         """This reader's partitions that have reached the end of a bounded input."""
         return set() if self._origin.ends is None else self.offsets.keys() - self._open
 
+    def has_backlog(self, partition: int) -> bool:
+        """Whether the reader has yet to get to the partition's end, since its last message."""
+        return self._passed_ends.get(partition, -1) < self.offsets.get(partition, 0)
+
     def fetch(self) -> tuple[list[Message], list[Run]]:
         """The next messages, if any come soon, and where they are from."""
+        self._passed_ends = dict(self._last_ends)
         try:
             fetched = self._consumer.consume(_MOST_MESSAGES, _WAIT_SECONDS)
         except KafkaException as error:
@@ -134,6 +143,7 @@ class Fetcher:
         if error.code() == KafkaError._PARTITION_EOF:
             # This passes transactions' markers, whose removal would later look like a loss.
             self._reach(partition, event.offset())
+            self._last_ends[partition] = event.offset()
         elif error.code() == KafkaError._AUTO_OFFSET_RESET:
             if partition in self._open:
                 self._find_gap(partition)
