@@ -96,6 +96,11 @@ class Rebalancer:
     So neither noise nor a hot spot that keeps wandering causes a move.
     """
 
+    _window: Load
+    _window_began: float
+    _planned: KeyMap | None
+    _rests_until: float
+
     def __init__(self, now: float) -> None:
         self._refusals = 0
         self._start_afresh(now, rest=0)
@@ -127,5 +132,5 @@ class Rebalancer:
 
     def _start_afresh(self, now: float, rest: float) -> None:
         self._window, self._window_began = np.zeros(KEY_GROUPS), now
-        self._planned: KeyMap | None = None
+        self._planned = None
         self._rests_until = now + rest
