@@ -7,6 +7,7 @@ from typing import Any
 
 from pointstamp.batches import as_rows
 from pointstamp.errors import CheckpointError
+from pointstamp.io.writing.late_columns import LateColumns
 from pointstamp_spec.vertex import Batch
 
 
@@ -26,6 +27,8 @@ class SinkContext:
     """Whether each transaction is saved in a checkpoint before it is committed."""
     saved: Any = None
     """The transaction in the checkpoint from which the job resumes. A new job has None."""
+    _late_columns: Callable[[], LateColumns] | None = None
+    """For an output of late rows as they were read. It may have to look through the input."""
 
 
 def redirected(context: SinkContext) -> CheckpointError:
@@ -66,6 +69,11 @@ class Sink(ABC):
 
     _is_urgent = False
     """Whether its complete epochs are committed without waiting for the next checkpoint's time."""
+
+    @property
+    def _begins_afresh(self) -> bool:
+        """Whether, now that it is open, the next run would replace what this one writes."""
+        return False
 
     def _publishes_at_once(self, at_least_once: bool) -> bool:
         """Whether, in a job with checkpoints, it is given records that are not yet committed."""

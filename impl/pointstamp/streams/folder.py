@@ -1,6 +1,6 @@
 """A stream's folder, in which its peers find each other. The names here are a stored format.
 
-Whatever happens to a peer is a numbered *claim*, made by put-if-absent: a run begins, a producer
+Whatever happens to a peer is a numbered *claim*, made by put-if-absent: a run begins, a peer
 ends, someone removes it. The newest says how things stand, and fences off every earlier run.
 """
 
@@ -70,7 +70,7 @@ class StreamFolder:
     def receipts(self) -> dict[str, dict[str, int]]:
         """For each consumer, the last id that it is known to have acknowledged to each producer."""
         consumers = self.peers("consumer").items()
-        return {peer.name: peer.receipts() for peer, claim in consumers if claim.state != "removed"}
+        return {peer.name: peer.receipts() for peer, claim in consumers if claim.state == "running"}
 
     def least_receipts(self, but: str | None = None) -> dict[str, int]:
         """For each producer, the last id that all consumers are known to have acknowledged."""

@@ -56,7 +56,7 @@ class Injector:
             raise InputError(str(error)) from None
         if watermark is not None:
             parcel = parcel._replace(watermark=watermark)
-        if parcel.records or parcel.watermark is not None:
+        if parcel.records or parcel.watermark is not None or parcel.is_idle:
             self._produce(parcel._replace(ends_epoch=True))
 
     def watermark(self, timestamp: Timestamp) -> None:

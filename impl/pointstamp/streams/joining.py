@@ -1,9 +1,12 @@
 """Ties the streams of a job to its supervisor."""
 
-from collections.abc import Callable, Mapping
+import os
+from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
+from pointstamp.errors import InputError
 from pointstamp.io.intake.event_source import EventSource, Place
+from pointstamp.io.paths import scheme_of
 from pointstamp.io.source import Position, Source
 from pointstamp.runtime.recovering_supervisor import RecoveringSupervisor
 from pointstamp.runtime.supervisor import Supervisor
@@ -13,6 +16,18 @@ from pointstamp.streams.source import StreamSource
 
 # A job with strong productions will have taken a checkpoint by then, and so need no log.
 _LOG_AFTER_SECONDS = 0.05
+
+
+def refuse_publishing_elsewhere(published: Collection[str], outputs: Mapping[str, object]) -> None:
+    """A file, a table or a topic would get the marks as records."""
+    for name, binding in outputs.items():
+        if name not in published or not isinstance(binding, str | os.PathLike):
+            continue
+        if os.fspath(binding) != "-" and scheme_of(binding) != "stream":
+            raise InputError(
+                f"output {name!r} is made by publish(), so it has watermarks among its records. "
+                "Bind it to a stream:// URL, or make it with records().output()"
+            )
 
 
 class Streams:
@@ -41,11 +56,18 @@ class Streams:
                 self._supervisor.abort(error)
                 raise
             if self._has_ended:
-                source.leave()
+                source.leave(self._has_finished)
 
     def _join(self, name: str, source: StreamSource, epoch: Callable[[], int]) -> None:
         supervisor = self._supervisor
         if not isinstance(supervisor, RecoveringSupervisor):
+            afresh = [n for n, each in supervisor.outputs.items() if each.sink._begins_afresh]
+            if afresh and not source.bounded:
+                raise InputError(
+                    f"the next run would replace output {afresh[0]!r}, and the stream of input "
+                    f"{name!r} would not give it those records again. Give --checkpoint-dir, or "
+                    "add bounded=true to the stream's URL"
+                )
             source.join(name, None, None, Passage(epoch, supervisor.outputs.values()))
             return
         log = supervisor.keeper.logs[name]
@@ -56,8 +78,12 @@ class Streams:
     def _bookmark(self, name: str, position: Position) -> Any:
         return (Place.at(position) if name in self._has_event_time else position).bookmark
 
+    @property
+    def _has_finished(self) -> bool:
+        return self._supervisor.is_finished and self._supervisor._error is None
+
     def _end(self) -> None:
         self._has_ended = True
         for source in self._sources.values():
-            source.leave()
+            source.leave(self._has_finished)
         self._on_end()

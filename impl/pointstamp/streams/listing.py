@@ -34,7 +34,7 @@ def list_streams(folder: Path) -> list[StreamListing]:
 def add_consumer(path: Path, name: str) -> None:
     peer = StreamFolder(path, create=True).peer("consumer", name)
     claim = peer.newest()
-    if claim is None or claim.state == "removed":
+    if claim is None or claim.state != "running":
         peer.subscribe()
 
 
@@ -79,7 +79,8 @@ def _listing(stream: StreamFolder) -> StreamListing:
 
 
 def _present(stream: StreamFolder, role: Role) -> dict[Peer, Claim]:
-    return {peer: claim for peer, claim in stream.peers(role).items() if claim.state != "removed"}
+    gone = ("removed", "ended") if role == "consumer" else ("removed",)
+    return {peer: claim for peer, claim in stream.peers(role).items() if claim.state not in gone}
 
 
 def _state(peer: Peer, claim: Claim) -> str:

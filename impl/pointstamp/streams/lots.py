@@ -3,12 +3,10 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from pointstamp.batches import as_rows
-from pointstamp.io.marks import Ended, FromPartition, Partitions, Watermark
-from pointstamp.io.source import Advance, Item, SourceContext
-from pointstamp.runtime.codec import decode_batch
+from pointstamp.io.marks import BringsWatermarks, Ended, FromPartition, Idle, Partitions, Watermark
+from pointstamp.io.source import Advance, Item
 from pointstamp.streams.messages import Parcel
-from pointstamp_spec.vertex import Batch
+from pointstamp.streams.vetting import Vetter
 
 
 class Lot(NamedTuple):
@@ -26,34 +24,27 @@ class Lot(NamedTuple):
         joined, parcels, ended = stored
         return cls(joined, [(name, Parcel(*fields)) for name, *fields in parcels], ended)
 
-    def items(self, context: SourceContext) -> Iterator[Item]:
-        return self._events(context) if context.event_time else self._records(context)
-
-    def _records(self, context: SourceContext) -> Iterator[Item]:
+    def records(self, vetter: Vetter) -> Iterator[Item]:
         """An epoch ends wherever a producer's did."""
-        for _, parcel in self.parcels:
-            if parcel.records:
-                yield _batch(parcel, context)
+        for producer, parcel in self.parcels:
+            yield from vetter.batches(producer, parcel)
             if parcel.ends_epoch:
                 yield Advance()
 
-    def _events(self, context: SourceContext) -> Iterator[Item]:
+    def events(self, vetter: Vetter) -> Iterator[Item]:
         """The lot is one epoch."""
-        items: list[Any] = [Partitions(self.joined)] if self.joined else []
+        items: list[Any] = [BringsWatermarks(), Partitions(self.joined)] if self.joined else []
         for partition, parcel in self.parcels:
-            if parcel.records:
+            for batch in vetter.batches(partition, parcel):
                 items.append(FromPartition(partition))
-                if isinstance(batch := _batch(parcel, context), list):
+                if isinstance(batch, list):
                     items += batch
                 else:
                     yield from (items, batch)
                     items = []
-            if parcel.watermark is not None:
-                items.append(Watermark(parcel.watermark, partition))
+            if (watermark := vetter.watermark(partition, parcel)) is not None:
+                items.append(Watermark(watermark, partition))
+            if parcel.is_idle:
+                items.append(Idle(partition))
         yield items + [Ended(partition) for partition in self.ended]
         yield Advance()
-
-
-def _batch(parcel: Parcel, context: SourceContext) -> Batch:
-    batch = decode_batch(parcel.body, f"input {context.input!r}")
-    return batch if context.schema is not None or context.prefers_arrow else as_rows(batch)

@@ -23,6 +23,8 @@ class Parcel(NamedTuple):
     body: bytes = b""
     watermark: Timestamp | None = None
     ends_epoch: bool = False
+    is_idle: bool = False
+    """Whether watermarks need not wait for the producer, until it next speaks."""
 
 
 class Production(NamedTuple):

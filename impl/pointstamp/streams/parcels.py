@@ -2,17 +2,20 @@
 
 from typing import Any
 
-from pointstamp.io.marks import Timestamp, Watermark
+from pointstamp.io.marks import Idle, Watermark
 from pointstamp.runtime.codec import encode_batch
 from pointstamp.streams.messages import Parcel
 from pointstamp_spec.vertex import Batch
 
+_MARKS = frozenset([Watermark, Idle])
+
 
 def parcel_of(batch: Batch) -> Parcel:
-    """The highest `Watermark` among the records holds after all of them."""
-    watermark: Timestamp | None = None
-    if isinstance(batch, list) and Watermark in set(map(type, batch)):
-        stamps: list[Any] = [each.timestamp for each in batch if type(each) is Watermark]
-        watermark, batch = max(stamps), [each for each in batch if type(each) is not Watermark]
+    """The highest `Watermark` among the records holds after all of them, and so does `Idle`."""
+    stamps: list[Any] = []
+    is_idle = False
+    if isinstance(batch, list) and (kinds := _MARKS.intersection(map(type, batch))):
+        stamps, is_idle = [m.timestamp for m in batch if type(m) is Watermark], Idle in kinds
+        batch = [each for each in batch if type(each) not in _MARKS]
     body = bytes(encode_batch(batch, "a stream")) if len(batch) else b""
-    return Parcel(len(batch), body, watermark)
+    return Parcel(len(batch), body, max(stamps, default=None), is_idle=is_idle)

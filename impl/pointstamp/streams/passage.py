@@ -13,6 +13,8 @@ class Passage:
     produced to streams is safe: acknowledged, or else spooled as a straggler."""
 
     def __init__(self, epoch: Callable[[], int], outputs: Collection[Outlet]) -> None:
+        self.waits_for_end = any(each.sink._begins_afresh for each in outputs)
+        """Whether nothing passes until the job has finished, since another run would undo it."""
         self._epoch = epoch
         self._outputs = outputs
         self._sinks = [each.sink for each in outputs if isinstance(each.sink, StreamSink)]
@@ -21,17 +23,19 @@ class Passage:
 
     @property
     def is_waiting(self) -> bool:
-        return bool(self._inside or self._downstream)
+        return not self.waits_for_end and bool(self._inside or self._downstream)
 
     def expect(self, bookmark: Any, is_epoch_open: bool) -> None:
         """All that the bookmark covers has just been fed."""
         frontier = self._epoch() + is_epoch_open
-        if self._inside and self._inside[-1][0] == frontier:
+        if self._inside and (self.waits_for_end or self._inside[-1][0] == frontier):
             self._inside.pop()
         self._inside.append((frontier, bookmark))
 
     def passed(self) -> Any:
         """The last bookmark that has passed since the last call, if any has."""
+        if self.waits_for_end:
+            return None
         bookmark = None
         while self._inside and all(each.frontier >= self._inside[0][0] for each in self._outputs):
             produced = [sink.publisher.last for sink in self._sinks]

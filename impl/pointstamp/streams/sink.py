@@ -44,8 +44,9 @@ class StreamSink(TransactionalSink):
         self._is_urgent = True
         self._parcels: list[Parcel] = []
         self._watermark: Timestamp | None = None
-        self._watermark_epoch = 0
-        """The watermark holds once this is complete. After a roll-back, earlier ones come first."""
+        self._is_idle = False
+        self._marked_epoch = 0
+        """Those two hold once this is complete. After a roll-back, earlier ones come first."""
         self._has_ended = False
 
     def _publishes_at_once(self, at_least_once: bool) -> bool:
@@ -69,7 +70,8 @@ class StreamSink(TransactionalSink):
                 raise CheckpointError(f"{peer} has been removed, so its job cannot resume")
             held, _ = wire.productions_in(saved["held"])
             outstanding = Outstanding(saved["last"], saved["total"], held)
-            self._watermark, self._watermark_epoch = saved["watermark"], saved.get("epoch", 0)
+            self._watermark, self._is_idle = saved["watermark"], saved.get("is_idle", False)
+            self._marked_epoch = saved.get("epoch", 0)
         self._identity = {"stream": stream.identity, "producer": name}
         self.publisher = Publisher(peer, self._options, outstanding, self.on_error)
 
@@ -77,17 +79,23 @@ class StreamSink(TransactionalSink):
         return parcel_of
 
     def write(self, epoch: int, records: Parcel) -> None:
+        if epoch != self._marked_epoch:  # Any that are left are from before a roll-back.
+            self._is_idle = False
         if records.watermark is not None:
-            self._watermark, self._watermark_epoch = records.watermark, epoch
+            self._watermark, self._marked_epoch = records.watermark, epoch
+        if records.is_idle:
+            self._watermark = self._watermark if epoch == self._marked_epoch else None
+            self._is_idle, self._marked_epoch = True, epoch
         if records.records:
-            self._parcels.append(records._replace(watermark=None))
+            self._parcels.append(records._replace(watermark=None, is_idle=False))
 
     def complete(self, epoch: int) -> None:
         last = self._parcels.pop() if self._parcels and not self._parcels[-1].ends_epoch else None
-        watermark = None
-        if epoch >= self._watermark_epoch:
-            watermark, self._watermark = self._watermark, None
-        self._parcels.append((last or Parcel())._replace(watermark=watermark, ends_epoch=True))
+        last = (last or Parcel())._replace(ends_epoch=True)
+        if epoch >= self._marked_epoch:
+            last = last._replace(watermark=self._watermark, is_idle=self._is_idle)
+            self._watermark, self._is_idle = None, False
+        self._parcels.append(last)
 
     def prepare(self, is_last: bool) -> dict[str, Any]:
         parcels, self._parcels = self._parcels, []
@@ -99,7 +107,8 @@ class StreamSink(TransactionalSink):
             "total": total,
             "held": _Frames(held),
             "watermark": self._watermark,
-            "epoch": self._watermark_epoch,
+            "is_idle": self._is_idle,
+            "epoch": self._marked_epoch,
             "is_last": is_last,
         }
 

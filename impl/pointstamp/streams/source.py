@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 from pointstamp.errors import CheckpointError, PointstampError
+from pointstamp.io.marks import PartitionName
 from pointstamp.io.source import Advance, Bookmark, Cutting, Item, Source, SourceContext
 from pointstamp.runtime.supervisor import JobEndedError
 from pointstamp.streams.folder import StreamFolder
@@ -15,6 +16,7 @@ from pointstamp.streams.passage import Passage
 from pointstamp.streams.receiver import Applied
 from pointstamp.streams.subscription import News, Subscription
 from pointstamp.streams.urls import Consuming, peer_name
+from pointstamp.streams.vetting import Vetter
 
 _BUSY_POLL_SECONDS = 0.01
 
@@ -37,6 +39,8 @@ class StreamSource(Source):
         self._lock = threading.Lock()
         self._partitions: dict[str, str] = {}
         """The partition that each producer now is."""
+        self._busy: set[str] | None = None
+        """The partitions that had productions in the last poll, once there has been one."""
 
     @property
     def _kind(self) -> str:
@@ -46,6 +50,9 @@ class StreamSource(Source):
     def _volatile(self) -> bool:
         """It could be had again, but logging lets it be acknowledged before the next checkpoint."""
         return True
+
+    def _has_backlog(self, partition: PartitionName) -> bool:
+        return self._busy is None or partition in self._busy
 
     def join(self, input_name: str, job: str | None, saved: Any, passage: Passage | None) -> None:
         """Become a consumer. `saved` is the last bookmark that was committed."""
@@ -72,17 +79,22 @@ class StreamSource(Source):
         if self._subscription and bookmark:
             self._subscription.confirm(_applied(bookmark))
 
-    def leave(self) -> None:
+    def leave(self, has_finished: bool) -> None:
+        """A consumer without a name of its own can never read again once its job has finished."""
         if self._subscription:
+            if self._passage and has_finished:
+                self._passage.waits_for_end = False
             self._confirm_what_has_passed()
             with suppress(PointstampError, OSError):  # The producers only keep more than they need.
-                self._subscription.close()
+                self._subscription.close(has_ended=has_finished and not self._options.name)
 
     def read(self, context: SourceContext) -> Iterator[Item]:
         subscription, expected = self._subscription, self._options.producers
         assert subscription
+        vetter = Vetter(context, skips=self._options.unfit == "skip")
+        items_of = Lot.events if context.event_time else Lot.records
         if context.bookmark and context.bookmark["lot"]:
-            yield from Lot.from_stored(context.bookmark["lot"]).items(context)
+            yield from items_of(Lot.from_stored(context.bookmark["lot"]), vetter)
             yield Bookmark(context.bookmark | {"lot": None})
         awaited = [name for name in expected if name not in self._partitions]
         is_epoch_open = False
@@ -92,11 +104,13 @@ class StreamSource(Source):
             news = subscription.poll(_BUSY_POLL_SECONDS if is_waiting else math.inf)
             if subscription.is_closed:
                 raise JobEndedError("the job has ended")
+            lot = self._lot(news, awaited)
+            self._busy = {partition for partition, _ in lot.parcels}
             if news or awaited:
-                lot, awaited = self._lot(news, awaited), []
+                awaited = []
                 bookmark = self._bookmark(subscription)
                 yield Bookmark(bookmark | {"lot": lot.stored()})
-                for item in lot.items(context):
+                for item in items_of(lot, vetter):
                     is_epoch_open = not isinstance(item, Advance)
                     yield item
                 yield Bookmark(bookmark)

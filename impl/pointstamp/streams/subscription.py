@@ -105,7 +105,8 @@ class Subscription:
                     producer.receiver.secure(committed[name])
                     self._acknowledge(producer)
 
-    def close(self) -> None:
+    def close(self, has_ended: bool = False) -> None:
+        """If it `has_ended`, nothing more is kept for it."""
         with self._lock:
             if self.is_closed:
                 return
@@ -115,6 +116,8 @@ class Subscription:
                 producer.hang_up()
             self._peer.check_fence(self._run)
             self._write_receipts()
+            if has_ended:
+                self._peer.put(Claim(self._run + 1, "ended"))
 
     def _wait(self, most_seconds: float) -> set[int]:
         poller, seconds = select.poll(), min(most_seconds, self._scan_at - monotonic())

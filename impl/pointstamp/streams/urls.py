@@ -34,6 +34,7 @@ class Consuming:
     duplicates: str = "drop"
     producers: tuple[str, ...] = ()
     bounded: bool = False
+    unfit: str = "fail"
 
 
 def producing(url: str) -> Producing:
@@ -51,6 +52,7 @@ def consuming(url: str) -> Consuming:
         "duplicates": _choice("drop", "keep"),
         "producers": (lambda text: tuple(map(_name, text.split(","))), "names, like east,west"),
         "bounded": (lambda text: bool(["false", "true"].index(text.lower())), "true or false"),
+        "unfit": _choice("fail", "skip"),
     }
     return Consuming(**_parse(url, "consumer", options))
 

@@ -25,9 +25,9 @@ def encode(message: Message) -> bytes:
     label: list[Any] = [type(message).__name__.lower(), *message]
     body = b""
     if isinstance(message, Production):
-        records, body, watermark, ends_epoch = message.parcel
+        records, body, watermark, ends_epoch, is_idle = message.parcel
         stamp = watermark.isoformat() if isinstance(watermark, datetime.datetime) else watermark
-        label[-1:] = [records, stamp, ends_epoch]
+        label[-1:] = [records, stamp, ends_epoch, *([True] if is_idle else [])]
     text = json.dumps(label, default=operator.index).encode()
     sizes = _SIZES.pack(len(text), len(body), crc32(body, crc32(text)))
     return b"".join([sizes, crc32(sizes).to_bytes(4, "little"), text, body, _END])
@@ -71,8 +71,9 @@ def _message(text: bytes, body: bytes) -> Message:
         if kind != "production":
             plain: Message = _PLAIN[kind](*fields)
             return plain
-        production_id, previous, total, records, stamp, ends_epoch = fields
+        production_id, previous, total, records, stamp, *flags = fields
         watermark = datetime.datetime.fromisoformat(stamp) if isinstance(stamp, str) else stamp
+        parcel = Parcel(records, body, watermark, *flags)
     except (KeyError, TypeError, ValueError):
         raise FrameError("a frame has an unknown label") from None
-    return Production(production_id, previous, total, Parcel(records, body, watermark, ends_epoch))
+    return Production(production_id, previous, total, parcel)
