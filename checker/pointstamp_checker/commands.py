@@ -114,7 +114,7 @@ def _rules(meaning: str) -> Callable[[Callable[..., None]], Callable[..., None]]
     "--keep-duplicates",
     metavar="INPUT",
     multiple=True,
-    help="An input whose delivery is at least once. Its epochs are fed twice.",
+    help="An input that keeps duplicates, or has weak producers. Its epochs are fed twice.",
 )
 @click.option("--mutant", metavar="NAME", help="Plant one of `pointstamp mutants` in the runtime.")
 @_rules("Run the model alone, under the changed rules in this file.")

@@ -16,6 +16,8 @@ from pointstamp_spec.program import Program
 
 _SPARE = "Tally"
 """The operator that some edits take away, or make doubtful."""
+_EDITS_OF_EDGES = ("insert", "fuse", "rename")
+"""These change the edge on which the input's messages wait."""
 
 
 @cache
@@ -44,14 +46,16 @@ class EditingDrill(MovingLifeDrill):
     def edit(self, random: Random) -> None:
         if self._edits.intersection(lasting.LAST_EDITS):
             return
-        if random.random() < 0.5:
+        choices = [each for each in lasting.EDITS if each not in self._edits]
+        if random.random() < 0.6:
             self.work(random)
             self.job.workers.pile_up(random)
         else:
             self._withhold(Receive, random)
+            choices = [each for each in choices if each in _EDITS_OF_EDGES] or choices
         self.checkpoint(random)
         old, manifest = self.job.command, self.job.coordinator.manifest
-        edit = random.choice([each for each in lasting.EDITS if each not in self._edits])
+        edit = random.choice(choices)
         self.tell(f"the flow is edited ({edit})")
         plan, settings = _edited(self._edits | {edit})
         new = replace(old, plan=plan, settings=settings)

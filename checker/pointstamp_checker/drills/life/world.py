@@ -160,7 +160,8 @@ class World(Drill, ABC):
         self.tell("a checkpoint commits")
         self._accounts.note_commit()
         self._durable = dict(self._accounts.places)
-        self._settled = {name: outbox.frontier for name, outbox in job.outboxes.items()}
+        frontiers = {name: outbox.part.frontier for name, outbox in job.outboxes.items()}
+        self._settled = {name: math.inf if at is None else at for name, at in frontiers.items()}
         if not job.command.options.at_least_once:
             self.require(self._calls() == before, "early", "A sink was called before publication.")
         if is_last:
