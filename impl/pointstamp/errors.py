@@ -12,6 +12,7 @@ __all__ = [
     "FlowError",
     "InputError",
     "JobError",
+    "LinkLostError",
     "MoveError",
     "PointstampError",
     "Terminated",
@@ -50,6 +51,10 @@ class WorkerLostError(JobError):
     def __init__(self, message: str, has_hung: bool = False) -> None:
         super().__init__(message)
         self.has_hung = has_hung
+
+
+class LinkLostError(WorkerLostError):
+    """A connection between two nodes has broken. That may only be the sign of another failure."""
 
 
 class Terminated(SystemExit):

@@ -12,7 +12,7 @@ from pointstamp.runtime.pulse import Patience, Watch
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux tells whether a process computes")
 def test_a_silent_worker_that_computes_is_in_a_callback_and_a_stopped_one_is_not():
     def verdict(process):
-        watch = Watch([process.pid], Patience(silence=0.3, step=1.5))
+        watch = Watch({0: process.pid}, Patience(silence=0.3, step=1.5))
         while not (found := watch.find_hung()):
             time.sleep(0.1)
         return found

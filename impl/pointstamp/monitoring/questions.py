@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 from time import monotonic, sleep, thread_time
-from typing import Any
+from typing import Any, Protocol
 
 import multiprocess
 from multiprocess.connection import wait
@@ -47,24 +47,30 @@ REPORTER = Reporter()
 """This process's, if it is a worker."""
 
 
+class Respondents(Protocol):
+    reports: dict[int, Report]
+    """Each worker's latest."""
+
+    def ask(self, timeout: float) -> dict[int, float]:
+        """Renew `reports`. Returns the workers that have not answered, and for how long."""
+
+
 class Questions:
     """The supervisor's side. A worker is never asked twice without answering, so no pipe fills."""
 
     def __init__(self) -> None:
         self.reports: dict[int, Report] = {}
-        """Each worker's latest."""
-        self._pipes: list[Any] = []
+        self._pipes: dict[Any, int] = {}
         self._asked_at: dict[Any, float] = {}
         self._lock = threading.Lock()
 
-    def add_worker(self) -> Any:
-        """Returns the next worker's end."""
+    def add_worker(self, worker: int) -> Any:
+        """Returns its end of the pipe."""
         ours, theirs = multiprocess.Pipe()
-        self._pipes.append(ours)
+        self._pipes[ours] = worker
         return theirs
 
     def ask(self, timeout: float) -> dict[int, float]:
-        """Renew `reports`. Returns the workers that have not answered, and for how long."""
         with self._lock, suppress(EOFError, OSError):  # A lost worker is the supervisor's concern.
             self._collect(0)  # An answer that came too late for its own round is stale by now.
             for pipe in self._pipes:
@@ -72,14 +78,14 @@ class Questions:
                     self._asked_at[pipe] = monotonic()
                     pipe.send_bytes(b"?")
             self._collect(timeout)
-            return {self._pipes.index(pipe): monotonic() - t for pipe, t in self._asked_at.items()}
+            return {self._pipes[pipe]: monotonic() - t for pipe, t in self._asked_at.items()}
         return {}
 
     def close(self) -> None:
         with self._lock:
             self._asked_at.clear()
             while self._pipes:
-                self._pipes.pop().close()
+                self._pipes.popitem()[0].close()
 
     def _collect(self, timeout: float) -> None:
         deadline = monotonic() + timeout
@@ -87,4 +93,4 @@ class Questions:
             for pipe in ready:
                 del self._asked_at[pipe]
                 if report := pickle.loads(pipe.recv_bytes()):
-                    self.reports[self._pipes.index(pipe)] = report
+                    self.reports[self._pipes[pipe]] = report

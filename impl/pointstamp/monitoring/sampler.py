@@ -10,7 +10,7 @@ from pointstamp.monitoring.counts import Tally, sum_of_edges, sum_of_stages
 from pointstamp.monitoring.holders import Explainer
 from pointstamp.monitoring.loops import LoopClocks
 from pointstamp.monitoring.names import Names
-from pointstamp.monitoring.questions import Questions
+from pointstamp.monitoring.questions import Respondents
 from pointstamp.monitoring.reports import CoreReport, Report
 from pointstamp.monitoring.sample import (
     Checkpoints,
@@ -41,7 +41,7 @@ class Sampler:
         self._explainer = Explainer(plan)
         self._loops = LoopClocks(names.scopes)
         self._tallies = [Tally(plan) for _ in range(workers)]
-        self._questions: Questions | None = None
+        self._questions: Respondents | None = None
         self._position: object = None
         self._moved_at = monotonic()
 

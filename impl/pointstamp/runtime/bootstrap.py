@@ -12,24 +12,31 @@ from typing import Any
 
 import multiprocess
 
-from pointstamp.errors import CheckpointError, InputError, JobError, PointstampError, failure
+from pointstamp.errors import (
+    CheckpointError,
+    InputError,
+    JobError,
+    LinkLostError,
+    PointstampError,
+    failure,
+)
 from pointstamp.monitoring.questions import REPORTER
 from pointstamp.runtime.link import Link
 from pointstamp.runtime.pulse import PULSE
 from pointstamp.runtime.ring import Rings
 
-Main = Callable[[int, Link, dict[int, Link]], None]
-"""What a worker runs, given its index, its link to the parent and its links to the others."""
+Main = Callable[..., None]
+"""What a worker runs, given its index, its link to the supervisor and its links to the others."""
+
+Life = Callable[[socket.socket], None]
+"""Takes over a worker's connections from its parent's socket, and runs its `Main`."""
+
+# An error crosses to the supervisor as the first of these that it is.
+_KINDS = CheckpointError, InputError, LinkLostError
 
 
 def bootstrap(
-    main: Main,
-    worker: int,
-    workers: int,
-    parent: socket.socket,
-    last_words: Any,
-    questions: Any,
-    beats: bool,
+    life: Life, worker: int, parent: socket.socket, last_words: Any, questions: Any, beats: bool
 ) -> None:
     # Ctrl-C is for the parent to act on. SIG_IGN would also pass to programs that users start.
     signal.signal(signal.SIGINT, lambda number, frame: None)
@@ -47,30 +54,24 @@ def bootstrap(
         PULSE.start(say)
     REPORTER.start(questions)
     try:
-        main(worker, *_connect(worker, workers, parent))
+        life(parent)
     except (Exception, SystemExit) as error:
         if not isinstance(error, PointstampError):
             error = failure(f"worker {worker}", error)
-        kinds = CheckpointError, InputError
-        kind = next((kind for kind in kinds if isinstance(error, kind)), JobError)
+        kind = next((kind for kind in _KINDS if isinstance(error, kind)), JobError)
         with suppress(BrokenPipeError):  # The parent's end may be what went wrong.
-            say((kind, str(error)))
+            say(kind(str(error)))
 
 
-def _connect(worker: int, workers: int, parent: socket.socket) -> tuple[Link, dict[int, Link]]:
-    (memory,) = _take_over(parent)
-    parent_rings = Rings(memory, 1)
+def take_over_link(parent: socket.socket, worker: int, peer: int) -> Link:
+    """The link to another worker of this machine."""
+    memory, connection = take_over(parent)
+    link = Link(socket.socket(fileno=connection), Rings(memory, int(worker > peer)))
     os.close(memory)
-    peers = {}
-    for peer in range(workers):
-        if peer != worker:
-            memory, connection = _take_over(parent)
-            peers[peer] = Link(socket.socket(fileno=connection), Rings(memory, int(worker > peer)))
-            os.close(memory)
-    return Link(parent, parent_rings), peers
+    return link
 
 
-def _take_over(parent: socket.socket) -> list[int]:
+def take_over(parent: socket.socket) -> list[int]:
     _, descriptors, _, _ = socket.recv_fds(parent, 1, 2)
     if not descriptors:
         os._exit(1)  # The parent has given up.

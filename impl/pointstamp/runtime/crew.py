@@ -6,13 +6,13 @@ from collections.abc import Callable
 from time import monotonic
 
 from pointstamp.errors import JobError, PointstampError
-from pointstamp.monitoring.questions import Questions
+from pointstamp.monitoring.questions import Respondents
 from pointstamp.monitoring.sample import State
 from pointstamp.runtime.bootstrap import Main
-from pointstamp.runtime.cluster import Cluster
 from pointstamp.runtime.codec import Header
 from pointstamp.runtime.link import Link
 from pointstamp.runtime.pulse import Patience
+from pointstamp.runtime.site import Site, Workers
 from pointstamp.runtime.waiting import Waiter
 from pointstamp.tracing.recorder import TraceRecorder
 
@@ -29,6 +29,7 @@ class Crew(ABC):
 
     def __init__(self, workers: int, trace: TraceRecorder | None) -> None:
         self.has_ended = False
+        self.site = Site()
         self._workers = workers
         self._trace = trace
         if trace:
@@ -40,7 +41,7 @@ class Crew(ABC):
         # Guards the links, and is notified of whatever a caller may be waiting for.
         self._changed = threading.Condition(threading.Lock())
         self._thread = threading.Thread(target=self._supervise, name="pointstamp", daemon=True)
-        self._cluster: Cluster | None = None
+        self._cluster: Workers | None = None
         self._links: list[Link] = []
         self._is_running = False
 
@@ -61,7 +62,7 @@ class Crew(ABC):
         return "running" if self._is_running else "recovering" if self._started_at else "starting"
 
     @property
-    def questions(self) -> Questions | None:
+    def questions(self) -> Respondents | None:
         """The way to the present workers' reports."""
         return cluster.questions if (cluster := self._cluster) else None
 
@@ -123,8 +124,7 @@ class Crew(ABC):
         """Run the job, and set `has_ended`."""
 
     def _connect(self, main: Main, patience: Patience | None = None) -> None:
-        logs = self._trace.open_logs() if self._trace else []
-        cluster = Cluster(main, self._workers, patience, logs)
+        cluster = self.site.start(main, self._workers, patience, self._trace)
         with self._changed:
             self._waiter = Waiter(cluster.links)
             self._cluster, self._links = cluster, cluster.links
@@ -155,7 +155,7 @@ class Crew(ABC):
             link.send(header)
         self._changed.notify_all()
 
-    def _worker_ended(self, cluster: Cluster, error: PointstampError) -> None:
+    def _worker_ended(self, cluster: Workers, error: PointstampError) -> None:
         self.end(error)
         if not self._is_running:
             cluster.kill()

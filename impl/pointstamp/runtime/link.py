@@ -2,8 +2,8 @@
 
 import pickle
 import select
-import socket
 import struct
+from typing import Protocol
 
 from pointstamp.runtime.codec import Body, Frame, Header
 from pointstamp.runtime.ring import Rings
@@ -17,14 +17,30 @@ _SHARED_FROM_BYTES = 32 << 10
 _READ_BYTES = 256 << 10
 
 
+class Connection(Protocol):
+    """What a link needs of a socket."""
+
+    def fileno(self) -> int: ...
+
+    def setblocking(self, flag: bool, /) -> None: ...
+
+    def send(self, data: bytearray, /) -> int: ...
+
+    def recv_into(self, buffer: memoryview, /) -> int: ...
+
+    def close(self) -> None: ...
+
+
 class Link:
     """What the socket cannot take at once is kept, and counted in `backlog`, until `write`."""
 
-    def __init__(self, connection: socket.socket, rings: Rings) -> None:
+    def __init__(self, connection: Connection, rings: Rings | None = None) -> None:
         connection.setblocking(False)
         self.backlog = 0
         self.is_closed = False
         """Whether the other end has gone. What is sent to it then is dropped."""
+        self.node = self.own_node = 0
+        """The machines at the other end and at this one."""
         self._socket = connection
         self._rings = rings
         self._unwritten = bytearray()
@@ -44,7 +60,11 @@ class Link:
     def queue(self, header: Header, body: Body = b"") -> None:
         """Add a frame to the backlog, so that one `write` can carry several."""
         pickled = pickle.dumps(header, pickle.HIGHEST_PROTOCOL)
-        position = self._rings.put(body) if len(body) >= _SHARED_FROM_BYTES else None
+        position = None
+        if self._rings and len(body) >= _SHARED_FROM_BYTES:
+            position = self._rings.put(body)
+        elif len(pickled) + len(body) > _READ_BYTES:
+            self._check_outgoing(len(pickled) + len(body))
         unwritten = self._unwritten
         if position is None:
             unwritten += _PREFIX.pack(len(pickled), len(body), _ON_SOCKET) + pickled
@@ -59,7 +79,7 @@ class Link:
             del self._unwritten[: self._socket.send(self._unwritten)]
         except BlockingIOError:
             pass
-        except ConnectionError:
+        except OSError:
             self._unwritten.clear()  # The other end has gone, which `read` will report.
         self.backlog = len(self._unwritten)
 
@@ -77,9 +97,10 @@ class Link:
             received = self._socket.recv_into(self._scratch)
         except BlockingIOError:
             return []
-        except ConnectionError:
+        except OSError:
             received = 0
-        self.is_closed = not received
+        if not received:
+            self._note_end()
         self._unparsed += self._scratch[:received]
         return self._parse()
 
@@ -97,7 +118,17 @@ class Link:
 
     def close(self) -> None:
         self._socket.close()
-        self._rings.close()
+        if self._rings:
+            self._rings.close()
+
+    def _note_end(self) -> None:
+        self.is_closed = True
+
+    def _check_outgoing(self, size: int) -> None:
+        """Called for a large frame. Within one machine, any size will do."""
+
+    def _check_incoming(self, size: int) -> None:
+        """Called for a frame of which only a part has come."""
 
     def _parse(self) -> list[Frame]:
         frames: list[Frame] = []
@@ -108,11 +139,12 @@ class Link:
             body_start = header_start + header_length
             end = body_start + (body_length if position == _ON_SOCKET else 0)
             if end > len(data):
+                self._check_incoming(end - header_start)
                 break
             header = pickle.loads(data[header_start:body_start])
-            if header[0] == _RELEASE:
+            if self._rings and header[0] == _RELEASE:
                 self._rings.release(header[1])
-            elif position == _ON_SOCKET:
+            elif position == _ON_SOCKET or not self._rings:
                 frames.append((header, data[body_start:end]))
             else:
                 frames.append((header, self._rings.get(position, body_length)))

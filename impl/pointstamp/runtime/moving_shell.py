@@ -15,18 +15,19 @@ from pointstamp.recovery import pickling
 from pointstamp.recovery.core import RecoverableCore
 from pointstamp.recovery.manifest import Manifest
 from pointstamp.recovery.resuming import recover
-from pointstamp.runtime.codec import Body, Header
+from pointstamp.runtime.codec import NODE_FRAMES, Body, Header, decode_node_frame
 from pointstamp.runtime.link import Link
 from pointstamp.runtime.pulse import PULSE
 from pointstamp.runtime.recovering_shell import RecoveringShell, Resumption
 from pointstamp.runtime.shell import Assignment, receive_assignment
 from pointstamp.tracing.core import TracedRecoverableCore
-from pointstamp.tracing.pipes import LogPipe, worker_log
+from pointstamp.tracing.lines import Log
+from pointstamp.tracing.pipes import LogWriter
 from pointstamp.worker.effects import Effect, Saved
 
 
 def run_recovering_worker(
-    worker: int, supervisor: Link, peers: dict[int, Link], log: LogPipe | None = None
+    worker: int, supervisor: Link, peers: dict[int, Link], log: LogWriter | None = None
 ) -> None:
     # A service manager signals every process at once. The supervisor needs this one to save.
     signal.signal(signal.SIGTERM, lambda number, frame: None)
@@ -44,7 +45,7 @@ class MovingShell(RecoveringShell):
         worker: int,
         supervisor: Link,
         peers: dict[int, Link],
-        log: LogPipe | None,
+        log: LogWriter | None,
     ) -> None:
         self._place = assignment.plan, worker, len(peers) + 1
         self._is_metered = assignment.is_metered
@@ -73,7 +74,7 @@ class MovingShell(RecoveringShell):
         arguments = *self._place, manifest, self._resumption.log
         if self._log is None:
             return with_meters(RecoverableCore, self._is_metered)(*arguments)
-        log = worker_log(self._place[1], self._log)
+        log = Log(self._place[1], self._log)
         return with_meters(TracedRecoverableCore, self._is_metered)(log, *arguments)
 
     def _carry_other(self, effect: Effect) -> None:
@@ -104,8 +105,16 @@ class MovingShell(RecoveringShell):
             if not self._laggards:  # By the rules, no callback runs until all have recovered.
                 self._scheduler.go_on(self._core)
                 self._supervisor.send(("resumed",))
-        elif header[0] != "progress" or header[1] not in self._laggards:
+        elif not self._laggards or not self._is_stale(header):
             super()._hear(header, body)
+
+    def _is_stale(self, header: Header) -> bool:
+        """A leader drops stale sums too, so all that it passes on after it has adopted is new."""
+        if header[0] not in NODE_FRAMES:
+            return False
+        envelope = decode_node_frame(header)
+        peer = self._switchboard.last_hop(envelope) if self._switchboard else envelope.sender
+        return peer in self._laggards
 
     def _try(self, manifest: Manifest) -> None:
         try:
@@ -125,6 +134,7 @@ class MovingShell(RecoveringShell):
         for peer in self._peers.values():
             peer.send(("adopted", self._core.worker, counts))
         self.carry(self._core.begin(counts))
+        self._open_switchboard()
 
     def _swap_in(self, core: RecoverableCore) -> None:
         core.succeed(self._core)

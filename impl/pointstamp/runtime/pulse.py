@@ -54,13 +54,12 @@ PULSE = Pulse()
 class Watch:
     """The supervisor's side."""
 
-    def __init__(self, process_ids: list[int], patience: Patience) -> None:
-        workers = len(process_ids)
+    def __init__(self, process_ids: dict[int, int], patience: Patience) -> None:
         self._process_ids = process_ids
         self._patience = patience
-        self._ticks = [0] * workers
-        self._silences = [0.0] * workers
-        self._steps = [0.0] * workers
+        self._ticks = dict.fromkeys(process_ids, 0)
+        self._silences = dict.fromkeys(process_ids, 0.0)
+        self._steps = dict.fromkeys(process_ids, 0.0)
         self._looked_at = time.monotonic()
 
     def hear(self, worker: int, seconds_in_step: float) -> None:
@@ -70,15 +69,15 @@ class Watch:
         """Call this at least once a beat. A longer gap is put down to the job being suspended."""
         now = time.monotonic()
         elapsed, self._looked_at = min(now - self._looked_at, 2 * BEAT_SECONDS), now
-        self._silences = [silence + elapsed for silence in self._silences]
-        for worker, silence in enumerate(self._silences):
+        self._silences = {worker: silence + elapsed for worker, silence in self._silences.items()}
+        for worker, silence in self._silences.items():
             if silence > 2 * BEAT_SECONDS and self._has_computed(worker):
                 # One long call holds the interpreter's lock, and so keeps it from beating.
                 self.hear(worker, self._steps[worker] + silence)
-        for worker, (silence, step) in enumerate(zip(self._silences, self._steps, strict=True)):
+        for worker, silence in self._silences.items():
             if silence > self._patience.silence + 2 * BEAT_SECONDS:
                 return f"worker {worker} gave no sign of life for {self._patience.silence:g} s"
-            if step > self._patience.step:
+            if self._steps[worker] > self._patience.step:
                 return f"worker {worker} spent over {self._patience.step:g} s in one callback"
         return None
 

@@ -17,12 +17,12 @@ from pointstamp.recovery.manifest import Manifest
 from pointstamp.recovery.options import RecoveryOptions, check_fit
 from pointstamp.recovery.sources import SourceKeeper
 from pointstamp.runtime.cadence import Cadence
-from pointstamp.runtime.cluster import Cluster
 from pointstamp.runtime.codec import Body, Header
 from pointstamp.runtime.logging_supervisor import LoggingSupervisor
 from pointstamp.runtime.moving_shell import run_recovering_worker
 from pointstamp.runtime.pulse import Patience
 from pointstamp.runtime.recovering_shell import Resumption
+from pointstamp.runtime.site import Workers
 from pointstamp.runtime.supervisor import Briefing
 from pointstamp.tracing.recorder import TraceRecorder
 
@@ -130,7 +130,7 @@ class RecoveringSupervisor(LoggingSupervisor):
         )
         self.keeper.verify(manifest)
 
-    def _worker_ended(self, cluster: Cluster, error: PointstampError) -> None:
+    def _worker_ended(self, cluster: Workers, error: PointstampError) -> None:
         if isinstance(error, WorkerLostError):
             with self._changed:
                 if cluster is self._cluster:

@@ -5,7 +5,7 @@ import io
 import math
 import sys
 from collections import deque
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from operator import attrgetter
 from time import monotonic
@@ -19,23 +19,37 @@ from pointstamp.monitoring.meters import with_meters
 from pointstamp.monitoring.questions import REPORTER
 from pointstamp.monitoring.reports import Report, read_callback, read_core
 from pointstamp.runtime.codec import (
+    NODE_FRAMES,
     Body,
     Frame,
     Header,
     decode_batch,
     decode_envelope,
+    decode_node_frame,
     encode_batch,
     encode_envelope,
+    encode_node_frame,
 )
 from pointstamp.runtime.link import Link
 from pointstamp.runtime.readers import Readers
 from pointstamp.runtime.shipping import unship
 from pointstamp.runtime.waiting import Waiter
 from pointstamp.tracing.core import TracedCore
-from pointstamp.tracing.pipes import LogPipe, worker_log
+from pointstamp.tracing.lines import Log
+from pointstamp.tracing.pipes import LogWriter
 from pointstamp.worker.core import WorkerCore
-from pointstamp.worker.effects import Complete, Data, Effect, Emit, Marker, Pressure, Progress
+from pointstamp.worker.effects import (
+    Complete,
+    Data,
+    Effect,
+    Emit,
+    Holding,
+    Marker,
+    Pressure,
+    Progress,
+)
 from pointstamp.worker.scheduler import Scheduler
+from pointstamp.worker.switchboard import Switchboard
 from pointstamp_spec.actions import Flush, Learn
 from pointstamp_spec.plan import Plan
 from pointstamp_spec.program import Feeding
@@ -66,14 +80,14 @@ class Assignment:
 
 
 def run_worker(
-    worker: int, supervisor: Link, peers: dict[int, Link], log: LogPipe | None = None
+    worker: int, supervisor: Link, peers: dict[int, Link], log: LogWriter | None = None
 ) -> None:
     if received := receive_assignment(supervisor):
         assignment, _ = received
         place = assignment.plan, worker, len(peers) + 1
         core: WorkerCore
         if log:
-            core = with_meters(TracedCore, assignment.is_metered)(worker_log(worker, log), *place)
+            core = with_meters(TracedCore, assignment.is_metered)(Log(worker, log), *place)
         else:
             core = with_meters(WorkerCore, assignment.is_metered)(*place)
         Shell(assignment, core, supervisor, peers).run()
@@ -110,6 +124,8 @@ class Shell:
         self._peers = peers
         self._core = core
         self._scheduler = Scheduler(core, self, assignment.budget)
+        self._switchboard: Switchboard | None = None
+        """Only a job on several nodes has one."""
         self._waiter = Waiter([supervisor, *peers.values()])
         self._readers = Readers(core.worker, core.workers, self._waiter.wake)
         self._unread: deque[Frame] = deque()
@@ -133,7 +149,10 @@ class Shell:
     def carry(self, effects: list[Effect]) -> None:
         for effect in effects:
             if isinstance(effect, Progress):
-                self._tell_peers(effect)
+                if self._switchboard:
+                    self._switchboard.announce(effect)
+                else:
+                    self._tell_peers(effect)
             elif isinstance(effect, Emit):
                 self._emit(effect)
             elif isinstance(effect, Complete):
@@ -162,11 +181,21 @@ class Shell:
         self._deadline = monotonic() + _TURN_SECONDS
         self._offered_at = dict.fromkeys(self._assignment.plan.inputs, monotonic())
         REPORTER.read = self._report
+        self._open_switchboard()
         self._scheduler.start()
+
+    def _open_switchboard(self) -> None:
+        nodes = [link.node for _, link in sorted(self._peers.items())]
+        nodes.insert(self._core.worker, next((link.own_node for link in self._peers.values()), 0))
+        if len(set(nodes)) > 1:
+            self._switchboard = Switchboard(self._core, nodes, self._tell)
+            self._switchboard.start()
 
     def _turn(self) -> bool:
         self._deadline = monotonic() + _TURN_SECONDS
         is_busy = self._scheduler.turn(self._has_time)
+        if self._switchboard:
+            self._switchboard.end_turn()
         if not is_busy and not self._has_reported_done and self._core.is_done:
             self._has_reported_done = True
             self._supervisor.send(("done",))
@@ -194,6 +223,8 @@ class Shell:
         if header[0] == "gather":
             _, name, reader = header
             self._readers.hear(name, reader, decode_batch(body, f"input {name!r}"))
+        elif self._switchboard and header[0] in NODE_FRAMES:
+            self._switchboard.hear(decode_node_frame(header))
         else:
             self._scheduler.deliver(decode_envelope(header, body))
 
@@ -276,6 +307,11 @@ class Shell:
         header, body = encode_envelope(envelope)
         for peer in self._peers.values():
             peer.send(header, body)
+
+    def _tell(self, peers: Sequence[int], envelope: Progress | Holding) -> None:
+        header = encode_node_frame(envelope)
+        for peer in peers:
+            self._peers[peer].send(header)
 
     def _emit(self, emit: Emit) -> None:
         where = f"output {emit.output!r}"

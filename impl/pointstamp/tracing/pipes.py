@@ -8,10 +8,11 @@ from typing import Any, TypeAlias
 
 import multiprocess
 
-from pointstamp.tracing.lines import Log
-
 LogPipe: TypeAlias = Any
 """One end of a `multiprocess` pipe, which can be handed to a new process."""
+
+LogWriter = Callable[[bytes], None]
+"""Takes one line, which from then on outlives the worker."""
 
 _READ_BYTES = 1 << 16
 # Lines gather for this long, so that the supervisor is not woken by each one.
@@ -19,14 +20,14 @@ _GATHER_SECONDS = 0.002
 _IDLE_SECONDS = 0.05
 
 
-def worker_log(worker: int, pipe: LogPipe) -> Log:
+def writer_to(pipe: LogPipe) -> LogWriter:
     os.set_inheritable(pipe.fileno(), False)
 
     def write(line: bytes) -> None:
         while line:
             line = line[os.write(pipe.fileno(), line) :]
 
-    return Log(worker, write)
+    return write
 
 
 class LogPipes:

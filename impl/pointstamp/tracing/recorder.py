@@ -38,20 +38,20 @@ class TraceRecorder:
         self._workers = workers
         self._writing = threading.Lock()
         self._lines = self._checksum = 0
-        self._log = Log(SUPERVISOR_LOG, self._write)
+        self._log = Log(SUPERVISOR_LOG, self.write)
         self._pipes: LogPipes | None = None
         try:
             self._file = _create(self._path)
         except OSError as error:
             raise InputError(self._complaint(error)) from None
-        self._write(encode(header(plan, workers)))
+        self.write(encode(header(plan, workers)))
         if self.error:
             self.close("failed")
             raise InputError(str(self.error))
 
     def open_logs(self) -> list[LogPipe]:
         """A pipe for each of the workers that are about to start."""
-        self._pipes = LogPipes(self._workers, self._write)
+        self._pipes = LogPipes(self._workers, self.write)
         return self._pipes.for_workers
 
     def close_logs(self) -> None:
@@ -66,7 +66,7 @@ class TraceRecorder:
     def log_break(self, action: Literal["crash", "resume", "move"], note: str) -> None:
         """Log a step that parts two sets of workers. Every log is numbered anew after it."""
         self._log.add(action, {"note": note})
-        self._log = Log(SUPERVISOR_LOG, self._write)
+        self._log = Log(SUPERVISOR_LOG, self.write)
 
     def log_move(self) -> None:
         """The workers have halted, and are about to go on with new cores."""
@@ -76,11 +76,12 @@ class TraceRecorder:
 
     def close(self, ending: Ending) -> None:
         self.close_logs()
-        self._write(encode({"end": ending, "steps": self._lines - 1, "checksum": self._checksum}))
+        self.write(encode({"end": ending, "steps": self._lines - 1, "checksum": self._checksum}))
         with suppress(OSError):  # Every line has been flushed, or its failure noted.
             self._file.close()
 
-    def _write(self, lines: bytes) -> None:
+    def write(self, lines: bytes) -> None:
+        """Any thread may add whole lines."""
         with self._writing:
             if self.error:
                 return
