@@ -9,6 +9,7 @@ from pathlib import Path
 
 from pointstamp.errors import InputError
 from pointstamp.io.options import options_of
+from pointstamp.io.s3.urls import Address, address_of, is_s3
 
 _WILDCARD = re.compile(r"[*?[]")
 _DIGITS = re.compile(r"([0-9]+)")
@@ -22,7 +23,26 @@ def is_glob(name: str) -> bool:
 def matches(pattern: str, folder: Path) -> list[str]:
     """The regular files that match, by name, with ``2.csv`` before ``10.csv``."""
     names = set(glob.glob(pattern, root_dir=folder, recursive=True))  # noqa: PTH207
-    return sorted((name for name in names if (folder / name).is_file()), key=_natural_order)
+    return sorted((name for name in names if (folder / name).is_file()), key=natural_order)
+
+
+def literal_start(pattern: str) -> str:
+    return _WILDCARD.split(pattern, maxsplit=1)[0]
+
+
+def key_matches(pattern: str, key: str) -> bool:
+    """As `matches` would have it, if the key of an object were the path of a file.
+
+    >>> [key_matches("a/**/*.csv", key) for key in ("a/1.csv", "a/b/2.csv", "a/.3.csv", "b/4.csv")]
+    [True, True, False, False]
+    """
+    wanted, parts = tuple(pattern.split("/")), tuple(key.split("/"))
+    dotted = [part for part in wanted if part.startswith(".")]
+    is_hidden = any(
+        part.startswith(".") and not any(_covers((each,), (part,)) for each in dotted)
+        for part in parts
+    )
+    return bool(parts[-1]) and not is_hidden and _covers(wanted, parts)
 
 
 def refuse_reading_outputs(inputs: Mapping[str, object], outputs: Mapping[str, object]) -> None:
@@ -30,14 +50,27 @@ def refuse_reading_outputs(inputs: Mapping[str, object], outputs: Mapping[str, o
     for name, pattern in inputs.items():
         if not isinstance(pattern, str | os.PathLike):
             continue
-        if not (is_glob(os.fspath(pattern)) or options_of(pattern).follow):
-            continue
         for output, path in outputs.items():
-            if isinstance(path, str | os.PathLike) and _covers(_parts(pattern), _parts(path)):
+            if isinstance(path, str | os.PathLike) and _would_read(pattern, path):
                 raise InputError(
                     f"input {name!r} would read the output {output!r}, since {pattern} matches "
                     f"{path}; write it somewhere else"
                 )
+
+
+def _would_read(pattern: str | os.PathLike[str], path: str | os.PathLike[str]) -> bool:
+    if is_s3(pattern) or is_s3(path):
+        return is_s3(pattern) and is_s3(path) and _holds(address_of(pattern), address_of(path))
+    is_open = is_glob(os.fspath(pattern)) or options_of(pattern).follow
+    return is_open and _covers(_parts(pattern), _parts(path))
+
+
+def _holds(pattern: Address, output: Address) -> bool:
+    if pattern.bucket != output.bucket:
+        return False
+    if _WILDCARD.search(pattern.key):
+        return key_matches(pattern.key, output.key)
+    return pattern.as_prefix() == output.parent()
 
 
 def _parts(path: str | os.PathLike[str]) -> tuple[str, ...]:
@@ -53,6 +86,6 @@ def _covers(pattern: tuple[str, ...], path: tuple[str, ...]) -> bool:
     return is_match and _covers(pattern[1:], path[1:])
 
 
-def _natural_order(name: str) -> tuple[list[str | int], str]:
+def natural_order(name: str) -> tuple[list[str | int], str]:
     pieces = _DIGITS.split(name)
     return [int(piece) if index % 2 else piece for index, piece in enumerate(pieces)], name

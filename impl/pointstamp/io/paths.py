@@ -12,13 +12,14 @@ from pointstamp.io.formats import DELIMITERS, Format, Syntax, format_of, unknown
 from pointstamp.io.kafka.urls import kafka_sink_for, kafka_source_for
 from pointstamp.io.options import allow_only, options_of
 from pointstamp.io.reading.sources import file_source
+from pointstamp.io.s3.urls import is_s3
 from pointstamp.io.sink import Sink
 from pointstamp.io.source import Source
 from pointstamp.io.writing.appended_sink import AppendedSink
 from pointstamp.io.writing.committed_sink import CommittedSink
+from pointstamp.io.writing.file_sinks import file_sink, spooler_for
 from pointstamp.io.writing.line_sink import LineSink
 from pointstamp.io.writing.parts_sink import PartsSink
-from pointstamp.io.writing.spoolers import LineSpooler, Spooler
 from pointstamp.io.writing.targets import OutputFile, StandardOutput
 from pointstamp.streams.urls import consuming, producing
 
@@ -45,19 +46,28 @@ def source_for(path: str | os.PathLike[str]) -> Source:
 
         allow_only(options_of(path), [], "a stream, whose options go in its URL")
         return StreamSource(consuming(os.fspath(path)))
+    if is_s3(path):
+        from pointstamp.io.s3.inputs import s3_source
+
+        return s3_source(os.fspath(path), options_of(path))
     return file_source(_local_name(path), options_of(path))
 
 
 def sink_for(path: str | os.PathLike[str], delivery: Delivery = None) -> Sink:
-    """The sink for a file, a folder of parts (it ends in ``/``), the URL of a SQL table, a
-    topic or a stream, or ``-`` for standard output."""
+    """The sink for a file, a folder of parts (it ends in ``/``), the URL of either on S3, of
+    a SQL table, a topic or a stream, or ``-`` for standard output."""
     options = options_of(path)
-    form = None if scheme_of(path) else format_of(os.fspath(path).rstrip("/"), options.format)
+    is_file = is_s3(path) or not scheme_of(path)
+    form = format_of(os.fspath(path).rstrip("/"), options.format) if is_file else None
     if form and form.syntax in DELIMITERS:
         allow_only(options, ["format", "escape_formulas"], "an output")
         form = replace(form, escapes_formulas=options.escape_formulas)
     else:
         allow_only(options, ["format"] if form else [], "an output that is not CSV or TSV")
+    if is_s3(path):
+        from pointstamp.io.s3.outputs import s3_sink
+
+        return s3_sink(os.fspath(path), form, has_checkpoints=delivery is not None)
     if scheme := scheme_of(path):
         return _url_sink(scheme, os.fspath(path))
     name = _local_name(path)
@@ -93,7 +103,7 @@ def _url_sink(scheme: str, url: str) -> Sink:
     if scheme not in _SQL_SCHEMES:
         raise InputError(
             f"{scheme}:// URLs are not supported; "
-            "give a path, or a sqlite://, postgresql://, stream:// or kafka:// URL"
+            "give a path, or a sqlite://, postgresql://, s3://, stream:// or kafka:// URL"
         )
     from pointstamp.io.sql.urls import table_sink_for
 
@@ -107,7 +117,8 @@ def _local_name(path: str | os.PathLike[str]) -> str:
         raise InputError(f"a {scheme}:// table can be an output, but not an input; give a file")
     if scheme:
         raise InputError(
-            f"{scheme}:// URLs are not supported; give a path, or a stream:// or kafka:// URL"
+            f"{scheme}:// URLs are not supported; "
+            "give a path, or an s3://, stream:// or kafka:// URL"
         )
     if not name or "\0" in name:
         raise InputError(f"{name!r} is not a path")
@@ -116,17 +127,8 @@ def _local_name(path: str | os.PathLike[str]) -> str:
 
 
 def _file_sink(name: str, path: Path, form: Format) -> Sink:
-    if form.syntax is Syntax.PARQUET:
-        from pointstamp.io.writing.parquet_sink import ParquetSink
-
-        return ParquetSink(OutputFile(name, path))
-    return LineSink(OutputFile(name, path), form)
+    return file_sink(OutputFile(name, path), form)
 
 
 def _committed_sink(name: str, form: Format) -> Sink:
-    spooler: Spooler = LineSpooler(name, form)
-    if form.syntax is Syntax.PARQUET:
-        from pointstamp.io.writing.parquet_spooler import ParquetSpooler
-
-        spooler = ParquetSpooler(name)
-    return CommittedSink(name, form, spooler)
+    return CommittedSink(name, form, spooler_for(name, form))

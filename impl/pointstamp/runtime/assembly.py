@@ -13,7 +13,6 @@ from pointstamp.io.globs import refuse_reading_outputs
 from pointstamp.io.paths import Delivery
 from pointstamp.io.sink import Sink, SinkContext
 from pointstamp.io.source import SourceContext
-from pointstamp.io.writing.committed_sink import CommittedSink
 from pointstamp.monitoring.checkpoints import CheckpointNotes
 from pointstamp.monitoring.monitor import Monitor
 from pointstamp.monitoring.names import Names, name_of, scopes_of
@@ -152,9 +151,7 @@ class Assembly:
         return supervisor
 
     def _outbox(self, name: str, sink: Sink, options: RecoveryOptions) -> AnyOutbox:
-        # Files that cannot be appended to stay exactly once.
         is_prompt = sink._publishes_at_once(options.at_least_once)
-        is_prompt &= not isinstance(sink, CommittedSink)
         return (PromptOutbox if is_prompt else Outbox)(name, sink, self.workers)
 
     def _sink_context(self, name: str) -> SinkContext:

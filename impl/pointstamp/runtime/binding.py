@@ -11,6 +11,7 @@ from pointstamp.dataflow.flow import Dataflow
 from pointstamp.errors import InputError
 from pointstamp.io.kafka.source import KafkaSource
 from pointstamp.io.paths import Delivery, scheme_of, sink_for, source_for
+from pointstamp.io.s3.urls import Address, address_of, is_s3
 from pointstamp.io.sink import Sink
 from pointstamp.io.source import Source
 from pointstamp.runtime.listed import ListedEpochs, TableSource
@@ -73,10 +74,11 @@ def _sink(name: str, binding: OutputBinding, delivery: Delivery) -> Sink:
 
 
 def _refuse_sharing(kind: str, bindings: Mapping[str, Any]) -> None:
-    users: dict[Path, str] = {}
+    users: dict[Path | Address, str] = {}
     for name, binding in bindings.items():
         # Several outputs may append to one table.
-        if isinstance(binding, str | os.PathLike) and not scheme_of(binding):
-            first = users.setdefault(Path(binding).resolve(), name)
+        if isinstance(binding, str | os.PathLike) and (is_s3(binding) or not scheme_of(binding)):
+            place = address_of(binding) if is_s3(binding) else Path(binding).resolve()
+            first = users.setdefault(place, name)
             if first != name:
                 raise InputError(f"the {kind} {first!r} and {name!r} are both bound to {binding}")

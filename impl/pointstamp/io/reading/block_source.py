@@ -20,6 +20,8 @@ from pointstamp.io.reading.text_source import TextSource, parser_of
 from pointstamp.io.source import Bookmark, Item, Position, Source, SourceContext
 
 _SCAN_SIZE = 256 << 10
+# How far past a block's end its last line is likely to be read.
+_LAST_LINE = 16 << 10
 
 
 def can_be_cut(file: InputFile) -> bool:
@@ -105,7 +107,8 @@ class BlockSource(TextSource):
             starts = range(0, file.size or 0, size)
             mine = starts[share.first + context.reader - blocks_before :: context.readers]
             if mine:
-                with file.opened() as raw, io.BufferedReader(raw) as stream:
+                spans = (range(start - 1, start + size + _LAST_LINE) for start in mine)
+                with file.opened(spans) as raw, io.BufferedReader(raw) as stream:
                     blocks = _Blocks(file, stream, context)
                     for start in mine:
                         is_fed = share.taken.get(share.first + context.reader, 0) >= ALL

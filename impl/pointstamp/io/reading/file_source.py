@@ -33,7 +33,10 @@ class FileSource(Source):
         """In the order in which they are read. No batch has records of two."""
 
     def _evidence(self, positions: Sequence[Position], is_closed: bool, earlier: Any) -> Any:
-        """For each file, a checksum of the part that was read. It grows from `earlier`."""
+        """For each file, a checksum of the part that was read. It grows from `earlier`.
+
+        A remote file has none, and is known by its `stat` alone.
+        """
         extents = [position.bookmark["extent"] for position in positions if position.bookmark]
         last, offset = (len(self.files), 0) if is_closed else max(extents, default=(-1, 0))
         read = list(earlier["read"]) if earlier else []
@@ -46,7 +49,9 @@ class FileSource(Source):
                 continue
             start = read[index]["bytes"]
             stop = max(start, offset if index == last else file.size)
-            chunks, checksum = _checksums(file, start, stop, read[index]["chunks"])
+            chunks, checksum = 0, None
+            if not file.is_remote:
+                chunks, checksum = _checksums(file, start, stop, read[index]["chunks"])
             is_whole = index < last or stop >= file.size
             read[index] = {
                 "bytes": stop,
@@ -108,6 +113,10 @@ class FileSource(Source):
             if file.size is None:
                 raise _changed(f"{file.name} is no longer a regular file")
             if file.current_stat() == read["stat"]:
+                continue
+            if read["checksum"] is None:
+                if length or (read["whole"] and file.size):
+                    raise _changed(f"{file.name} has been replaced")
                 continue
             if file.size < length or (read["whole"] and file.size != length):
                 raise _changed(f"{file.name} has {file.size:,} bytes, and {length:,} were read")

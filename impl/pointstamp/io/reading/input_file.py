@@ -6,8 +6,8 @@ import os
 import select
 import stat
 import zlib
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -33,7 +33,7 @@ class InputFile:
     name: str
     """As the user wrote it."""
     path: Path | None
-    """None for standard input."""
+    """None for standard input, and if it is remote."""
     format: Format
     size: int | None
     """None for a pipe or a device. It is taken once, so that all readers agree on it."""
@@ -42,6 +42,9 @@ class InputFile:
     options: File = NO_OPTIONS
     sets_aside: bool = False
     """Whether a bad row becomes a dead letter."""
+
+    is_remote = False
+    """Whether it is an object in a store. That never grows, and is too dear to read twice."""
 
     @property
     def can_look_ahead(self) -> bool:
@@ -59,10 +62,13 @@ class InputFile:
         return cls("standard input", None, form, size, stat_of(status), options)
 
     @contextmanager
-    def opened(self) -> Iterator[io.FileIO]:
-        """The file without a buffer, whose lock a blocked thread would hold as Python exits."""
+    def opened(self, expected: Iterable[range] = ()) -> Iterator[io.RawIOBase]:
+        """The file without a buffer, whose lock a blocked thread would hold as Python exits.
+
+        `expected` are the spans that will be read, in order, in case they can be fetched ahead.
+        """
         try:
-            with io.FileIO(self.path or 0, closefd=self.path is not None) as raw:
+            with self._open(expected) as raw:
                 yield raw
         except EOFError:
             raise InputError(f"{self.name}: the gzip data is cut short") from None
@@ -70,6 +76,9 @@ class InputFile:
             raise InputError(f"{self.name}: the gzip data is damaged: {error}") from None
         except OSError as error:
             raise InputError(f"cannot read {self.name}: {error.strerror or error}") from None
+
+    def _open(self, expected: Iterable[range]) -> AbstractContextManager[io.RawIOBase]:
+        return io.FileIO(self.path or 0, closefd=self.path is not None)
 
     def current_stat(self) -> str:
         """Unlike `stat`, this shows a change that was made while the job ran."""
@@ -88,7 +97,7 @@ class InputFile:
         is_pipe = self.size is None
         with self.opened() as raw, ExitStack() as stack:
             stream: Any = raw
-            read = partial(_read_some, raw.fileno())
+            read = stream.read if self.is_remote else partial(_read_some, raw.fileno())
             if self.format.gzipped:
                 stream = stack.enter_context(gzip.GzipFile(fileobj=raw))
                 read = stream.read1 if is_pipe else stream.read

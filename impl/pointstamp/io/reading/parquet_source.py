@@ -116,7 +116,7 @@ def _require_columns(parquet: pq.ParquetFile, context: SourceContext) -> None:
 def _opened(file: InputFile) -> Iterator[pq.ParquetFile]:
     try:
         with (
-            pa.OSFile(str(file.path)) as raw,
+            file.opened() if file.is_remote else pa.OSFile(str(file.path)) as raw,
             pq.ParquetFile(
                 raw, buffer_size=_READ_BUFFER, pre_buffer=False, page_checksum_verification=True
             ) as parquet,

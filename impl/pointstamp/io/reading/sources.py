@@ -2,6 +2,7 @@
 
 import os
 import stat
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -36,6 +37,10 @@ def file_source(name: str, options: File) -> Source:
         files = [_input_file(each, options) for each in _names(name)]
     except OSError as error:
         raise InputError(f"cannot read {error.filename or name}: {error.strerror}") from None
+    return source_of_files(name, files, options)
+
+
+def source_of_files(name: str, files: Sequence[InputFile], options: File) -> Source:
     if len({file.format.syntax for file in files}) > 1:
         endings = ", ".join(sorted({file.format.ending for file in files}))
         raise InputError(f"{name} matches files of several formats: {endings}")

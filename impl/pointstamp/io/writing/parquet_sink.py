@@ -27,7 +27,7 @@ from pointstamp.io.writing.tables import (
     shown_record,
     unfit_record,
 )
-from pointstamp.io.writing.targets import OutputFile, reported
+from pointstamp.io.writing.targets import Target, reported
 from pointstamp.io.writing.values import UnfitError
 from pointstamp_spec.vertex import Batch
 
@@ -47,7 +47,7 @@ class Columns:
 
 
 class ParquetSink(Sink):
-    def __init__(self, target: OutputFile) -> None:
+    def __init__(self, target: Target) -> None:
         self._target = target
 
     def open(self, context: SinkContext) -> None:

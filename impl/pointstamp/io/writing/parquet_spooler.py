@@ -3,7 +3,7 @@
 import io
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -47,9 +47,12 @@ class ParquetSpooler(Spooler):
     def finish(self, disk: Disk, spool: Path, state: Any) -> Path:
         whole = scratch_beside(spool)
         with spool.open("rb") as batches, whole.open("xb") as file:
-            self._writer_at(state).convert(batches, file.write, self._mark)
+            self.convert(batches, file, state)
         disk.sync(whole)
         return whole
+
+    def convert(self, spool: IO[bytes], whole: IO[bytes], state: Any) -> None:
+        self._writer_at(state).convert(spool, whole.write, self._mark)
 
     def has_made(self, whole: Path) -> bool:
         try:

@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from pointstamp.io.disk import Disk
 from pointstamp.io.formats import Format
@@ -43,6 +43,10 @@ class Spooler(ABC):
     def finish(self, disk: Disk, spool: Path, state: Any) -> Path:
         """Where the whole file is, synced. The name of a new one must begin with the spool's."""
         return spool
+
+    def convert(self, spool: IO[bytes], whole: IO[bytes], state: Any) -> None:
+        """Make the file from all its bytes. Asked only if it is not readable."""
+        raise NotImplementedError
 
     def has_made(self, whole: Path) -> bool:
         """Whether `finish` made this file for this job. Asked only if it is not readable."""

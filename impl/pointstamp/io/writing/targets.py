@@ -40,7 +40,12 @@ class Target(ABC):
 
     name: str
 
-    def open(self, bounded: bool) -> None:  # noqa: B027
+    @property
+    def folder(self) -> Path | None:
+        """Where it is, if it is a regular file."""
+        return None
+
+    def open(self, bounded: bool, *, hidden: bool = False) -> None:  # noqa: B027
         """Raise `InputError` if it cannot be written."""
 
     @abstractmethod
@@ -102,7 +107,6 @@ class OutputFile(Target):
 
     @property
     def folder(self) -> Path | None:
-        """Where the file is, unless it is a pipe or a device."""
         return self._path.parent if self._is_regular else None
 
     def open(self, bounded: bool, *, hidden: bool = False) -> None:
