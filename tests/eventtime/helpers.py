@@ -1,8 +1,19 @@
+from itertools import product
+
 from hypothesis import strategies as st
 
 
 def everything(epochs):
     return [record for epoch in sorted(epochs) for record in epochs[epoch]]
+
+
+def every_cut(records):
+    for ends in product([False, True], repeat=len(records)):
+        epochs = [[]]
+        for record, is_end in zip(records, ends, strict=True):
+            epochs[-1].append(record)
+            epochs += [[]] * is_end
+        yield epochs
 
 
 @st.composite

@@ -20,7 +20,7 @@ class Echo(ps.Computation):
 def flow_of(operator, at=int, **options):
     flow = ps.Dataflow()
     events = flow.events("in", {"key": str, "at": at}, time="at", **options)
-    operator(events.key_by("key"), events.key_by(lambda row: row[0])).output("out")
+    operator(events.key_by("key"), events.map(tuple).key_by(lambda row: row[0])).output("out")
     return flow
 
 

@@ -3,7 +3,9 @@
 import pytest
 
 import pointstamp as ps
-from tests.eventtime.helpers import everything
+from tests.eventtime.helpers import every_cut, everything
+from tests.eventtime.windows.helpers import keyed_as
+from tests.simulation import simulate
 
 COLUMNS = {"key": str, "at": int}
 KINDS = [ps.Tumbling(10), ps.Sliding(10, 5), ps.Session(5), ps.Count(3), ps.Count(3, 4)]
@@ -31,7 +33,7 @@ class Remembers(ps.Computation):
 
 def windows(form, kind):
     def apply(events):
-        windowed = events.key_by((lambda row: row[0]) if form == "rows" else "key").window(kind)
+        windowed = keyed_as(form, events).window(kind)
         return windowed.aggregate(n="count") if form == "columns" else windowed.count()
 
     return apply
@@ -73,7 +75,7 @@ def run(operator, first_epoch, **options):
     merged.output("merged")
     merged.watermarks().output("watermarks")
     inputs = {"quiet": [first_epoch, [], [], []], "brisk": [[500], [600], [700], []]}
-    result = ps.run(flow, inputs, workers=2, seed=1)
+    result = simulate(flow, inputs, workers=2, seed=1)
     return [everything(result[name]) for name in ("alone", "merged", "watermarks")]
 
 
@@ -88,6 +90,20 @@ def test_a_merge_waits_for_pending_work(name, mark, allowance):
     assert alone
     assert len(merged) == len(alone)
     assert max(watermarks) <= 2
+
+
+@pytest.mark.parametrize("name", ["timers", "unmatched rows", f"columns {KINDS[0]}"])
+def test_results_do_not_depend_on_where_epochs_end_around_a_partitions_end(name):
+    def merged(epochs):
+        flow = ps.Dataflow()
+        results = BUSY[name](flow.events("quiet", COLUMNS, time="at"))
+        results.map(repr).concat(flow.events("brisk", time=int)).records().output("merged")
+        result = simulate(flow, {"quiet": epochs, "brisk": [[500], [600], [700], [800]]})
+        return sorted(everything(result["merged"]), key=repr)
+
+    first, *others = map(merged, every_cut([("a", 1), ("a", 2), ps.Ended()]))
+    assert len(first) > 4
+    assert all(each == first for each in others)
 
 
 @pytest.mark.parametrize("name", WINDOWS)

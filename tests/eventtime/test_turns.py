@@ -1,30 +1,20 @@
 """Expiry, and the order of a computation's productions, wherever epochs end."""
 
-from itertools import product
-
 import pytest
 
 import pointstamp as ps
-from tests.eventtime.helpers import everything
-
-
-def every_cut(records):
-    for ends in product([False, True], repeat=len(records)):
-        epochs = [[]]
-        for record, is_end in zip(records, ends, strict=True):
-            epochs[-1].append(record)
-            epochs += [[]] * is_end
-        yield epochs
+from tests.eventtime.helpers import every_cut, everything
+from tests.eventtime.joins.flows import simulate
 
 
 def run(computation, epochs):
+    """What is produced, in the order in which the next operator takes it. No state is left."""
     flow = ps.Dataflow()
     produced = flow.events("in", time=int).key_by().compute(computation)
-    produced.output("produced")
     produced.key_by().window(ps.Tumbling(1000)).collect().output("collected")
-    result = ps.run(flow, {"in": epochs}, seed=1)
+    result = simulate(flow, {"in": epochs}, seed=1)
     (window,) = everything(result["collected"])
-    return everything(result["produced"]), window.value
+    return window.value
 
 
 class SetsStateLater(ps.Computation):
@@ -47,7 +37,7 @@ class SetsStateLater(ps.Computation):
 )
 def test_state_that_a_timer_sets_expires(after, second, seen):
     for epochs in every_cut([0, second]):
-        assert run(SetsStateLater(after), epochs)[0] == [None, seen]
+        assert run(SetsStateLater(after), epochs) == [None, seen]
 
 
 class Chatty(ps.Computation):
@@ -67,7 +57,7 @@ class Chatty(ps.Computation):
 def test_downstream_has_a_keys_productions_in_the_order_in_which_they_were_made():
     expected = [*["record", "at once"] * 2, "z", "y", "a", "record", "at once"]
     for epochs in every_cut([1, 1, 5]):
-        assert run(Chatty, epochs) == (expected, expected)
+        assert run(Chatty, epochs) == expected
 
 
 def test_out_of_order_a_timer_still_follows_the_record_that_set_it():
@@ -82,4 +72,4 @@ def test_out_of_order_a_timer_still_follows_the_record_that_set_it():
             self.produce(("timer", timer.timestamp))
 
     for epochs in every_cut([1, 2]):
-        assert run(Hasty, epochs)[1] == [("record", 1), ("timer", 1), ("record", 2), ("timer", 2)]
+        assert run(Hasty, epochs) == [("record", 1), ("timer", 1), ("record", 2), ("timer", 2)]

@@ -54,27 +54,31 @@ def as_events(batch: Batch, key_columns: Sequence[str] = ()) -> list[Event]:
     """Several key columns make a tuple. A row's value is a tuple too."""
     if isinstance(batch, list):
         return batch
-    keys, values = keys_and_values(batch, key_columns)
-    positions, timestamps = _as_list(batch.column(POSITION)), _as_list(batch.column(TIMESTAMP))
+    keys, columns = keys_and_columns(batch, key_columns)
+    positions, timestamps = as_list(batch.column(POSITION)), as_list(batch.column(TIMESTAMP))
+    values = zip(*columns, strict=True)
     return list(zip(positions, _orders(batch), timestamps, values, keys, strict=True))
 
 
-def keys_and_values(
+def keys_and_columns(
     batch: pa.RecordBatch, key_columns: Sequence[str]
-) -> tuple[list[Any], list[Any]]:
+) -> tuple[list[Any], list[list[Any]]]:
+    """The rows' keys, and the columns that a user sees."""
     names = visible(batch).schema.names
-    columns = {name: _as_list(batch.column(name)) for name in names}
+    columns = {name: as_list(batch.column(name)) for name in names}
     parts = [columns[name] for name in key_columns] or [
-        _as_list(batch.column(name)) for name in batch.schema.names if name.startswith(KEY)
+        as_list(batch.column(name)) for name in batch.schema.names if name.startswith(KEY)
     ]
-    values = list(zip(*columns.values(), strict=True))
     if len(parts) > 1:
-        return list(zip(*parts, strict=True)), values
-    return parts[0] if parts else [None] * len(batch), values
+        return list(zip(*parts, strict=True)), list(columns.values())
+    return parts[0] if parts else [None] * len(batch), list(columns.values())
 
 
 def rekeyed(events: list[Event], keys: Sequence[Any]) -> list[Event]:
-    return [(*event[:4], key) for event, key in zip(events, keys, strict=True)]
+    return [
+        (position, order, timestamp, value, key)
+        for (position, order, timestamp, value, _), key in zip(events, keys, strict=True)
+    ]
 
 
 def copy_of(value: Any) -> Any:
@@ -100,13 +104,13 @@ def _orders(batch: pa.RecordBatch) -> list[Any]:
     ranks = []
     for name, column in zip(batch.schema.names, batch.columns, strict=True):
         if name.startswith(RANK):
-            ranks.append(_as_list(column))
+            ranks.append(as_list(column))
         elif name.startswith(LOOSE_RANK):
             ranks.append(list(map(total_order, column.to_pylist())))
     return list(zip(*ranks, strict=True))
 
 
-def _as_list(column: pa.Array) -> list[Any]:
+def as_list(column: pa.Array) -> list[Any]:
     is_simple = pa.types.is_integer(column.type) or pa.types.is_string(column.type)
     if is_simple and not column.null_count:
         column = column.to_numpy(zero_copy_only=False)  # Its `tolist` is faster than Arrow's.

@@ -3,9 +3,10 @@
 import dataclasses
 import datetime
 import numbers
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from decimal import Decimal
 from enum import Enum
+from itertools import repeat
 from typing import Any
 
 _NONE, _NUMBER, _NAN, _TEXT, _BYTES, _SEQUENCE, _SET, _MAPPING, _OTHER = range(9)
@@ -32,6 +33,18 @@ def total_order(value: Any) -> tuple[Any, ...]:
     if isinstance(value, Mapping):
         return _MAPPING, sorted(map(total_order, value.items()))
     return _OTHER, type(value).__qualname__, total_order(_contents(value))
+
+
+def total_orders(values: list[Any]) -> Iterator[tuple[Any, ...]]:
+    """`total_order` of each value.
+
+    >>> all(list(total_orders(each)) == list(map(total_order, each)) for each in ([2], ["a"], [()]))
+    True
+    """
+    kinds = set(map(type, values))
+    if kinds in ({int}, {str}):
+        return zip(repeat(_TEXT if str in kinds else _NUMBER), values)
+    return map(total_order, values)
 
 
 def in_total_order(values: list[Any]) -> list[Any]:

@@ -12,6 +12,7 @@ from importlib.metadata import distribution
 import duckdb
 
 import pointstamp as ps
+from tests.eventtime.windows.helpers import keyed_as
 
 FLIGHTS = 336_776
 DELAY_MINUTES = 30
@@ -104,7 +105,7 @@ def build(form: str) -> ps.Dataflow:
         late_as_read=True,
     )
     for name, kind in KINDS.items():
-        windows = events.key_by((lambda row: row[0]) if form == "rows" else "carrier").window(kind)
+        windows = keyed_as(form, events, "carrier").window(kind)
         if form == "columns":
             totals = windows.aggregate(count="count", sum=("delay", "sum"))
         else:

@@ -21,11 +21,16 @@ def same(found, expected):
     assert list(map(repr, flat(found))) == sorted(repr(tuple(row)) for row in expected)
 
 
+def keyed_as(form, events, column="key"):
+    """By the first column. A `map` is what turns columns into rows."""
+    return events.map(tuple).key_by(itemgetter(0)) if form == "rows" else events.key_by(column)
+
+
 def counting(form, kind, **options):
     """A flow from `COLUMNS` whose output has each window's key, start, end and count."""
     flow = ps.Dataflow()
     events = flow.events("events", COLUMNS, time="at", late="late", **options)
-    windows = events.key_by(itemgetter(0) if form == "rows" else "key").window(kind)
+    windows = keyed_as(form, events).window(kind)
     (windows.aggregate(value="count") if form == "columns" else windows.count()).output("windows")
     return flow
 

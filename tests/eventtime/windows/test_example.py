@@ -105,7 +105,7 @@ def test_so_are_those_of_a_tuple():
 
 
 def test_a_column_that_serves_twice_keeps_the_files_conventions(run_on):
-    assert run_on("n;time\n1,5;1\n1,5;2\n", key="n", value="n")[0] == ['"1,5",0,10,2,3']
+    assert run_on("n;time\n1,5;1\n1,5;2\n", key="n", value="n")[0] == ['"1,5",0,10,2,3.0']
     assert run_on("day,value\n02/01/2024,1\n13/01/2024,2\n", key="day", time="day", size="1d")[
         0
     ] == [
@@ -142,6 +142,12 @@ def test_a_sum_beyond_64_bits_is_a_number_in_json(tmp_path):
 def test_a_step_that_would_be_ignored_is_refused(run_on, kind):
     with pytest.raises(ps.InputError, match="step is for kind=sliding"):
         run_on("key,time,value\n", kind=kind, step="5")
+
+
+@pytest.mark.parametrize("step", ["soon", "", 0])
+def test_junk_as_a_step_is_refused(run_on, step):
+    with pytest.raises(ps.InputError, match="step"):
+        run_on("key,time,value\n", kind="sliding", step=step)
 
 
 def test_an_allowance_revises_totals():

@@ -11,16 +11,18 @@ import pytest
 
 import pointstamp as ps
 from pointstamp.eventtime.windows.columns import cutters
-from tests.eventtime.windows.helpers import FORMS, counting, flat
+from tests.eventtime.windows.helpers import FORMS, counting, flat, keyed_as
+from tests.simulation import simulate
 
 
 @pytest.mark.parametrize("kind", [ps.Sliding(10, 5), ps.Count(2, 1)])
-@pytest.mark.parametrize("key", ["key", lambda row: row[0]], ids=["columns", "rows"])
-def test_a_fold_that_changes_a_record_spoils_no_other_window(kind, key):
+@pytest.mark.parametrize("form", ["folded columns", "rows"])
+def test_a_fold_that_changes_a_record_spoils_no_other_window(kind, form):
     flow = ps.Dataflow()
     events = flow.events("in", {"key": str, "at": int, "parts": pa.list_(pa.int64())}, time="at")
-    events.key_by(key).window(kind).fold(0, lambda total, row: total + row[2].pop()).output("out")
-    result = ps.run(flow, {"in": [[("a", 7, [100, 1]), ("a", 8, [100, 2])]]}, seed=1)
+    windows = keyed_as(form, events).window(kind)
+    windows.fold(0, lambda total, row: total + row[2].pop()).output("out")
+    result = simulate(flow, {"in": [[("a", 7, [100, 1]), ("a", 8, [100, 2])]]}, seed=1)
     expected = [3, 3] if isinstance(kind, ps.Sliding) else [3, 2]
     assert [window[3] for window in flat(result["out"])] == expected
 
@@ -33,17 +35,31 @@ def test_a_fold_that_changes_a_record_spoils_no_other_window(kind, key):
 def test_a_window_beyond_the_calendar_is_refused_in_one_line(form, at, reached):
     flow = ps.Dataflow()
     events = flow.events("in", {"key": str, "at": datetime}, time="at")
-    keyed = events.key_by((lambda row: row[0]) if form == "rows" else "key")
-    windows = keyed.window(ps.Sliding("2h", "1h"))
+    windows = keyed_as(form, events).window(ps.Sliding("2h", "1h"))
     (windows.aggregate(n="count") if form == "columns" else windows.count()).output("out")
+    run = ps.run if form == "rows" and at.year > 1 else simulate
     with pytest.raises(ps.InputError, match=f"{reached}.* the years 1 to 9999") as refusal:
-        ps.run(flow, {"in": [[("a", at.replace(tzinfo=UTC))]]})
+        run(flow, {"in": [[("a", at.replace(tzinfo=UTC))]]})
     assert "\n" not in str(refusal.value)
 
 
 def test_a_unit_on_integer_times_is_told_how_to_have_dates():
     with pytest.raises(ps.FlowError, match="delay='0s'"):
         ps.Dataflow().events("in", time="at").key_by().window(ps.Tumbling("1h"))
+
+
+@pytest.mark.parametrize("step", ["soon", "", 0, -1, 1.5, True, [5]])
+@pytest.mark.parametrize("kind", [ps.Sliding, ps.Count])
+def test_junk_as_a_step_is_refused(kind, step):
+    with pytest.raises(ps.FlowError, match="step"):
+        counting("columns", kind(10, step))
+
+
+def test_a_column_may_be_a_key_and_be_aggregated_twice():
+    flow = ps.Dataflow()
+    windows = flow.events("in", {"at": int}, time="at").key_by("at").window(ps.Tumbling(10))
+    windows.aggregate(a=("at", "sum"), b=("at", "sum"), c=("at", "max")).output("out")
+    assert simulate(flow, {"in": [[(3,), (3,)]]})["out"] == {0: [(3, 0, 10, 6, 6, 3)]}
 
 
 def test_decimals_of_any_scale_and_other_numbers_add_up_exactly():
@@ -94,7 +110,7 @@ def test_windows_are_published_a_few_at_a_time(monkeypatch, seed):
     monkeypatch.setattr(cutters, "WINDOWS_AT_ONCE", 30)
     monkeypatch.setattr(cutters.GridCutter, "_overlapping", measured)
     flow = counting("columns", ps.Sliding(size, step), **options)
-    result = ps.run(flow, {"events": [rows[:8], rows[8:]]}, workers=1 + seed % 3, seed=seed)
+    result = simulate(flow, {"events": [rows[:8], rows[8:]]}, workers=1 + seed % 3, seed=seed)
     found = flat(result["windows"])
     assert len({row[:3] + row[4:] for row in found}) == len(found)
     assert {row[:3]: row[3] for row in found} == expected

@@ -24,8 +24,13 @@ def every_kind(kinds, **options):
     events = flow.events("events", COLUMNS, time="at", **options)
     for kind in kinds:
         by_column, by_function = events.key_by("key"), events.key_by(lambda row: row[0])
+        on_rows = events.map(tuple).key_by(lambda row: row[0])
         by_column.window(kind).aggregate(total=("value", "sum")).output(f"{kind} columns")
-        for form, keyed in ("folded columns", by_column), ("rows", by_function):
+        for form, keyed in (
+            ("folded columns", by_column),
+            ("computed", by_function),
+            ("rows", on_rows),
+        ):
             keyed.window(kind).fold(0, lambda total, row: total + row[2]).output(f"{kind} {form}")
     return flow
 
@@ -51,7 +56,7 @@ def test_open_windows_move_to_other_numbers_of_workers(tmp_path, allowance):
     runs = [send(flow, tmp_path, workers, part, ends=workers == 1) for workers, part in parts]
     for kind in KINDS:
         results, _ = oracle.expected(kind, records, 3, allowance)
-        for form in "columns", "folded columns", "rows":
+        for form in "columns", "folded columns", "computed", "rows":
             found = {n: flat(run[f"{kind} {form}"]) for n, run in enumerate(runs)}
             same(found, [(*result[:3], sum(result[3]), *result[4:]) for result in results])
 

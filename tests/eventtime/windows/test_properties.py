@@ -78,7 +78,8 @@ def test_a_fold_gets_values_in_order(kind, most_allowed, stream, shape, in_colum
     (records, epochs), kind, options = stream, data.draw(KINDS[kind]), timing(data, most_allowed)
     flow = ps.Dataflow()
     if in_columns:
-        keyed = flow.events("events", COLUMNS, time="at", **options).key_by("key")
+        key = data.draw(st.sampled_from(["key", lambda row: row[0]]))
+        keyed = flow.events("events", COLUMNS, time="at", **options).key_by(key)
     else:
         keyed = flow.events("events", time=lambda row: row[1], **options).key_by(lambda row: row[0])
     keyed.window(kind).fold((), lambda values, row: (*values, row[2])).output("windows")

@@ -11,6 +11,7 @@ from pointstamp.eventtime.column_events import check_names, require
 from pointstamp.eventtime.events import Events
 from pointstamp.eventtime.keyed_events import KeyedEvents, by_key
 from pointstamp.eventtime.windows.columns.cells import CellLayout
+from pointstamp.eventtime.windows.columns.computed_keys import KEY_HASH, with_keys
 from pointstamp.eventtime.windows.columns.folding import ColumnFolding
 from pointstamp.eventtime.windows.columns.vertex import ColumnWindows, cutter_for
 from pointstamp.eventtime.windows.folds import Fold, folding
@@ -40,7 +41,11 @@ class Windowed:
             raise FlowError(f"fold takes an initial value and then a function, not {fold!r}")
         wires, keys, shape = self._wires, self._keyed._fields, self._shape
         name, stated = wires.name(name, "fold_windows"), Fold(initial, fold, wires.timeline)
-        if wires.columns and keys and isinstance(shape, Grid) and not self._allowance:
+        function = self._keyed._function
+        if wires.columns and (keys or function) and isinstance(shape, Grid) and not self._allowance:
+            if function:
+                keys = (KEY_HASH,)
+                wires = wires.step(wires.name(f"{name}/key", ""), partial(with_keys, function))
             on_columns = partial(ColumnFolding, stated, shape, keys)
             (results,) = wires.operate(name, on_columns, ColumnExchange(name, keys))
         else:
