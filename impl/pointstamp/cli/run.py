@@ -12,6 +12,7 @@ from pointstamp.errors import InputError
 from pointstamp.io.dead_letters import SUFFIX as DEAD_LETTERS
 from pointstamp.loading import load_flow
 from pointstamp.monitoring.options import DEFAULT_STALL_AFTER
+from pointstamp.nodes import options as cluster
 from pointstamp.recovery import options as recovery
 from pointstamp.runtime import launch
 from pointstamp.runtime.binding import OutputBinding
@@ -121,6 +122,29 @@ from pointstamp.tracing.recorder import check_trace_path
     is_flag=True,
     help="Move key ranges between the workers whenever their load is skewed.",
 )
+@click.option(
+    "--ray",
+    metavar="ADDRESS",
+    help="Run the workers on the Ray cluster whose head is at HOST:PORT, or on this node's: auto.",
+)
+@click.option(
+    "--placement",
+    type=click.Choice(cluster.PLACEMENTS),
+    help="Put the workers on as many nodes as possible, or on as few.  [default: spread]",
+)
+@click.option(
+    "--ray-wait",
+    metavar="SECONDS",
+    type=float,
+    help=f"How long to wait for the cluster's CPUs.  [default: {cluster.DEFAULT_RAY_WAIT:g}]",
+)
+@click.option(
+    "--node-timeout",
+    metavar="SECONDS",
+    type=float,
+    help=f"Give a node up after this much silence.  [default: {cluster.DEFAULT_NODE_TIMEOUT:g}]",
+)
+@click.option("--tls", is_flag=True, help="Encrypt all that the job sends between nodes.")
 @click.option(
     "--trace",
     metavar="FILE",

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
+from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
 import pyarrow as pa
@@ -120,6 +121,10 @@ class Source(ABC):
     def _columns(self, context: SourceContext) -> list[pa.Schema] | None:
         """The columns of each of its files, if they can be known before any is read."""
         return None
+
+    def _local_files(self) -> list[tuple[Path, int]]:
+        """The path and the size of each file that it reads from this machine's folders."""
+        return []
 
     def _has_backlog(self, partition: PartitionName) -> bool:
         """Whether a partition may have records to fetch, and so is not idle. Any thread asks."""

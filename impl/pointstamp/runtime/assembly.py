@@ -17,6 +17,7 @@ from pointstamp.monitoring.checkpoints import CheckpointNotes
 from pointstamp.monitoring.monitor import Monitor
 from pointstamp.monitoring.names import Names, name_of, scopes_of
 from pointstamp.monitoring.options import MonitorOptions
+from pointstamp.nodes.options import ClusterOptions
 from pointstamp.recovery.coordinator import AnyOutbox, Coordinator
 from pointstamp.recovery.ledger import newest_manifest
 from pointstamp.recovery.options import RecoveryOptions
@@ -39,6 +40,7 @@ from pointstamp.runtime.outputs import Output
 from pointstamp.runtime.recovering_supervisor import RecoveringSupervisor
 from pointstamp.runtime.shell import Assignment
 from pointstamp.runtime.shipping import ship
+from pointstamp.runtime.site import Site
 from pointstamp.runtime.supervisor import JobEndedError, Supervisor
 from pointstamp.streams.joining import Streams, refuse_publishing_elsewhere
 from pointstamp.tracing.recorder import TraceRecorder, check_trace_path
@@ -54,6 +56,7 @@ class Assembly:
     recovery: RecoveryOptions | None
     trace: PathName | None
     monitoring: MonitorOptions
+    cluster: ClusterOptions | None
 
     def start(
         self, inputs: Mapping[str, InputBinding], outputs: Mapping[str, OutputBinding]
@@ -75,6 +78,7 @@ class Assembly:
         refuse_publishing_elsewhere(self.flow._published, outputs)
         if self.trace is not None:
             check_trace_path(self.trace, self._places(inputs, outputs))
+        site = self._site()
         names = Names(flow_name, scopes_of(self.flow, self._plan))
         monitor = Monitor(self._plan, names, self.workers, self.monitoring)
         try:
@@ -83,6 +87,7 @@ class Assembly:
         except BaseException:
             monitor.stop()
             raise
+        supervisor.site = site
         supervisor.on_end = lambda: monitor.stop(supervisor.is_finished)
         self._streams = Streams(self._sources, supervisor)
         supervisor.start()
@@ -107,6 +112,14 @@ class Assembly:
             **{f"output {name!r}": binding for name, binding in outputs.items()},
             "the folder of checkpoints": self.recovery and self.recovery.checkpoint_dir,
         }
+
+    def _site(self) -> Site:
+        if self.cluster is None:
+            return Site()
+        from pointstamp.nodes.choice import fleet_for
+
+        store = self.recovery and store_at(self.recovery.checkpoint_dir)
+        return fleet_for(self.cluster, self.workers, self._sources.values(), store)
 
     def _recorder(self) -> TraceRecorder | None:
         return None if self.trace is None else TraceRecorder(self.trace, self._plan, self.workers)

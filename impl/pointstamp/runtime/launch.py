@@ -11,6 +11,7 @@ from pointstamp.errors import InputError, Terminated
 from pointstamp.io.globs import refuse_reading_outputs
 from pointstamp.loading import load_flow
 from pointstamp.monitoring.options import DEFAULT_STALL_AFTER, monitor_options
+from pointstamp.nodes.options import ClusterArguments, cluster_options
 from pointstamp.recovery.options import RecoveryArguments, recovery_options
 from pointstamp.runtime.assembly import Assembly
 from pointstamp.runtime.binding import InputBinding, OutputBinding, PathName, bind_inputs
@@ -20,6 +21,10 @@ from pointstamp.runtime.job import Job, Result
 from pointstamp.tracing.recorder import check_trace_path
 
 DEFAULT_BUDGET = 16 << 20
+
+
+class Options(RecoveryArguments, ClusterArguments):
+    """The further keyword arguments of `run` and `start`."""
 
 
 def run(
@@ -37,7 +42,7 @@ def run(
     monitor: bool = False,
     monitor_port: int | None = None,
     stall_after: float = DEFAULT_STALL_AFTER,
-    **recovery: Unpack[RecoveryArguments],
+    **options: Unpack[Options],
 ) -> Result:
     """Run a flow to its end, on `workers` processes.
 
@@ -56,10 +61,11 @@ def run(
         printed on standard error.
     :param monitor_port: the port to serve them on, in place of any free one. It implies `monitor`.
     :param stall_after: after how many seconds of waiting the job logs what it is waiting for.
-    :param recovery: ``checkpoint_dir``, and with it ``checkpoint_every``, ``checkpoint_mode``,
+    :param options: ``checkpoint_dir``, and with it ``checkpoint_every``, ``checkpoint_mode``,
         ``at_least_once``, ``max_restarts``, ``hang_timeout``, ``drop_unmatched_state`` and
         ``rebalance``, as on the command line. SIGTERM then commits a checkpoint, and raises
-        ``SystemExit(143)``.
+        ``SystemExit(143)``. Also ``ray``, the address of a cluster on which to run the workers,
+        and with it ``placement``, ``ray_wait``, ``node_timeout`` and ``tls``.
     """
     flow = _resolve(flow, params)
     sources = bind_inputs(flow, inputs)
@@ -70,7 +76,7 @@ def run(
     refuse_reading_outputs(inputs, outputs if isinstance(outputs, Mapping) else {})
     if trace is not None:
         check_trace_path(trace, {f"input {name!r}": path for name, path in inputs.items()})
-    has_checkpoints = recovery.get("checkpoint_dir") is not None
+    has_checkpoints = options.get("checkpoint_dir") is not None
     with terminating() if has_checkpoints else nullcontext():
         job = start(
             flow,
@@ -84,7 +90,7 @@ def run(
             monitor=monitor,
             monitor_port=monitor_port,
             stall_after=stall_after,
-            **recovery,
+            **options,
         )
         with job, progress_display(job._supervisor) if progress else nullcontext():
             try:
@@ -110,7 +116,7 @@ def start(
     monitor: bool = False,
     monitor_port: int | None = None,
     stall_after: float = DEFAULT_STALL_AFTER,
-    **recovery: Unpack[RecoveryArguments],
+    **options: Unpack[Options],
 ) -> Job:
     """Start a flow and return at once. Drive its unbound inputs with `Job.input`.
 
@@ -120,9 +126,13 @@ def start(
     check_worker_count(workers)
     _check_positive("budget", budget)
     _check_positive("epoch_size", 1 if epoch_size is None else epoch_size)
-    options = recovery_options(recovery)
+    remaining: Any = dict(options)
+    cluster = cluster_options(remaining)
+    recovery = recovery_options(remaining)
     monitoring = monitor_options(monitor, monitor_port, stall_after)
-    assembly = Assembly(flow, workers, epoch_size, budget, optimise, options, trace, monitoring)
+    assembly = Assembly(
+        flow, workers, epoch_size, budget, optimise, recovery, trace, monitoring, cluster
+    )
     return assembly.start(inputs or {}, outputs or {})
 
 

@@ -139,6 +139,7 @@ class Supervisor(Crew):
 
     def _supervise(self) -> None:
         try:
+            self.site.open()
             self._launch()
             self._run()
             self.end()
@@ -148,6 +149,7 @@ class Supervisor(Crew):
         self._end_outputs()
         self._ended_at = monotonic()
         self._disconnect(patience=0 if self._unfinished else 0.5)
+        self.site.close()
         if self._trace:
             self._end_trace(self._trace)
         self.on_end()

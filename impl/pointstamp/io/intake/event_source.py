@@ -6,6 +6,7 @@ So each position holds a `Place`, from which the source's own position can be wo
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
@@ -86,6 +87,9 @@ class EventSource(Source):
 
     def _columns(self, context: SourceContext) -> list[pa.Schema] | None:
         return self.source._columns(context)
+
+    def _local_files(self) -> list[tuple[Path, int]]:
+        return self.source._local_files()
 
     @property
     def _kind(self) -> str:

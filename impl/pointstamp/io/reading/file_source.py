@@ -4,6 +4,7 @@ import codecs
 import logging
 import os
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
@@ -94,6 +95,9 @@ class FileSource(Source):
             return None
         schemas = (self._whole_schema(file, context) for file in self.files)
         return [schema for schema in schemas if schema is not None]
+
+    def _local_files(self) -> list[tuple[Path, int]]:
+        return [(file.path, file.size) for file in self.files if file.path and file.size]
 
     def _verify_options(self, earlier: Mapping[str, str]) -> None:
         """One may be added, since that is how a job that has stopped at a doubt goes on."""
