@@ -14,11 +14,20 @@ from pointstamp_checker.alone.subject import Finding, Subject
 from pointstamp_checker.storage.references import short
 from pointstamp_spec.properties import TERMINATION
 from pointstamp_spec.refutation import Refutation
-from pointstamp_spec.rulebook import DATAFLOW, DELIVERY, FENCING, PROPAGATION, WATERMARKS, Rulebook
+from pointstamp_spec.rulebook import (
+    ACCUMULATION,
+    DATAFLOW,
+    DELIVERY,
+    FENCING,
+    PROPAGATION,
+    WATERMARKS,
+    Rulebook,
+)
 
 STEPS = {
     DATAFLOW.name: 50_000,
     PROPAGATION.name: 30_000,
+    ACCUMULATION.name: 30_000,
     FENCING.name: 30_000,
     DELIVERY.name: 100_000,
     WATERMARKS.name: 100_000,

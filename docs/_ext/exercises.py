@@ -1,5 +1,7 @@
 """Short runs of the code that the running example does not reach."""
 
+from random import Random
+
 import pointstamp as ps
 from pointstamp.eventtime.computation import Alarm, Computation, Timer
 from pointstamp.eventtime.forms import Record
@@ -8,8 +10,10 @@ from pointstamp.streams.receiver import Applied, Receiver
 from pointstamp.streams.sender import Outstanding, Sender
 from pointstamp_checker.bench import Bench, Conditions
 from pointstamp_checker.choosers import no_preference
+from pointstamp_checker.drills import nodes
 from pointstamp_checker.scenario import users_scenario
 from pointstamp_checker.schedule import Setting
+from pointstamp_checker.strategies.drilling import scenario_of
 
 
 class Reminder(Computation):
@@ -31,6 +35,10 @@ def keep_event_time() -> None:
     both.key_by(bool).compute(Reminder()).output("reminders")
     scenario = users_scenario(flow, 1, None, {}, {"left": [[1], [3]], "right": [[2]]}, None)
     Bench(scenario, Conditions(frozenset())).run(Setting(), no_preference, lock_step=False)
+
+
+def cross_nodes() -> None:
+    nodes.NodesDrill(scenario_of(nodes.halving, 2).program(Setting())).finish(Random(0))
 
 
 def deliver_a_production() -> None:

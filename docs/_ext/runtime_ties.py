@@ -30,6 +30,8 @@ _CORE = "pointstamp.worker.core:WorkerCore"
 _RECOVERABLE = "pointstamp.recovery.core:RecoverableCore"
 _REQUESTS = "pointstamp.worker.notifications:Requests"
 _TRACKER = "pointstamp.progress.tracker:Tracker"
+_ACCUMULATOR = "pointstamp.progress.accumulator:Accumulator"
+_SWITCHBOARD = "pointstamp.worker.switchboard:Switchboard"
 _COORDINATOR = "pointstamp.recovery.coordinator:Coordinator"
 _LEDGER = "pointstamp.recovery.ledger:Ledger"
 _SENDER = "pointstamp.streams.sender:Sender"
@@ -60,6 +62,12 @@ PERFORMED_BY = {
     ],
     "apply": [f"{_TRACKER}.apply"],
     "propagate": [f"{_TRACKER}._propagate"],
+    "announce": [f"{_SWITCHBOARD}.announce"],
+    "overhear": [f"{_SWITCHBOARD}.hear"],
+    "accumulate": [f"{_ACCUMULATOR}.add"],
+    "dispatch": [f"{_SWITCHBOARD}.end_turn", f"{_ACCUMULATOR}.take"],
+    "forward": [f"{_SWITCHBOARD}._pass_on"],
+    "digest": [f"{_SWITCHBOARD}.hear"],
     "claim": [f"{_LEDGER}._claim_run"],
     "inherit": ["pointstamp.recovery.ledger:newest_manifest"],
     "takeover": [f"{_LEDGER}.claim"],
@@ -184,7 +192,7 @@ def _sightings() -> Sightings:
 
 
 def _exercise_the_runtime() -> None:
-    """The running example with its crash, a few drills and a delivery."""
+    """The running example with its crash, a few drills, a delivery and two nodes."""
     conditions = Conditions(frozenset(PROPERTY_NAMES), crashes=1)
     bench = Bench(running_example.scenario(), conditions)
     moves = [each for each in running_example.schedules()["recovery"] if type(each) is not Start]
@@ -193,6 +201,7 @@ def _exercise_the_runtime() -> None:
     for _, trials, _ in drilling.streams([bench], is_suite=True, seed=0)[:_KINDS_OF_DRILL]:
         list(islice(trials, 2))
     exercises.deliver_a_production()
+    exercises.cross_nodes()
 
 
 def _stack(frame: FrameType | None) -> Iterator[CodeType]:

@@ -6,7 +6,7 @@ Read them in this order:
 2. `kernel`: what it takes for a theorem to count as proved.
 3. `order`: that could-result-in is a partial order.
 4. `dataflow`: progress tracking, and recovery.
-5. `propagation`, `fencing`, `delivery` and `watermarks`: the other rule sets.
+5. `propagation`, `accumulation`, `fencing`, `delivery` and `watermarks`: the other rule sets.
 
 `theorems` lists them all. `export` writes their obligations for other solvers, and `evaluation`
 reads their formulas on the model's values.

@@ -101,6 +101,7 @@ ARITHMETIC: Readings = {
     stores.lower_than: lambda one, other: one < other,
     stores.no_lower_than: lambda one, other: one >= other,
     stores.one_of: z3.Or,
+    stores.both: z3.And,
 }
 
 

@@ -1,6 +1,14 @@
 """All the theorems, in the order in which to read them."""
 
-from pointstamp_proofs import dataflow, delivery, fencing, order, propagation, watermarks
+from pointstamp_proofs import (
+    accumulation,
+    dataflow,
+    delivery,
+    fencing,
+    order,
+    propagation,
+    watermarks,
+)
 from pointstamp_proofs.kernel import Theorem
 from pointstamp_spec.rulebook import RULEBOOK, Rulebook
 
@@ -10,6 +18,7 @@ def theorems(rulebook: Rulebook = RULEBOOK) -> list[Theorem]:
         *order.theorems(),
         *dataflow.theorems(rulebook),
         *propagation.theorems(rulebook),
+        *accumulation.theorems(rulebook),
         *fencing.theorems(rulebook),
         *delivery.theorems(rulebook),
         *watermarks.theorems(rulebook),

@@ -3,7 +3,16 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from pointstamp_spec import delivery, fencing, partitions, propagation, recovery, rules, watermarks
+from pointstamp_spec import (
+    accumulation,
+    delivery,
+    fencing,
+    partitions,
+    propagation,
+    recovery,
+    rules,
+    watermarks,
+)
 from pointstamp_spec.actions import Action
 from pointstamp_spec.language.terms import Rule, Update, Variable
 
@@ -33,13 +42,16 @@ DATAFLOW = RuleSet(
 PROPAGATION = RuleSet(
     "propagation", propagation.VARIABLES, propagation.INITIALLY, propagation.RULES
 )
+ACCUMULATION = RuleSet(
+    "accumulation", accumulation.VARIABLES, accumulation.INITIALLY, accumulation.RULES
+)
 FENCING = RuleSet("fencing", fencing.VARIABLES, fencing.INITIALLY, fencing.RULES)
 DELIVERY = RuleSet("delivery", delivery.VARIABLES, delivery.INITIALLY, delivery.RULES)
 WATERMARKS = RuleSet(
     "watermarks", watermarks.VARIABLES, watermarks.INITIALLY, (*partitions.RULES, *watermarks.RULES)
 )
 
-RULE_SETS = (DATAFLOW, PROPAGATION, FENCING, DELIVERY, WATERMARKS)
+RULE_SETS = (DATAFLOW, PROPAGATION, ACCUMULATION, FENCING, DELIVERY, WATERMARKS)
 
 RULEBOOK: Rulebook = {rule.name: rule for rule_set in RULE_SETS for rule in rule_set.rules}
 

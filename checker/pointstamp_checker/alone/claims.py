@@ -1,13 +1,21 @@
 """The names of what a run of the model can show to be false."""
 
 from pointstamp_checker.protocols import (
+    accumulation,
     delivery_breaches,
     fencing_breaches,
     propagation,
     watermarks_breaches,
 )
 from pointstamp_spec import properties
-from pointstamp_spec.rulebook import DATAFLOW, DELIVERY, FENCING, PROPAGATION, WATERMARKS
+from pointstamp_spec.rulebook import (
+    ACCUMULATION,
+    DATAFLOW,
+    DELIVERY,
+    FENCING,
+    PROPAGATION,
+    WATERMARKS,
+)
 
 # The theorems about a dataflow
 
@@ -32,6 +40,7 @@ THEOREMS = {
         RECOVERY_EQUIVALENCE,
     ),
     PROPAGATION.name: (propagation.THEOREM,),
+    ACCUMULATION.name: (accumulation.THEOREM,),
     FENCING.name: (
         fencing_breaches.ADDS_NOTHING,
         fencing_breaches.DELETES_NOTHING_LIVE,

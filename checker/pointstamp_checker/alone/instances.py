@@ -6,16 +6,24 @@ from typing import NamedTuple
 
 from pointstamp_checker.alone import claims, echoes
 from pointstamp_checker.alone.subject import Taken
-from pointstamp_checker.protocols import delivery, fencing, propagation, watermarks
+from pointstamp_checker.protocols import accumulation, delivery, fencing, propagation, watermarks
 from pointstamp_checker.protocols.instance import Breach, Instance
 from pointstamp_model.faults import undefined
 from pointstamp_model.machine import Firing
 from pointstamp_model.state import State
 from pointstamp_spec.bag import Bag
-from pointstamp_spec.rulebook import DELIVERY, FENCING, PROPAGATION, WATERMARKS, Rulebook
+from pointstamp_spec.rulebook import (
+    ACCUMULATION,
+    DELIVERY,
+    FENCING,
+    PROPAGATION,
+    WATERMARKS,
+    Rulebook,
+)
 
 INSTANCES = {
     PROPAGATION.name: propagation.INSTANCES,
+    ACCUMULATION.name: accumulation.INSTANCES,
     FENCING.name: fencing.INSTANCES,
     DELIVERY.name: delivery.INSTANCES,
     WATERMARKS.name: watermarks.INSTANCES,

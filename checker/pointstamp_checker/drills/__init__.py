@@ -10,6 +10,7 @@ from pointstamp_checker.drills.guards import GuardDrill
 from pointstamp_checker.drills.life.drill import LifeDrill, MovingLifeDrill
 from pointstamp_checker.drills.life.editing import EditingDrill
 from pointstamp_checker.drills.life.uneven import UnevenLifeDrill
+from pointstamp_checker.drills.nodes import NodesDrill
 from pointstamp_checker.drills.reports import ReportDrill
 from pointstamp_checker.drills.scheduling import SchedulingDrill
 from pointstamp_checker.drills.state import StateDrill
@@ -27,6 +28,7 @@ DRILLS: dict[str, type[Drill]] = {
     "frontiers": FrontierDrill,
     "reports": ReportDrill,
     "scheduling": SchedulingDrill,
+    "nodes": NodesDrill,
     "guards": GuardDrill,
     "failures": FailureDrill,
     "stream": StreamDrill,

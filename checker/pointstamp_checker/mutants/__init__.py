@@ -4,6 +4,7 @@ from contextlib import AbstractContextManager, nullcontext
 
 from pointstamp import InputError
 from pointstamp_checker.mutants import (
+    accumulation,
     delivery,
     event_time,
     flow_control,
@@ -14,9 +15,11 @@ from pointstamp_checker.mutants import (
 )
 from pointstamp_checker.mutants.mutant import Mutant
 
+_MODULES = progress, accumulation, delivery, flow_control, recovery, resuming, streams, event_time
+
 MUTANTS = {
     found.name: found
-    for module in (progress, delivery, flow_control, recovery, resuming, streams, event_time)
+    for module in _MODULES
     for found in vars(module).values()
     if isinstance(found, Mutant)
 }

@@ -8,7 +8,7 @@ from random import Random
 from pointstamp import Dataflow
 from pointstamp_checker.bench import Bench, Conditions
 from pointstamp_checker.choosers import Following
-from pointstamp_checker.drills import DRILLS, failures, frontiers, guards, keeper, scheduling
+from pointstamp_checker.drills import DRILLS, failures, frontiers, guards, keeper, nodes, scheduling
 from pointstamp_checker.drills.life.drill import WORKER_COUNTS
 from pointstamp_checker.drills.life.workers import MOST_STEPS, without_checkpoints
 from pointstamp_checker.moves import Operation
@@ -39,6 +39,7 @@ _BUNDLED: list[tuple[str, Sequence[Callable[[], Dataflow]], int]] = [
     ("frontiers", [frontiers.nested_loops], 6),
     ("reports", [keeper.keeper], 3),
     ("scheduling", [scheduling.busy], 10),
+    ("nodes", [nodes.halving], 12),
     ("guards", [guards.reckless], 6),
     ("failures", [failures.brittle], 6),
     ("stream", [keeper.keeper], 18),

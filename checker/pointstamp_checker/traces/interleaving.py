@@ -145,24 +145,26 @@ class _Interleaving:
         action = step.action
         others = (s for worker, log in self._logs.items() if worker != action.worker for s in log)
         if isinstance(action, Learn):
-            return any(other.action == Flush(action.sender) for other in others)
+            flushes = [Flush(sender) for sender in step.shares or [action.sender]]
+            return any(other.action in flushes for other in others)
         if step.received:
             return any(step.received in other.sent for other in others)
         is_of_checkpoint = isinstance(action, RecoveryAction)
         return is_of_checkpoint and any(isinstance(s.action, RecoveryAction) for s in others)
 
     def _misfit(self, step: Step) -> _MisfitError:
-        rule, guard, reason, _ = self._refusals[step.action.worker]
+        worker = step.action.worker
+        rule, guard, reason, _ = self._refusals[worker]
         verdict = Verdict(
             "violated",
             reason(),
             self._taken,
             step.line,
-            step=str(step.action),
+            step=f"worker {worker} learns a sum of progress" if step.shares else str(step.action),
             rule=rule.name,
             guard=None if guard is None else written(guard),
         )
-        return _MisfitError(self._with_enabled(verdict, step.action.worker))
+        return _MisfitError(self._with_enabled(verdict, worker))
 
     def _with_enabled(self, verdict: Verdict, worker: int | None) -> Verdict:
         if worker is None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
+from itertools import islice
 from typing import NamedTuple
 
 from pointstamp_checker.traces import testimony
@@ -48,7 +49,9 @@ class Replay:
         self._begin()
 
     def take(self, step: Step) -> Refusal | None:
-        """Take the step if it fits. A refusal leaves the state as it was."""
+        """Take the step if it fits. A refusal that may pass leaves the state as it was."""
+        if step.shares:
+            return self._digest(step)
         compiled = self._rules[type(step.action)]
         if step.restored and (complaint := self._learn_unknown_image(step)):
             return Refusal(compiled.rule, None, partial(str, complaint))
@@ -100,6 +103,24 @@ class Replay:
             if claims := state.read(spec.claims, worker):
                 return f"worker {worker} still has {described(claims)}"
         return None
+
+    def _digest(self, step: Step) -> Refusal | None:
+        """To learn a sum is to learn each of its announcements, with no step between."""
+        worker, rule = step.action.worker, self._rules[actions.Learn].rule
+        summed: list[Bag[Pointstamp]] = []
+        for sender, share in step.shares.items():
+            owed = self._store.announced(sender, worker)
+            if len(owed) < share:
+                reason = f"its sum has {share} of worker {sender}'s announcements, "
+                reason += f"but the number on the way is {len(owed)}"
+                return Refusal(rule, None, partial(str, reason), may_pass=True)
+            summed += islice(owed, share)
+        if complaint := testimony.missum(step, summed):
+            return Refusal(rule, None, partial(str, complaint))
+        shares = step.shares.items()
+        learns = [Step(actions.Learn(worker, each)) for each, share in shares for _ in range(share)]
+        learns[-1].complete = step.complete
+        return next(filter(None, map(self.take, learns)), None)
 
     def _begin(self) -> None:
         self._store.take_back({}, {(recovery.workers.name, ()): frozenset(self._workers)})

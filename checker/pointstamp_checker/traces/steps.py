@@ -35,6 +35,7 @@ _OF_WORKERS = {
     "notify": (*_OUTCOME, "stage", "time"),
     "flush": (*_COMMON, "changes", "complete"),
     "learn": (*_COMMON, "sender", "changes", "complete"),
+    "digest": (*_COMMON, "shares", "changes", "complete"),
     "pause": _COMMON,
     "snapshot": _COMMON,
     "recover": (*_COMMON, "claims", "queue"),
@@ -62,6 +63,8 @@ class Step:
     requested: frozenset[Claim] = frozenset()
     changes: Bag[Pointstamp] | None = None
     """What it announced or learnt, if it says."""
+    shares: dict[int, int] = field(default_factory=dict)
+    """For a sum, how many announcements of each worker it has. `action` learns the first."""
     complete: dict[str, int | None] = field(default_factory=dict)
     restored: tuple[frozenset[Claim], tuple[Message, ...]] | None = None
     resumes: bool = False
@@ -112,6 +115,11 @@ class StepReader:
                 return self._progress(actions.Flush(worker), fields)
             case "learn":
                 return self._progress(actions.Learn(worker, self._worker(fields, "sender")), fields)
+            case "digest":
+                shares = self._shares(fields)
+                step = self._progress(actions.Learn(worker, next(iter(shares))), fields)
+                step.shares = shares
+                return step
             case "recover":
                 held = fields.objects("claims", ("stage", *_CLAIM))
                 claims = frozenset(_claim(each, self._stage(each["stage"])) for each in held)
@@ -134,6 +142,16 @@ class StepReader:
             if epoch is not None:
                 number(epoch, "an epoch")
         return Step(action, changes=changes, complete=complete)
+
+    def _shares(self, fields: Fields) -> dict[int, int]:
+        rows = [row(each, "sender", "announcements") for each in fields.items("shares")]
+        shares = {
+            number(sender, "a sender", 0, self._workers - 1): number(share, "a share", least=1)
+            for sender, share in rows
+        }
+        if not shares or len(shares) < len(rows):
+            raise MalformedError('"shares" must name at least one worker, and none twice')
+        return shares
 
     def _change(self, value: Any) -> tuple[Pointstamp, int]:
         name, side, port, at, change = row(value, "stage", "side", "port", "time", "change")

@@ -36,6 +36,14 @@ def contradiction(step: Step, state: State) -> str | None:
     return None
 
 
+def missum(step: Step, announcements: Iterable[Bag[Pointstamp]]) -> str | None:
+    """Whether a sum differs from that of the announcements for which it stands."""
+    if step.changes is None:
+        return None
+    total = Bag(change for each in announcements for change in each.items())
+    return _difference(step.changes, total, "the sum of the oldest announcements on the way")
+
+
 def premature(step: Step, view: Bag[Pointstamp], order: CouldResultIn) -> str | None:
     """Whether the step calls epochs of an output complete that `view`, after it, does not."""
     for stage, epoch in step.complete.items():

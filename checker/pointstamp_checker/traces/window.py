@@ -8,7 +8,7 @@ earlier time at the same place could too, so the guards judge the window as they
 
 from bisect import bisect_left, insort
 from collections import defaultdict, deque
-from collections.abc import Hashable, Iterable, Iterator, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, Generic, TypeVar
 
 from pointstamp_checker.traces.steps import Step
@@ -135,6 +135,9 @@ class Store:
             announced = rules.announced.name, (action.sender, action.worker)
             return self._others | {announced: _first(self._announced[announced])}
         return self.whole()
+
+    def announced(self, sender: int, worker: int) -> Sequence[Bag[Pointstamp]]:
+        return self._announced[rules.announced.name, (sender, worker)]
 
     def preview(self, worker: int, lent: Cells, changed: Cells) -> Bag[Pointstamp]:
         """The earliest pointstamps that a worker's view would have after `take_back`."""

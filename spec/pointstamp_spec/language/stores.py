@@ -83,6 +83,12 @@ def one_of(one: bool, other: bool) -> bool:
     return one or other
 
 
+@operator([TRUTH, TRUTH], TRUTH, r"#1 \land #2")
+def both(one: bool, other: bool) -> bool:
+    """Both claims are true."""
+    return one and other
+
+
 # Runs
 
 
