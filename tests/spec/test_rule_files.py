@@ -2,7 +2,16 @@ from pathlib import Path
 
 import pytest
 
-from pointstamp_spec import delivery, fencing, partitions, propagation, recovery, rules, watermarks
+from pointstamp_spec import (
+    accumulation,
+    delivery,
+    fencing,
+    partitions,
+    propagation,
+    recovery,
+    rules,
+    watermarks,
+)
 from pointstamp_spec.errors import PointstampError
 from pointstamp_spec.language.terms import Read
 from pointstamp_spec.rule_files import changed_names, load_rules
@@ -57,7 +66,8 @@ def test_an_edited_copy_of_the_specification_changes_only_what_was_edited(load):
 
 
 @pytest.mark.parametrize(
-    "module", [rules, recovery, propagation, fencing, delivery, partitions, watermarks]
+    "module",
+    [rules, recovery, propagation, accumulation, fencing, delivery, partitions, watermarks],
 )
 def test_a_copy_that_is_not_edited_changes_nothing(load, module):
     with pytest.raises(PointstampError, match="changes no rule"):
