@@ -17,8 +17,11 @@ from pointstamp_checker.schedule import Setting
 from pointstamp_checker.solver import Enumeration
 from pointstamp_checker.strategies import crashing, drawn, seeded
 from tests.checker import flows
+from tests.checker.exhaustive.searching import RELAY
 
 CORE = "pointstamp.worker.core:WorkerCore"
+RUNNING_SUM = "pointstamp_checker.suite.corners:running_sum"
+LONG_EPOCH = "pointstamp_checker.suite.corners:long_epoch"
 
 # The property that a mutant breaks, whether or not the model notices first. Drills use no model.
 BROKEN = {
@@ -72,7 +75,7 @@ def test_a_bare_check_catches_shrinks_and_replays(cli, mutant):
 
 def test_a_fault_that_shrinks_badly_is_sought_again_in_the_smallest_flows(monkeypatch):
     monkeypatch.setattr(shrinking, "_WORK", 0)
-    with prepared(Options(mutant="save-behind-marker", crashes=1)) as conditions:
+    with prepared(Options(mutant="snapshot-without-markers", crashes=1)) as conditions:
         bench = flows.bench_of("pointstamp_checker.suite.corners:early_request", 2, conditions)
         runs = (trial.run for trial in crashing.crash_trials(bench, Random(0)))
         run = next(run for run in runs if run.breach and len(run.steps) > 50)
@@ -88,16 +91,18 @@ def test_a_monitor_catches_it_without_the_model(cli, mutant):
 
 
 @pytest.mark.parametrize(
-    ("mutant", "explanation"),
+    ("mutant", "flow", "explanation"),
     [
-        ("notify-early", "allows what the rules forbid"),
-        ("clamp-negative-counts", "the frontier at port"),
-        ("drop-last-record", "but in the model"),
-        ("complete-early", "but its frontier there is"),
+        ("notify-early", RUNNING_SUM, "allows what the rules forbid"),
+        ("clamp-negative-counts", RELAY, "the frontier at port"),
+        ("drop-last-record", LONG_EPOCH, "but in the model"),
+        ("complete-early", RUNNING_SUM, "but its frontier there is"),
     ],
 )
-def test_conformance_compares_actions_frontiers_callbacks_and_outputs(cli, mutant, explanation):
-    violation = caught(cli, mutant, "--property", "conformance")
+def test_conformance_compares_actions_frontiers_callbacks_and_outputs(
+    cli, mutant, flow, explanation
+):
+    violation = caught(cli, mutant, flow, "--property", "conformance", "--strategy", "random")
     assert violation["property"] == "conformance"
     assert explanation in violation["explanation"]
 

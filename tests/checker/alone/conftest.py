@@ -2,7 +2,7 @@ import pytest
 
 IMPORTS = """\
 from dataclasses import replace
-from pointstamp_spec import delivery, fencing, partitions, propagation, watermarks
+from pointstamp_spec import accumulation, delivery, fencing, partitions, propagation, watermarks
 from pointstamp_spec.language import images
 from pointstamp_spec.language import operators as op
 from pointstamp_spec.recovery import *

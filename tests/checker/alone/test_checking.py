@@ -165,6 +165,20 @@ def test_a_changed_rule_of_fencing_exhausts_its_instances(cli, rules_file):
     assert report["properties"]["fenced-run-adds-nothing"] == "exhausted"
 
 
+@pytest.mark.parametrize(
+    ("rule", "theorem"),
+    [
+        ("replace(partitions.JOIN, guards=())", "watermarks-never-move-back"),
+        ("sparing(delivery.ACCEPT, delivery.maybe)", "productions-apply-exactly-once"),
+    ],
+)
+def test_a_changed_rule_of_watermarks_or_delivery_is_checked(cli, rules_file, rule, theorem):
+    rules_file(rule)
+    report = json.loads(cli("check", "--rules", "mine.py", "--json").stdout)
+    assert report["properties"][theorem] == "violated"
+    assert cli("replay", report["violations"][0]["file"]).exit_code == 1
+
+
 def test_propagation_out_of_order_never_ends(cli, rules_file):
     rules_file("replace(propagation.PROPAGATE, guards=propagation.PROPAGATE.guards[:1])")
     report = json.loads(cli("check", "--rules", "mine.py", "--json").stdout)

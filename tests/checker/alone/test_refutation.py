@@ -96,6 +96,11 @@ MISTAKES = [
     ("watermarks-keep-up", "replace(watermarks.MERGE, updates=())", "should reach"),
     ("fenced-run-adds-nothing", REWRITING, "rewrites manifest"),
     ("propagation-gives-the-frontier", "replace(propagation.APPLY, updates=())", "sum of changes"),
+    (
+        "accumulation-refines-flush-and-learn",
+        "sparing(accumulation.ANNOUNCE, accumulation.inbound)",
+        "lacks more than the sums",
+    ),
     ("no-stall", "replace(START, guards=(*START.guards, op.differ(p, p)))", "of greeter"),
     ("exactly-once-delivery", "sparing(FEED, script)", "it has 2, and should have 1"),
     (
