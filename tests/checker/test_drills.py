@@ -61,7 +61,7 @@ def test_without_crashes_no_drill_takes_a_checkpoint():
     assert drilling.streams([bench], False, seed=0) == []
     of_streams = {"stream", "weak-stream", "lenient-stream"}
     taken = drills_of(drilling.streams([bench], True, 0))
-    assert taken == {"frontiers", "nodes", "reports", "scheduling", "nodes", "guards", *of_streams}
+    assert taken == {"frontiers", "nodes", "reports", "scheduling", "guards", *of_streams}
 
 
 def test_a_flow_whose_output_depends_on_its_workers_is_not_rescaled():
