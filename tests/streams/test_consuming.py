@@ -121,6 +121,14 @@ def test_what_does_not_fit_is_named_and_can_be_skipped(bad, named, caplog):
     assert "skips the" in caplog.text
 
 
+@pytest.mark.parametrize("mark", [ps.Ended(), ps.FromPartition("other")])
+def test_a_mark_about_partitions_is_not_sent(mark):
+    with ps.Injector(WEAK) as injector:
+        with pytest.raises(ps.InputError, match="only Watermark and Idle"):
+            injector.send_batch([mark, 1])
+        assert injector.records == 0
+
+
 def test_a_record_that_does_not_fit_the_columns_can_be_skipped():
     with ps.Injector(WEAK) as injector:
         injector.send_batch([(1,), ("two",), (3,)])

@@ -241,7 +241,7 @@ def test_a_job_that_commits_in_the_middle_of_a_lot_is_given_that_lot_again(strea
         source = source_for(f"stream://{stream}?name=c&bounded=true")
         source.join("in", "job", bookmark, None)
         items = list(source.read(ps.SourceContext("in", bookmark=bookmark)))
-        source.leave()
+        source.leave(has_finished=False)
         return items
 
     with ps.Injector(f"stream://{stream}?name=p") as injector:
