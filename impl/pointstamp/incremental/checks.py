@@ -1,7 +1,7 @@
 """Where rows and changes come from outside: from a stream, or from a user's function."""
 
 import numbers
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -22,11 +22,21 @@ from pointstamp.incremental.changes import (
     with_plain_types,
 )
 
+_PLAIN = frozenset({int, str, float})
+
+
+def checked_function(value: Callable[..., Any]) -> Callable[..., Any]:
+    if not callable(value):
+        raise ps.FlowError(f"{value!r} is not a function")
+    return value
+
 
 def checked_names(columns: Sequence[str]) -> Names:
-    if isinstance(columns, str) or not all(isinstance(name, str) for name in columns):
+    if not isinstance(columns, Iterable) or isinstance(columns, str):
         raise ps.FlowError(f"columns must be a list of names, not {columns!r}")
     names = tuple(columns)
+    if not all(isinstance(name, str) for name in names):
+        raise ps.FlowError(f"columns must be a list of names, not {columns!r}")
     for name in names:
         if name.partition("@")[0] == DIFF:
             raise ps.FlowError(f"a column cannot be called {name!r}: {DIFF!r} counts the rows")
@@ -43,10 +53,20 @@ def checked_row(row: Any, columns: Names) -> Row:
         hash(fields)
     except TypeError as error:
         raise ps.JobError(f"{row!r} cannot be a row, because of an {error}") from None
-    for field in fields:
-        if field != field:
-            raise ps.JobError(f"{row!r} cannot be a row: NaN equals nothing, so it could never go")
+    if _holds_nan(fields):
+        raise ps.JobError(f"{row!r} cannot be a row: NaN equals nothing, so it could never go")
     return fields
+
+
+def _holds_nan(fields: Iterable[Any]) -> bool:
+    for field in fields:
+        if field != field or (type(field) not in _PLAIN and _is_nest_with_nan(field)):
+            return True
+    return False
+
+
+def _is_nest_with_nan(field: Any) -> bool:
+    return isinstance(field, tuple | frozenset) and _holds_nan(field)
 
 
 def admitted(records: Any, columns: Names, has_diffs: bool) -> Changes:

@@ -5,11 +5,11 @@ from functools import partial
 from typing import Any
 
 import pointstamp as ps
-from pointstamp.incremental import linear, reducers
+from pointstamp.incremental import linear, reduce, reducers
 from pointstamp.incremental.arrange import Arrange, Consolidate
 from pointstamp.incremental.changes import DIFF, Names, Row, Shape
-from pointstamp.incremental.checks import checked_names
-from pointstamp.incremental.delay import Delay, Postpone
+from pointstamp.incremental.checks import checked_function, checked_names
+from pointstamp.incremental.delay import Delay, Postpone, WithEpoch
 from pointstamp.incremental.groups import Groups
 from pointstamp.incremental.iterate import fixed_point
 from pointstamp.incremental.join import Join, Lookup
@@ -58,15 +58,22 @@ class Collection:
         self._require_no_loop("changes")
         return self.consolidate()._changes
 
-    def output(self, name: str) -> None:
-        """Make `changes` an output of the flow. Its last column is ``diff``."""
-        self.changes().output(name, columns=[*self.columns, DIFF])
+    def output(self, name: str, *, epoch_column: str | None = None) -> None:
+        """Make `changes` an output of the flow. Its last column is ``diff``.
+
+        With `epoch_column`, a first column of that name says when each change happened.
+        """
+        changes, columns = self.changes(), self.columns
+        if epoch_column is not None:
+            columns = checked_names([epoch_column, *columns])
+            changes = changes.apply(partial(WithEpoch, epoch_column), name=f"{name}/epochs")
+        changes.output(name, columns=[*columns, DIFF])
 
     # Linear operators
 
     def select(self, *columns: str | Mapping[str, str]) -> "Collection":
         """Only these columns. ``{"new": "old"}`` selects one under a new name."""
-        mappings = [{each: each} if isinstance(each, str) else each for each in columns]
+        mappings = [each if isinstance(each, Mapping) else {_name(each): each} for each in columns]
         names = checked_names([name for mapping in mappings for name in mapping])
         sources = self._known([source for mapping in mappings for source in mapping.values()])
         if names == sources == self.columns:
@@ -86,20 +93,20 @@ class Collection:
         `in_bulk` does the same to a ``pyarrow.RecordBatch``, and returns an array for each column.
         """
         names = checked_names(columns)
-        return self._step(linear.mapping(_function(function), names, in_bulk), names)
+        return self._step(linear.mapping(checked_function(function), names, in_bulk), names)
 
     def flat_map(
         self, function: Callable[..., Iterable[Row]], columns: Sequence[str]
     ) -> "Collection":
         """All the tuples that the function gives for each row."""
         names = checked_names(columns)
-        return self._step(linear.flat_mapping(_function(function), names), names)
+        return self._step(linear.flat_mapping(checked_function(function), names), names)
 
     def filter(
         self, predicate: Callable[..., object], *, in_bulk: linear.InBulk | None = None
     ) -> "Collection":
         """The rows for which the predicate is true. `in_bulk` gives a whole batch's mask."""
-        return self._step(linear.filtering(_function(predicate), in_bulk), self.columns)
+        return self._step(linear.filtering(checked_function(predicate), in_bulk), self.columns)
 
     def concat(self, *others: "Collection") -> "Collection":
         """The rows of all the collections, which must have the same columns."""
@@ -131,7 +138,9 @@ class Collection:
         if not self._depth:
             raise ps.FlowError("postpone counts rounds, so it must be in the body of iterate")
         shape = self._shape([column])
-        later = self._exchanged(shape).apply(partial(Postpone, shape, _function(rounds)), name=name)
+        later = self._exchanged(shape).apply(
+            partial(Postpone, shape, checked_function(rounds)), name=name
+        )
         return Collection(later, self.columns, self._depth)
 
     # Operators with an index
@@ -173,7 +182,7 @@ class Collection:
 
     def distinct(self, *, name: str | None = None) -> "Collection":
         """One copy of each row whose count is positive."""
-        return self.group_by(*self.columns)._reduce(self, reducers.Distinct(), (), name)
+        return self._reduced(reduce.Distinct, reducers.Distinct(), self.columns, (), name)
 
     def count(self, into: str = "count", *, name: str | None = None) -> "Collection":
         """One copy of each row whose count is not zero, with that count in one more column."""
@@ -198,7 +207,7 @@ class Collection:
         the first one starts with these columns and no rows.
         """
         entering = [_collection(other, "iterate") for other in others]
-        return fixed_point(self, _function(body), entering, start_empty, max_rounds, name)
+        return fixed_point(self, checked_function(body), entering, start_empty, max_rounds, name)
 
     # Wiring
 
@@ -221,6 +230,17 @@ class Collection:
         changes = self._exchanged(shape).apply(partial(kind, [shape], self._depth), name=name)
         return Collection(changes, columns, self._depth, is_consolidated=True)
 
+    def _reduced(
+        self,
+        kind: Callable[..., ps.Vertex],
+        reducer: reducers.Reducer,
+        keys: Names,
+        into: Sequence[str],
+        name: str | None,
+    ) -> "Collection":
+        columns = checked_names([*keys, *into])
+        return self._operator(partial(kind, reducer=reducer, columns=columns), keys, columns, name)
+
     def _join(
         self, kind: type[Join], other: "Collection", on: Keys, suffix: str, name: str | None
     ) -> "Collection":
@@ -241,7 +261,7 @@ class Collection:
 
     def _known(self, names: Sequence[str]) -> Names:
         for name in names:
-            if name not in self.columns:
+            if _name(name) not in self.columns:
                 known = ", ".join(self.columns) or "none"
                 raise ps.FlowError(f"there is no column {name!r}; there are: {known}")
         return tuple(names)
@@ -259,16 +279,16 @@ class Collection:
 
 
 def _keys(on: Keys) -> Names:
-    return (on,) if isinstance(on, str) else tuple(on)
+    return (on,) if isinstance(on, str) else checked_names(on)
+
+
+def _name(value: Any) -> str:
+    if not isinstance(value, str):
+        raise ps.FlowError(f"{value!r} is not a column's name; give each as an argument")
+    return value
 
 
 def _collection(value: object, user: str) -> Collection:
     if not isinstance(value, Collection):
         raise ps.FlowError(f"{user} needs a collection, not {value!r}")
-    return value
-
-
-def _function(value: Callable[..., Any]) -> Callable[..., Any]:
-    if not callable(value):
-        raise ps.FlowError(f"{value!r} is not a function")
     return value

@@ -1,9 +1,10 @@
-"""Operators that move changes to a later time. They keep nothing: whatever reads them does."""
+"""Operators that move changes to a later time, or tell their time. They keep nothing."""
 
 from collections.abc import Callable
 from typing import Any, Self
 
 import numpy as np
+import pyarrow as pa
 
 import pointstamp as ps
 from pointstamp.incremental.changes import Changes, Shape
@@ -21,6 +22,20 @@ class Stateless(ps.Vertex):
 
     def inherit(self, earlier: Self, is_heir: bool) -> None:
         pass
+
+
+class WithEpoch(Stateless):
+    """Puts each change's epoch before its fields."""
+
+    def __init__(self, column: str) -> None:
+        self.column = column
+
+    def on_batch(self, port: int, batch: Changes, time: ps.Time) -> None:
+        if isinstance(batch, list):
+            self.send_batch(0, [(time.epoch, *change) for change in batch], time)
+        else:
+            epochs = pa.repeat(time.epoch, len(batch))
+            self.send_batch(0, batch.add_column(0, self.column, epochs), time)
 
 
 class Delay(Stateless):

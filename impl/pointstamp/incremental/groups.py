@@ -1,14 +1,12 @@
 """The reductions of a collection by key."""
 
 from collections.abc import Callable, Iterable, Sequence
-from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import pointstamp as ps
-from pointstamp.incremental import reducers
+from pointstamp.incremental import reduce, reducers
 from pointstamp.incremental.changes import Names, Row
-from pointstamp.incremental.checks import checked_names
-from pointstamp.incremental.reduce import Reduce
+from pointstamp.incremental.checks import checked_function, checked_names
 
 if TYPE_CHECKING:
     from pointstamp.incremental.collection import Collection
@@ -23,25 +21,25 @@ class Groups:
 
     def count(self, into: str = "count", *, name: str | None = None) -> "Collection":
         """How many rows each key has, unless that is zero."""
-        return self._reduce(self._with(), reducers.Count(), [into], name)
+        return self._with()._reduced(reduce.Count, reducers.Count(), self._keys, [into], name)
 
     def sum(self, column: str, *, name: str | None = None) -> "Collection":
         """The sum of a column, for each key that `count` has. With floats it is rounded once."""
         values = self._with(column)
         tallies = values._step(reducers.as_tallies, values.columns)
-        return self._reduce(tallies, reducers.Sum(), [column], name)
+        return tallies._reduced(reduce.Sum, reducers.Sum(), self._keys, [column], name)
 
     def min(self, column: str, *, buckets: int = 1, name: str | None = None) -> "Collection":
         """The least value of a column. None counts only where there is nothing else.
 
-        A change rereads its key's values. With `buckets`, those are spread over that many, and it
-        rereads one bucket and the best of each.
+        A change rereads its key's values unless it loses to the present result. With `buckets`,
+        those are spread over that many, and it rereads one bucket and the best of each.
         """
-        return self._best(reducers.Extreme(min), column, buckets, name)
+        return self._best(reduce.Min, reducers.Extreme(min), column, buckets, name)
 
     def max(self, column: str, *, buckets: int = 1, name: str | None = None) -> "Collection":
         """As `min`, for the greatest value."""
-        return self._best(reducers.Extreme(max), column, buckets, name)
+        return self._best(reduce.Max, reducers.Extreme(max), column, buckets, name)
 
     def reduce(
         self,
@@ -56,11 +54,16 @@ class Groups:
         fields, and its count, which is positive.
         """
         others = [column for column in self._collection.columns if column not in self._keys]
-        reducer = reducers.General(function, checked_names(columns))
-        return self._reduce(self._with(*others), reducer, columns, name)
+        reducer = reducers.General(checked_function(function), checked_names(columns))
+        return self._with(*others)._reduced(reduce.Reduce, reducer, self._keys, columns, name)
 
     def _best(
-        self, reducer: reducers.Extreme, column: str, buckets: int, name: str | None
+        self,
+        kind: Callable[..., ps.Vertex],
+        reducer: reducers.Extreme,
+        column: str,
+        buckets: int,
+        name: str | None,
     ) -> "Collection":
         if not isinstance(buckets, int) or buckets < 1:
             raise ps.FlowError(f"buckets must be a whole number of at least 1, not {buckets!r}")
@@ -76,19 +79,12 @@ class Groups:
                     rows[column],
                 ],
             )
-            heats = Groups(bucketed, keys)._best(reducer, column, 1, name and f"{name}/buckets")
+            heats = bucketed._reduced(kind, reducer, keys, [column], name and f"{name}/buckets")
             values = heats.select(*self._keys, column)
-        return self._reduce(values, reducer, [column], name)
+        return values._reduced(kind, reducer, self._keys, [column], name)
 
     def _with(self, *values: str) -> "Collection":
         return self._collection.select(*self._keys, *values)
-
-    def _reduce(
-        self, rows: "Collection", reducer: reducers.Reducer, into: Sequence[str], name: str | None
-    ) -> "Collection":
-        columns = checked_names([*self._keys, *into])
-        reduce = partial(Reduce, reducer=reducer, columns=columns)
-        return rows._operator(reduce, self._keys, columns, name)
 
 
 def _bucket(hashes: Any, buckets: int) -> Any:

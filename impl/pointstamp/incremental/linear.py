@@ -1,6 +1,6 @@
 """The linear operators. What they do to a change depends on no other, so they keep no state."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 import pyarrow as pa
@@ -45,7 +45,10 @@ def mapping(function: Callable[..., Row], columns: Names, in_bulk: InBulk | None
     def map_rows(changes: Changes) -> Changes:
         if in_bulk is None or isinstance(changes, list):
             return one_by_one(changes)
-        arrays = [_as_array(values, changes) for values in in_bulk(changes.drop_columns([DIFF]))]
+        results = in_bulk(changes.drop_columns([DIFF]))
+        if isinstance(results, Mapping):
+            results = [results[name] for name in columns if name in results]
+        arrays = [_as_array(values, changes) for values in results]
         if len(arrays) != len(columns):
             raise ps.JobError(f"in_bulk must give an array for each of {', '.join(columns)}")
         batch = pa.record_batch([*arrays, changes[DIFF]], names=[*columns, DIFF])

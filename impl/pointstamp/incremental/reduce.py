@@ -8,10 +8,15 @@ includes both is new too. So a visit books further ones, at the earliest rounds 
 No others are needed. Suppose that the output is wrong somewhere, and take the last visit that
 precedes those rounds. It left the output right, so some change must precede them and not the visit.
 But then the visit booked a later one, which precedes them too.
+
+A minimum or a maximum needs still fewer. Call a key *settled* if it has no visit booked for now,
+and its output has no change at later rounds. A row that loses to a settled key's result then loses
+in all those rounds, so it may come or go without a visit.
 """
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -19,6 +24,7 @@ import numpy as np
 import pointstamp as ps
 from pointstamp.incremental import kernels
 from pointstamp.incremental.changes import (
+    DIFF,
     Changes,
     Columns,
     Counts,
@@ -80,17 +86,21 @@ class Reduce(Operator):
     def take_rows(self, changes: Changes, visits: Changes, time: ps.Time) -> None:
         now = rounds_of(time)
         changed = self.shapes[CHANGES].grouped(changes)
+        booked = self.shapes[VISITS].grouped(visits)
         results: list[Row] = []
         bookings: dict[Rounds, list[Row]] = {}
-        for key in self.shapes[VISITS].grouped(visits) | changed:
+        for key in booked | changed:
             fields = (key,) if len(self.keys) == 1 else key
             if key in changed:
                 self.input.add(key, changed[key], now)
             later: set[Rounds] = set()
-            rows = _sum_as_of(self.input.history(key), now, later)
             sent = _sum_as_of(self.output.history(key), now, later)
+            is_settled = not later and key not in booked
+            if is_settled and self.all_lose(fields, changed[key], sent):
+                continue
+            rows = _sum_as_of(self.input.history(key), now, later)
             difference = {row: -count for row, count in sent.items()}
-            for row in self.reducer.on_rows(fields, rows) if rows else ():
+            for row in self.results_for(fields, rows):
                 add_to(difference, row, 1)
             if difference:
                 self.output.add(key, difference, now)
@@ -103,18 +113,35 @@ class Reduce(Operator):
         for rounds, keys in bookings.items():
             self.book(keys, time.epoch, rounds)
 
+    def results_for(self, fields: Row, rows: Counts) -> Iterable[Row]:
+        try:
+            return self.reducer.on_rows(fields, rows) if rows else ()
+        except Exception as error:
+            error.add_note(f"The key was {fields!r:.500}")
+            raise
+
+    def all_lose(self, fields: Row, changes: Counts, sent: Counts) -> bool:
+        if not sent or not self.reducer.picks_a_winner:
+            return False
+        try:
+            (winner,) = self.reducer.on_rows(fields, dict.fromkeys([*sent, *changes], 1))
+        except TypeError:  # Only the values that are present need to be comparable.
+            return False
+        return winner not in changes
+
     # Many keys at once. A key that only shares a hash with one of them is visited too, harmlessly.
 
     def take_columns(self, changes: Changes, visits: Changes, time: ps.Time) -> None:
         now = rounds_of(time)
         new = [self.net(CHANGES, self.columnar(CHANGES, changes))] if len(changes) else []
         booked = [self.columnar(VISITS, visits)] if len(visits) else []
-        hashes = _distinct(np.concatenate([ps.row_hashes(b, self.keys) for b in new + booked]))
+        causes = [self.without_losers(batch, booked, now) for batch in new]
+        hashes = self.hashes_of(causes + booked)
 
         bookings: list[tuple[Rounds, Columns]] = []
         past = self.all_as_of(self.input, hashes, now, bookings)
         sent = self.all_as_of(self.output, hashes, now, bookings)
-        rows = [kernels.consolidated(kernels.concatenated(new + past))] if past else new
+        rows = [kernels.consolidated(kernels.concatenated(causes + past))] if past else causes
         terms = [self.reducer.on_columns(batch, self.keys, self.columns) for batch in rows]
         terms += map(kernels.negated, sent)
         if sent:
@@ -129,6 +156,28 @@ class Reduce(Operator):
             self.send_batch(0, difference, time)
         for rounds, keys in bookings:
             self.book(keys, time.epoch, rounds)
+
+    def without_losers(self, changes: Columns, booked: list[Columns], now: Rounds) -> Columns:
+        """Without the keys that are settled, and whose changes `all_lose`."""
+        if not self.reducer.picks_a_winner:
+            return changes
+        later: list[tuple[Rounds, Columns]] = []
+        sent = self.all_as_of(self.output, self.hashes_of([changes]), now, later)
+        if not sent:
+            return changes
+        holders = kernels.consolidated(kernels.concatenated(sent))
+        winners_of = partial(self.reducer.on_columns, keys=self.keys, columns=self.columns)
+        challengers = winners_of(kernels.once_each(changes))
+        winners = winners_of(kernels.concatenated([holders, challengers]))
+        both = kernels.consolidated(kernels.concatenated([challengers, winners]))
+        won = kernels.where(both, both[DIFF].to_numpy() == 2)
+        to_visit = self.hashes_of([won, *booked, *(keys for _, keys in later)])
+        return kernels.where(changes, np.isin(ps.row_hashes(changes, self.keys), to_visit))
+
+    def hashes_of(self, batches: list[Columns]) -> Hashes:
+        """Those of their keys, in order and each once."""
+        hashes = np.sort(np.concatenate([ps.row_hashes(batch, self.keys) for batch in batches]))
+        return np.append(hashes[:1], hashes[1:][hashes[1:] != hashes[:-1]])
 
     def all_as_of(
         self, trace: Trace, hashes: Hashes, now: Rounds, bookings: list[tuple[Rounds, Columns]]
@@ -145,6 +194,24 @@ class Reduce(Operator):
         return preceding
 
 
+# An operator is named after its class, in errors and in checkpoints. So each kind has its own.
+
+
+class Distinct(Reduce): ...
+
+
+class Count(Reduce): ...
+
+
+class Sum(Reduce): ...
+
+
+class Min(Reduce): ...
+
+
+class Max(Reduce): ...
+
+
 def _sum_as_of(
     history: Iterable[tuple[Row, Rounds, Any]], now: Rounds, later: set[Rounds]
 ) -> Counts:
@@ -156,8 +223,3 @@ def _sum_as_of(
         else:
             later.add(rounds)
     return counts
-
-
-def _distinct(hashes: Hashes) -> Hashes:
-    hashes = np.sort(hashes)
-    return np.append(hashes[:1], hashes[1:][hashes[1:] != hashes[:-1]])

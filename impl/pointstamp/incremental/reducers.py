@@ -4,7 +4,10 @@ A row whose count is negative has been retracted more often than inserted. Count
 linear, and take it as it is. To the others it is absent.
 """
 
+import math
+import numbers
 from collections.abc import Callable, Iterable
+from decimal import MAX_PREC, Context, Decimal
 from fractions import Fraction
 from typing import Any
 
@@ -31,6 +34,8 @@ from pointstamp.incremental.checks import checked_row
 
 class Reducer:
     is_columnar = True
+    picks_a_winner = False
+    """Whether a key's result is the best of its rows."""
 
     def on_rows(self, key: Row, rows: Counts) -> Iterable[Row]:
         """The results for one key, which has at least one row. Both start with the key."""
@@ -64,6 +69,8 @@ class Count(Reducer):
 class Extreme(Reducer):
     """The least or the greatest of the last field. None counts only where there is nothing else."""
 
+    picks_a_winner = True
+
     def __init__(self, choose: Callable[..., Any]) -> None:
         self.choose = choose
 
@@ -77,25 +84,30 @@ class Extreme(Reducer):
         return kernels.once_each(best)
 
 
-ROWS, TOTAL, FLOATS = range(3)
+ROWS, TOTAL, FLOATS, DECIMALS = range(4)
+_UNROUNDED = Context(prec=MAX_PREC)
 
 
 class Sum(Reducer):
     """A sum is a count of units. So `as_tallies` moves each value into a diff, where they add up.
 
-    A key then has up to three rows, however many values it has. They count its values, their
-    total, and the floats among them. Floats add up as fractions, so retractions leave no residue.
+    A key then has up to four rows, however many values it has. They count its values, their total,
+    and the floats and decimals among them. Those add up as fractions, so none leaves a residue.
     """
 
     def on_rows(self, key: Row, rows: Counts) -> Iterable[Row]:
         tallies = {row[-1]: count for row, count in rows.items()}
+        if ROWS not in tallies:
+            return []
         total = tallies.get(TOTAL, 0)
+        if DECIMALS in tallies and FLOATS not in tallies:
+            return [(*key, _UNROUNDED.divide(total.numerator, total.denominator))]
         is_float = FLOATS in tallies or total.denominator != 1
-        return [(*key, float(total) if is_float else int(total))] if ROWS in tallies else []
+        return [(*key, _rounded(total) if is_float else int(total))]
 
     def on_columns(self, rows: Columns, keys: Names, columns: Names) -> Columns:
         tally = rows[columns[-1]].to_numpy()
-        if (tally == FLOATS).any():
+        if (tally > TOTAL).any():
             raise NotColumnar
         totals = kernels.with_diffs(rows, np.where(tally == TOTAL, rows[DIFF].to_numpy(), 0))
         sums = kernels.aggregated(totals, keys, DIFF, "sum").rename_columns(columns)
@@ -118,13 +130,22 @@ def as_tallies(changes: Changes) -> Changes:
     tallies: list[Row] = []
     for *key, value, diff in as_list(changes):
         tallies.append((*key, ROWS, diff))
-        if isinstance(value, float) and abs(value) != float("inf"):
-            tallies += [(*key, FLOATS, diff), (*key, TOTAL, Fraction(value) * diff)]
-        elif isinstance(value, int):
-            tallies.append((*key, TOTAL, value * diff))
+        if isinstance(value, int | numbers.Integral):
+            tallies.append((*key, TOTAL, int(value) * diff))
+        elif isinstance(value, float | np.floating | Decimal) and abs(value) != math.inf:
+            kind = DECIMALS if isinstance(value, Decimal) else FLOATS
+            exact = Fraction(*value.as_integer_ratio())
+            tallies += [(*key, kind, diff), (*key, TOTAL, exact * diff)]
         elif value is not None:
-            raise ps.JobError(f"a sum takes integers and finite floats, not {value!r}")
+            raise ps.JobError(f"a sum takes integers and finite floats or decimals, not {value!r}")
     return tallies
+
+
+def _rounded(total: Fraction) -> float:
+    try:
+        return float(total)
+    except OverflowError:
+        return math.inf if total > 0 else -math.inf
 
 
 class General(Reducer):
@@ -144,12 +165,7 @@ class General(Reducer):
             present.sort()
         except TypeError:
             present.sort(key=ps.total_order)
-        try:
-            results = self.function(key, present)
-            return [(*key, *checked_row(result, self.columns)) for result in results]
-        except Exception as error:
-            error.add_note(f"The key was {key!r}")
-            raise
+        return [(*key, *checked_row(row, self.columns)) for row in self.function(key, present)]
 
 
 def _present(rows: Columns) -> Columns:

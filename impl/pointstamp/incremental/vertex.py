@@ -36,6 +36,8 @@ class Operator(ps.Vertex):
         raise NotImplementedError
 
     def on_batch(self, port: int, batch: Changes, time: ps.Time) -> None:
+        if len(time.counters) != (self.depth + 1 if self.depth else 0):
+            raise ps.JobError("a collection cannot be made in a stream's loop; use its own iterate")
         time = time_at(time.epoch, rounds_of(time))
         shape = self.shapes[port]
         if isinstance(batch, list):
