@@ -6,6 +6,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
+from pointstamp.io.patience import WAITS
+
 BEAT_SECONDS = 0.25
 
 
@@ -38,7 +40,10 @@ class Pulse:
         last_turn, beats = None, 0
         while True:
             turn = self.turn
-            beats = beats + 1 if turn is not None and turn == last_turn else 0
+            if turn is None or turn != last_turn:
+                beats = 0
+            elif not WAITS:
+                beats += 1
             last_turn = turn
             try:
                 report(beats * BEAT_SECONDS)

@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any
 
 from pointstamp.errors import FencedError, JobError, PointstampError, WorkerLostError
+from pointstamp.io.patience import impatiently
 from pointstamp.monitoring.checkpoints import CheckpointNotes
 from pointstamp.monitoring.sample import Checkpoints
 from pointstamp.recovery import pickling
@@ -168,10 +169,12 @@ class RecoveringSupervisor(LoggingSupervisor):
             self.records_in = self._records_safe
 
     def end(self, error: BaseException | None = None) -> None:
+        ledger = self._coordinator.ledger
         # A newer run deletes and overtakes this one's files, which looks like all sorts of harm.
-        if isinstance(error, PointstampError) and self._coordinator.ledger.run:
+        if isinstance(error, PointstampError) and not self._must_end and ledger.run:
             try:
-                self._coordinator.ledger.check_fence()
+                with impatiently():
+                    ledger.check_fence()
             except FencedError as fenced:
                 error = fenced
             except PointstampError:
