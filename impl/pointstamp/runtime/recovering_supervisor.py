@@ -181,6 +181,10 @@ class RecoveringSupervisor(LoggingSupervisor):
                 pass
         super().end(error)
 
+    def abort(self, error: BaseException) -> None:
+        super().end(error)  # Without a look at the store, which may be silent.
+        super().abort(error)
+
     # Checkpoints
 
     def _run(self) -> None:
