@@ -138,14 +138,23 @@ def test_a_bad_weight_is_refused_even_out_of_reach(weight, cause):
 
 
 def test_an_infinite_weight_is_no_way_through():
-    edges = [(1, 2, float("inf")), (1, 3, 0.0)]
-    assert run_example("shortest-paths", edges, "distances") == {1: 0, 2: None, 3: 0}
+    edges = [(1, 2, float("inf")), (1, 3, 1e308), (3, 4, 1e308)]
+    assert run_example("shortest-paths", edges, "distances") == {1: 0, 2: None, 3: 1e308, 4: None}
 
 
 @pytest.mark.parametrize("params", [{"rounds": -1}, {"damping": 1.5}, {"damping": float("nan")}])
 def test_pagerank_refuses_senseless_parameters(params):
     with pytest.raises(ps.PointstampError, match=f"{next(iter(params))} must be"):
         load_flow("pagerank", params)
+
+
+def test_ranks_have_the_same_bits_for_any_workers_and_order_of_edges():
+    chance = random.Random(1)
+    edges = [tuple(chance.choices(range(100), k=2)) for _ in range(300)]
+    expected = run_example("pagerank", edges, "ranks", 1)
+    for workers in (2, 3):
+        chance.shuffle(edges)
+        assert run_example("pagerank", edges, "ranks", workers) == expected
 
 
 def test_no_rounds_of_pagerank_leave_the_first_ranks():

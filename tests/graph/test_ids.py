@@ -39,15 +39,51 @@ def test_an_isolated_vertex_counts_among_the_ids():
     assert by_node(result["labels"][0]) == {"10": "10", "9": "10", "z": "z"}
 
 
-@pytest.mark.parametrize("missing", [None, "", " "])
-def test_an_edge_needs_both_ends(missing):
+@pytest.mark.parametrize(
+    ("ids", "missing"), [("auto", None), ("auto", ""), ("auto", " "), ("text", ""), ("int", None)]
+)
+def test_an_edge_needs_both_ends(ids, missing):
     with pytest.raises(ps.InputError, match="an edge lacks its dst"):
-        simulate(load_flow("components"), {"edges": [[("1", "2"), ("3", missing)]]})
+        simulate(load_flow("components", {"ids": ids}), {"edges": [[("1", "2"), ("3", missing)]]})
 
 
 def test_a_header_among_the_edges_is_refused():
     with pytest.raises(ps.InputError, match="is a header"):
-        simulate(load_flow("components"), {"edges": [[("src", "dst"), ("1", "2")]]})
+        simulate(load_flow("components"), {"edges": [[("Src", "Dst"), ("a", "b")]]})
+
+
+@pytest.mark.parametrize("batch_size", [1, None])
+@pytest.mark.parametrize(
+    "odd",
+    [
+        *((each, "9") for each in ["10.0", "1,234", "1.234", "1\xa0234", "1.0E+01"]),
+        *(("9", each) for each in ["NaN", "n/a", "NULL", "#DIV/0!", "-"]),
+        *[("source", "target"), ("FromNodeId", "ToNodeId"), ("%", "sym")],
+    ],
+)
+def test_what_may_be_a_spoilt_row_of_integers_is_refused_unless_ids_are_text(odd, batch_size):
+    def labels(edges, **params):
+        flow = load_flow("components", params)
+        return by_node(simulate(flow, {"edges": [edges]}, batch_size=batch_size)["labels"][0])
+
+    with pytest.raises(ps.InputError, match=r"the row .* ids=int or ids=text") as caught:
+        labels([("1", "2"), odd])
+    assert repr(" ".join(odd)) in str(caught.value)
+    assert labels([("1", "2"), odd], ids="text").keys() == {"1", "2", *odd}
+    assert labels([("1", "ann"), odd]).keys() == {"1", "ann", *odd}
+
+
+def test_a_header_among_the_vertices_is_refused():
+    inputs = {"edges": [[(1, 2)]], "vertices": [["node", "3"]]}
+    with pytest.raises(ps.InputError, match="the row 'node' looks like a header"):
+        simulate(load_flow("components", {"vertices": True}), inputs)
+
+
+def test_ids_that_are_said_to_be_integers_may_be_spelt_like_any(tmp_path):
+    (tmp_path / "edges.csv").write_text('src,dst\n10.0,009\n9,"1,234,567"\n')
+    flow = load_flow("bfs", {"ids": "int", "source": "10"})
+    result = ps.run(flow, {"edges": tmp_path / "edges.csv"})
+    assert by_node(result["distances"][0]) == {10: 0, 9: 1, 1234567: 2}
 
 
 def labels_of(columns, edges):

@@ -31,7 +31,7 @@ def test_a_run_may_move_to_other_workers_and_key_maps_at_any_step(algorithm, see
     cluster = Cluster(
         flow_of([algorithm], 0), {"edges": edges, "vertices": vertices}, chance, 3, 8, log
     )
-    longest = 250 if algorithm == "strong" else 50
+    longest = 200 if algorithm == "strong" else 50
     # Each move may copy the queued broadcasts, so there must be time to hear them.
     while cluster.run(chance.randint(5, longest) + 2 * cluster.backlog):
         cluster.migrate()

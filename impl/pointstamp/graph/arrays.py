@@ -5,7 +5,9 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
+
+import pointstamp as ps
 
 Array = NDArray[Any]
 Places = NDArray[np.intp]
@@ -16,13 +18,28 @@ WIDE_INTEGER = pa.decimal128(WIDE_DIGITS, 0)
 """For integers beyond 64 bits. In NumPy they are Python's own, in an array of objects."""
 
 
+def as_array(given: ArrayLike) -> Array:
+    """Text is held as objects, because NumPy cannot fold its own strings."""
+    values = np.asarray(given)
+    return values.astype(object) if values.dtype.kind in "UT" else values
+
+
 def to_arrow(values: Array) -> pa.Array:
     """It may share the array's memory. A row of a matrix becomes one cell."""
+    if values.ndim > 2:
+        raise _cannot_travel(f"an array of shape {values.shape[1:]}")
     if values.ndim == 2:
         return pa.FixedSizeListArray.from_arrays(to_arrow(values.ravel()), values.shape[1])
     if values.dtype == object and len(values) and type(values[0]) is int:
         return pa.array(values, WIDE_INTEGER)
-    return pa.array(values)
+    column = pa.array(values)
+    if pa.types.is_nested(column.type):  # It would come back as another type.
+        raise _cannot_travel(f"a {type(values[0]).__name__}")
+    return column
+
+
+def _cannot_travel(what: str) -> ps.JobError:
+    return ps.JobError(f"a value or a message is a number, text or a row of a matrix, not {what}")
 
 
 def to_numpy(column: pa.Array) -> Array:

@@ -1,7 +1,11 @@
 """Combiners, which fold the messages for one vertex into one, on both sides of the exchange."""
 
+from collections.abc import Sequence
+from typing import Any
+
 import numpy as np
 
+import pointstamp as ps
 from pointstamp.graph.arrays import Array, Places
 
 
@@ -17,6 +21,7 @@ def combine(combiner: np.ufunc, places: Places, values: Array, size: int) -> Arr
     >>> combine(np.minimum, np.array([1, 0, 1]), np.array([7, 8, 9]), 2).tolist()
     [8, 7]
     """
+    _check_text(combiner, values)
     if combiner is np.add and values.dtype == np.bool_:
         values = values.astype(np.int64)
     folded = np.empty((size, *values.shape[1:]), values.dtype)
@@ -27,6 +32,23 @@ def combine(combiner: np.ufunc, places: Places, values: Array, size: int) -> Arr
     with np.errstate(invalid="ignore"):
         combiner.at(folded, places, values)
     return folded
+
+
+def fold(aggregator: np.ufunc, values: Array) -> Any:
+    """The fold of one or more values."""
+    _check_text(aggregator, values)
+    return aggregator.reduce(values)
+
+
+def fold_parts(aggregator: np.ufunc, parts: Sequence[Any]) -> Any:
+    """The fold of some results of `fold`, which for text and wide integers are Python's own."""
+    are_objects = any(isinstance(part, int | str) for part in parts)
+    return fold(aggregator, np.array(parts, object if are_objects else None))
+
+
+def _check_text(function: np.ufunc, values: Array) -> None:
+    if function.identity is not None and values.size and isinstance(values.flat[0], str):
+        raise ps.JobError(f"text is folded by minimum or maximum, not by {function.__name__}")
 
 
 def occupied(places: Places, size: int) -> Places:

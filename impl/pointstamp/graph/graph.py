@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, Literal
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 import pointstamp as ps
-from pointstamp.graph.ids import EDGES, VERTICES, UnifyIds, narrowed, width_of
+from pointstamp.graph.ids import EDGES, VERTICES, UnifyIds, Width, narrowed, width_of
 from pointstamp.graph.pagerank import PageRank
 from pointstamp.graph.paths import BreadthFirst, ShortestPaths
 from pointstamp.graph.pregel import run_program
@@ -17,6 +17,8 @@ from pointstamp.graph.strong_components import strong_components
 from pointstamp.graph.weak_components import UnionFind, downhill
 
 DEFAULT_MAX_ROUNDS = 10_000
+
+Ids = Literal["auto", "int", "text"]
 
 
 class Graph:
@@ -43,14 +45,13 @@ class Graph:
         if isinstance(edge_values, str) or {"src", "dst"} & set(edge_values):
             raise ps.FlowError(f"edge_values must list further columns, not {edge_values!r}")
         self._is_directed, self._edge_values = directed, tuple(edge_values)
-        check = partial(narrowed, parse=parse_ids)
-        edges = edges.map_batches(partial(check, port=EDGES, values=self._edge_values))
-        listed = (
-            [vertices.map_batches(partial(check, port=VERTICES, values=()))] if vertices else []
-        )
-        widths = edges.concat(*listed).rows().map_batches(width_of).broadcast()
+        edges, widths = _checked(edges, EDGES, self._edge_values, parse_ids)
+        listed = []
+        if vertices:
+            vertices, more_widths = _checked(vertices, VERTICES, (), parse_ids)
+            listed, widths = [vertices.exchange("node")], widths.concat(more_widths)
         self._edges, self._vertices = edges.exchange("src").apply(
-            UnifyIds, widths, *(each.exchange("node") for each in listed), outputs=2
+            UnifyIds, widths.broadcast(), *listed, outputs=2
         )
 
     @classmethod
@@ -58,23 +59,30 @@ class Graph:
         cls,
         flow: ps.Dataflow,
         *,
+        ids: Ids = "auto",
         vertices: bool = False,
         directed: bool = True,
         weighted: bool = False,
         sample: Iterable[Iterable[Any]] | None = None,
     ) -> "Graph":
-        """Declare the input ``edges``, whose ids may be integers or text.
+        """Declare the input ``edges``. With ``ids="auto"``, its ids may be integers or text.
 
         With `weighted` it has a third column, ``weight``. With `vertices` there is also an input
         of that name, with the column ``node``. `sample` is for the edges.
         """
+        if ids not in ("auto", "int", "text"):
+            raise ps.FlowError(f"ids must be 'auto', 'int' or 'text', not {ids!r}")
+        kind = int if ids == "int" else str
         values = {"weight": float} if weighted else {}
-        edges = flow.input("edges", {"src": str, "dst": str, **values}, sample=sample).to_columns()
+        columns = {"src": kind, "dst": kind, **values}
+        edges = flow.input("edges", columns, sample=sample).to_columns()
         nodes = None
         if vertices:
             no_nodes = None if sample is None else [list[str]()]
-            nodes = flow.input("vertices", {"node": str}, sample=no_nodes).to_columns()
-        return cls(edges, nodes, directed=directed, edge_values=list(values), parse_ids=True)
+            nodes = flow.input("vertices", {"node": kind}, sample=no_nodes).to_columns()
+        return cls(
+            edges, nodes, directed=directed, edge_values=list(values), parse_ids=ids == "auto"
+        )
 
     def run(
         self,
@@ -123,6 +131,13 @@ class Graph:
     def _usable_edges(self) -> ps.ColumnStream:
         edges: ps.ColumnStream = self._edges
         return edges if self._is_directed else edges.map_batches(_there_and_back)
+
+
+def _checked(
+    rows: ps.ColumnStream, port: int, values: Sequence[str], parse: bool
+) -> tuple[ps.ColumnStream, "ps.Stream[Width]"]:
+    rows = rows.map_batches(partial(narrowed, port=port, values=values, parse=parse))
+    return rows, rows.rows().map_batches(partial(width_of, port=port, parse=parse))
 
 
 def _there_and_back(edges: pa.RecordBatch) -> pa.RecordBatch:

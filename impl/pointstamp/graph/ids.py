@@ -7,21 +7,31 @@ of their time is known, so where they were cut makes no difference.
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 import pointstamp as ps
-from pointstamp.graph.arrays import WIDE_DIGITS, WIDE_INTEGER, Array
+from pointstamp.graph.arrays import WIDE_INTEGER, Array
+from pointstamp.graph.parsing import INTEGER, doubtful_row, parsed
 
 ID_TYPES = [pa.int64(), WIDE_INTEGER, pa.string()]
 """Each can hold the ids of those before it."""
 
 EDGES, WIDTHS, VERTICES = 0, 1, 2
 _ID_COLUMNS = {EDGES: ["src", "dst"], VERTICES: ["node"]}
-_INTEGER = rf"^(0|-?[1-9][0-9]{{0,{WIDE_DIGITS - 1}}})$"
+
+
+class Width(NamedTuple):
+    """What some ids need. The greatest of several serves them all."""
+
+    place: int = 0
+    """In `ID_TYPES`."""
+    is_sure: bool = True
+    doubt: str = ""
+    """If it is not sure, a row that may be a spoilt one of integers."""
 
 
 def narrowed(batch: pa.RecordBatch, port: int, values: Sequence[str], parse: bool) -> Any:
@@ -44,15 +54,17 @@ def narrowed(batch: pa.RecordBatch, port: int, values: Sequence[str], parse: boo
     return batch
 
 
-def width_of(batch: pa.RecordBatch) -> list[int]:
-    return [ID_TYPES.index(batch.column(0).type)]
+def width_of(batch: pa.RecordBatch, port: int, parse: bool) -> list[Width]:
+    ids = [batch.column(name) for name in _ID_COLUMNS[port]]
+    doubt = doubtful_row(ids) if parse and ids[0].type == pa.string() else None
+    return [Width(ID_TYPES.index(ids[0].type), doubt is None, doubt or "")]
 
 
 def is_id(ids: Array, wanted: int | str) -> Array:
     """Which of the ids is the wanted one, whether that is given as a number or as text."""
     text = str(wanted).strip()
     found: Array = ids == text if ids.dtype == object else np.zeros(len(ids), np.bool_)
-    return found | (ids == int(text)) if re.match(_INTEGER, text) else found
+    return found | (ids == int(text)) if re.match(INTEGER, text) else found
 
 
 class UnifyIds(ps.Vertex):
@@ -61,7 +73,7 @@ class UnifyIds(ps.Vertex):
     wants_arrow = None
 
     def __init__(self) -> None:
-        self.widths: dict[ps.Time, int] = {}
+        self.widths: dict[ps.Time, Width] = {}
 
     def on_batch(self, port: int, batch: Any, time: ps.Time) -> None:
         if port == WIDTHS:
@@ -71,18 +83,24 @@ class UnifyIds(ps.Vertex):
         self.notify_at(time)
 
     def on_notify(self, time: ps.Time) -> None:
-        width = self.widths.pop(time, 0)
+        width = self.widths.pop(time, Width())
+        if not width.is_sure:
+            raise ps.InputError(
+                f"the row {width.doubt!r} looks like a header, a gap or a number in another "
+                "spelling, and would turn all the ids into text. Mend it, or say what they are: "
+                "ids=int or ids=text"
+            )
         for output, port in enumerate([EDGES, VERTICES]):
             for batch in self._held(port, time):
-                self.send_batch(output, _widened(batch, port, width), time)
+                self.send_batch(output, _widened(batch, port, width.place), time)
         self.context.discard_state(time)
 
     def inherit(self, earlier: Self, is_heir: bool) -> None:
         for time, width in earlier.widths.items():
             self._hear(width, time)
 
-    def _hear(self, width: int, time: ps.Time) -> None:
-        self.widths[time] = max(width, self.widths.get(time, 0))
+    def _hear(self, width: Width, time: ps.Time) -> None:
+        self.widths[time] = max(width, self.widths.get(time, width))
 
     def _held(self, port: int, time: ps.Time) -> Any:
         key = _ID_COLUMNS[port][0]
@@ -97,8 +115,9 @@ def _widened(batch: pa.RecordBatch, port: int, width: int) -> pa.RecordBatch:
 
 
 def _refuse_header(edges: pa.RecordBatch) -> None:
-    """Taken for an edge, it would quietly turn every id into text."""
-    if pc.and_(pc.equal(edges["src"], "src"), pc.equal(edges["dst"], "dst")).true_count:
+    """Even among ids that are text, this one is no edge."""
+    src, dst = (pc.equal(pc.ascii_lower(edges[name]), name) for name in _ID_COLUMNS[EDGES])
+    if pc.and_(src, dst).true_count:
         raise ps.InputError("the edge from 'src' to 'dst' is a header; in .txt, put # before it")
 
 
@@ -111,21 +130,7 @@ def _as_ids(column: pa.Array, name: str, parse: bool) -> pa.Array:
         return column.cast(WIDE_INTEGER)
     if column.type not in (pa.string(), pa.large_string(), pa.string_view()):
         raise ps.InputError(f"an id is an integer or text, but {name!r} holds {column.type}")
-    column = column.cast(pa.string())
-    return _parsed(column) if parse else column
-
-
-def _parsed(text: pa.Array) -> pa.Array:
-    """Integers, if each would be written as it was read. A blank id becomes null."""
-    with suppress(pa.ArrowInvalid):
-        numbers = text.cast(pa.int64())
-        # Arrow also takes 007, 0x7 and -0. Looking for those is quicker than the pattern.
-        after_zero = pc.binary_length(text.filter(pc.starts_with(text, "0")))
-        if pc.max(after_zero).as_py() in (None, 1) and not pc.starts_with(text, "-0").true_count:
-            return numbers
-    text = pc.utf8_trim_whitespace(text)
-    if pc.match_substring_regex(text, _INTEGER).false_count:
-        return pc.if_else(pc.equal(text, ""), None, text)
-    with suppress(pa.ArrowInvalid):
-        return text.cast(pa.int64())
-    return text.cast(WIDE_INTEGER)
+    column = parsed(column.cast(pa.string())) if parse else column.cast(pa.string())
+    if column.type != pa.string():
+        return column
+    return pc.if_else(pc.equal(column, ""), None, column)

@@ -11,6 +11,9 @@ from pointstamp.graph.arrays import Array
 from pointstamp.graph.program import Program
 from pointstamp.graph.superstep import Superstep
 
+# Ranks are added as whole numbers of this, which have the same sum in any order. They total 1.
+_UNIT = 2.0**-62
+
 
 @dataclass(frozen=True)
 class PageRank(Program):
@@ -39,10 +42,15 @@ class PageRank(Program):
         if step.number == 1:
             rank[:] = 1 / vertices
         else:
-            inflow = step.combined("share", 0.0) + step.aggregated("dangling", 0.0) / vertices
-            rank[:] = (1 - self.damping) / vertices + self.damping * inflow
+            inflow = step.combined("share", 0) + step.aggregated("dangling", 0) / vertices
+            rank[:] = (1 - self.damping) / vertices + self.damping * _UNIT * inflow
         if step.number > self.rounds:
             step.vote_to_halt()
         else:
-            step.send_along_edges("share", rank / np.maximum(step.degrees, 1))
-            step.aggregate("dangling", rank[step.degrees == 0])
+            step.send_along_edges("share", _in_units(rank / np.maximum(step.degrees, 1)))
+            step.aggregate("dangling", _in_units(rank[step.degrees == 0]))
+
+
+def _in_units(ranks: Array) -> Array:
+    units: Array = np.rint(ranks / _UNIT).astype(np.int64)
+    return units

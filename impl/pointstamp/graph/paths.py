@@ -58,7 +58,8 @@ class ShortestPaths(Search):
         if step.number == 0:
             self._check_weights(step)
         edges = step.edges(is_nearer)
-        offers = step.values["distance"][edges.sources] + edges.value(self.weight)
+        with np.errstate(over="ignore"):  # A sum that is too great is infinite, like a weight.
+            offers = step.values["distance"][edges.sources] + edges.value(self.weight)
         step.send("offer", edges.targets, offers)
 
     def result(self, ids: Array, values: Mapping[str, Array]) -> Mapping[str, Any]:

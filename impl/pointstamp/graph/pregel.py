@@ -7,7 +7,7 @@ anything in that round's inbox, so each vertex still computes once.
 """
 
 from collections.abc import Mapping
-from functools import partial, reduce
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -15,7 +15,7 @@ import pyarrow as pa
 
 import pointstamp as ps
 from pointstamp.graph.arrays import Array, batch_of, joined
-from pointstamp.graph.combining import is_combiner
+from pointstamp.graph.combining import fold_parts, is_combiner
 from pointstamp.graph.index import Index
 from pointstamp.graph.program import Program
 from pointstamp.graph.shard import Shard
@@ -166,7 +166,7 @@ class Pregel(ps.Vertex):
         """Every worker folds them in the same order, so that floats round alike."""
         ordered = [contributions[first] for first in sorted(contributions)]
         return {
-            name: reduce(aggregator, parts)
+            name: fold_parts(aggregator, parts)
             for name, aggregator in self.program.aggregators.items()
             if (parts := [each[name] for each in ordered if name in each])
         }
@@ -202,4 +202,8 @@ def _checked(name: str, given: Any, kept: Array, count: int) -> Array:
         raise ps.JobError(f"the value {name!r} needs a row for each of `step.ids`")
     if not np.can_cast(values.dtype, kept.dtype, "same_kind"):
         raise ps.JobError(f"the value {name!r} began as {kept.dtype}, and cannot be {values.dtype}")
+    if kept.dtype.kind in "iu" and values.dtype != kept.dtype:
+        too_wide = values[values.astype(kept.dtype) != values]
+        if len(too_wide):
+            raise ps.JobError(f"the value {name!r} is {kept.dtype}, and cannot hold {too_wide[0]}")
     return values

@@ -9,8 +9,8 @@ import pyarrow as pa
 from numpy.typing import ArrayLike
 
 import pointstamp as ps
-from pointstamp.graph.arrays import Array, Places, batch_of, joined, to_arrow, to_numpy
-from pointstamp.graph.combining import combine, occupied, positions_among
+from pointstamp.graph.arrays import Array, Places, as_array, batch_of, joined, to_arrow, to_numpy
+from pointstamp.graph.combining import combine, fold, fold_parts, occupied, positions_among
 from pointstamp.graph.index import ABSENT, Index
 from pointstamp.graph.program import Program
 from pointstamp.graph.shard import Shard
@@ -101,11 +101,19 @@ class Superstep:
         return positions_among(self._places, places, len(self._shard.vertices)), values
 
     def combined(self, channel: str, default: ArrayLike) -> Array:
-        """For each vertex, the combination of its messages, or `default` if it has none."""
+        """For each vertex, the combination of its messages, or `default` if it has none.
+
+        `default` is one value or a row for each vertex. If messages are vectors, it is the latter.
+        """
         combiner = _declared(self._program.combiners, channel, "combiners")
         positions, values = self.received(channel)
+        default = self._for_each(default)
         if not len(positions):
-            return self._for_each(default).copy()
+            return default.copy()
+        # A call without messages could not tell their shape, so it must always be given.
+        if default.shape[1:] != values.shape[1:]:
+            shape = len(self.ids), *values.shape[1:]
+            raise ps.JobError(f"the default for {channel!r} must have the shape {shape}")
         folded = combine(combiner, positions, values, len(self.ids))
         has_none = np.ones(len(self.ids), np.bool_)
         has_none[positions] = False
@@ -114,6 +122,8 @@ class Superstep:
     def send(self, channel: str, targets: ArrayLike, values: ArrayLike) -> None:
         """Send each value to the vertex with that id, which gets it in the next superstep."""
         ids = np.array(targets)
+        if ids.ndim != 1:
+            raise ps.JobError(f"the targets must be an array of ids, not {targets!r}")
         if not len(ids):
             return
         nodes, messages = self._as_ids(ids), _rows(values, len(ids), "target")
@@ -145,10 +155,11 @@ class Superstep:
     def aggregate(self, name: str, values: ArrayLike) -> None:
         """Contribute some values to an aggregate, which the next superstep can read."""
         aggregator = _declared(self._program.aggregators, name, "aggregators")
-        if len(given := np.atleast_1d(values)):
-            part = aggregator.reduce(given)
-            so_far = self._contributions.get(name)
-            self._contributions[name] = part if so_far is None else aggregator(so_far, part)
+        if len(given := np.atleast_1d(as_array(values))):
+            part = fold(aggregator, given)
+            if name in self._contributions:
+                part = fold_parts(aggregator, [self._contributions[name], part])
+            self._contributions[name] = part
 
     def aggregated(self, name: str, default: Any = None) -> Any:
         """What all vertices contributed in the last superstep, folded, or else `default`."""
@@ -193,9 +204,9 @@ def no_such_vertex(node: pa.Scalar) -> ps.JobError:
 
 
 def _rows(values: ArrayLike, count: int, each: str) -> Array:
-    array = np.asarray(values)
+    array = as_array(values)
     if array.ndim == 0:
-        return np.full(count, array)
+        return np.full(count, array, array.dtype)
     if len(array) != count:
         raise ps.JobError(f"expected {count} values, one for each {each}, and got {len(array)}")
     return array
