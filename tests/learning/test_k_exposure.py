@@ -50,7 +50,7 @@ def test_files_with_dates(tmp_path):
     assert sorted(found["exposures"][0]) == [("a", "007", 1), ("a", "7", 0)]
 
 
-@pytest.mark.parametrize("row", [("a", "x", None), ("", "x", 1), ("a", None, 1)])
+@pytest.mark.parametrize("row", [("a", "x", None), ("", "x", 1), ("a", None, 1), ("a", " #", 1)])
 def test_a_missing_value_is_refused(row):
     with pytest.raises(ps.InputError, match="input 'uses': a value is missing"):
         simulate(build(), {"edges": [], "uses": [[row]]})

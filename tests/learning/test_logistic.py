@@ -64,6 +64,25 @@ def test_a_csv_file_with_text_labels_and_a_column_to_leave_out(tmp_path):
     assert dict(found) == pytest.approx(by_sklearn(iris.data[:, :2], iris.target == 2), **TOLERANCE)
 
 
+@pytest.mark.parametrize(
+    ("decimal", "texts"),
+    [("comma", ["0,5", "1.200", " 1 200,25", "true"]), ("point", [".5", "1,200", "1'200.25", 1])],
+)
+def test_a_table_as_a_spreadsheet_or_pandas_saved_it(decimal, texts):
+    labels = ["no", "Yes", "no", " yes"]
+    rows = [
+        {"": str(number), "x0": text, "label": label}
+        for number, (text, label) in enumerate(zip(texts, labels, strict=True))
+    ]
+    expected = by_sklearn([[0.5], [1200], [1200.25], [1]], [0, 1, 0, 1])
+    assert fit(rows, decimal=decimal, positive="yes") == pytest.approx(expected, **TOLERANCE)
+
+
+def test_a_decimal_point_is_refused_among_decimal_commas():
+    with pytest.raises(ps.InputError, match=r"'1\.5', which is a number only with .*=point"):
+        fit(rows_of([["1.5"], ["1,5"]], [0, 1]), decimal="comma")
+
+
 def test_each_epoch_has_its_own_model_and_an_empty_one_has_none(run):
     points, labels = [[0.0], [1.0], [3.0]], np.array([0, 1, 1])
     epochs = [[], rows_of(points, labels), rows_of(points, 1 - labels)]
@@ -111,6 +130,9 @@ def test_too_few_rounds_are_an_error_that_names_the_loop():
         ({"x": "NaN", "label": "1"}, "feature 'x' has the value 'NaN'"),
         ({"x": None, "label": "1"}, "feature 'x' has the value None"),
         ({"x": "red", "label": "1"}, "feature 'x' has the value 'red'"),
+        ({"x": "1_0", "label": "1"}, "feature 'x' has the value '1_0'"),
+        ({"x": "1,5", "label": "1"}, "only with the parameter decimal=comma$"),
+        ({"x": "1,500", "label": "1"}, "decimal=point or decimal=comma"),
         ({"x": "1e200", "label": "1"}, "too large"),
         ({"x": "1", "y": "2", "label": "1"}, "only some rows have the column 'y'"),
     ],
@@ -132,7 +154,8 @@ def test_too_many_features_are_refused():
 
 
 @pytest.mark.parametrize(
-    "options", [{"l2": 0}, {"tolerance": 0}, {"features": "x,x"}, {"features": "label"}]
+    "options",
+    [{"l2": 0}, {"tolerance": 0}, {"features": "x,x"}, {"features": "Label"}, {"decimal": ","}],
 )
 def test_bad_options_are_refused(options):
     with pytest.raises(ps.FlowError, match=next(iter(options))):

@@ -76,6 +76,11 @@ def tidy(name: str, row: Row) -> Row:
     return values
 
 
+def with_bare_hashtag(use: Row) -> Row:
+    user, hashtag, at = use
+    return user, hashtag and hashtag.strip().removeprefix("#").casefold(), at
+
+
 def build(directed: bool = False, dates: bool = False) -> ps.Dataflow:
     """With `directed`, src follows dst, and only src is exposed. With `dates`, times are dates."""
     flow = ps.Dataflow()
@@ -86,8 +91,8 @@ def build(directed: bool = False, dates: bool = False) -> ps.Dataflow:
     as_time: Callable[[int], Any] = partial(datetime, 2024, 1) if dates else int
     sample = [[(user, hashtag, as_time(at)) for user, hashtag, at in epoch] for epoch in USES]
     columns = {"user": str, "hashtag": str, "time": datetime if dates else int}
-    uses = flow.input("uses", columns, sample=sample).map(partial(tidy, "uses"))
-    uses = uses.map(lambda use: (use[0], use[1].removeprefix("#").casefold(), use[2]))
+    uses = flow.input("uses", columns, sample=sample).map(with_bare_hashtag)
+    uses = uses.map(partial(tidy, "uses"))
 
     key = itemgetter(0)
     firsts, questions = uses.exchange(key).apply(FirstUses, edges.exchange(key), outputs=2)

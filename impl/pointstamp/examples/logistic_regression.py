@@ -1,5 +1,7 @@
 """Fit a logistic regression to each epoch's rows, by Newton's method over all-reduce."""
 
+from typing import Literal
+
 import pointstamp as ps
 from pointstamp.learning import logistic_regression
 
@@ -8,9 +10,10 @@ def build(
     label: str = "label",
     features: str | None = None,
     positive: str | None = None,
+    decimal: Literal["point", "comma"] | None = None,
     l2: float = 1.0,
     tolerance: float = 1e-12,
-    max_rounds: int = 100,
+    max_rounds: int | None = 100,
 ) -> ps.Dataflow:
     """`features` lists columns with commas between. By default it is all but the label."""
     names = None if features is None else [name.strip() for name in features.split(",")]
@@ -23,6 +26,7 @@ def build(
         label,
         features=names,
         positive=positive,
+        decimal=decimal,
         l2=l2,
         tolerance=tolerance,
         max_rounds=max_rounds,

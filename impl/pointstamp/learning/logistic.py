@@ -16,6 +16,8 @@ from pointstamp.learning.newton import Newton, column_sums
 from pointstamp.learning.reducing import Gather, Vector, all_reduce
 from pointstamp.learning.training_rows import (
     INTERCEPT,
+    MARKS,
+    DecimalMark,
     Reading,
     Row,
     by_shard,
@@ -36,6 +38,7 @@ def logistic_regression(
     *,
     features: Sequence[str] | None = None,
     positive: object = None,
+    decimal: DecimalMark | None = None,
     l2: float = 1.0,
     tolerance: float = 1e-12,
     max_rounds: int | None = 100,
@@ -47,19 +50,24 @@ def logistic_regression(
 
     :param features: by default, every column but the label.
     :param positive: the label that counts as 1. Without it, labels must be 0 and 1.
+    :param decimal: ``point`` or ``comma``. With it, text may also have its digits in groups.
     :param tolerance: it stops after a step that promised to remove at most this share of the loss.
     """
     if not 0 < l2 < math.inf:
         raise ps.FlowError(f"l2 must be above 0, or separable rows have no best weights: {l2!r}")
     if not 0 < tolerance < 1:
         raise ps.FlowError(f"tolerance must be between 0 and 1, not {tolerance!r}")
+    if decimal not in (None, *MARKS):
+        raise ps.FlowError(f"decimal must be 'point' or 'comma', not {decimal!r}")
     if features is not None and (
-        isinstance(features, str) or len({label, *features}) <= len(features)
+        isinstance(features, str)
+        or len(set(features)) < len(features)
+        or label.casefold() in map(str.casefold, features)
     ):
         raise ps.FlowError(f"features must list different columns, without the label: {features!r}")
 
     loop = rows.loop(name, max_rounds=max_rounds)
-    read = partial(Read, Reading(label, features, positive))
+    read = partial(Read, Reading(label, features, positive, decimal))
     matrices, names = rows.apply(read, outputs=2, name=f"{loop.name}/read")
     totals = loop.feedback(like=rows)
     sums, weights = totals.stream.apply(
