@@ -21,6 +21,7 @@ from pointstamp.operators.aggregates import (
 )
 from pointstamp.operators.column_join import ColumnJoin
 from pointstamp.operators.column_steps import Formula
+from pointstamp.operators.rebatch import Rebatch
 from pointstamp.worker.rounds import DEFAULT_MAX_ROUNDS
 
 _NAME_IS_TAKEN = 'name= names the operator; for a column, write {operator}({{"name": ...}})'
@@ -85,6 +86,13 @@ class ColumnStream(BaseStream):
         return self._transform(
             "map_batches", name, lambda batch: column_steps.as_record_batch(function(batch))
         )
+
+    def rebatch(self, rows: int = 65_536, *, name: str | None = None) -> "ColumnStream":
+        """The same rows, with small batches of one time joined until they have so many."""
+        if not isinstance(rows, int) or rows < 1:
+            raise FlowError(f"rows must be a whole number above 0, not {rows!r}")
+        (result,) = self._vertex(self._builder.name(name, "rebatch"), partial(Rebatch, rows))
+        return result._like(result._taps, self._layout)
 
     def exchange(self, *keys: str, name: str | None = None) -> "ColumnStream":
         """Bring rows that agree in these columns to the same worker's copy of the next operator."""
