@@ -1,4 +1,4 @@
-"""Incremental components beside Pathway, and the latency of fresh and of stale queries."""
+"""Incremental components beside Pathway, rounds on a path, and fresh and stale queries."""
 
 import argparse
 import multiprocessing
@@ -23,19 +23,27 @@ PATHWAYS = [
     Case("pathway_incremental", "components", 1, 2),
 ]
 QUERIES = [Case("incremental", kind, 2) for kind in ("fresh", "stale")]
+PATH = Case("incremental", "path", 2)
 GROUPS = {
     "ours": [OURS, OURS_TENTH],
     "unranked": [UNRANKED],
     "pathway": PATHWAYS[:1],
     "pathway-processes": PATHWAYS[1:],
+    "path": [PATH],
     "queries": QUERIES,
 }
+BY_REQUEST = "pathway-processes"
+GAINS = [
+    ("an added edge, faster by", "p50_ms", 3),
+    ("loading, faster by", "load_s", 5),
+    ("memory, less by", "total_mb", 4),
+]
 UPDATES = {
     "": "add an edge to a new node",
     "leaf_": "delete that edge",
     "inner_": "add an edge between old nodes",
     "old_": "delete an old edge",
-    "root_": "delete an edge of the least node",
+    "root_": "delete an edge of the least lot's node",
 }
 
 
@@ -45,15 +53,10 @@ def title_of(case: Case) -> str:
     return {OURS: "ours", OURS_TENTH: "ours, a tenth", UNRANKED: "ours, unranked"}[case]
 
 
-def megabytes(case: Case, figures: Figures) -> float:
-    """Over all processes, each taken to be as large as the largest of its kind."""
-    return float(figures["peak_mb"] * case.processes)
-
-
 def components_table(results: dict[Case, Figures]) -> Table:
     table = Table("components", *map(title_of, results))
     table.add_row("load, s", *(f"{figures['load_s']:.2f}" for figures in results.values()))
-    table.add_row("peak MB", *(f"{megabytes(*result):,.0f}" for result in results.items()))
+    table.add_row("peak MB", *(f"{figures['total_mb']:,.0f}" for figures in results.values()))
     for prefix, update in UPDATES.items():
         cells = [_latency(figures, prefix) for figures in results.values()]
         table.add_row(f"{update}, ms: median (p99)", *cells)
@@ -61,22 +64,29 @@ def components_table(results: dict[Case, Figures]) -> Table:
 
 
 def targets_table(results: dict[Case, Figures]) -> Table:
-    """Pathway is credited with its best shape in each row."""
-    table = Table("on 2 workers", "measured", "target", "met")
-    rivals = [(case, results[case]) for case in PATHWAYS if case in results]
-    ours = results[OURS]
-    if rivals:
-        gains = [
-            ("an added edge, faster by", min(f["p50_ms"] for _, f in rivals) / ours["p50_ms"], 3),
-            ("loading, faster by", min(f["load_s"] for _, f in rivals) / ours["load_s"], 5),
-            ("memory, less by", min(megabytes(*r) for r in rivals) / megabytes(OURS, ours), 4),
-        ]
-        for label, gain, target in gains:
-            table.add_row(label, f"{gain:.2f}x", f">= {target}x", "yes" if gain >= target else "NO")
-    growth = ours["p50_ms"] / results[OURS_TENTH]["p50_ms"]
-    label = "an added edge, on ten times the graph"
-    table.add_row(label, f"{growth:.2f}x", "<= 1.5x", "yes" if growth <= 1.5 else "NO")
+    table = Table("on 2 workers", "measured", "target", "met", "unranked")
+    for label, figure, target in GAINS:
+        if (gain := gain_over_pathway(results, OURS, figure)) is not None:
+            unranked = gain_over_pathway(results, UNRANKED, figure)
+            cells = f"{gain:.2f}x", f">= {target}x", "yes" if gain >= target else "NO"
+            table.add_row(label, *cells, f"{unranked:.2f}x" if unranked else "")
+    growths = {}
+    if OURS in results:
+        large, small = results[OURS], results[OURS_TENTH]
+        growths["an added edge, on ten times the graph"] = large["p50_ms"] / small["p50_ms"]
+        growths["a deleted edge, likewise"] = large["old_p50_ms"] / small["old_p50_ms"]
+    if PATH in results:
+        first, last = results[PATH]["quarter_1_ms"], results[PATH]["quarter_4_ms"]
+        growths[f"a round on a path, last quarter to first ({first:.2f} ms)"] = last / first
+    for label, growth in growths.items():
+        table.add_row(label, f"{growth:.2f}x", "<= 1.5x", "yes" if growth <= 1.5 else "NO")
     return table
+
+
+def gain_over_pathway(results: dict[Case, Figures], ours: Case, figure: str) -> float | None:
+    """Pathway is credited with the best of its shapes that were run."""
+    rivals = [results[case][figure] for case in PATHWAYS if case in results]
+    return min(rivals) / results[ours][figure] if rivals and ours in results else None
 
 
 def queries_table(results: dict[Case, Figures]) -> Table:
@@ -104,7 +114,8 @@ def main() -> None:
     parser.add_argument("--shrink", type=int, default=1, help="divide the graph's size by this")
     parser.add_argument("--peers", type=Path, help="a Python that has Pathway")
     options = parser.parse_args()
-    cases = [case for group in options.only or GROUPS for case in GROUPS[group]]
+    groups = options.only or [group for group in GROUPS if group != BY_REQUEST]
+    cases = [case for group in groups for case in GROUPS[group]]
 
     results: dict[Case, Figures] = {}
     with tempfile.TemporaryDirectory() as folder:
@@ -114,16 +125,18 @@ def main() -> None:
         for case in cases:
             python = options.peers or install_peers() if case in PATHWAYS else Path(sys.executable)
             results[case] = measure(case, Path(folder), python)
+            # Each process is taken to be as large as the largest of its kind.
+            results[case]["total_mb"] = results[case]["peak_mb"] * case.processes
             print(case, results[case], file=sys.stderr)
 
-    graphs = {case: figures for case, figures in results.items() if case not in QUERIES}
+    graphs = {case: figures for case, figures in results.items() if "load_s" in figures}
     checksums = {case: found["checksum"] for case, found in graphs.items() if case != OURS_TENTH}
     if len(set(checksums.values())) > 1:
         raise SystemExit(f"the results differ: {checksums}")
     console = Console(width=140)
     if graphs:
         console.print(components_table(graphs))
-    if OURS in results:
+    if OURS in results or PATH in results:
         console.print(targets_table(results))
     if QUERIES[0] in results:
         console.print(queries_table(results))

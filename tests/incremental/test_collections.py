@@ -5,6 +5,7 @@ import math
 from decimal import Decimal
 from fractions import Fraction
 
+import numpy as np
 import pyarrow as pa
 import pytest
 
@@ -105,6 +106,42 @@ def test_a_retracted_float_leaves_no_residue_in_a_sum(form):
     assert [repr(total) for _, total, diff in found[2] if diff > 0] == ["2"]
 
 
+@pytest.mark.parametrize(
+    ("values", "total"),
+    [
+        ([Decimal("0.1"), Decimal("1e30"), 2], Decimal("1000000000000000000000000000002.1")),
+        ([Decimal("0.5"), 0.25], 0.75),
+        ([np.int64(2**62), np.uint64(2**63)], 3 * 2**62),
+        ([np.float32(0.5), 1], 1.5),
+        ([-1e308, -1.5e308], -math.inf),
+    ],
+)
+def test_a_sum_takes_every_kind_of_number(form, values, total):
+    found = changes_of(lambda c: c.group_by("k").sum("v"), [(0, value, 1) for value in values])
+    assert repr(found) == repr({0: [(0, total, 1)]})
+
+
+def test_a_minimum_may_change_its_type_and_ignores_what_is_absent(form):
+    epochs = [(0, 5, 1)], [(0, "ghost", -1)], [(0, 5, -1), (0, "a", 1)]
+    found = changes_of(lambda c: c.group_by("k").min("v"), *epochs)
+    assert found == in_order({0: [(0, 5, 1)], 2: [(0, 5, -1), (0, "a", 1)]})
+
+
+def test_in_bulk_may_give_its_arrays_by_name(form):
+    def swap(rows):
+        return rows.map(
+            lambda k, v: (v, k), ["a", "b"], in_bulk=lambda t: {"b": t["k"], "a": t["v"]}
+        )
+
+    assert changes_of(swap, [(n, 9, 1) for n in range(8)]) == {0: [(9, n, 1) for n in range(8)]}
+
+
+def test_an_output_may_say_the_epoch_of_each_change(form):
+    flow = ps.Dataflow()
+    Collection.from_rows(flow.input("in"), ["v"]).window(2).output("out", epoch_column="at")
+    assert simulate(flow, {"in": [[], ["a"]]})["out"] == {1: [(1, "a", 1)], 3: [(3, "a", -1)]}
+
+
 def test_a_window_undoes_each_change_and_a_lookup_never_revises(form):
     epochs = [(1, "a", 1)], [(1, "b", 1)], [], [(1, "c", 1)]
     found = changes_of(lambda c: c.lookup(c.window(2), on="k"), *epochs)
@@ -177,6 +214,11 @@ def test_a_late_epoch_does_not_count_against_the_limit():
     ("program", "message"),
     [
         (lambda c: c.select("x"), "there is no column 'x'; there are: k, v"),
+        (lambda c: c.select(["k"]), "give each as an argument"),
+        (lambda c: c.group_by(["k"]), "give each as an argument"),
+        (lambda c: c.join(c, on=None), "must be a list of names"),
+        (lambda c: c.group_by("k").reduce(3, ["x"]), "3 is not a function"),
+        (lambda c: c.output("more", epoch_column="k"), "two columns called 'k'"),
         (lambda c: c.select("k", {"k": "v"}), "two columns called 'k'"),
         (lambda c: c.select({"diff": "v"}), "cannot be called 'diff'"),
         (lambda c: c.map(abs, "k"), "must be a list of names"),
@@ -205,6 +247,14 @@ def test_a_malformed_program_is_refused_when_it_is_built(program, message):
         (lambda c: c, (1, 2, None), "is not a whole number"),
         (lambda c: c, (1, [], 1), "unhashable type: 'list'"),
         (lambda c: c, (1, math.nan, 1), "NaN equals nothing"),
+        (lambda c: c, (1, ("a", (math.nan,)), 1), "NaN equals nothing"),
+        (
+            lambda c: (
+                c.flat_map(lambda k, v: [(k, v), (k, "a")], ["k", "v"]).group_by("k").max("v")
+            ),
+            (1, 2, 1),
+            r"(?s)operator 'Max'.*The key was \(1,\)",
+        ),
         (lambda c: c.map(lambda k, v: k, ["k"]), (1, 2, 1), "1 is not a tuple with the columns k"),
         (lambda c: c.filter(lambda k, v: k / v), (1, 0, 1), r"The row was \(1, 0\)"),
         (lambda c: c.group_by("k").sum("v"), (1, "2", 1), "a sum takes integers and finite floats"),
@@ -214,6 +264,17 @@ def test_a_malformed_program_is_refused_when_it_is_built(program, message):
 def test_a_bad_change_fails_the_job_and_says_why(form, program, change, message):
     with pytest.raises(ps.JobError, match=message):
         changes_of(program, [change] * 8)
+
+
+def test_a_collection_in_a_loop_of_streams_is_refused():
+    def body(stream):
+        changes = Collection.from_rows(stream, ["v"]).changes()
+        return changes.filter(lambda change: False), changes
+
+    flow = ps.Dataflow()
+    flow.input("in").iterate(body).output("out")
+    with pytest.raises(ps.JobError, match="use its own iterate"):
+        simulate(flow, {"in": [[1]]})
 
 
 def test_columns_whose_samples_agree_are_not_taken_for_each_other():

@@ -77,9 +77,15 @@ def test_odd_graphs(form, case):
         assert simulate(build(), {"edges": epochs})["labels"] == expected
 
 
-def test_an_edge_without_an_end_is_refused():
-    with pytest.raises(ps.InputError, match="lacks one of its fields"):
-        simulate(build(), {"edges": [[(1, None, 1)]]})
+@pytest.mark.parametrize(("ids", "edge"), [("int", (1, None, 1)), ("text", ("a", " ", 1))])
+def test_an_edge_without_an_end_is_refused(ids, edge):
+    with pytest.raises(ps.InputError, match=r"the edge \(.*\) lacks one of its fields"):
+        simulate(build(ids), {"edges": [[edge]]})
+
+
+def test_a_text_id_is_the_same_with_spaces_around_it_or_its_accents_apart():
+    found = simulate(build("text", epochs=True), {"edges": [[("a", "é ", 1), ("e\u0301", "z", 1)]]})
+    assert found["labels"] == {0: [(0, node, "a", 1) for node in "azé"]}
 
 
 def test_text_ids_from_a_file_with_a_diff_column_to_another(tmp_path):
@@ -112,6 +118,24 @@ def test_the_top_hashtag_of_each_component(form):
     with in_form(form):
         found = simulate(mentions.flow, inputs, batch_size=8)
     assert found == {name: in_order(epochs) for name, epochs in top_hashtags(inputs).items()}
+
+
+TWEETS = {
+    "case": ([("Al", "#Tea #TEA #jam")], "tea"),
+    "an address is no mention": ([("al", "to me@bo"), ("bo", "#jam")], None),
+    "a link or an entity is no hashtag": ([("al", "it&#39;s at a.org/#top or a.org#end")], None),
+    "punctuation": ([(" @al ", "(@BO)"), ("bo", "I like #jam, really")], "jam"),
+    "accents": ([("al", "#cafe\u0301 #café #bar")], "café"),
+    "vowel marks": ([("al", "#हिन्दी")], "हिन्दी"),
+    "no text": ([("al", None)], None),
+}
+
+
+@pytest.mark.parametrize("case", TWEETS)
+def test_tweets_as_people_write_them(case):
+    tweets, hashtag = TWEETS[case]
+    found = simulate(mentions.flow, {"tweets": [tweets], "fresh": [[("AL",)]], "stale": []})
+    assert found["fresh-answers"] == {0: [("AL", hashtag)]}
 
 
 def test_a_stale_query_does_not_wait_for_the_open_epoch_and_a_fresh_one_does():

@@ -1,5 +1,7 @@
 """Crashes, checkpoints and other numbers of workers."""
 
+import signal
+from collections import Counter
 from random import Random
 
 import psutil
@@ -8,10 +10,10 @@ import pytest
 import pointstamp as ps
 import pointstamp_checker
 from pointstamp.examples.incremental_components import build
-from pointstamp_checker.suite.incremental_oracles import changing_components
+from pointstamp_checker.suite.incremental_oracles import changing_components, top_hashtags
 from tests.incremental.forms import in_form
 from tests.incremental.programs import expected_changes, flow_of
-from tests.recovery.processes import workers_of
+from tests.recovery.processes import Process, newest, workers_of
 
 
 @pytest.mark.parametrize("form", ["rows", "columns"])
@@ -72,3 +74,39 @@ def test_a_job_resumes_on_other_workers_and_its_checkpoints_hold_only_what_is_ne
         assert sorted(found[: len(expected)]) == sorted(expected)
         del found[: len(expected)]
     assert not found
+
+
+def test_mentions_is_killed_whole_and_resumes_on_other_workers(tmp_path):
+    chance, size = Random(0), 20
+    tweets = [
+        (f"u{chance.randrange(300)}", f"@u{chance.randrange(300)} #t{chance.randrange(9)}")
+        for _ in range(15 * size)
+    ]
+    queries = [(user,) for user, _ in tweets]
+    files = {"tweets": [("user", "text"), *tweets], "users": [("user",), *queries]}
+    for name, rows in files.items():
+        (tmp_path / f"{name}.csv").write_text("".join(",".join(row) + "\n" for row in rows))
+    inputs = {"tweets": "tweets.csv", "fresh": "users.csv", "stale": "users.csv"}
+    command = ["-m", "pointstamp", "run", "mentions", f"--epoch-size={size}"]
+    command += [f"--input={name}={path}" for name, path in inputs.items()]
+    command += ["--output=fresh-answers=answers.csv"]
+    command += ["--checkpoint-dir=checkpoints", "--checkpoint-every=0.02"]
+    answers = tmp_path / "answers.csv"
+
+    first = Process([*command, "--workers=2"], tmp_path)
+    try:
+        first.until(lambda: answers.exists() and answers.read_text().count("\n") > size)
+    finally:
+        first.signal_all(signal.SIGKILL)
+    assert first.wait() == -signal.SIGKILL
+    assert not newest(tmp_path / "checkpoints").is_finished
+    second = Process([*command, "--workers=1"], tmp_path)
+    assert second.wait() == 0, second.stderr
+
+    def cut(rows):
+        return [rows[start : start + size] for start in range(0, len(rows), size)]
+
+    expected = top_hashtags({"tweets": cut(tweets), "fresh": cut(queries), "stale": []})
+    _, *lines = answers.read_text().splitlines()
+    found = cut([tuple(line.split(",")) for line in lines])
+    assert list(map(Counter, found)) == list(map(Counter, expected["fresh-answers"].values()))

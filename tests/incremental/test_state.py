@@ -1,6 +1,7 @@
 """What is kept, what is shared, and what an update reads."""
 
 import gc
+from itertools import pairwise
 from random import Random
 
 import pyarrow as pa
@@ -106,6 +107,36 @@ def noting_bulk(read, find_all):
         return found
 
     return noted
+
+
+@pytest.mark.parametrize("ids", ["int", "text"])
+def test_a_path_whose_ids_are_in_order_does_not_take_quadratic_state(ids, operators):
+    nodes = [10**6 + n if ids == "int" else f"n{n:03}" for n in range(200)]
+    found = simulate(build(ids), {"edges": [[(*edge, 1) for edge in pairwise(nodes)]]}, workers=1)
+    assert found["labels"] == {0: [(node, nodes[0], 1) for node in nodes]}
+    assert size_of_state(operators) < 40 * len(nodes)
+
+
+@pytest.mark.parametrize("count", [1, 200], ids=["rows", "columns"])
+@pytest.mark.parametrize("is_in_loop", [False, True])
+def test_changes_that_lose_to_a_minimum_do_not_reread_its_group(count, is_in_loop, monkeypatch):
+    read, history = [], trace.Trace.history
+    monkeypatch.setattr(trace.Trace, "history", lambda *a: read.append(history(*a)) or read[-1])
+    monkeypatch.setattr(trace.Trace, "find_all", noting_bulk(read, trace.Trace.find_all))
+
+    def least(values):
+        return values.group_by().min("v")
+
+    flow = ps.Dataflow()
+    values = Collection.from_changes(flow.input("in"), ["v"])
+    if is_in_loop:
+        values.iterate(lambda _, values: least(values), values, start_empty=True).output("out")
+    else:
+        least(values).output("out")
+    losers = range(1, count + 1)
+    epochs = [[(n, 1) for n in range(5000)], [(n, -1) for n in losers], [(n, 1) for n in losers]]
+    assert simulate(flow, {"in": epochs}, workers=1, batch_size=None)["out"] == {0: [(0, 1)]}
+    assert max(map(len, read)) == 1
 
 
 @pytest.mark.parametrize(
