@@ -5,7 +5,7 @@ import pytest
 
 from tests.s3.server import BUCKET, Server, client_environment
 
-WEED = os.environ.get("POINTSTAMP_TEST_S3")
+PROGRAM = os.environ.get("POINTSTAMP_TEST_S3")
 
 # Without the extra, these could not even be imported. `tox -e s3` runs them.
 _NEED_A_SERVER = [
@@ -15,7 +15,7 @@ _NEED_A_SERVER = [
     "test_store.py",
     "test_writing.py",
 ]
-collect_ignore = [] if WEED else [*_NEED_A_SERVER, "proxy.py"]
+collect_ignore = [] if PROGRAM else [*_NEED_A_SERVER, "proxy.py"]
 
 
 @pytest.fixture(autouse=True)
@@ -34,7 +34,7 @@ def send_clients_to(endpoint, monkeypatch):
 
 @pytest.fixture(scope="session")
 def server():
-    with Server(WEED) as started:
+    with Server(PROGRAM) as started:
         yield started
 
 

@@ -1,4 +1,8 @@
-"""A real S3 server, SeaweedFS, in a folder of its own and with every port on one address."""
+"""A real S3 server, in a folder of its own and with every port on one address.
+
+It is MinIO, or else SeaweedFS 4.18 or later. That takes ten seconds over its first conditional
+write, and whole seconds over each race.
+"""
 
 import json
 import os
@@ -13,8 +17,6 @@ from pathlib import Path
 ACCESS_KEY, SECRET_KEY = "testaccesskey", "testsecretkey"
 BUCKET = "tests"
 
-_SERVICES = ("master", "volume", "filer", "s3")
-
 # It runs under the server's prefix, from where the server is sure to be in reach.
 _AWAIT_BUCKET = """
 import sys, time
@@ -23,11 +25,12 @@ import boto3, botocore.config
 client = boto3.client("s3", config=botocore.config.Config(retries={"total_max_attempts": 1}))
 deadline = time.monotonic() + 90
 while True:
+    key = f"ready-{time.monotonic()}"
     try:
         if not client.list_buckets()["Buckets"]:
             client.create_bucket(Bucket=sys.argv[1])
-        client.put_object(Bucket=sys.argv[1], Key="ready", Body=bytes(4096))
-        client.delete_object(Bucket=sys.argv[1], Key="ready")
+        client.put_object(Bucket=sys.argv[1], Key=key, Body=bytes(4096), IfNoneMatch="*")
+        client.delete_object(Bucket=sys.argv[1], Key=key)
         break
     except Exception:
         if time.monotonic() > deadline:
@@ -56,7 +59,7 @@ def client_environment(endpoint):
 class Server:
     """A context manager. Once it is entered, the bucket `BUCKET` exists and takes writes.
 
-    `program` is the path of `weed`. `prefix` goes before its command, such as
+    `program` is the path of `minio` or `weed`. `prefix` goes before its command, such as
     ``["ip", "netns", "exec", "storage"]``, and must end by executing it, so that signals reach it.
     """
 
@@ -64,25 +67,21 @@ class Server:
         self._program = str(program)
         self._address = address
         self._prefix = list(prefix)
-        ports = iter(_free_ports(2 * len(_SERVICES)))
-        self._ports = {service: (next(ports), next(ports)) for service in _SERVICES}
-        self.port = self._ports["s3"][0]
+        self._ports = list(_free_ports(8))
+        self.port = self._ports[0]
         self.endpoint = f"http://{address}:{self.port}"
         self.environment = client_environment(self.endpoint)
 
     def __enter__(self):
         # The path of a Unix socket has to be short.
         self._folder = Path(tempfile.mkdtemp(prefix="s3-", dir="/tmp"))
-        identity = {
-            "name": "tests",
-            "credentials": [{"accessKey": ACCESS_KEY, "secretKey": SECRET_KEY}],
-            "actions": ["Admin", "Read", "Write", "List"],
-        }
-        (self._folder / "s3.json").write_text(json.dumps({"identities": [identity]}))
+        is_minio = Path(self._program).name == "minio"
+        arguments, settings = self._minio() if is_minio else self._seaweed()
+        command = [*self._prefix, self._program, *arguments]
         environment = {"PATH": os.environ["PATH"], "HOME": str(self._folder)}
         with (self._folder / "log").open("wb") as log:
             self.process = subprocess.Popen(
-                self._command(), cwd=self._folder, env=environment, stdout=log, stderr=log
+                command, cwd=self._folder, env=environment | settings, stdout=log, stderr=log
             )
         try:
             waiting = [*self._prefix, sys.executable, "-c", _AWAIT_BUCKET, BUCKET]
@@ -98,12 +97,28 @@ class Server:
         self.process.wait()
         shutil.rmtree(self._folder)
 
-    def _command(self):
-        command = [*self._prefix, self._program, "-logtostderr", "server", "-s3"]
-        for service, (http, grpc) in self._ports.items():
+    def _minio(self):
+        command = ["server", f"--address={self._address}:{self.port}", str(self._folder / "data")]
+        return command, {
+            "MINIO_ROOT_USER": ACCESS_KEY,
+            "MINIO_ROOT_PASSWORD": SECRET_KEY,
+            "MINIO_BROWSER": "off",
+            "MINIO_UPDATE": "off",
+            "MINIO_CALLHOME_ENABLE": "off",
+        }
+
+    def _seaweed(self):
+        identity = {
+            "name": "tests",
+            "credentials": [{"accessKey": ACCESS_KEY, "secretKey": SECRET_KEY}],
+            "actions": ["Admin", "Read", "Write", "List"],
+        }
+        (self._folder / "s3.json").write_text(json.dumps({"identities": [identity]}))
+        command = ["-logtostderr", "server", "-s3"]
+        for service in "s3", "master", "volume", "filer":
+            http, grpc = self._ports.pop(0), self._ports.pop(0)
             command += [f"-{service}.port={http}", f"-{service}.port.grpc={grpc}"]
-        return [
-            *command,
+        command += [
             f"-ip={self._address}",
             f"-ip.bind={self._address}",
             f"-dir={self._folder}",
@@ -117,6 +132,7 @@ class Server:
             "-volume.max=32",
             "-volume.minFreeSpace=64MiB",
         ]
+        return command, {}
 
 
 def _free_ports(count):

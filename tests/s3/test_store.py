@@ -2,6 +2,7 @@ import pickle
 import random
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from queue import Queue
 
 import psutil
 import pytest
@@ -11,6 +12,7 @@ from pointstamp.io.s3 import uploading
 from pointstamp.recovery.ledger import Ledger
 from pointstamp.recovery.manifest import Manifest
 from pointstamp.recovery.store import store_at
+from pointstamp.runtime.pulse import Pulse
 from tests.s3 import proxy as faults
 from tests.s3.server import ACCESS_KEY, SECRET_KEY
 
@@ -33,7 +35,7 @@ def large(monkeypatch):
 
 def test_the_server_listens_on_loopback_alone(server):
     sockets = psutil.Process(server.process.pid).net_connections()
-    assert {each.laddr.ip for each in sockets} == {"127.0.0.1"}
+    assert {each.laddr.ip for each in sockets} - {"::1"} == {"127.0.0.1"}
     assert {each.raddr.ip for each in sockets if each.raddr} <= {"127.0.0.1"}
 
 
@@ -61,7 +63,7 @@ def test_of_racing_puts_exactly_one_wins(place, in_parts, monkeypatch):
         return store.put_if_absent(name, [b"rival %d" % rival])
 
     with ThreadPoolExecutor(rivals) as pool:
-        for name in map(str, range(5 if in_parts else 20)):
+        for name in map(str, range(4 if in_parts else 12)):
             wins = list(pool.map(race, [name] * rivals, range(rivals)))
             assert wins.count(True) == 1
             assert place.get(name) == b"rival %d" % wins.index(True)
@@ -158,6 +160,28 @@ def test_an_outage_is_ridden_out_and_a_long_one_is_reported_once(place, proxy, m
     with pytest.raises(JobError, match="broke"):
         store.get("a")
     assert len(proxy.requests) == attempts + 1
+
+
+def test_a_worker_that_waits_for_the_store_is_not_taken_for_hung(store, proxy):
+    pulse, reports = Pulse(), Queue()
+
+    def report(seconds):
+        reports.put(seconds)
+        if pulse.turn is None:
+            raise BrokenPipeError
+
+    def dawdle(request, forward):
+        pulse.turn = "a callback"
+        pulse.start(report)
+        meanwhile.extend(reports.get() for _ in range(3))
+        return forward(request)
+
+    meanwhile = []
+    proxy.inject(dawdle, times=1)
+    store.put_if_absent("a", [])
+    assert meanwhile == [0, 0, 0]
+    assert any(reports.get() for _ in range(40))
+    pulse.turn = None
 
 
 def test_the_probe_leaves_nothing(store, place):

@@ -87,10 +87,10 @@ class Connection:
         if not self._has_answered:
             if not error.may_pass or seconds >= min(self._patience, _PATIENCE_AT_START):
                 raise InputError(message) from None
-        elif not error.may_pass or self._has_given_up or IS_IMPATIENT.get():
+        elif not error.may_pass or IS_IMPATIENT.get():
             raise S3Error(message) from None
-        elif seconds >= self._patience:
-            self._has_given_up = True
+        elif seconds >= self._patience or self._has_given_up:
+            self._has_given_up = True  # So that clearing up does not wait as long again.
             raise S3Error(
                 f"{message}. Gave up after {self._patience:g} s, which {PATIENCE_VARIABLE} sets"
             ) from None

@@ -64,7 +64,7 @@ def s3_source(url: str, options: File) -> Source:
 
 
 def _matching(bucket: Bucket, pattern: Address) -> list[Entry]:
-    start = literal_start(pattern.key)
+    start = literal_start(pattern.key).rstrip(".")  # MinIO refuses a prefix such as "logs/.".
     rest = pattern.key[len(start) :]
     listed = bucket.entries(start, is_deep="/" in rest or "**" in rest)
     if found := [entry for entry in listed if key_matches(pattern.key, entry.key)]:
