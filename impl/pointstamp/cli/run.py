@@ -30,7 +30,7 @@ from pointstamp.tracing.recorder import check_trace_path
     metavar="NAME=PATH",
     multiple=True,
     callback=named_values,
-    help="Read an input from a file, a glob or a kafka:// URL, or from standard input with -.",
+    help="Read an input from a file, a glob, an s3:// or kafka:// URL, or standard input with -.",
 )
 @click.option(
     "--output",
@@ -82,7 +82,7 @@ from pointstamp.tracing.recorder import check_trace_path
 @click.option(
     "--checkpoint-dir",
     metavar="DIR",
-    help="Keep checkpoints in this folder, and resume from them if there are some.",
+    help="Keep checkpoints in this folder or at s3://BUCKET/PREFIX, and resume from any there.",
 )
 @click.option(
     "--checkpoint-every",
