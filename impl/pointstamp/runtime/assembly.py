@@ -118,7 +118,7 @@ class Assembly:
             return Site()
         from pointstamp.nodes.choice import fleet_for
 
-        store = self.recovery and store_at(self.recovery.checkpoint_dir)
+        store = store_at(self.recovery.checkpoint_dir) if self.recovery else None
         return fleet_for(self.cluster, self.workers, self._sources.values(), store)
 
     def _recorder(self) -> TraceRecorder | None:
