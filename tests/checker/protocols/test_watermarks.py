@@ -18,6 +18,7 @@ SIZES = {
     "chain": 1918,
     "merge": 2396,
     "workers": 200,
+    "unfinished": 224,
 }
 
 
