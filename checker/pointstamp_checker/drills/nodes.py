@@ -35,7 +35,7 @@ _LARGEST_NUMBER = 12
 _MOST_MOVES = 20_000
 
 
-def _halve(numbers: ps.Stream) -> tuple[ps.Stream, ps.Stream]:
+def _halve(numbers: ps.Stream[int]) -> tuple[ps.Stream[int], ps.Stream[int]]:
     distinct = numbers.distinct()
     return distinct.filter(lambda number: number > 1).map(lambda number: number // 2), distinct
 

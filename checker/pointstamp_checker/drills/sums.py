@@ -16,7 +16,7 @@ from pointstamp_spec.could_result_in import CouldResultIn
 from pointstamp_spec.language import operators as op
 from pointstamp_spec.language.operators import Counts
 from pointstamp_spec.language.terms import Variable
-from pointstamp_spec.pointstamps import Location, Pointstamp
+from pointstamp_spec.pointstamps import Pointstamp
 from pointstamp_spec.rulebook import RULEBOOK
 from pointstamp_spec.time import Time
 
@@ -41,10 +41,8 @@ class Auditor:
         """By node, whose announcements are in the sum that it holds."""
         numbers = Locations(order.plan)
         self._locations = {
-            number: Location(stage, side, port)
-            for side, ports in (("in", numbers.inputs), ("out", numbers.outputs))
-            for stage, span in ports.items()
-            for port, number in enumerate(span)
+            (numbers.inputs if at.side == "in" else numbers.outputs)[at.stage][at.port]: at
+            for at in order.locations
         }
 
     def announces(self, progress: Progress) -> None:
@@ -108,7 +106,7 @@ class Auditor:
         self._state = self._machine.step(self._state, firing)
 
     def _require_oldest(self, changes: Changes, queue: Variable, *indices: int) -> None:
-        oldest = next(iter(self._state.read(queue, *indices)), Bag())
+        oldest: Counts = next(iter(self._state.read(queue, *indices)), Bag())
         self._require_same(changes, oldest, "progress learnt")
 
     def _require_same(self, changes: Changes, due: Counts, what: str) -> None:

@@ -15,6 +15,7 @@ from pointstamp_spec.language.operators import Counts
 from pointstamp_spec.language.terms import Sort
 from pointstamp_spec.pointstamps import Location, Pointstamp
 from pointstamp_spec.rulebook import ACCUMULATION, Rulebook
+from pointstamp_spec.rules import view
 from pointstamp_spec.time import Time
 
 THEOREM = "accumulation-refines-flush-and-learn"
@@ -74,8 +75,8 @@ def _move(worker: int, start: int, end: int) -> Counts:
 
 def _epoch_in(state: State, viewer: int, worker: int) -> int | None:
     """How many of a worker's announcements a view has, if it has the oldest ones, whole."""
-    view = state.read(rules.view, viewer)
-    part = Bag(each for each in view.items() if each[0].location.stage == f"input{worker}")
+    counts = state.read(view, viewer)
+    part = Bag(each for each in counts.items() if each[0].location.stage == f"input{worker}")
     epoch: int = max((point.time.epoch for point in part), default=0)
     return epoch if part == _move(worker, 0, epoch) else None
 
@@ -108,7 +109,7 @@ def _losses(nodes: Nodes, state: State) -> Iterator[str]:
         everything += _move(worker, 0, _epoch_in(state, worker, worker) or 0)
     for worker, home in enumerate(nodes.homes):
         held = [state.read(rules.pooled, node) for node in set(nodes.homes) - {home}]
-        if sum(held, state.read(rules.view, worker)) != everything:
+        if sum(held, state.read(view, worker)) != everything:
             yield f"all is quiet, and worker {worker} lacks more than the sums that are held"
 
 

@@ -16,13 +16,14 @@ from pointstamp_proofs.kernel import Fact, Ghost, Goal, Statement, Step, System,
 from pointstamp_proofs.logic import Expression, Symbol, implies, variables
 from pointstamp_proofs.lower import ARITHMETIC, count, declare_state, parameter, state_symbol
 from pointstamp_spec import accumulation as rules
+from pointstamp_spec import rules as progress
 from pointstamp_spec.language.terms import Sort, Variable
 from pointstamp_spec.rulebook import ACCUMULATION, Rulebook
 
 WORKER, NUMBER, COUNTS, QUEUE = Sort.WORKER, Sort.NUMBER, Sort.COUNTS, Sort.ANNOUNCEMENTS
 
 home, view, direct, inbound, pooled, crossing, passed = map(state_symbol, rules.VARIABLES)
-ACTOR, SENDER, CHANGES = map(parameter, (rules.p, rules.q, rules.changes))
+ACTOR, SENDER, CHANGES = map(parameter, (progress.p, progress.q, rules.changes))
 ORIGIN, DESTINATION = map(parameter, (rules.n, rules.m))
 n, m = variables("n m", NUMBER)
 
