@@ -1,4 +1,4 @@
-"""Real agents on loopback, under a manager that stands in for Ray. `tests/cluster` has Ray itself."""
+"""Real agents on loopback, under a stand-in for Ray. `tests/cluster` has Ray itself."""
 
 import os
 import pickle

@@ -1,6 +1,5 @@
 """Jobs on several agents: real processes and TCP, without Ray."""
 
-import os
 import random
 import signal
 import sys
@@ -61,8 +60,6 @@ class Counting:
 
 @pytest.mark.parametrize("tls", [False, True])
 def test_a_loop_over_a_file_gives_networkxs_components(nodes, tmp_path, tls):
-    if tls:
-        pytest.importorskip("cryptography")
     nodes(2, 1)
     graph = nx.gnm_random_graph(30_000, 40_000, seed=1)
     graph.remove_nodes_from(list(nx.isolates(graph)))
@@ -161,8 +158,9 @@ def test_a_node_of_another_version_is_refused_before_an_output_is_touched(nodes,
 
 def test_a_job_without_a_cluster_listens_on_no_port():
     with ps.start(counting(), workers=2) as job:
-        own = psutil.Process(os.getpid())
-        sockets = [each for child in own.children() for each in child.net_connections("inet")]
+        workers = workers_of(psutil.Process())
+        sockets = [each for worker in workers for each in worker.net_connections("inet")]
         job.input("words").close()
         job.wait()
+    assert len(workers) >= 2
     assert not sockets

@@ -174,7 +174,7 @@ def _check_same_cluster(options: ClusterOptions) -> None:
         names.add(ray.util.get_node_ip_address())
     if joined.replace("[", "").replace("]", "") not in {f"{name}:{port}" for name in names}:
         raise InputError(
-            f"this process has joined the Ray cluster at {joined}, and cannot also use {options.ray}"
+            f"this process has joined Ray at {joined}, and cannot also use {options.ray}"
         )
 
 

@@ -81,8 +81,10 @@ class RemoteWorkers:
         if self._receiver:
             self._receiver.close()
         with self._hanging_up:
-            for closable in (*self.links, *self._log_links, *self._sockets):
-                closable.close()
+            for link in (*self.links, *self._log_links):
+                link.close()
+            for connection in self._sockets:
+                connection.close()
         for line in self._lines:
             line.close(patience and patience + _FAREWELL_SECONDS)
 
