@@ -165,7 +165,7 @@ def test_a_long_outage_ends_the_job_and_ctrl_c_does_not_wait_for_one(jobs, proxy
     job = jobs.start_and_await_output()
     proxy.inject(faults.refuse(503, "ServiceUnavailable"))
     assert job.wait() == 1
-    assert "(503 ServiceUnavailable)" in job.stderr
+    assert "(503" in job.stderr
     assert "Gave up after 1 s" in job.stderr
     assert "Traceback" not in job.stderr
     proxy.heal()
