@@ -1,54 +1,72 @@
-"""Time each superstep along a path of 10,000 nodes, to show that later ones cost no more."""
+"""Time each round along a path of 10,000 nodes, to show that later ones cost no more.
+
+Both loops reach one more node in each round, and note the moment at which they do.
+"""
 
 import argparse
-import statistics
 import tempfile
 import time
-from collections import defaultdict
+from collections.abc import Mapping
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
+import numpy as np
+from numpy.typing import NDArray
 from rich.console import Console
 from rich.table import Table
 
 import pointstamp as ps
 from pointstamp.graph import Graph, Program, Superstep
-from pointstamp.graph.paths import BreadthFirst
-from pointstamp.graph.weak_components import UnionFind, downhill
+from pointstamp.incremental import Collection
 
-PARTS = 4
+QUARTERS = 4
+# The last quarter's median over the first's. Time that followed the round would give 7.
+MOST_GROWTH = 1.25
 
 
-class Timed(Program):
-    """Another program, which notes in a file when each of its supersteps begins."""
+class Reach(Program):
+    combiners: ClassVar = {"reached": np.logical_or}
 
-    def __init__(self, program: Program, log: Path) -> None:
-        self._program, self._log = program, log
-        vars(self).update(combiners=program.combiners, aggregators=program.aggregators)
-
-    def initial(self, ids: Any) -> Any:
-        return self._program.initial(ids)
+    def initial(self, ids: NDArray[Any]) -> Mapping[str, NDArray[Any]]:
+        return {"moment": np.zeros(len(ids))}
 
     def compute(self, step: Superstep) -> None:
-        with self._log.open("a") as log:
-            log.write(f"{step.number} {time.time()}\n")
-        self._program.compute(step)
+        is_reached = step.combined("reached", False) | (step.ids == 0)
+        step.values["moment"][is_reached] = time.monotonic()
+        step.send_along_edges("reached", True, where=is_reached)
+        step.vote_to_halt()
 
 
-def round_times(program: Program, nodes: int, workers: int) -> list[float]:
-    """Milliseconds from the start of each superstep to that of the next."""
+def by_vertex_program(path: list[tuple[int, int]], workers: int) -> list[float]:
+    flow = ps.Dataflow()
+    Graph.from_inputs(flow, ids="int").run(Reach(), max_rounds=None).output("moments")
+    rows = ps.run(flow, {"edges": [path]}, workers=workers)["moments"][0]
+    return [moment for _, moment in sorted(rows)]
+
+
+def note_moment(file: Path, node: int) -> bool:
+    """A collection's rows must not depend on the clock, so the moments go into a file."""
+    with file.open("r+b", buffering=0) as moments:
+        moments.seek(8 * node)
+        moments.write(np.float64(time.monotonic()).tobytes())
+    return True
+
+
+def by_collections(path: list[tuple[int, int]], workers: int) -> list[float]:
+    def spread(reached: Collection, edges: Collection, roots: Collection) -> Collection:
+        onward = reached.filter(partial(note_moment, file)).join(edges, on="src")
+        return onward.select({"src": "dst"}).concat(roots).distinct()
+
     with tempfile.TemporaryDirectory() as folder:
-        log, flow = Path(folder) / "log", ps.Dataflow()
-        edges = flow.input("edges", {"src": int, "dst": int}).to_columns()
-        graph = Graph(edges.map_batches(downhill))
-        graph.run(Timed(program, log), max_rounds=None).output("result")
-        ps.run(flow, {"edges": [list(pairwise(range(nodes)))]}, workers=workers)
-        starts = defaultdict(list)
-        for number, moment in map(str.split, log.read_text().splitlines()):
-            starts[int(number)].append(float(moment))
-    ordered = [min(starts[number]) for number in sorted(starts)]
-    return [1000 * (later - earlier) for earlier, later in pairwise(ordered)]
+        file, flow = Path(folder) / "moments", ps.Dataflow()
+        np.zeros(len(path) + 1).tofile(file)
+        edges = Collection.from_rows(flow.input("edges"), ["src", "dst"])
+        roots = Collection.from_rows(flow.input("roots"), ["src"])
+        roots.iterate(spread, edges, roots, max_rounds=None).output("reached")
+        ps.run(flow, {"edges": [path], "roots": [[(0,)]]}, workers=workers)
+        return np.fromfile(file).tolist()
 
 
 def main() -> None:
@@ -56,14 +74,18 @@ def main() -> None:
     parser.add_argument("--nodes", type=int, default=10_000)
     parser.add_argument("--workers", type=int, default=2)
     options = parser.parse_args()
-    quarters = (f"quarter {part + 1}" for part in range(PARTS))
-    table = Table("median ms a round", "rounds", *quarters, "last / first")
-    for name, program in ("bfs", BreadthFirst(options.nodes - 1)), ("components", UnionFind()):
-        times = round_times(program, options.nodes, options.workers)
-        cuts = [len(times) * part // PARTS for part in range(PARTS + 1)]
-        medians = [statistics.median(times[start:end]) for start, end in pairwise(cuts)]
-        cells = [f"{each:.2f}" for each in (*medians, medians[-1] / medians[0])]
-        table.add_row(name, f"{len(times) + 1:,}", *cells)
+    path = list(pairwise(range(options.nodes)))
+    quarters = (f"quarter {number + 1}" for number in range(QUARTERS))
+    table = Table("median ms a round", *quarters, "last / first", f"at most {MOST_GROWTH}")
+    for name, loop in ("vertex program", by_vertex_program), ("collections", by_collections):
+        # The root is left out, since a collection meets it again in the second round.
+        times = 1000 * np.diff(loop(path, options.workers)[1:])
+        if len(times) != len(path) - 1 or times.min() <= 0:
+            raise SystemExit(f"{name}: the nodes were not reached one after another")
+        medians = [np.median(quarter) for quarter in np.array_split(times, QUARTERS)]
+        growth = medians[-1] / medians[0]
+        cells = [f"{each:.2f}" for each in (*medians, growth)]
+        table.add_row(name, *cells, "yes" if growth <= MOST_GROWTH else "NO")
     Console(width=120).print(table)
 
 

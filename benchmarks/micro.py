@@ -4,7 +4,7 @@ Barrier: a loop that carries no record, in which each worker waits for the end o
 yardstick is a round trip of one byte between two Python processes, on a blocking socket pair.
 
 Exchange: 64-bit numbers go round a loop. In each round each goes to the worker of its hash, which
-adds 1 to it, so that about half of them change workers.
+scrambles it, so that about half of them change workers.
 """
 
 import argparse
@@ -28,6 +28,12 @@ import pointstamp as ps
 PEER = Path(__file__).parent / "timely"
 WORKERS = 2
 ROWS_PER_BATCH = 65_536
+# A linear congruential step. Merely to add 1 would make a pattern of the workers' turns.
+MULTIPLIER, MODULUS = 6_364_136_223_846_793_005, 2**64
+PEER_BUFFERS = {"timely": "exchange", "timely, large": "exchange-large"}
+
+MOST_ROUND_TRIPS = 8
+MOST_TIMES_SLOWER = 2
 
 
 class Barrier(ps.Vertex):
@@ -55,16 +61,12 @@ def barrier_flow(rounds: int, report: Path) -> ps.Dataflow:
 
 
 class Step(ps.Vertex):
-    """Port 0 goes round. Port 1 gets the instants of starting and ending, and the sums.
-
-    Each exchange halves a batch, so this joins the halves. Timely's exchange does that itself.
-    """
+    """Port 0 goes round. Port 1 gets the instants of starting and ending, and the sums."""
 
     wants_arrow = True
 
     def __init__(self, rounds: int, records: int) -> None:
         self.rounds, self.records = rounds, records
-        self.held: dict[ps.Time, list[pa.RecordBatch]] = {}
 
     def on_start(self, time: ps.Time) -> None:
         self.send_by(1, (perf_counter_ns(), 0), time)
@@ -74,19 +76,7 @@ class Step(ps.Vertex):
             self.send_batch(0, numbers.slice(start, ROWS_PER_BATCH), time)
 
     def on_batch(self, port: int, batch: pa.RecordBatch, time: ps.Time) -> None:
-        held = self.held.setdefault(time, [])
-        held.append(batch)
-        if sum(map(len, held)) >= ROWS_PER_BATCH:
-            self.pass_on(time)
-        else:
-            self.notify_at(time)
-
-    def on_notify(self, time: ps.Time) -> None:
-        if time in self.held:
-            self.pass_on(time)
-
-    def pass_on(self, time: ps.Time) -> None:
-        numbers = np.concatenate([batch.column(0).to_numpy() for batch in self.held.pop(time)])
+        numbers = batch.column(0).to_numpy() * MULTIPLIER
         numbers += 1
         if time.counters[0] < self.rounds:
             self.send_batch(0, pa.record_batch({"n": numbers}), time)
@@ -98,7 +88,7 @@ def exchange_flow(rounds: int, records: int) -> ps.Dataflow:
     flow = ps.Dataflow()
     nothing = flow.input("nothing", columns={"n": int}).to_columns()
     step = partial(Step, rounds, records)
-    nothing.iterate(lambda n: n.exchange("n").apply(step, outputs=2)).output("marks")
+    nothing.iterate(lambda n: n.exchange("n").rebatch().apply(step, outputs=2)).output("marks")
     return flow
 
 
@@ -156,14 +146,25 @@ def peer_barrier(rounds: int) -> list[int]:
     return run_peer("barrier", rounds)[0]
 
 
-def peer_exchange(rounds: int, records: int) -> tuple[int, int]:
-    times, sums = zip(*run_peer("exchange", rounds, records), strict=True)
+def peer_exchange(mode: str, rounds: int, records: int) -> tuple[int, int]:
+    times, sums = zip(*run_peer(mode, rounds, records), strict=True)
     return max(times), sum(sums)
 
 
 def in_turns(cases: dict[str, Callable[[], Any]], repeats: int) -> dict[str, list[Any]]:
     turns = [{name: case() for name, case in cases.items()} for _ in range(repeats)]
     return {name: [turn[name] for turn in turns] for name in cases}
+
+
+def expected_sum(count: int, rounds: int) -> int:
+    total = count * (count - 1) // 2
+    for _ in range(rounds):
+        total = (total * MULTIPLIER + count) % MODULUS
+    return total
+
+
+def verdict(measured: float, most: float, unit: str) -> str:
+    return f"{measured:.2f} {unit}; the aim of {most} is {'met' if measured <= most else 'MISSED'}"
 
 
 def compare_barriers(rounds: int, repeats: int, has_peer: bool) -> None:
@@ -175,20 +176,27 @@ def compare_barriers(rounds: int, repeats: int, has_peer: bool) -> None:
     for name, times in runs.items():
         figures = "".join(f"{t / 1000:>9.1f}" for t in np.percentile(times, [50, 99, 99.9]))
         print(f"{name:<14}{figures}{np.median(times) / yardstick:>13.1f}")
+    print(verdict(np.median(runs["pointstamp"]) / yardstick, MOST_ROUND_TRIPS, "round trips"))
 
 
 def compare_exchanges(rounds: int, records: int, repeats: int, has_peer: bool) -> None:
-    cases = {"pointstamp": our_exchange} | ({"timely": peer_exchange} if has_peer else {})
+    peers = {name: partial(peer_exchange, mode) for name, mode in PEER_BUFFERS.items() if has_peer}
+    cases = {"pointstamp": our_exchange} | peers
     runs = in_turns({name: partial(case, rounds, records) for name, case in cases.items()}, repeats)
     count = WORKERS * records
     print(f"{'exchange':<14}{'seconds':>9}{'M records/s':>13}{'our time / its':>16}")
-    ours = statistics.median(time for time, _ in runs["pointstamp"])
+    medians = {name: statistics.median(time for time, _ in each) for name, each in runs.items()}
+    ours = medians["pointstamp"]
     for name, results in runs.items():
-        if {total for _, total in results} != {count * (count - 1) // 2 + count * rounds}:
+        if {total % MODULUS for _, total in results} != {expected_sum(count, rounds)}:
             raise SystemExit(f"{name} lost or invented numbers: {results}")
-        time = statistics.median(time for time, _ in results)
+        time = medians[name]
         rate = 1000 * count * rounds / time
         print(f"{name:<14}{time / 1e9:>9.2f}{rate:>13.1f}{ours / time:>16.2f}")
+    if peers:
+        print(
+            verdict(ours / min(map(medians.get, peers)), MOST_TIMES_SLOWER, "times timely's best")
+        )
 
 
 def main() -> None:

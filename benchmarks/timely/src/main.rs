@@ -2,14 +2,18 @@
 //!
 //! `micro INDEX ADDRESS,ADDRESS barrier ROUNDS` prints the nanoseconds that each round took.
 //! `micro INDEX ADDRESS,ADDRESS exchange ROUNDS RECORDS` prints the nanoseconds that all took, and
-//! the sum of the numbers that ended on this worker.
+//! the sum of the numbers that ended on this worker. `exchange-large` does the same with large buffers.
+
+mod large_buffers;
 
 use std::cell::{Cell, RefCell};
+use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::time::Instant;
 
-use timely::container::CapacityContainerBuilder;
-use timely::dataflow::channels::pact::{Exchange, Pipeline};
+use large_buffers::{LargeBuffers, CAPACITY};
+use timely::container::{CapacityContainerBuilder, LengthPreservingContainerBuilder, PushInto};
+use timely::dataflow::channels::pact::{ExchangeCore, Pipeline};
 use timely::dataflow::operators::generic::Operator;
 use timely::dataflow::operators::{Concat, ConnectLoop, Feedback, ToStream};
 use timely::worker::Worker;
@@ -19,6 +23,9 @@ type Numbers = CapacityContainerBuilder<Vec<u64>>;
 
 /// The multiplier of pointstamp's key hash, so that the same numbers cross in both.
 const GOLDEN: u64 = 0x9E37_79B9_7F4A_7C15;
+
+/// Scrambles a number, so that its next worker cannot be foreseen.
+const MULTIPLIER: u64 = 6_364_136_223_846_793_005;
 
 fn main() {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
@@ -32,9 +39,16 @@ fn main() {
     };
     let guards = timely::execute(config, move |worker| {
         let number = |place: usize| arguments[place].parse().expect("a number");
+        // Timely connects by polling, so one process may start a second after the other.
+        barrier(worker, 2);
         match arguments[2].as_str() {
-            "barrier" => barrier(worker, number(3)),
-            _ => exchange(worker, number(3), number(4)),
+            "barrier" => {
+                for pair in barrier(worker, number(3)).windows(2) {
+                    println!("{}", (pair[1] - pair[0]).as_nanos());
+                }
+            }
+            "exchange-large" => exchange::<LargeBuffers>(worker, number(3), number(4)),
+            _ => exchange::<Numbers>(worker, number(3), number(4)),
         }
     });
     for outcome in guards.expect("workers that start").join() {
@@ -49,7 +63,7 @@ fn finish(worker: &mut Worker) {
 }
 
 /// Each worker holds a round until no earlier one can come round the loop. No record is sent.
-fn barrier(worker: &mut Worker, rounds: u64) {
+fn barrier(worker: &mut Worker, rounds: u64) -> Vec<Instant> {
     let instants = Rc::new(RefCell::new(Vec::new()));
     let noted = Rc::clone(&instants);
     worker.dataflow::<u64, _, _>(|scope| {
@@ -67,29 +81,47 @@ fn barrier(worker: &mut Worker, rounds: u64) {
         idle.connect_loop(handle);
     });
     finish(worker);
-    for pair in instants.borrow().windows(2) {
-        println!("{}", (pair[1] - pair[0]).as_nanos());
-    }
+    instants.take()
 }
 
-/// In each round every number goes to the worker of its hash, which adds 1 to it.
-fn exchange(worker: &mut Worker, rounds: u64, records: u64) {
+/// In each round every number goes to the worker of its hash, which scrambles it.
+///
+/// Numbers are held as pointstamp's `rebatch` holds them. If each buffer went on at once, the
+/// rounds would interleave, and the exchange would cut ever smaller ones.
+fn exchange<Buffers>(worker: &mut Worker, rounds: u64, records: u64)
+where
+    Buffers: LengthPreservingContainerBuilder<Container = Vec<u64>> + PushInto<u64> + 'static,
+{
     let first = worker.index() as u64 * records;
-    let total = Rc::new(Cell::new(0));
+    let total = Rc::new(Cell::new(0u64));
     let summed = Rc::clone(&total);
     worker.dataflow::<u64, _, _>(|scope| {
         let (handle, again) = scope.feedback::<Vec<u64>>(1);
         let numbers = (first..first + records).to_stream(scope).concat(again);
-        let by_hash = Exchange::new(|number: &u64| number.wrapping_mul(GOLDEN) >> 63);
-        let next = numbers.unary::<Numbers, _, _, _>(by_hash, "Step", |_, _| {
-            move |input, output| {
+        let by_hash = ExchangeCore::<Buffers, _>::new_core(|n: &u64| n.wrapping_mul(GOLDEN) >> 63);
+        let next = numbers.unary_frontier::<Numbers, _, _, _>(by_hash, "Step", |_, _| {
+            let mut held = BTreeMap::new();
+            move |(input, frontier), output| {
                 input.for_each(|time, numbers| {
-                    numbers.iter_mut().for_each(|number| *number += 1);
-                    if time.least().is_some_and(|round| round + 1 < rounds) {
-                        output.session(&time).give_container(numbers);
-                    } else {
-                        summed.set(summed.get() + numbers.iter().sum::<u64>());
+                    for number in numbers.iter_mut() {
+                        *number = number.wrapping_mul(MULTIPLIER).wrapping_add(1);
                     }
+                    let round = *time.least().expect("a round");
+                    if round + 1 < rounds {
+                        let begin = || (time.delayed(&round, 0), Vec::new());
+                        held.entry(round).or_insert_with(begin).1.push(std::mem::take(numbers));
+                    } else {
+                        let add = |sum: u64, number: &u64| sum.wrapping_add(*number);
+                        summed.set(numbers.iter().fold(summed.get(), add));
+                    }
+                });
+                held.retain(|round, (capability, buffers)| {
+                    let count: usize = buffers.iter().map(Vec::len).sum();
+                    let waits = count < CAPACITY && frontier.less_equal(round);
+                    if !waits {
+                        output.session(capability).give_containers(buffers.iter_mut());
+                    }
+                    waits
                 });
             }
         });
