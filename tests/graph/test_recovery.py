@@ -1,3 +1,4 @@
+import json
 import os
 import random
 import signal
@@ -7,13 +8,15 @@ from pathlib import Path
 import pytest
 
 import pointstamp as ps
-from pointstamp.graph import Graph
+from pointstamp.graph import Graph, pregel
 from pointstamp.graph.pagerank import PageRank
 from pointstamp.loading import load_flow
 from pointstamp.recovery.journal import LogLimits
 from tests.graph.migrating import Cluster
 from tests.graph.oracles import ALGORITHMS, ROUNDS, by_node, expected, flow_of
-from tests.recovery.processes import newest, until
+from tests.moves.test_moving import kill_a_worker
+from tests.recovery.end_to_end.helpers import reach, start, stop
+from tests.recovery.processes import is_mid_run, newest, until
 
 
 def random_edges(chance, nodes, count, name=int):
@@ -75,3 +78,32 @@ def test_workers_are_killed_in_mid_loop(tmp_path, monkeypatch, mode):
     assert result.restarts >= 1
     assert int(Path("died").read_text()) > 1
     assert by_node(result["ranks"][0]) == expected("ranks", edges, [], None)
+
+
+def test_every_algorithm_survives_a_kill_and_resumes_on_more_workers(tmp_path, monkeypatch):
+    class SlowPregel(pregel.Pregel):
+        def on_notify(self, when):
+            if Path("brake").exists() and 2 <= when.counters[-1] < 99:
+                Path(f"{type(self.program).__name__}.looping").touch()
+                time.sleep(0.1)
+            super().on_notify(when)
+
+    monkeypatch.chdir(tmp_path)
+    edges = [(n, n + 1, 0.5) for n in range(20)] + [(9, 3, 1.0)]
+    inputs = {"edges": [edges], "vertices": [[99]]}
+    with monkeypatch.context() as patch:
+        patch.setattr(pregel, "Pregel", SlowPregel)
+        flow = flow_of(ALGORITHMS, 0)
+    outputs = {name: f"{name}.jsonl" for name in ALGORITHMS}
+    Path("brake").touch()
+    with start(flow, inputs, outputs=outputs, workers=2) as job:
+        reach(job, lambda: len(list(tmp_path.glob("*.looping"))) == len(ALGORITHMS))
+        kill_a_worker(job)
+        assert stop(job).restarts == 1
+    assert is_mid_run(newest())
+    Path("brake").unlink()
+    with start(flow, inputs, outputs=outputs, workers=3):
+        pass
+    for name, path in outputs.items():
+        rows = list(map(json.loads, Path(path).read_text().splitlines()))
+        assert by_node(rows) == expected(name, edges, [99], 0)

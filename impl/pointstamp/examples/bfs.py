@@ -9,7 +9,7 @@ def build(
 ) -> ps.Dataflow:
     """With `vertices`, an input of that name lists the nodes that are on no edge."""
     flow = ps.Dataflow()
-    sample = [[(1, 2), (2, 3), (4, 1)], [(1, 5 if ids == "int" else "b")]]
+    sample = [[("1", "2"), ("2", "3"), ("4", "1")], [("1", "5" if ids == "int" else "b")]]
     graph = Graph.from_inputs(flow, ids=ids, vertices=vertices, directed=directed, sample=sample)
     graph.breadth_first(source, name="bfs").output("distances")
     return flow
