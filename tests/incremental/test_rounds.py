@@ -60,3 +60,21 @@ def test_the_changes_that_precede_a_time_add_up_to_the_result_there(form, progra
         found = simulate(observed(program), {"in": list(epochs.values())}, seed=seed)["out"]
     for time in product(range(EPOCHS), range(ROUNDS), range(ROUNDS)):
         assert as_of(found, *time) == evaluate(program, [as_of(epochs, *time)], None), time
+
+
+UNSETTLED = {
+    "the winner goes in a later round": [[(0, 1, +1), (2, 1, -1)], [(1, 3, +1)]],
+    "a visit is booked": [[(0, 1, +1), (0, 5, +1), (2, 5, -1)], [(0, 1, -1), (2, 9, +1)]],
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+@pytest.mark.parametrize("case", UNSETTLED)
+def test_a_change_that_loses_to_a_minimum_is_not_passed_over_while_that_may_move(form, case):
+    epochs = {
+        epoch: [((0, round_), (0, value, diff)) for round_, value, diff in changes]
+        for epoch, changes in enumerate(UNSETTLED[case])
+    }
+    with in_form(form):
+        found = simulate(observed(("min", 0)), {"in": list(epochs.values())})["out"]
+    assert as_of(found, 1, 0, 2) == evaluate(("min", 0), [as_of(epochs, 1, 0, 2)], None)

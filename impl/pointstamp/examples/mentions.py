@@ -35,7 +35,8 @@ def tokens_in(user: str | None, text: str | None) -> list[tuple[str, str, str]]:
     """An empty hashtag is among them, so that a component without others still has an answer."""
     if not (author := account(user)):
         raise ps.InputError(f"input 'tweets': the tweet {text!r} has no user")
-    return [(author, *token) for token in [("#", ""), *_TOKEN.findall(folded(text or ""))]]
+    found = _TOKEN.findall(folded(text or ""))
+    return [(author, sign, word) for sign, word in [("#", ""), *found]]
 
 
 def as_standing(lot: str, tag: str, count: int) -> tuple[str, tuple[int, str]]:
