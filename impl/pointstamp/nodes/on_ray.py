@@ -2,6 +2,7 @@
 
 import logging
 import socket
+import sys
 import threading
 from collections.abc import Collection
 from contextlib import suppress
@@ -47,6 +48,7 @@ class RayManager:
                 _check_same_cluster(self._options)
             else:
                 _knock(self._options)
+                _keep_ray_off_standard_output()
                 _join(self._options.ray)
 
     def reserve(self, workers: int, avoiding: Collection[Node], seconds: float) -> list[Node]:
@@ -136,6 +138,13 @@ def _knock(options: ClusterOptions) -> None:
         except OSError as error:
             cause = error.strerror or error
             raise InputError(f"no Ray cluster can be reached at {options.ray}: {cause}") from None
+
+
+def _keep_ray_off_standard_output() -> None:
+    """Results go there. Ray would add its news of dead nodes, and has no option against that."""
+    driver: Any = sys.modules.get("ray._private.worker")
+    if show := getattr(driver, "print_worker_logs", None):
+        driver.print_worker_logs = lambda lines, file, *rest: show(lines, sys.stderr, *rest)
 
 
 def _join(address: str) -> None:
