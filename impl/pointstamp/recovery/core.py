@@ -163,11 +163,4 @@ class RecoverableCore(WorkerCore):
         for (edge, _), (stamp, _) in self.messages.items():
             name, port = self.plan.edges[edge].target
             yield stamp, self._locations.inputs[name][port]
-        held = [(name, self.start_time(name)) for name in self.unstarted]
-        held += [(name, Time(e)) for name, e in self.input_epochs.items() if e is not None]
-        for name, requests in self._requests.items():
-            held += [(name, time) for _, time in requests.pending() if time is not None]
-        for name, time in held:
-            yield from (
-                ((time.epoch, time.counters), port) for port in self._locations.outputs[name]
-            )
+        yield from (point for point, _ in self.capabilities())

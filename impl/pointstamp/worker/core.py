@@ -74,8 +74,8 @@ class WorkerCore:
     def start_time(self, stage: str) -> Time:
         return Time(self.start_epoch, (0,) * self.plan.stages[stage].depth)
 
-    def first_capabilities(self) -> Changes:
-        """What this worker holds, if it has taken no step since it was made or restored."""
+    def capabilities(self) -> Changes:
+        """What this worker holds. Each of its `starts` counts as not yet taken."""
         held = [(start.stage, self.start_time(start.stage)) for start in self.starts()]
         held += [(name, Time(e)) for name, e in self.input_epochs.items() if e is not None]
         for name, requests in self._requests.items():

@@ -28,7 +28,7 @@ class Switchboard:
         self._accumulator = Accumulator(core.view)
 
     def start(self) -> None:
-        holding = Holding(self._core.worker, self._core.first_capabilities())
+        holding = Holding(self._core.worker, self._core.capabilities())
         if self._is_leader:
             self.hear(holding)
         else:
