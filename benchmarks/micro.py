@@ -27,7 +27,7 @@ import pointstamp as ps
 
 PEER = Path(__file__).parent / "timely"
 WORKERS = 2
-ROWS_PER_BATCH = 65_536
+ROWS_PER_BATCH = 131_072
 # A linear congruential step. Merely to add 1 would make a pattern of the workers' turns.
 MULTIPLIER, MODULUS = 6_364_136_223_846_793_005, 2**64
 PEER_BUFFERS = {"timely": "exchange", "timely, large": "exchange-large"}

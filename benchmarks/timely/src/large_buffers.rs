@@ -2,7 +2,7 @@
 
 use timely::container::{ContainerBuilder, LengthPreservingContainerBuilder, PushInto};
 
-pub const CAPACITY: usize = 65_536;
+pub const CAPACITY: usize = 131_072;
 
 #[derive(Default)]
 pub struct LargeBuffers {

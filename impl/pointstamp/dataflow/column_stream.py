@@ -87,7 +87,7 @@ class ColumnStream(BaseStream):
             "map_batches", name, lambda batch: column_steps.as_record_batch(function(batch))
         )
 
-    def rebatch(self, rows: int = 65_536, *, name: str | None = None) -> "ColumnStream":
+    def rebatch(self, rows: int = 131_072, *, name: str | None = None) -> "ColumnStream":
         """The same rows, with small batches of one time joined until they have so many."""
         if not isinstance(rows, int) or rows < 1:
             raise FlowError(f"rows must be a whole number above 0, not {rows!r}")
