@@ -8,7 +8,7 @@ import psutil
 import pytest
 
 from pointstamp.errors import FencedError, InputError, JobError
-from pointstamp.io.s3 import uploading
+from pointstamp.io.s3 import client, uploading
 from pointstamp.recovery.ledger import Ledger
 from pointstamp.recovery.manifest import Manifest
 from pointstamp.recovery.store import store_at
@@ -84,7 +84,7 @@ def test_a_store_is_pickled_without_credentials(store):
         faults.hang_up,
         faults.refuse(409, "ConditionalRequestConflict"),
         faults.refuse(503, "SlowDown"),
-        faults.refuse(500, "InternalError"),
+        *(faults.refuse(status, "Passing") for status in (408, 429, 500, 502, 504)),
         faults.refuse(400, "RequestTimeout"),
         faults.refuse(412, "PreconditionFailed"),  # On account of an object that has since gone.
     ],
@@ -96,6 +96,22 @@ def test_a_repeated_put_tells_its_own_empty_claim_from_a_rivals(store, place, pr
     proxy.inject(fault, "PUT", "theirs", times=1)
     assert not store.put_if_absent("theirs", [])
     assert proxy.faults_made == 3
+
+
+def test_a_put_whose_answer_never_comes_is_repeated(place, proxy, monkeypatch):
+    monkeypatch.setattr(client, "_SILENCE_SECONDS", 1)
+    monkeypatch.setenv("AWS_SDK_UA_APP_ID", "impatient")  # So that a new client is built.
+    store, has_ended = store_at(place.url()), threading.Event()
+    store.list()
+
+    def fall_silent(request, forward):
+        forward(request)
+        has_ended.wait(100)
+
+    proxy.inject(fall_silent, "PUT", times=1)
+    assert store.put_if_absent("a", [])
+    assert len(proxy.seen("PUT")) > 1
+    has_ended.set()
 
 
 def test_a_download_that_is_cut_short_is_repeated(store, proxy):

@@ -1,9 +1,8 @@
 """Writes an output without checkpoints. Its bytes wait in a local file that has no name."""
 
 import tempfile
-from collections.abc import Callable
 from contextlib import suppress
-from typing import IO, Any
+from typing import IO
 
 from pointstamp.errors import InputError
 from pointstamp.io.s3.connection import at_start
@@ -11,24 +10,23 @@ from pointstamp.io.s3.content import Content, of_file
 from pointstamp.io.s3.destination import Destination
 from pointstamp.io.s3.uploading import check_writable, put_over
 from pointstamp.io.sink import Sink, SinkContext
+from pointstamp.io.writing.file_by_file import FileByFileSink
 from pointstamp.io.writing.file_sinks import file_sink
 from pointstamp.io.writing.targets import Target, reported
-from pointstamp_spec.vertex import Batch
 
 
-class PlainS3Sink(Sink):
+class PlainS3Sink(FileByFileSink):
     """Like a local output, it replaces an old one, but only when it has something to show."""
 
     def __init__(self, destination: Destination) -> None:
         self._destination = destination
         self._local_name = f"the temporary file for {destination.name}"
-        self._current: Sink | None = None
-        self._epoch = self._start = 0
+        self._start = 0
         self._unpublished: dict[str, Content] = {}
         self._stale: set[str] = set()
 
     def open(self, context: SinkContext) -> None:
-        destination, self._context = self._destination, context
+        destination = self._destination
         with at_start():
             check_writable(destination.bucket, destination.key(0))
             if destination.has_parts:
@@ -37,18 +35,7 @@ class PlainS3Sink(Sink):
         self._holds_back = context.bounded and bool(self._stale)
         with reported(self._local_name, InputError):
             self._file = tempfile.TemporaryFile()  # noqa: SIM115
-        self._encoder = self._current_file().encoder()
-
-    @property
-    def _begins_afresh(self) -> bool:
-        return True
-
-    def encoder(self) -> Callable[[Batch], Any]:
-        return self._encoder
-
-    def write(self, epoch: int, records: Any) -> None:
-        self._epoch = epoch
-        self._current_file().write(epoch, records)
+        super().open(context)
 
     def complete(self, epoch: int) -> None:
         if self._destination.has_parts:
@@ -56,31 +43,18 @@ class PlainS3Sink(Sink):
             if not self._holds_back:
                 self._publish()
 
-    def close(self) -> None:
-        try:
-            if self._current is not None:
-                self._finish_file()
-            self._publish()
-        finally:
-            self.abort()
-
     def abort(self) -> None:
-        if self._current is not None:
-            self._current.abort()
+        super().abort()
         with suppress(OSError):
             self._file.close()
 
-    def _current_file(self) -> Sink:
-        if self._current is None:
-            self._start = self._file.tell()
-            target = _Appending(self._destination.name, self._local_name, self._file)
-            self._current = file_sink(target, self._destination.format)
-            self._current.open(self._context)
-        return self._current
+    def _new_file(self) -> Sink:
+        self._start = self._file.tell()
+        target = _Appending(self._destination.name, self._local_name, self._file)
+        return file_sink(target, self._destination.format)
 
     def _finish_file(self) -> None:
-        self._current_file().close()
-        self._current = None
+        super()._finish_file()
         with reported(self._local_name):
             self._unpublished[self._destination.key(self._epoch)] = of_file(self._file, self._start)
 
