@@ -146,6 +146,19 @@ def test_frames_of_every_size_arrive_whole_and_in_order(pair, tls):
     receiver.close()
 
 
+@pytest.mark.parametrize("tls", [False, True])
+def test_what_is_sent_to_an_end_that_has_gone_is_dropped(pair, tls):
+    credentials = with_tls() if tls else PLAIN
+    sender, receiver = linked(pair, credentials, credentials)
+    receiver.close()
+    for _ in range(20):
+        sender.send(("data",), bytes(100_000))
+        sender.flush()
+    assert sender.receive() == []
+    assert sender.is_closed
+    sender.close()
+
+
 def test_tls_hides_the_records(pair):
     credentials = with_tls()
     sender, receiver = linked(pair, credentials, credentials)

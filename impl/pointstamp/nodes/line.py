@@ -50,13 +50,16 @@ class Line:
             self._waiter.wake()
 
     def _serve(self) -> None:
-        ending = self._listen()
-        with self._lock:
-            self._has_ended.set()
-            self._link.close()
-            self._waiter.close()
-        if not self._is_closing:
-            self._hear(ending)
+        ending: Header = BROKEN
+        try:
+            ending = self._listen()
+        finally:
+            with self._lock:
+                self._has_ended.set()
+                self._link.close()
+                self._waiter.close()
+            if not self._is_closing:
+                self._hear(ending)
 
     def _listen(self) -> Header:
         silence, looked_at, beats_at = 0.0, monotonic(), 0.0

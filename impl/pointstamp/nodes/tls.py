@@ -59,10 +59,11 @@ class TlsConnection:
 
     def send(self, data: bytearray, /) -> int:
         sent = 0
-        with memoryview(data) as view:
-            while sent < len(view):
+        while sent < len(data):
+            # A view that an error's traceback kept alive would forbid resizing the data.
+            with memoryview(data) as whole, whole[sent:] as rest:
                 try:
-                    sent += self._socket.send(view[sent:])
+                    sent += self._socket.send(rest)
                 except (ssl.SSLWantReadError, ssl.SSLWantWriteError):
                     break
         return sent
