@@ -12,6 +12,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cache
 from itertools import islice
+from random import Random
 from types import CodeType, FrameType
 
 import exercises
@@ -119,7 +120,8 @@ PERFORMED_BY = {
 }
 """A crash, or a loss on a channel, is no code's doing."""
 
-_KINDS_OF_DRILL = 4
+# None of these has event time, whose operators would claim the worker's mutants.
+_DRILLS = "moving-life", "life", "editing", "store"
 """The first few are those that use checkpoints most."""
 
 
@@ -198,8 +200,10 @@ def _exercise_the_runtime() -> None:
     moves = [each for each in running_example.schedules()["recovery"] if type(each) is not Start]
     bench.run(Setting(), no_preference, lock_step=False)
     bench.run(Setting(checkpoints="log"), Following(moves), lock_step=False)
-    for _, trials, _ in drilling.streams([bench], is_suite=True, seed=0)[:_KINDS_OF_DRILL]:
-        list(islice(trials, 2))
+    for name, builds, _ in drilling.BUNDLED:
+        if name in _DRILLS:
+            own = [Bench(drilling.scenario_of(build, 2), conditions) for build in builds]
+            list(islice(drilling.trials(name, own, Random(f"0 {name}")), 2))
     exercises.deliver_a_production()
     exercises.cross_nodes()
 

@@ -43,7 +43,12 @@ WORKLOADS = {
         flags=["--tls"],
     ),
     "incremental": Workload(
-        ["incremental-components"],
+        [
+            "incremental-components",
+            "--param=diffs=false",
+            "--param=window=6",
+            "--param=epochs=true",
+        ],
         *("edges", "labels", "src,dst", edge),
         flags=["--checkpoint-mode=log"],
     ),

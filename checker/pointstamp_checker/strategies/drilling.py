@@ -28,7 +28,7 @@ SOURCES = {
 }
 
 # Each drill of the bundled suite, with its flows and its share of the steps.
-_BUNDLED: list[tuple[str, Sequence[Callable[[], Dataflow]], int]] = [
+BUNDLED: list[tuple[str, Sequence[Callable[[], Dataflow]], int]] = [
     ("moving-life", lasting.MOVABLE, 36),
     ("life", lasting.IMMOVABLE, 24),
     ("uneven-life", [timed.rising], 16),
@@ -57,7 +57,7 @@ def streams(benches: Sequence[Bench], is_suite: bool, seed: int) -> list[Stream]
         return []
     conditions, workers = benches[0].conditions, benches[0].scenario.workers
     found: list[Stream] = []
-    for name, builds, share in _BUNDLED if is_suite else ():
+    for name, builds, share in BUNDLED if is_suite else ():
         if _is_wanted(name, conditions):
             own = [Bench(scenario_of(build, workers), conditions) for build in builds]
             found.append((None, trials(name, own, Random(f"{seed} {name}")), share))
