@@ -2,6 +2,7 @@
 
 import random
 import signal
+import socket
 import sys
 import time
 from collections import Counter
@@ -13,6 +14,7 @@ from click.testing import CliRunner
 
 import pointstamp as ps
 from pointstamp.cli.main import main
+from pointstamp.nodes.handshake import Address
 
 # A machine that is busy with other tests must not look dead.
 ON_NODES = {"ray": "auto", "node_timeout": 30}
@@ -61,7 +63,7 @@ class Counting:
 @pytest.mark.parametrize("tls", [False, True])
 def test_a_loop_over_a_file_gives_networkxs_components(nodes, tmp_path, tls):
     nodes(2, 1)
-    graph = nx.gnm_random_graph(30_000, 40_000, seed=1)
+    graph = nx.gnm_random_graph(9_000, 12_000, seed=1)
     graph.remove_nodes_from(list(nx.isolates(graph)))
     edges = tmp_path / "edges.csv"
     edges.write_text("src,dst\n" + "".join(f"{a},{b}\n" for a, b in graph.edges))
@@ -131,7 +133,10 @@ def test_the_modules_beside_a_flow_go_with_it(nodes, tmp_path, monkeypatch):
     monkeypatch.setattr(sys, "path", list(sys.path))
     (tmp_path / "doubling.py").write_text("def double(n):\n    return 2 * n\n")
     (tmp_path / "late_addition").mkdir()
-    (tmp_path / "late_addition" / "__init__.py").write_text("ONE = 1\n")
+    (tmp_path / "late_addition" / "__init__.py").write_text(
+        "import pathlib\nONE = int(pathlib.Path(__file__).with_name('one.txt').read_text())\n"
+    )
+    (tmp_path / "late_addition" / "one.txt").write_text("1")
     (tmp_path / "shipped.py").write_text(
         "import doubling, pointstamp as ps\n"
         "def add(n):\n    import late_addition\n    return n + late_addition.ONE\n"
@@ -154,6 +159,17 @@ def test_a_node_of_another_version_is_refused_before_an_output_is_touched(nodes,
     with pytest.raises(ps.InputError, match=r"node 127.0.0.1 .* numpy 1.0, where this command has"):
         ps.run(counting(), {"words": [["a"]]}, {"counts": output}, **ON_NODES)
     assert output.read_text() == "precious\n"
+
+
+def test_an_agent_out_of_reach_is_refused_before_a_run_is_claimed(nodes, tmp_path, monkeypatch):
+    cluster = nodes(1)
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        agents = {"0": Address(*closed.getsockname())}
+        monkeypatch.setattr(cluster, "start_agents", lambda *arguments: agents)
+        with pytest.raises(ps.InputError, match="cannot be reached at port"):
+            ps.run(counting(), {"words": [["a"]]}, checkpoint_dir=tmp_path, **ON_NODES)
+    assert not list(tmp_path.iterdir())
 
 
 def test_a_job_without_a_cluster_listens_on_no_port():

@@ -15,7 +15,7 @@ from pointstamp.nodes.handshake import Address
 from pointstamp.nodes.listener import Listener
 from pointstamp.nodes.needs import Needs
 from pointstamp.nodes.shift import Shift
-from pointstamp.nodes.tcp_link import TcpLink
+from pointstamp.nodes.tcp_link import TcpLink, break_unless_acknowledged
 from pointstamp.nodes.versions import check_versions
 
 
@@ -29,6 +29,7 @@ class Commission:
     folder: str
     """The job's working directory."""
     lease: float
+    """For how many seconds workers go on while the supervisor's machine is out of reach."""
 
 
 class Agent:
@@ -64,8 +65,9 @@ class Agent:
             raise InputError(f"it cannot listen on {host}: {error.strerror}") from None
 
     def _begin_shift(self, run: int, connection: socket.socket) -> None:
-        credentials, lease = self._commission.credentials, self._commission.lease
+        credentials = self._commission.credentials
         try:
+            break_unless_acknowledged(connection, self._commission.lease)
             link = TcpLink(connection, credentials, is_caller=False)
         except OSError:
             connection.close()
@@ -75,6 +77,6 @@ class Agent:
             if earlier and earlier[0] >= run:
                 link.close()
                 return
-            self._shift = run, Shift(run, link, lease, credentials, self._listener)
+            self._shift = run, Shift(run, link, credentials, self._listener)
         if earlier:
             earlier[1].end()

@@ -86,6 +86,11 @@ class Fleet(Site):
         self._reserve(self._options.ray_wait)
         for complaint in self._start_agents():
             raise InputError(complaint)
+        links, complaints = self._call_all(list(self._agents))
+        for link in links:
+            link.close()
+        for complaint in complaints.values():
+            raise InputError(f"{complaint}. A job needs TCP between its nodes, on any port")
 
     def start(
         self, main: Main, workers: int, patience: Patience | None, trace: TraceRecorder | None
@@ -115,19 +120,13 @@ class Fleet(Site):
                 self._replace_lost()
             if not self._is_staffed:
                 continue
-            self._runs += 1
             nodes = list(dict.fromkeys(self._placement))
-            with ThreadPoolExecutor(len(nodes)) as pool:
-                calls = dict(zip(nodes, pool.map(self._call, nodes), strict=True))
-            links = [link for link in calls.values() if isinstance(link, TcpLink)]
-            if len(links) == len(nodes):
+            links, complaints = self._call_all(nodes)
+            if not complaints:
                 return nodes, links
             for link in links:
                 link.close()
-            complaints = {node: call for node, call in calls.items() if isinstance(call, str)}
             for node, complaint in complaints.items():
-                if self._runs == 1:
-                    raise InputError(f"{complaint}. A job needs TCP between its nodes, on any port")
                 _LOGGER.warning("%s", complaint)
                 self._suspect(node)
         raise WorkerLostError("one node after another has failed")
@@ -135,6 +134,14 @@ class Fleet(Site):
     @property
     def _is_staffed(self) -> bool:
         return self._agents.keys() >= set(self._placement)
+
+    def _call_all(self, nodes: list[Node]) -> tuple[list[TcpLink], dict[Node, str]]:
+        """Begin a run. Returns the links to the agents that answer, and why the others do not."""
+        self._runs += 1
+        with ThreadPoolExecutor(len(nodes)) as pool:
+            calls = dict(zip(nodes, pool.map(self._call, nodes), strict=True))
+        links = [call for call in calls.values() if isinstance(call, TcpLink)]
+        return links, {node: call for node, call in calls.items() if isinstance(call, str)}
 
     def _call(self, node: Node) -> TcpLink | str:
         address, credentials = self._agents[node], self._credentials

@@ -1,5 +1,6 @@
 """One run on one node: the agent starts its workers, reports on them, and ends them."""
 
+import math
 import socket
 import threading
 from collections.abc import Callable, Iterator
@@ -27,19 +28,20 @@ class UnreachableError(Exception):
 
 
 class Shift:
-    """If the supervisor is silent for `lease` seconds, the workers are killed.
+    """When the link to the supervisor breaks, the workers are killed.
 
     That only frees the node. They can do no harm meanwhile: the next run has connections of its
     own, its objects have other names, and only the supervisor commits and publishes.
     """
 
     def __init__(
-        self, run: int, link: TcpLink, lease: float, credentials: Credentials, listener: Listener
+        self, run: int, link: TcpLink, credentials: Credentials, listener: Listener
     ) -> None:
         self._run = run
         self._credentials = credentials
         self._listener = listener
-        self._supervisor = Line(link, lease, self._obey)
+        # The supervisor shares its interpreter with the user's program, so its silence is no sign.
+        self._supervisor = Line(link, math.inf, self._obey)
         self._neighbours: list[Line] = []
         self._processes: Processes | None = None
         self._is_staffed = False
@@ -67,7 +69,7 @@ class Shift:
                 _in_background(self._report, timeout)
             case "end", patience:
                 self.end(patience)
-            case _ if message in (BROKEN, SILENT):
+            case _ if message == BROKEN:
                 self.end()
 
     def _work(self, processes: Processes) -> None:

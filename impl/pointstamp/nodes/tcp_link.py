@@ -54,6 +54,16 @@ class TcpLink(Link):
             self._note_end()
 
 
+def break_unless_acknowledged(connection: socket.socket, seconds: float) -> None:
+    """The other machine's kernel acknowledges, even while its process is busy or suspended.
+
+    Only Linux can be told how long to wait. Others give up after some minutes.
+    """
+    if hasattr(socket, "TCP_USER_TIMEOUT"):
+        milliseconds = min(int(1000 * seconds), 2**31 - 1)
+        connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, milliseconds)
+
+
 def hang_up(connection: socket.socket) -> None:
     """End every thread's wait on a connection, at both of its ends."""
     with suppress(OSError):
