@@ -67,12 +67,17 @@ def test_every_operator_moves_in_the_same_processes_and_the_trace_is_valid():
 
 def check_that_losses_show(lines):
     steps = list(map(json.loads, lines[:-1]))
-    moved = next(n for n, step in enumerate(steps) if step.get("action") == "move")
-    recoveries = [step for step in steps[moved:] if step["action"] == "recover"][:3]
-    lost = next(c for step in recoveries for c in step["claims"] if c["guarantee"])
+    # The first moves may come before any worker has been fed, and so find no request.
+    for moved in (n for n, step in enumerate(steps) if step.get("action") == "move"):
+        recoveries = [step for step in steps[moved:] if step["action"] == "recover"][:3]
+        if requests := [c for step in recoveries for c in step["claims"] if c["guarantee"]]:
+            break
+    lost = requests[0]
     for step in recoveries:
         step["claims"] = [claim for claim in step["claims"] if claim != lost]
-    Path("doctored.jsonl").write_text("".join(f"{json.dumps(step)}\n" for step in steps[:2000]))
+    Path("doctored.jsonl").write_text(
+        "".join(f"{json.dumps(step)}\n" for step in steps[: moved + 2000])
+    )
     assert "the move lost or invented requests" in validate("doctored.jsonl").reason
 
 

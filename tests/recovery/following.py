@@ -22,6 +22,7 @@ class Follower:
         self.state = MACHINE.initial()
         self.seen = Counter()
         self.contents = {}
+        self.carried = set()
         self.extent_of = extent_of
 
     def read(self, variable, *indices):
@@ -38,6 +39,10 @@ class Follower:
     def put_manifest(self, run, number, manifest):
         objects = frozenset(map(object_of, manifest.objects))
         extent = self.extent_of(manifest, self.contents)
+        # An object inside a manifest is put with it, and has no file to be deleted.
+        for carried in set(map(object_of, manifest.carried)) - self.carried:
+            self.take("upload", run, carried)
+            self.carried.add(carried)
         self.seen["put into a gap"] += number < self.read(fencing.newest)
         if self.read(fencing.starting, run):
             self.take("takeover", run)
@@ -57,7 +62,7 @@ class Follower:
             number for number in numbers if self.read(fencing.stored, number)
         ]
         objects = {object_of(name) for name in whole if name.startswith("object")}
-        assert objects == self.read(fencing.objects)
+        assert objects == self.read(fencing.objects) - self.carried
 
 
 class Witness:

@@ -1,6 +1,7 @@
 """What real supervisors do to a store and a file is a run of the rules of fencing."""
 
 from collections import Counter
+from itertools import cycle
 from pathlib import Path
 from random import Random
 
@@ -8,6 +9,7 @@ import pytest
 
 from pointstamp.recovery import pickling
 from pointstamp.recovery.ledger import Ledger
+from pointstamp.recovery.vault import Vault
 from pointstamp_checker.drills import disks
 from pointstamp_checker.drills.life import world
 from pointstamp_checker.drills.life.drill import MovingLifeDrill
@@ -75,8 +77,11 @@ def test_rival_ledgers_and_sinks_take_only_steps_of_the_rules():
 
 
 def test_jobs_that_are_restarted_rescaled_and_taken_over_do_too(monkeypatch):
-    lives = [(build, seed) for build in lasting.MOVABLE for seed in range(4)]
+    lives = list(zip(cycle(lasting.MOVABLE), range(20)))
     seen = sum((followed_life(*life, monkeypatch) for life in lives), Counter())
+    # Again with every object in a file of its own, as a large one is.
+    monkeypatch.setattr(Vault, "would_carry", lambda vault, chunks: False)
+    seen += sum((followed_life(*life, monkeypatch) for life in lives), Counter())
     assert {rule.name for rule in RULES} - set(seen) == {"write"}
     assert seen["overtaken upload"]
 
