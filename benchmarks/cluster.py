@@ -14,8 +14,9 @@ import inputs
 from tests.cluster.jobs import Command
 from tests.cluster.testbed import Testbed
 
-REPEATS = 5
-DEATHS = 5
+REPEATS = 3
+DEATHS = 3
+DEATH_CASES = {"resuming on the job's other nodes": 3, "resuming on a node that it had not used": 2}
 
 WINDOW = f"window --param=time=ts_ms --param=size=60000 --param=delay={inputs.DISORDER_MS}"
 JOBS = {
@@ -51,17 +52,16 @@ def compare_throughput(testbed: Testbed) -> None:
         print(f"{name:16}{local:>16.2f} s{shares}", flush=True)
 
 
-def seconds_to_resume(testbed: Testbed, folder: Path) -> float:
+def seconds_to_resume(testbed: Testbed, folder: Path, workers: int) -> float:
     """From a node's silent death until a line that was fed after it has been published."""
     folder.mkdir()
     output = folder / "counts.csv"
     arguments = "run wordcount --input=lines=- --output=counts=counts.csv --epoch-size=1"
-    arguments += " --checkpoint-dir=state --ray=auto --workers=3 --json"
+    arguments += f" --checkpoint-dir=state --ray=auto --workers={workers} --json"
     with Command(testbed, folder, *arguments.split()) as job:
         job.feed("before\n")
         job.until(lambda: output.exists() and "before" in output.read_text())
-        victim = testbed.hosts["west"]
-        assert testbed.workers_on(victim)
+        victim = next(filter(testbed.workers_on, [testbed.hosts["west"], testbed.hosts["east"]]))
         began = time.monotonic()
         victim.power_off()
         job.feed("after\n")
@@ -76,11 +76,13 @@ def main() -> None:
         inputs.write_all(testbed.shared, shrink=1)
         testbed.start_ray()
         compare_throughput(testbed)
-        times = []
-        for death in range(DEATHS):
-            testbed.mend()
-            times.append(seconds_to_resume(testbed, testbed.shared / f"death-{death}"))
-        print(f"output resumes in {statistics.median(times):.1f} s, at worst {max(times):.1f} s")
+        for case, workers in DEATH_CASES.items():
+            times = []
+            for death in range(DEATHS):
+                testbed.mend()
+                folder = testbed.shared / f"death-{workers}-{death}"
+                times.append(seconds_to_resume(testbed, folder, workers))
+            print(f"{case}: {statistics.median(times):.1f} s, at worst {max(times):.1f} s")
 
 
 if __name__ == "__main__":

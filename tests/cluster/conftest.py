@@ -16,8 +16,6 @@ def started():
         storage = testbed.hosts["storage"]
         with Server(PROGRAM, storage.address, storage.prefix) as server:
             testbed.variables |= server.environment
-            # Ray would let the tests' own processes keep its agents from the processor.
-            testbed.variables["RAY_worker_niceness"] = "0"
             testbed.s3_port = server.port
             testbed.start_ray()
             yield testbed

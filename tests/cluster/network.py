@@ -67,6 +67,9 @@ class Host:
         rules = (f"tcp dport {own} tcp sport {far} reject with tcp reset;" for own, far in ports)
         self._filter(incoming=" ".join(rules), outgoing="")
 
+    def refuse_all(self):
+        self._filter(incoming='iifname "eth0" meta l4proto tcp reject with tcp reset;', outgoing="")
+
     def heal(self):
         self.run("nft", "flush", "ruleset")
 

@@ -114,11 +114,11 @@ def test_resets_an_s3_outage_a_partition_and_a_dead_node_change_nothing(testbed,
         east.heal()
         feed_and_see_output()
 
-        storage.cut_off()
+        storage.refuse_all()
         time.sleep(0.5)
         before = written()
         job.feed(next(stages))
-        time.sleep(2)
+        job.until(lambda: "trying again" in job.errors)
         assert written() == before
         storage.heal()
         job.until(lambda: written() > before)

@@ -29,6 +29,15 @@ def test_an_unreachable_cluster(testbed, folder, host, cause):
     assert f"no Ray cluster can be reached at {address}: {cause}" in message
 
 
+def test_a_command_on_a_machine_that_is_no_node(testbed, folder):
+    (folder / "lines.txt").write_text("a\n")
+    outsider = testbed.hosts["storage"]
+    command = "pointstamp", "run", "wordcount", "--input=lines=lines.txt", "--ray", testbed.address
+    ended = outsider.run(*command, cwd=folder, env=testbed.environment(outsider), check=False)
+    assert ended.returncode == 2, ended.stderr
+    assert "this machine is not one of its nodes" in ended.stderr
+
+
 def test_too_few_cpus(testbed, folder):
     message = refusal(testbed, folder, "--ray=auto", "--workers=20", "--ray-wait=1")
     assert "20 workers need a CPU each, and the cluster has" in message

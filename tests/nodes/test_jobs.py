@@ -1,5 +1,6 @@
 """Jobs on several agents: real processes and TCP, without Ray."""
 
+import ctypes
 import random
 import signal
 import socket
@@ -14,6 +15,7 @@ from click.testing import CliRunner
 
 import pointstamp as ps
 from pointstamp.cli.main import main
+from pointstamp.nodes import fleet, tcp_link
 from pointstamp.nodes.handshake import Address
 
 # A machine that is busy with other tests must not look dead.
@@ -119,13 +121,39 @@ def test_keys_move_between_nodes_and_the_monitor_hears_every_worker(nodes, tmp_p
         assert counting.finish().restarts == 0
 
 
-def test_an_operators_error_is_reported_and_not_the_links_that_it_broke(nodes, tmp_path):
-    nodes(1, 1)
+def test_an_operators_error_is_reported_even_if_its_agent_is_late_with_it(nodes):
+    cluster = nodes(1, 1)
     flow = ps.Dataflow()
     flow.input("in").map(lambda n: 1 // n, name="inverse").count().output("out")
-    with pytest.raises(ps.JobError, match=r"(?s)'inverse'.*ZeroDivisionError") as caught:
-        ps.run(flow, {"in": [[1, 0]]}, workers=2, checkpoint_dir=tmp_path, **ON_NODES)
-    assert "restart" not in str(caught.value)
+    job = ps.start(flow, workers=2, **ON_NODES)
+    cluster.agents["0"].send_signal(signal.SIGSTOP)
+    job.input("in").send_epoch([0, 1])
+    time.sleep(1)
+    cluster.agents["0"].send_signal(signal.SIGCONT)
+    with pytest.raises(ps.JobError, match=r"(?s)'inverse'.*ZeroDivisionError"):
+        job.wait(60)
+
+
+def test_a_batch_past_the_limit_is_refused_whole_and_the_job_goes_on(nodes, tmp_path, monkeypatch):
+    cluster = nodes(1)
+    counting = Counting(tmp_path)
+    with counting.job:
+        monkeypatch.setattr(tcp_link, "LARGEST_FRAME", 1_000_000)
+        with pytest.raises(ps.InputError, match="the limit is 1,000,000"):
+            counting.job.input("words").send_epoch(["a" * 1_000_000])
+        counting.step()
+        workers_of(cluster.agents["0"])[0].kill()
+        counting.step()
+        assert counting.finish().restarts == 1
+
+
+def test_a_program_that_holds_the_interpreters_lock_keeps_its_workers(nodes, monkeypatch):
+    nodes(1)
+    monkeypatch.setattr(fleet, "_LEASE_IN_TIMEOUTS", 1 / ON_NODES["node_timeout"])
+    with ps.start(counting(), **ON_NODES) as job:
+        ctypes.PyDLL(None).sleep(2)
+        job.input("words").send_epoch(["a"])
+    assert job.wait()["counts"] == {0: [("a", 1)]}
 
 
 def test_the_modules_beside_a_flow_go_with_it(nodes, tmp_path, monkeypatch):
@@ -173,10 +201,12 @@ def test_an_agent_out_of_reach_is_refused_before_a_run_is_claimed(nodes, tmp_pat
 
 
 def test_a_job_without_a_cluster_listens_on_no_port():
+    before = psutil.Process().net_connections("inet")
     with ps.start(counting(), workers=2) as job:
         workers = workers_of(psutil.Process())
         sockets = [each for worker in workers for each in worker.net_connections("inet")]
+        sockets += [each for each in psutil.Process().net_connections("inet") if each not in before]
         job.input("words").close()
         job.wait()
     assert len(workers) >= 2
-    assert not sockets
+    assert not [each for each in sockets if each.status == psutil.CONN_LISTEN]

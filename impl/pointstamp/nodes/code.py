@@ -23,6 +23,14 @@ MOST_FILES = 10_000
 Files = Mapping[str, Path]
 """Those of one module or package, by their paths from the folder that is on ``sys.path``."""
 
+_OURS = {
+    "pointstamp",
+    "pointstamp_spec",
+    "pointstamp_model",
+    "pointstamp_checker",
+    "pointstamp_proofs",
+}
+
 _unpacked: list[tempfile.TemporaryDirectory[str]] = []
 
 
@@ -40,7 +48,7 @@ class Code:
         for name, module in list(sys.modules.items()):
             if name == "__main__" or name.startswith("_flow_"):
                 beside |= _modules_beside(module)
-            elif "." not in name and name.partition("_")[0] != "pointstamp":
+            elif "." not in name and name not in _OURS:
                 imported[name] = _files_of(name, module)
         unused = [files for name, files in beside.items() if not imported.get(name)]
         return cls(_zipped(imported.values()), _zipped(unused))
@@ -48,9 +56,11 @@ class Code:
     def install(self) -> None:
         """Workers that this process spawns get its ``sys.path``."""
         for archive, place in (self.imported, 0), (self.beside, len(sys.path) + 1):
-            _unpacked.append(tempfile.TemporaryDirectory(prefix="pointstamp-code-"))
-            zipfile.ZipFile(io.BytesIO(archive)).extractall(_unpacked[-1].name)
-            sys.path.insert(place, _unpacked[-1].name)
+            zipped = zipfile.ZipFile(io.BytesIO(archive))
+            if zipped.namelist():
+                _unpacked.append(tempfile.TemporaryDirectory(prefix="pointstamp-code-"))
+                zipped.extractall(_unpacked[-1].name)
+                sys.path.insert(place, _unpacked[-1].name)
 
 
 def _files_of(name: str, module: ModuleType) -> Files:

@@ -18,9 +18,10 @@ from pointstamp.nodes.needs import Needs
 from pointstamp.nodes.options import ClusterOptions
 from pointstamp.nodes.orders import Orders
 from pointstamp.nodes.remote_workers import RemoteWorkers
-from pointstamp.nodes.tcp_link import TcpLink
+from pointstamp.nodes.tcp_link import TcpLink, check_frame_size
 from pointstamp.nodes.versions import own_versions
 from pointstamp.runtime.bootstrap import Main
+from pointstamp.runtime.codec import Frame
 from pointstamp.runtime.pulse import Patience
 from pointstamp.runtime.site import Site, Workers
 from pointstamp.tracing.recorder import TraceRecorder
@@ -109,6 +110,10 @@ class Fleet(Site):
         return RemoteWorkers(
             orders, links, self._credentials, log, lambda node: self._suspect(nodes[node])
         )
+
+    def check_frame(self, frame: Frame) -> None:
+        header, body = frame
+        check_frame_size(len(pickle.dumps(header, pickle.HIGHEST_PROTOCOL)) + len(body))
 
     def close(self) -> None:
         self._manager.close()

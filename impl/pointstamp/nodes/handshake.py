@@ -100,7 +100,7 @@ def _read(connection: socket.socket, length: int, deadline: float) -> bytes:
 
 def _tune(connection: socket.socket) -> None:
     connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    # Heartbeats travel on other connections, and would not show that a firewall forgot this one.
+    # Heartbeats travel on other connections, so a firewall would forget this one while it is idle.
     connection.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
     for name, value in ("TCP_KEEPIDLE", 10), ("TCP_KEEPINTVL", 5), ("TCP_KEEPCNT", 6):
         if hasattr(socket, name):

@@ -153,6 +153,8 @@ def _join(address: str) -> None:
 
     def join() -> None:
         try:
+            if address != "auto":
+                _check_that_a_node_is_here(address)
             ray.init(address, logging_level=logging.ERROR)
         except Exception as error:
             outcome.put(error)
@@ -165,10 +167,31 @@ def _join(address: str) -> None:
     except Empty:
         raise InputError(
             f"Ray at {address} did not let this process join within {_JOIN_SECONDS} s. Is that "
-            "the address of its head, and is this machine one of its nodes?"
+            "the address of its head?"
         ) from None
     if error:
         raise InputError(f"the Ray cluster at {address} cannot be joined: {error}")
+
+
+def _check_that_a_node_is_here(address: str) -> None:
+    """Anywhere else, `ray.init` aborts the process. No public call lists the nodes before it."""
+    try:
+        nodes = ray._raylet.GcsClient(address=address).get_all_node_info(_KNOCK_SECONDS)
+        hosts = {node.node_manager_address for node in nodes.values() if node.state == node.ALIVE}
+    except Exception:
+        return  # `ray.init` will say what is wrong.
+    if not any(map(_is_this_machine, hosts)):
+        raise InputError(
+            "this machine is not one of its nodes. Make it one with `ray start --address "
+            f"{address} --num-cpus 0`, or start the job with `ray job submit`"
+        )
+
+
+def _is_this_machine(host: str) -> bool:
+    with suppress(OSError), socket.socket(socket.AF_INET6 if ":" in host else socket.AF_INET) as s:
+        s.bind((host, 0))
+        return True
+    return False
 
 
 def _check_same_cluster(options: ClusterOptions) -> None:

@@ -107,7 +107,9 @@ class Shift:
         orders = self._orders
         self._meet_neighbours()
         for worker in orders.workers_on(self._node):
-            processes.spawn(worker, partial(live_on_node, orders, self._credentials, worker))
+            life = partial(live_on_node, orders, self._credentials, worker)
+            # Were its links to break first, the supervisor might never learn why it failed.
+            processes.spawn(worker, life, lingers=True)
         self._is_staffed = True
         with ExitStack() as stack:
             # Every call is made before any is waited for.

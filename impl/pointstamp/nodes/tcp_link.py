@@ -42,16 +42,20 @@ class TcpLink(Link):
         self._on_break()
 
     def _check_outgoing(self, size: int) -> None:
-        if size > LARGEST_FRAME:
-            raise JobError(
-                f"a batch of {size:,} bytes cannot go to another node, since the limit is "
-                f"{LARGEST_FRAME:,}. Send it as several"
-            )
+        check_frame_size(size)
 
     def _check_incoming(self, size: int) -> None:
         if size > LARGEST_FRAME and not self.is_closed:
             hang_up(self._plain)
             self._note_end()
+
+
+def check_frame_size(size: int) -> None:
+    if size > LARGEST_FRAME:
+        raise JobError(
+            f"a batch of {size:,} bytes cannot go to another node, since the limit is "
+            f"{LARGEST_FRAME:,}. Send it as several"
+        )
 
 
 def break_unless_acknowledged(connection: socket.socket, seconds: float) -> None:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from pointstamp.errors import LinkLostError, PointstampError
 
-# A worker that fails breaks its links, and their other ends may be heard from first.
+# A worker that dies breaks its links, and their other ends may be heard from first.
 _INQUIRY_SECONDS = 0.3
 
 

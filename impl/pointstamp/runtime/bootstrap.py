@@ -36,8 +36,15 @@ _KINDS = CheckpointError, InputError, LinkLostError
 
 
 def bootstrap(
-    life: Life, worker: int, parent: socket.socket, last_words: Any, questions: Any, beats: bool
+    life: Life,
+    worker: int,
+    parent: socket.socket,
+    last_words: Any,
+    questions: Any,
+    beats: bool,
+    lingers: bool,
 ) -> None:
+    """If it `lingers`, a worker that has failed keeps its links until its parent hangs up."""
     # Ctrl-C is for the parent to act on. SIG_IGN would also pass to programs that users start.
     signal.signal(signal.SIGINT, lambda number, frame: None)
     signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGINT])
@@ -56,11 +63,13 @@ def bootstrap(
     try:
         life(parent)
     except (Exception, SystemExit) as error:
-        if not isinstance(error, PointstampError):
-            error = failure(f"worker {worker}", error)
-        kind = next((kind for kind in _KINDS if isinstance(error, kind)), JobError)
+        cause = error if isinstance(error, PointstampError) else failure(f"worker {worker}", error)
+        kind = next((kind for kind in _KINDS if isinstance(cause, kind)), JobError)
         with suppress(BrokenPipeError):  # The parent's end may be what went wrong.
-            say(kind(str(error)))
+            say(kind(str(cause)))
+        if lingers:
+            with suppress(OSError):
+                parent.recv(1)
 
 
 def take_over_link(parent: socket.socket, worker: int, peer: int) -> Link:

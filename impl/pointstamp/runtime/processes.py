@@ -47,7 +47,7 @@ class Processes:
         self._reaping = threading.Lock()
         self._listening = threading.Lock()
 
-    def spawn(self, worker: int, life: Life) -> None:
+    def spawn(self, worker: int, life: Life, lingers: bool = False) -> None:
         ours, theirs = socket.socketpair()
         ours.settimeout(self._patience and START_SECONDS + self._patience.silence)
         self.sockets[worker] = ours
@@ -56,7 +56,7 @@ class Processes:
         questions = self.questions.add_worker(worker)
         process = multiprocess.get_context("spawn").Process(
             target=bootstrap,
-            args=(life, worker, theirs, writer, questions, self._patience is not None),
+            args=(life, worker, theirs, writer, questions, self._patience is not None, lingers),
             name=f"pointstamp-worker-{worker}",
             daemon=True,
         )

@@ -6,6 +6,7 @@ from pointstamp.errors import PointstampError
 from pointstamp.monitoring.questions import Respondents
 from pointstamp.runtime.bootstrap import Main
 from pointstamp.runtime.cluster import Cluster
+from pointstamp.runtime.codec import Frame
 from pointstamp.runtime.link import Link
 from pointstamp.runtime.pulse import Patience
 from pointstamp.tracing.recorder import TraceRecorder
@@ -40,6 +41,9 @@ class Site:
         self, main: Main, workers: int, patience: Patience | None, trace: TraceRecorder | None
     ) -> Workers:
         return Cluster(main, workers, patience, trace.open_logs() if trace else [])
+
+    def check_frame(self, frame: Frame) -> None:
+        """Raise `JobError` if a worker could not be sent it."""
 
     def close(self) -> None:
         pass

@@ -72,9 +72,11 @@ class Supervisor(Crew):
         return None
 
     def feed(self, name: str, feedings: dict[int, Feeding]) -> None:
-        """Send each worker its feeding. If one cannot be pickled, none is sent."""
+        """Send each worker its feeding. If one cannot be pickled or is too large, none is sent."""
         try:
             frames = {worker: _encode(name, feeding) for worker, feeding in feedings.items()}
+            for frame in frames.values():
+                self.site.check_frame(frame)
         except JobError as error:
             raise InputError(str(error)) from None
         with self._changed:
