@@ -7,11 +7,13 @@ from contextlib import suppress
 from pointstamp.errors import JobError
 from pointstamp.nodes.credentials import Credentials
 from pointstamp.nodes.tls import TlsConnection
+from pointstamp.runtime.codec import Frame
 from pointstamp.runtime.link import Connection, Link
 
 LARGEST_FRAME = 1 << 30
 
 _TLS_SECONDS = 60
+_MOST_READS = 64
 
 
 class TcpLink(Link):
@@ -32,6 +34,17 @@ class TcpLink(Link):
             authenticated.settimeout(_TLS_SECONDS)
             connection = TlsConnection(authenticated, credentials.identity, is_caller)
         super().__init__(connection)
+
+    def read(self) -> list[Frame]:
+        """A large frame is read for as long as it keeps coming, and not a piece in each turn."""
+        frames: list[Frame] = []
+        for _ in range(_MOST_READS):
+            before = len(self._unparsed)
+            frames += (whole := super().read())
+            has_got_further = whole or len(self._unparsed) > before
+            if self.is_closed or not (self._unparsed and has_got_further):
+                break
+        return frames
 
     def close(self) -> None:
         super().close()
