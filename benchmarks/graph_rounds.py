@@ -73,16 +73,19 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--nodes", type=int, default=10_000)
     parser.add_argument("--workers", type=int, default=2)
+    parser.add_argument("--repeats", type=int, default=5)
     options = parser.parse_args()
     path = list(pairwise(range(options.nodes)))
     quarters = (f"quarter {number + 1}" for number in range(QUARTERS))
     table = Table("median ms a round", *quarters, "last / first", f"at most {MOST_GROWTH}")
     for name, loop in ("vertex program", by_vertex_program), ("collections", by_collections):
         # The root is left out, since a collection meets it again in the second round.
-        times = 1000 * np.diff(loop(path, options.workers)[1:])
-        if len(times) != len(path) - 1 or times.min() <= 0:
+        runs = [loop(path, options.workers)[1:] for _ in range(options.repeats)]
+        times = 1000 * np.diff(runs)
+        if times.shape[1] != len(path) - 1 or times.min() <= 0:
             raise SystemExit(f"{name}: the nodes were not reached one after another")
-        medians = [np.median(quarter) for quarter in np.array_split(times, QUARTERS)]
+        # A slow spell of the machine can last a whole quarter, so each is taken over all runs.
+        medians = [np.median(quarter) for quarter in np.array_split(times, QUARTERS, axis=1)]
         growth = medians[-1] / medians[0]
         cells = [f"{each:.2f}" for each in (*medians, growth)]
         table.add_row(name, *cells, "yes" if growth <= MOST_GROWTH else "NO")

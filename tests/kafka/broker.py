@@ -18,6 +18,7 @@ from confluent_kafka.admin import (
     ConfigResource,
     NewPartitions,
     NewTopic,
+    OffsetSpec,
 )
 
 from tests.recovery.processes import until
@@ -166,6 +167,16 @@ class Topic:
 
         until(lambda: (topic := known()) and len(topic.partitions) == count)
         self.partitions = count
+        until(self._is_led)
+
+    def _is_led(self):
+        """A partition is listed before it takes writes, and a refused batch is overtaken."""
+        places = [TopicPartition(self.name, partition) for partition in range(self.partitions)]
+        try:
+            _await(self.broker.admin.list_offsets(dict.fromkeys(places, OffsetSpec.latest())))
+        except KafkaException:
+            return False
+        return True
 
     def limit_messages(self, size):
         admin, name = self.broker.admin, "max.message.bytes"

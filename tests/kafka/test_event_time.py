@@ -92,5 +92,6 @@ def test_a_partition_with_a_backlog_is_never_idle(broker):
     topic = broker.topic(partitions=4)
     for partition in range(4):
         topic.put(list(range(6000)), partition=partition)
+    assert all(int(message.value()) == message.offset() for message in topic.messages())
     result = ps.run(judging(idle_after=0.001), {"in": topic.url("bounded=true")})
     assert (result.records_by_output["kept"], result.records_by_output["late"]) == (24_000, 0)
