@@ -10,7 +10,6 @@ import numpy as np
 import pyarrow as pa
 
 import pointstamp as ps
-from pointstamp.io.reading import numbers as spellings
 from pointstamp.learning.newton import Floats
 
 SHARDS = 32
@@ -111,12 +110,11 @@ def _number(value: Any) -> float:
 
 def _respelt(values: list[Any], mark: str) -> list[Any]:
     """Text as a program would write it. Under a decimal comma, ``1.5`` is no number."""
-    texts = pa.array([each.strip() if isinstance(each, str) else "" for each in values])
-    plain = spellings.standard(texts, mark, is_whole=False).to_pylist()
-    fits = spellings.fits(texts, mark, is_whole=False).to_pylist()
+    texts = [each.strip() if isinstance(each, str) else "" for each in values]
+    numbers = ps.plain_numbers(pa.array(texts), mark).to_pylist()
     return [
-        text if is_number else None if "." in text else value
-        for value, text, is_number in zip(values, plain, fits, strict=True)
+        number or (None if "." in text else value)
+        for value, text, number in zip(values, texts, numbers, strict=True)
     ]
 
 

@@ -3,6 +3,8 @@
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from pointstamp.errors import InputError
+
 # Spaces of three widths, and apostrophes, group digits whatever the decimal mark is.
 _NEUTRAL = " \u00a0\u202f\u2009'\u2019"
 _OTHER = {".": ",", ",": "."}
@@ -28,6 +30,18 @@ def standard(text: pa.Array, mark: str, is_whole: bool) -> pa.Array:
     if is_whole:
         plain = pc.replace_substring_regex(plain, r"\.0+$", "")
     return pc.if_else(fits(text, mark, is_whole), plain, text)
+
+
+def plain_numbers(texts: pa.Array, decimal: str = ".") -> pa.Array:
+    """Numbers as people write them with this decimal mark, respelt for ``float``. Others are null.
+
+    >>> plain_numbers(pa.array(["1.234,5", "1.5", "none"]), decimal=",").to_pylist()
+    ['1234.5', None, None]
+    """
+    if decimal not in MARKS:
+        raise InputError(f"decimal must be '.' or ',', not {decimal!r}")
+    plain = standard(texts, decimal, is_whole=False)
+    return pc.if_else(fits(texts, decimal, is_whole=False), plain, None)
 
 
 def reads_two_ways(text: pa.Array) -> pa.Array:
