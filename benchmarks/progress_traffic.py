@@ -40,7 +40,7 @@ TURN = 2000
 NODES = {8: 2, 32: 4, 64: 8}
 """By the number of workers."""
 RECORDS_PER_WORKER = 200
-MODES = "direct", "summed", "held"
+MODES = "direct", "relayed", "summed", "held"
 
 
 class Job(NamedTuple):
@@ -80,6 +80,18 @@ class Hasty(Accumulator):
         return bool(self._sum)
 
 
+class Relay(Switchboard):
+    """Sends each announcement by itself, once to each other node."""
+
+    def announce(self, progress: Progress) -> None:
+        super().announce(progress)
+        self.end_turn()
+
+    def hear(self, envelope: Progress | Holding) -> None:
+        super().hear(envelope)
+        self.end_turn()
+
+
 class TimedCore(WorkerCore):
     spend: Callable[[float], None]
 
@@ -116,8 +128,9 @@ class Worker:
         self._peers = [peer for peer in range(len(cluster.nodes)) if peer != index]
         self._switchboard = None
         if mode != "direct":
-            self._switchboard = Switchboard(self.core, cluster.nodes, self._send)
-            if mode == "summed":
+            kind = Relay if mode == "relayed" else Switchboard
+            self._switchboard = kind(self.core, cluster.nodes, self._send)
+            if mode != "held":
                 self._switchboard._accumulator = Hasty(self.core.view)
 
     def start(self) -> None:

@@ -145,9 +145,11 @@ def test_an_outage_is_ridden_out_and_so_is_a_workers_death_during_it(jobs, place
     os.kill(job.workers()[0].pid, signal.SIGKILL)
     time.sleep(1)
     proxy.heal()
+    before = proxy.faults_made
     proxy.inject(faults.refuse(503, "SlowDown"), times=3)
     proxy.inject(faults.lose_the_answer, "PUT", times=4)
     assert jobs.finish(job)["restarts"] == 1
+    assert proxy.faults_made >= before + 7
 
 
 def test_a_long_outage_ends_the_job_and_ctrl_c_does_not_wait_for_one(jobs, proxy, monkeypatch):

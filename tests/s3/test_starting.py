@@ -45,6 +45,7 @@ def test_no_such_bucket(refusal, place):
         ({"AWS_ACCESS_KEY_ID": "hunter2"}, "the access key is not known"),
         ({"AWS_SECRET_ACCESS_KEY": "hunter2"}, "the secret key does not match"),
         ({"AWS_ACCESS_KEY_ID": "", "AWS_SECRET_ACCESS_KEY": ""}, "there are no credentials"),
+        ({"AWS_ACCESS_KEY_ID": "hunter2\n"}, "ends with a space or a line break"),
         ({"AWS_PROFILE": "absent"}, "profile (absent) could not be found"),
         ({"AWS_ENDPOINT_URL_S3": "id:hunter2@127.0.0.1"}, "endpoint or the region is malformed"),
         ({"POINTSTAMP_S3_PATIENCE": "long"}, "must be a number of seconds"),
@@ -86,3 +87,11 @@ def test_no_such_key(refusal, place):
 def test_a_prefix_that_holds_other_objects(refusal, place):
     place.put("job/notes/a.txt", b"")
     assert "holds no checkpoint, but other files: 'notes/'" in refusal(place.url())
+
+
+def test_an_input_that_is_throttled_from_the_first_request_is_waited_for(place, proxy, monkeypatch):
+    monkeypatch.setattr(connection, "_PATIENCE_AT_START", 0)
+    proxy.inject(faults.refuse(503, "SlowDown"), "HEAD", times=2)
+    arguments = "run", "wordcount", f"--input=lines={place.url('absent.txt')}"
+    assert "503" not in CliRunner().invoke(main, arguments).output
+    assert len(proxy.seen("HEAD", "absent.txt")) > 2

@@ -52,6 +52,8 @@ _FORMATS = {
     for compression in (("",) if syntax is Syntax.PARQUET else ("", ".gz"))
 }
 
+PARTS_BY_DEFAULT = _FORMATS[".jsonl"]
+
 _PART = re.compile(r"part-([0-9]{8,})(\..+)")
 
 

@@ -8,6 +8,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from pointstamp.errors import InputError
+from pointstamp.io.formats import PARTS_BY_DEFAULT, format_of, part_name
 from pointstamp.io.options import options_of
 from pointstamp.io.s3.urls import Address, address_of, is_s3
 
@@ -51,11 +52,22 @@ def refuse_reading_outputs(inputs: Mapping[str, object], outputs: Mapping[str, o
         if not isinstance(pattern, str | os.PathLike):
             continue
         for output, path in outputs.items():
-            if isinstance(path, str | os.PathLike) and _would_read(pattern, path):
+            if not isinstance(path, str | os.PathLike):
+                continue
+            if any(_would_read(pattern, each) for each in _written_at(path)):
                 raise InputError(
                     f"input {name!r} would read the output {output!r}, since {pattern} matches "
                     f"{path}; write it somewhere else"
                 )
+
+
+def _written_at(path: str | os.PathLike[str]) -> list[str]:
+    """The output's own name, and for a folder also that of its first part."""
+    name = os.fspath(path)
+    if not name.endswith("/"):
+        return [name]
+    form = format_of(name.rstrip("/"), options_of(path).format) or PARTS_BY_DEFAULT
+    return [name, name + part_name(0, form)]
 
 
 def _would_read(pattern: str | os.PathLike[str], path: str | os.PathLike[str]) -> bool:

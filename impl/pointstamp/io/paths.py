@@ -8,7 +8,14 @@ from pathlib import Path
 from typing import Literal
 
 from pointstamp.errors import InputError
-from pointstamp.io.formats import DELIMITERS, Format, Syntax, format_of, unknown_ending
+from pointstamp.io.formats import (
+    DELIMITERS,
+    PARTS_BY_DEFAULT,
+    Format,
+    Syntax,
+    format_of,
+    unknown_ending,
+)
 from pointstamp.io.kafka.urls import kafka_sink_for, kafka_source_for
 from pointstamp.io.options import allow_only, options_of
 from pointstamp.io.reading.sources import file_source
@@ -76,7 +83,7 @@ def sink_for(path: str | os.PathLike[str], delivery: Delivery = None) -> Sink:
             raise InputError("Parquet cannot go to standard output; give a file")
         return LineSink(StandardOutput(), form or Format(Syntax.CONSOLE))
     if name.endswith("/"):
-        form = form or Format(Syntax.JSON_LINES, ".jsonl")
+        form = form or PARTS_BY_DEFAULT
         if delivery:
             return _committed_sink(name, form)
         return PartsSink(name, form, partial(_file_sink, form=form))

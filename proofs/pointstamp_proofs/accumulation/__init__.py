@@ -20,9 +20,8 @@ def theorems(rulebook: Rulebook) -> list[Theorem]:
             "accumulation-refines-flush-and-learn",
             "However workers are placed on nodes, and whenever sums are sent, each step of "
             "accumulation is one `flush`, one `learn`, several of `learn` in a row, or no step at "
-            "all. So the theorems on a dataflow's safety hold on several nodes too. What is queued "
-            "can always go on, and a sum can always be sent. Once the queues are empty, a worker "
-            "lacks nothing but the sums that other nodes hold.",
+            "all. What is queued can always go on, and a sum can always be sent. Once the queues "
+            "are empty, a worker lacks nothing but the sums that other nodes hold.",
             [
                 *refinement.refines(system, rulebook, known),
                 *journal.nothing_is_lost(known),

@@ -34,6 +34,8 @@ _NO_CREDENTIALS = (
     "there are no credentials; set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE"
 )
 
+_SECRETS = "AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN"
+
 _BUILDING = threading.Lock()
 
 
@@ -56,6 +58,9 @@ def shared_client() -> "S3Client":
     """One from the standard AWS configuration. It makes each request once."""
     require_extra()
     settings = frozenset(item for item in os.environ.items() if item[0].startswith("AWS_"))
+    for name in _SECRETS:
+        if (value := os.environ.get(name, "")) != value.strip():
+            raise RequestError(f"{name} begins or ends with a space or a line break")
     with _BUILDING:
         return _client_for(os.getpid(), settings)
 

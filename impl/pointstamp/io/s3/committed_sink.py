@@ -2,7 +2,7 @@
 
 An object cannot grow. So each extent but a file's last is put as a hidden *piece*, and with the
 last they are joined. Every put is conditional, and its mark follows from the transaction alone. So
-to repeat one changes nothing, whoever does it and however late.
+to repeat one changes nothing, whoever does it, unless a reader has taken the object away.
 """
 
 import tempfile

@@ -23,6 +23,9 @@ PATIENCE_VARIABLE = "POINTSTAMP_S3_PATIENCE"
 DEFAULT_PATIENCE = 120.0
 
 _PATIENCE_AT_START = 2.0
+# The answer to a HEAD has no body, so only its status says SlowDown.
+_THROTTLING = 429, 503
+
 _WARNING_SECONDS = 2.0
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.05, 2.0
 
@@ -82,7 +85,7 @@ class Connection:
 
     def _bear(self, act: str, error: RequestError, seconds: float) -> None:
         """Raises, unless the request is to be made again."""
-        self._has_answered |= error.code == "SlowDown"
+        self._has_answered |= error.status in _THROTTLING
         message = f"cannot {act}: {error}"
         if not self._has_answered:
             if not error.may_pass or seconds >= min(self._patience, _PATIENCE_AT_START):
