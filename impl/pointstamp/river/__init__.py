@@ -1,0 +1,1 @@
+"""River: Brooklet programs, the languages that translate to them, and their optimiser."""

@@ -1,0 +1,1 @@
+"""What all our languages share: program text, parsing, and errors that point into the text."""
