@@ -1,0 +1,1 @@
+"""WarpFlow: indexed queries over data in space and time."""

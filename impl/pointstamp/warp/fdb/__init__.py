@@ -1,0 +1,1 @@
+"""FDb: sharded, column-first storage with indices."""

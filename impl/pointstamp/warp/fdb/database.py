@@ -1,0 +1,5 @@
+"""A data set that is open for reading."""
+
+
+class Database:
+    pass

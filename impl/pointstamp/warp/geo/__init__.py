@@ -1,0 +1,1 @@
+"""Places and areas on the Earth."""

@@ -1,0 +1,118 @@
+"""Area trees: like quad trees, but each node has 8 by 8 cells, and is two 64-bit masks."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+import shapely
+from numpy.typing import NDArray
+from shapely.geometry.base import BaseGeometry
+
+from pointstamp.warp.geo.mercator import LEVELS, SIDE, Integers, latitude_at, longitude_at
+
+_ALL = 2**64 - 1
+_COLUMNS, _ROWS = np.arange(64) % 8, np.arange(64) // 8
+_MARGIN = 1e-9
+"""In degrees. Cells are taken to be this much larger, so that rounding never loses a place."""
+
+
+@dataclass(frozen=True)
+class AreaTree:
+    """Each cell is inside the area, outside it, or on its edge, where a child may know more.
+
+    So a tree bounds its area from both sides, and its complement and differences do too.
+    """
+
+    inside: int = 0
+    touched: int = 0
+    """The cells that are not outside."""
+    children: Mapping[int, "AreaTree"] = field(default_factory=dict)
+
+    @staticmethod
+    def of(shape: BaseGeometry, max_nodes: int = 64, max_level: int = LEVELS) -> "AreaTree":
+        """The tree of a shape in degrees, refined level by level while it has so few nodes."""
+        shapely.prepare(shape)
+        masks: dict[tuple[int, ...], tuple[int, int]] = {}
+        paths: list[tuple[int, ...]] = [()]
+        for _ in range(max_level):
+            if masks and len(masks) + len(paths) > max_nodes:
+                break
+            masks |= {path: _classify(shape, path) for path in paths}
+            paths = [
+                (*path, cell) for path in paths for cell in _cells(masks[path][1] ^ masks[path][0])
+            ]
+        return _assemble(masks, ())
+
+    def __invert__(self) -> "AreaTree":
+        children = {cell: ~child for cell, child in self.children.items()}
+        return AreaTree(_ALL ^ self.touched, _ALL ^ self.inside, children)
+
+    def __and__(self, other: "AreaTree") -> "AreaTree":
+        inside, touched = self.inside & other.inside, self.touched & other.touched
+        children = {}
+        for cell in sorted({*self.children, *other.children}):
+            if touched >> cell & 1:
+                child = self._child(cell) & other._child(cell)
+                if child.touched:
+                    children[cell] = child
+                else:
+                    touched ^= 1 << cell
+        return AreaTree(inside, touched, children)
+
+    def __or__(self, other: "AreaTree") -> "AreaTree":
+        return ~(~self & ~other)
+
+    def __sub__(self, other: "AreaTree") -> "AreaTree":
+        return self & ~other
+
+    def leaves(self, level: int = 1, prefix: int = 0) -> Iterator[tuple[int, int, bool]]:
+        """Each touched cell with no child, in key order: its level, digits, and if inside."""
+        for cell in _cells(self.touched):
+            if cell in self.children:
+                yield from self.children[cell].leaves(level + 1, prefix << 6 | cell)
+            else:
+                yield level, prefix << 6 | cell, bool(self.inside >> cell & 1)
+
+    def ranges(self) -> tuple[Integers, Integers, NDArray[np.bool_]]:
+        """The leaves as half-open ranges of keys: starts, ends, and which are inside."""
+        levels, digits, is_inside = np.array([*self.leaves()], np.int64).reshape(-1, 3).T
+        shifts = 6 * (LEVELS - levels)
+        return digits << shifts, (digits + 1) << shifts, is_inside.astype(bool)
+
+    def _child(self, cell: int) -> "AreaTree":
+        if cell in self.children:
+            return self.children[cell]
+        return AreaTree(_ALL * (self.inside >> cell & 1), _ALL * (self.touched >> cell & 1))
+
+
+def _cells(mask: int) -> Iterator[int]:
+    while mask:
+        lowest = mask & -mask
+        yield lowest.bit_length() - 1
+        mask ^= lowest
+
+
+def _classify(shape: BaseGeometry, path: tuple[int, ...]) -> tuple[int, int]:
+    """Which of a node's cells are inside the shape, and which touch it."""
+    x = y = 0
+    for cell in path:
+        x, y = 8 * x + cell % 8, 8 * y + cell // 8
+    side = SIDE // 8 ** (len(path) + 1)
+    west, south = (8 * x + _COLUMNS) * side, (8 * y + _ROWS) * side
+    boxes = shapely.box(
+        longitude_at(west) - _MARGIN,
+        latitude_at(south) - _MARGIN,
+        longitude_at(west + side) + _MARGIN,
+        latitude_at(south + side) + _MARGIN,
+    )
+    return _mask(shapely.covers(shape, boxes)), _mask(shapely.intersects(shape, boxes))
+
+
+def _mask(flags: NDArray[np.bool_]) -> int:
+    return int.from_bytes(np.packbits(flags, bitorder="little").tobytes(), "little")
+
+
+def _assemble(masks: Mapping[tuple[int, ...], tuple[int, int]], path: tuple[int, ...]) -> AreaTree:
+    inside, touched = masks[path]
+    refined = [cell for cell in _cells(touched ^ inside) if (*path, cell) in masks]
+    return AreaTree(inside, touched, {cell: _assemble(masks, (*path, cell)) for cell in refined})
