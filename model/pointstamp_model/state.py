@@ -32,6 +32,12 @@ EMPTY: dict[Sort, Hashable] = {
     Sort.NODES: frozenset(),
     Sort.MARKS: frozenset(),
     Sort.INSTANTS: frozenset(),
+    Sort.NODE: None,
+    Sort.QUEUES: (),
+    Sort.OPERATOR: None,
+    Sort.ITEMS: (),
+    Sort.STORE: (),
+    Sort.LOCKS: frozenset(),
 }
 
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from pointstamp_spec import (
     accumulation,
+    brooklet,
     delivery,
     fencing,
     partitions,
@@ -50,6 +51,7 @@ DELIVERY = RuleSet("delivery", delivery.VARIABLES, delivery.INITIALLY, delivery.
 WATERMARKS = RuleSet(
     "watermarks", watermarks.VARIABLES, watermarks.INITIALLY, (*partitions.RULES, *watermarks.RULES)
 )
+BROOKLET = RuleSet("brooklet", brooklet.VARIABLES, brooklet.INITIALLY, brooklet.RULES)
 
 RULE_SETS = (DATAFLOW, PROPAGATION, ACCUMULATION, FENCING, DELIVERY, WATERMARKS)
 

@@ -36,6 +36,14 @@ class Sort(Enum):
     NODES = auto()  # frozenset[Hashable], of nodes or of partitions
     MARKS = auto()  # Marks
     INSTANTS = auto()  # frozenset[float]
+    QUEUE = auto()  # str
+    QUEUES = auto()  # tuple[str, ...]
+    OPERATOR = auto()  # a Brooklet operator, or None
+    ITEM = auto()  # Hashable
+    ITEMS = auto()  # tuple[Hashable, ...], oldest first
+    STORE = auto()  # Store
+    RESULT = auto()  # Result
+    LOCKS = auto()  # frozenset[int]
 
     __hash__ = object.__hash__  # Quicker than an enumeration's own, and the model reads by sort.
 
