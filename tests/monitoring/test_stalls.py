@@ -3,6 +3,7 @@ import os
 import signal
 import threading
 import time
+from dataclasses import replace
 from functools import partial
 
 import pytest
@@ -65,12 +66,13 @@ def test_a_callback_that_does_not_return_is_shown_with_its_line(tmp_path, logged
             message = logged("worker 1 has been in on_batch of 'gate' at time (7)")
             held_up = logged("a checkpoint waits for it")
             eventually(lambda: pending(job).seconds > 3 * STALL and pending(job).workers == [1])
+            while_stuck = caplog.text.partition(held_up)[2]
         finally:
             (tmp_path / "key").touch()
     assert "stuck.py:" in message
     assert "in on_recv" in message
     assert "worker 1 has been in on_batch" in held_up
-    assert "a checkpoint has taken" not in caplog.text
+    assert "a checkpoint has taken" not in held_up + while_stuck
     logged("the job has gone on, after waiting for worker 1")
 
 
@@ -144,6 +146,20 @@ def test_a_checkpoint_is_a_cause_unless_a_stuck_call_explains_it(call_seconds, k
     checkpoints = Checkpoints(0, None, PendingCheckpoint("publishing", [], 10))
     sample = Sample("running", outputs=outputs, checkpoints=checkpoints)
     assert [wait.kind for wait in find_waits(sample, passing().plan(), 1)] == kinds
+
+
+def test_a_checkpoint_is_blamed_only_for_the_time_since_a_call_let_it_go(caplog):
+    plan = passing().plan()
+    log, moments = StallLog(plan, 30), []
+    for now in range(100):
+        call = SinkCall("commit", now, []) if now <= 50 else None
+        outputs = {"out": OutputSample("output(out)", 0, 0, call)}
+        checkpoints = Checkpoints(0, None, PendingCheckpoint("publishing", [], now))
+        sample = Sample("running", outputs=outputs, checkpoints=checkpoints)
+        caplog.clear()
+        log.hear(replace(sample, waits=find_waits(sample, plan, 30)), now)
+        moments += [now] * caplog.text.count("a checkpoint has taken")
+    assert moments == [80]
 
 
 def log_of_idleness(caplog, idle_seconds_by_moment, suspended_until=-math.inf):

@@ -214,6 +214,7 @@ class Wait:
     text: str
     """The whole of it, in words."""
     stack: list[str] = field(default_factory=list)
+    delays_checkpoint: bool = False
 
 
 @dataclass(frozen=True)

@@ -23,6 +23,7 @@ class StallLog:
         self._logged: dict[str, Wait] = {}
         """Those that have been logged and have not ended, each as it was last seen."""
         self._awake_since = -math.inf
+        self._checkpoint_delayed_at = -math.inf
 
     def note_suspension(self, now: float) -> None:
         """The whole job was stopped for a while, as by Ctrl-Z. That time is nobody's fault."""
@@ -30,6 +31,8 @@ class StallLog:
 
     def hear(self, sample: Sample, now: float) -> None:
         self._log_ends(sample)
+        if any(wait.delays_checkpoint for wait in sample.waits):
+            self._checkpoint_delayed_at = now
         if due := [wait for wait in sample.waits if self._is_due(wait, now)]:
             _LOGGER.warning("%s", self._describe(sample, due))
         for wait in due:
@@ -44,6 +47,10 @@ class StallLog:
 
     def _is_due(self, wait: Wait, now: float) -> bool:
         if now - self._awake_since < self._stall_after:
+            return False
+        # A checkpoint that a call has only just let go is late, but is not itself slow.
+        is_freed = 0 < now - self._checkpoint_delayed_at < self._stall_after
+        if wait.kind == "checkpoint" and is_freed:
             return False
         return wait.seconds >= self._patience.get(wait.subject, self._stall_after)
 

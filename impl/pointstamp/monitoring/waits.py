@@ -87,10 +87,7 @@ def _with_checkpoint(calls: list[Wait], pending: PendingCheckpoint) -> list[Wait
         for call in calls
         if (call.kind == "output" or call.subject in late) and call.seconds >= pending.seconds / 2
     ]
-    waits = [
-        replace(call, text=f"{call.text}; a checkpoint waits for it") if call in causes else call
-        for call in calls
-    ]
+    waits = [_delaying_checkpoint(call) if call in causes else call for call in calls]
     # A sink is called by the thread that would hear from the workers.
     if any(cause.kind == "output" for cause in causes):
         return waits
@@ -99,6 +96,10 @@ def _with_checkpoint(calls: list[Wait], pending: PendingCheckpoint) -> list[Wait
     if causes and not late:
         return waits
     return [*waits, _for_checkpoint(replace(pending, workers=list(late.values())))]
+
+
+def _delaying_checkpoint(call: Wait) -> Wait:
+    return replace(call, text=f"{call.text}; a checkpoint waits for it", delays_checkpoint=True)
 
 
 def _for_checkpoint(pending: PendingCheckpoint) -> Wait:
