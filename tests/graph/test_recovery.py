@@ -59,7 +59,7 @@ class DyingPageRank(PageRank):
     """A worker is killed, once there has been time for a checkpoint of the loop."""
 
     def compute(self, step):
-        time.sleep(0.15)
+        time.sleep(0.3)
         if step.number == 4 and not Path("died").exists():
             _, [saved_round] = min(until(newest).frontiers["loop/DyingPageRank"])
             Path("died").write_text(str(saved_round))

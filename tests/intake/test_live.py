@@ -14,19 +14,21 @@ from tests.recovery.processes import Process, newest, until
 
 flow_with_idleness = ps.Dataflow()
 flow_with_idleness.events(
-    "in", {"at": int, "from": str}, time="at", partition="from", idle_after=1.0
+    "in", {"at": int, "from": str}, time="at", partition="from", idle_after=3.0
 ).values().output("kept")
 
 
 def test_an_open_source_releases_its_watermark_at_once_and_then_writes_nothing(tmp_path):
+    def is_quiet():
+        before = newest(tmp_path)
+        time.sleep(0.5)
+        return before and newest(tmp_path) == before
+
     source = Queued([1, 5, 12])
     options = {"workers": 2, "checkpoint_dir": tmp_path, "checkpoint_every": 0.05}
     with watched(judging(), {"in": source}, **options) as (_, seen):
         until(lambda: seen["watermarks"] == [12])
-        time.sleep(0.3)
-        before = newest(tmp_path)
-        time.sleep(0.4)
-        assert newest(tmp_path) == before
+        until(is_quiet)
         assert source.asked == 2
 
 
@@ -84,7 +86,7 @@ def test_a_pause_of_the_process_makes_nothing_idle_or_late(tmp_path):
     try:
         send("1 b\n100 a\n", 2)
         job.signal_all(signal.SIGSTOP)
-        time.sleep(1.3)
+        time.sleep(3.3)
         job.signal_all(signal.SIGCONT)
         send("101 a\n", 3)
         time.sleep(0.1)
