@@ -8,15 +8,14 @@ from itertools import pairwise
 import numpy as np
 import shapely
 from numpy.typing import ArrayLike, NDArray
-from pyproj import Geod
 from shapely.geometry.base import BaseGeometry
 
 from pointstamp import InputError
 from pointstamp.warp.geo.antimeridian import folded, on_the_map
 from pointstamp.warp.geo.area_tree import AreaTree
-from pointstamp.warp.geo.mercator import Floats, are_possible
+from pointstamp.warp.geo.earth import check_places, measure, travel
+from pointstamp.warp.geo.mercator import Floats
 
-EARTH = Geod(ellps="WGS84")
 MAX_RADIUS = 5_000_000
 """In metres. Such a circle holds at most one pole."""
 
@@ -111,34 +110,21 @@ def _around(parts: Sequence[BaseGeometry]) -> Area:
 
 def _disc(lat: float, lon: float, radius: float, sides: int) -> BaseGeometry:
     bearings = np.linspace(0, 360, sides, endpoint=False)
-    lats, lons, _ = _travel(lat, lon, bearings, radius)
+    lats, lons, _ = travel(lat, lon, bearings, radius)
     return on_the_map(lats, lons)
 
 
 def _band(start: Place, end: Place, reach: float) -> BaseGeometry:
-    bearing, _, length = EARTH.inv(start[1], start[0], end[1], end[0])
+    length, bearing = measure(*start, *end)
     along = np.linspace(0, length, math.ceil(length / _LONGEST_STRIP_STEP) + 2)
-    lats, lons, back = _travel(*start, bearing, along)
-    left, right = (_travel(lats, lons, back + turn, reach) for turn in (90, -90))
+    lats, lons, back = travel(*start, bearing, along)
+    left, right = (travel(lats, lons, back + turn, reach) for turn in (90, -90))
     return on_the_map(np.append(left[0], right[0][::-1]), np.append(left[1], right[1][::-1]))
-
-
-def _travel(
-    lat: ArrayLike, lon: ArrayLike, bearing: ArrayLike, metres: ArrayLike
-) -> tuple[Floats, Floats, Floats]:
-    """Where one arrives, and the bearing that leads back."""
-    lons, lats, bearings, distances = np.broadcast_arrays(lon, lat, bearing, metres)
-    lons, lats, back = EARTH.fwd(lons, lats, bearings, distances)
-    return lats, lons, back
 
 
 def _checked(places: Sequence[Place]) -> Floats:
     array = np.asarray(places, np.float64).reshape(-1, 2)
-    for lat, lon in array[~are_possible(*array.T)][:1]:
-        raise InputError(
-            f"({lat:g}, {lon:g}) is no place: the latitude comes first, from -90 to 90, "
-            "and then the longitude, from -180 to 180"
-        )
+    check_places(*array.T)
     return array
 
 
