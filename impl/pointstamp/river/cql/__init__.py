@@ -1,0 +1,1 @@
+"""CQL: SQL on relations that change with time, with windows from streams and operators back."""
