@@ -131,8 +131,13 @@ class Scenario:
         except Exception as error:
             raise InputError(f"the inputs of {self.name} cannot be copied: {error}") from None
         program = deal(self.plan(setting.optimise), self.workers, inputs, setting.batch_size)
-        scripts = {}
-        for (worker, name), script in program.scripts.items():
+        scripts = dict(program.scripts)
+        for name in self.flow._ordered_inputs:
+            epochs = inputs.get(name) or [[]]
+            for worker in range(self.workers):
+                batches = [[] if worker else [epoch] for epoch in epochs]
+                scripts[worker, name] = share_of(batches, 0, 1, setting.batch_size)
+        for (worker, name), script in scripts.items():
             conform = self.flow._input(name).conform
             scripts[worker, name] = tuple(Feeding(conform(batch), then) for batch, then in script)
         for name, intake in self.flow._intakes.items():

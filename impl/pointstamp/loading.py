@@ -15,6 +15,7 @@ from weakref import WeakKeyDictionary
 import click
 import cloudpickle
 
+from pointstamp import examples
 from pointstamp.dataflow.flow import Dataflow
 from pointstamp.errors import InputError, PointstampError, user_traceback
 from pointstamp.examples import EXAMPLES
@@ -22,14 +23,22 @@ from pointstamp.examples import EXAMPLES
 REFERENCES: WeakKeyDictionary[Dataflow, str] = WeakKeyDictionary()
 """The reference by which each flow was loaded."""
 
+PROGRAM_SUFFIXES = (".brooklet", ".cql", ".str", ".szl", ".wfl")
+
 
 def load_flow(reference: str, params: Mapping[str, Any] | None = None) -> Dataflow:
-    """Load an example's name, ``file.py``, ``file.py:name`` or ``module:name``.
+    """Load an example's name, ``file.py``, ``file.py:name``, ``module:name`` or a program.
 
     Without a name, a module must define `flow` or `build`. A function is called with `params`,
     which its annotations convert.
     """
-    location, name = _split(EXAMPLES.get(reference, reference))
+    target = EXAMPLES.get(reference, reference)
+    if is_program(target):
+        folder = Path(examples.__file__).parent if reference in EXAMPLES else Path()
+        flow = _load_program(folder / target, params or {})
+        REFERENCES[flow] = reference
+        return flow
+    location, name = _split(target)
     try:
         module = _load_file(Path(location)) if location.endswith(".py") else _import(location)
         found = _find(module, name, reference, prefer_build=bool(params))
@@ -47,6 +56,19 @@ def load_flow(reference: str, params: Mapping[str, Any] | None = None) -> Datafl
     return found
 
 
+def is_program(reference: str) -> bool:
+    """Whether it names a file in one of our languages."""
+    return reference.lower().endswith(PROGRAM_SUFFIXES)
+
+
+def _load_program(path: Path, params: Mapping[str, Any]) -> Dataflow:
+    # Each language has a parser to import, so only its users wait for it.
+    package = "warp" if path.suffix.lower() == ".wfl" else "river"
+    flows = importlib.import_module(f"pointstamp.{package}.flows")
+    flow: Dataflow = flows.load(path, {key: str(value) for key, value in params.items()})
+    return flow
+
+
 def _split(reference: str) -> tuple[str, str | None]:
     location, colon, name = reference.rpartition(":")
     if colon and name.isidentifier():
@@ -55,6 +77,7 @@ def _split(reference: str) -> tuple[str, str | None]:
         return reference, None
     raise InputError(
         f"there is no flow {reference!r}; give file.py, file.py:name, module:name, "
+        f"a program ({', '.join(PROGRAM_SUFFIXES)}), "
         f"or one of the examples: {', '.join(EXAMPLES)}"
     )
 

@@ -37,6 +37,8 @@ class InputDeclaration:
     """Whether everything that reads the input turns it into columns."""
     intake: Intake | None = None
     """For an input with event time."""
+    ordered: bool = False
+    """Whether one reader gives all its records to the first worker."""
 
     def conform(self, batch: Batch) -> Batch:
         """A batch from outside, in the form that the input's readers expect."""
@@ -63,13 +65,19 @@ class Dataflow:
         """Those that have marks among their records, for a stream."""
         self._uncut_inputs: set[str] = set()
         """Those that are one epoch whatever the epoch size, because they are lookup tables."""
+        self._ordered_inputs: set[str] = set()
         self._samples: dict[str, list[list[Any]]] = {}
         self._invariants: list[Invariant] = []
         self._expectations: dict[str, Expectation] = {}
 
     @overload
     def input(
-        self, name: str, columns: None = None, *, sample: Iterable[Iterable[Record]]
+        self,
+        name: str,
+        columns: None = None,
+        *,
+        sample: Iterable[Iterable[Record]],
+        ordered: bool = False,
     ) -> Stream[Record]: ...
 
     @overload
@@ -79,6 +87,7 @@ class Dataflow:
         columns: Columns | None = None,
         *,
         sample: Iterable[Iterable[Any]] | None = None,
+        ordered: bool = False,
     ) -> Stream[Any]: ...
 
     def input(
@@ -87,15 +96,19 @@ class Dataflow:
         columns: Columns | None = None,
         *,
         sample: Iterable[Iterable[Any]] | None = None,
+        ordered: bool = False,
     ) -> Stream[Any]:
         """Declare an input. With `columns`, such as ``{"id": int}``, its records are tuples.
 
-        `sample` lists the epochs that the checker feeds it.
+        `sample` lists the epochs that the checker feeds it. An `ordered` input has one reader, and
+        all its records enter on the first worker, in the order of the source.
         """
         schema = None if columns is None else schema_of(columns)
         node = Node(self._builder.name(f"input({name})", ""), Role.INPUT, inputs=0)
         self._builder.add(node, Endpoint(name))
         self._schemas[name] = schema
+        if ordered:
+            self._ordered_inputs.add(name)
         if sample is not None:
             self._samples[name] = self._epochs(name, sample)
         return Stream(self._builder, (), [Tap(Port(node.name))], schema)
@@ -233,7 +246,8 @@ class Dataflow:
                     is_direct and isinstance(reader, Stateless) and reader.wants_arrow
                 )
         prefers_arrow = bool(wants_arrow) and all(wants_arrow)
-        return InputDeclaration(name, self._schemas[name], prefers_arrow)
+        ordered = name in self._ordered_inputs
+        return InputDeclaration(name, self._schemas[name], prefers_arrow, ordered=ordered)
 
     def _outputs_to_commit_at_once(self) -> frozenset[str]:
         """What an alarm produces is of little use if it waits for the next checkpoint."""

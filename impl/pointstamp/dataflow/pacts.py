@@ -126,6 +126,15 @@ class Exchange:
         return _split(batch, owners, workers)
 
 
+@dataclass(frozen=True)
+class Gather(Exchange):
+    """An exchange whose key is the same for all records, so that batches stay whole."""
+
+    def route(self, batch: Batch, sender: int, workers: int) -> Routes:
+        ((receiver, _),) = super().route([None], sender, workers)
+        return [(receiver, batch)]
+
+
 def _split(batch: Batch, owners: NDArray[Any], workers: int) -> Routes:
     routes = []
     for receiver in range(workers):

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar, cast, overload
 from pointstamp.batches import Columns, as_rows, schema_of
 from pointstamp.dataflow.base_stream import BaseStream
 from pointstamp.dataflow.builder import Stateless
-from pointstamp.dataflow.pacts import Exchange
+from pointstamp.dataflow.pacts import Exchange, Gather
 from pointstamp.errors import FlowError
 from pointstamp.operators import column_steps, combiners, keyed, steps
 from pointstamp.operators.async_calls import DEFAULT_CONCURRENCY, AsyncCalls
@@ -113,6 +113,10 @@ class Stream(BaseStream, Generic[Record]):
             raise FlowError(f"columns must be a list of names, not {columns!r}")
         keys = None if columns is None else tuple(columns)
         return self._routed(Exchange(self._builder.name(name, "exchange"), key, columns=keys))
+
+    def gather(self, key: object = 0, *, name: str | None = None) -> "Stream[Record]":
+        """Bring all records to the worker that has `key`. Batches stay whole, and as they are."""
+        return self._routed(Gather(self._builder.name(name, "gather"), lambda record: key))
 
     # Per time
 

@@ -52,7 +52,8 @@ class Operator:
     writes: tuple[str, ...] = ()
     annotations: Annotations = Annotations()
     hears_ends: bool = False
-    """Whether it has one more port, on which it gets `END` after each epoch's last item."""
+    """Whether it has one more port, on which it gets `END` after each epoch's last item. An
+    epoch in which it has had no item brings it no `END`."""
     span: Span | None = None
 
 
@@ -102,6 +103,22 @@ class Output:
     columns: tuple[str, ...] | None = None
     unpack: Callable[[Any], Any] | None = None
     """An item's records, as a list or an Arrow batch. Without it, an item is one record."""
+    order_dependent: bool = False
+    """Whether its records may rightly depend on the order in which operators fire."""
+
+
+@dataclass(frozen=True)
+class Arrangement:
+    """What the optimiser has decided. Operators are given by name."""
+
+    fused: tuple[tuple[str, ...], ...] = ()
+    """Those in each of these run as one vertex."""
+    replicated: frozenset[str] = frozenset()
+    """Those that have a copy on each worker."""
+    unordered: frozenset[str] = frozenset()
+    """The queues out of copies whose order need not be restored."""
+    placed: tuple[tuple[str, ...], ...] = ()
+    """Those in each of these run on one worker."""
 
 
 @dataclass(frozen=True)
@@ -117,3 +134,4 @@ class Program:
     """By queue. An item of any other queue is one record."""
     primed: Mapping[str, Sequence[Any]] = field(default_factory=dict)
     """The items that are in a queue from the start, as a feedback loop needs."""
+    arrangement: Arrangement = Arrangement()

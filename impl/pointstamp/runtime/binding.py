@@ -1,5 +1,6 @@
 """Binding a flow's inputs and outputs to sources and sinks."""
 
+import copy
 import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -31,7 +32,12 @@ def bind_inputs(flow: Dataflow, bindings: Mapping[str, InputBinding]) -> dict[st
     _refuse_sharing(
         "inputs", {n: b for n, b in bindings.items() if isinstance(b, str) and b == "-"}
     )
-    return {name: _source(name, binding) for name, binding in bindings.items()}
+    sources = {name: _source(name, binding) for name, binding in bindings.items()}
+    for name in flow._ordered_inputs & sources.keys():
+        if sources[name].parallel:
+            sources[name] = copy.copy(sources[name])
+            sources[name].parallel = False
+    return sources
 
 
 def bind_outputs(

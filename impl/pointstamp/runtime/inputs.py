@@ -36,6 +36,8 @@ class InputHandle:
     ) -> None:
         self._declaration = declaration
         self._workers = workers
+        self._takers = 1 if declaration.ordered else workers
+        """How many workers are dealt records. The others only hear where epochs end."""
         self._feed = feed
         self._epoch = 0
         self._turn = 0
@@ -82,7 +84,7 @@ class InputHandle:
 
     def _resume(self, log: InputLog) -> None:
         self._epoch, self._records, self._is_closed = log.epoch, log.records, log.is_closed
-        self._turn = log.records_in_epoch % self._workers
+        self._turn = log.records_in_epoch % self._takers
 
     def _send(self, records: Iterable[Any] | Batch, next_epoch: int) -> None:
         name = self._declaration.name
@@ -92,14 +94,14 @@ class InputHandle:
         if self._declaration.intake is None:
             _refuse_marks(name, batch)
         batch = self._declaration.conform(batch)
-        most = _MOST_RECORDS * self._workers
+        most = _MOST_RECORDS * self._takers
         starts = range(0, len(batch), most)
         for start in starts[:-1]:
             self._deal(batch[start : start + most], self._epoch)
         self._deal(batch[starts[-1] :] if len(starts) > 1 else batch, next_epoch)
 
     def _deal(self, batch: Batch, next_epoch: int | None) -> None:
-        workers, moves_on = self._workers, next_epoch != self._epoch
+        workers, moves_on = self._takers, next_epoch != self._epoch
         turns = range(workers if moves_on else min(workers, len(batch)))
         # Lateness is judged fastest in runs of consecutive records.
         in_runs = self._declaration.intake is not None and len(batch) >= _SHORTEST_RUN * workers
@@ -108,6 +110,8 @@ class InputHandle:
             (self._turn + turn) % workers: Feeding(share(batch, turn, workers), next_epoch)
             for turn in turns
         }
+        if moves_on:
+            feedings |= {idle: Feeding([], next_epoch) for idle in range(workers, self._workers)}
         # The feedings may cause a subscriber to use this handle before `_feed` has returned.
         before = self._epoch, self._turn, self._records
         self._records += len(batch)

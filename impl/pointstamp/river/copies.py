@@ -1,0 +1,168 @@
+"""The vertices that fission makes."""
+
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from pointstamp import JobError, Time, Vertex, key_group
+from pointstamp.river.firing import Machine, Produced
+from pointstamp.river.program import Operator, Output, Packing, Program
+from pointstamp.river.queues import KEY_GROUPS, Parcel, ToStation, send_records, spread_key
+from pointstamp.river.stations import Desk, Station, Wiring
+
+
+class StatelessCopy(Vertex):
+    """Answers each parcel with one of the same number, from which the order can be restored."""
+
+    wants_arrow = None
+
+    def __init__(self, wiring: Wiring, machine: Machine) -> None:
+        self.wiring = wiring
+        self.machine = machine
+        self.constants = machine.new_memory()
+
+    def checkpoint(self) -> dict[str, Any]:
+        return {}
+
+    def on_batch(self, port: int, batch: Any, time: Time) -> None:
+        here = spread_key(self.context.worker, self.context.workers)
+        for parcel in self.wiring.inlets[port].parcels(batch, here):
+            produced = self.machine.take(self.constants, port, parcel.items)
+            for output, items in enumerate(produced):
+                self._answer(output, parcel._replace(items=items), time)
+
+    def _answer(self, port: int, parcel: Parcel, time: Time) -> None:
+        outlet = self.wiring.outlets[port]
+        if isinstance(outlet, Output):
+            send_records(self, port, outlet, parcel.items, time)
+            return
+        if isinstance(outlet, ToStation):
+            parcel = Parcel(outlet.key, parcel.number if outlet.keeps_order else None, parcel.items)
+        if parcel.items or parcel.number is not None:
+            self.send_by(port, parcel, time)
+
+
+class Task(NamedTuple):
+    """An item, or one copy's share of it."""
+
+    ticket: int
+    """The item's place among all that the operator takes."""
+    shares: int
+    port: int
+    item: Any
+
+
+class Answer(NamedTuple):
+    ticket: int | None
+    """None for the end of an epoch."""
+    shares: int
+    key: int
+    produced: Produced
+
+
+@dataclass
+class _Tickets:
+    parts: int
+    """State cannot be divided again, so a job keeps as many parts as it first had workers."""
+    issued: int = 0
+
+
+class Splitter(Station):
+    """Gives each record to the copy that has its key."""
+
+    def __init__(self, wiring: Wiring, operator: Operator, program: Program) -> None:
+        super().__init__(wiring)
+        assert operator.annotations.keys
+        self.keys = operator.annotations.keys.of_record
+        self.packings = [program.packings.get(queue) for queue in operator.inputs]
+
+    def new_memory(self) -> _Tickets:
+        return _Tickets(self.context.workers)
+
+    def take(self, desk: Desk, port: int, items: list[Any], time: Time) -> None:
+        parts, key, packing = desk.memory.parts, self.keys[port], self.packings[port]
+
+        def part_of(record: Any) -> int:
+            part: int = key_group(key(record)) * parts // KEY_GROUPS
+            return part
+
+        tasks: list[list[Task]] = [[] for _ in range(parts)]
+        for ticket, item in enumerate(items, desk.memory.issued):
+            if parts == 1:
+                tasks[0].append(Task(ticket, 1, port, item))
+            elif packing is None:
+                tasks[part_of(item)].append(Task(ticket, 1, port, item))
+            else:
+                for own, share in zip(tasks, packing.split(item, part_of, parts), strict=True):
+                    own.append(Task(ticket, parts, port, share))
+        desk.memory.issued += len(items)
+        for part, own in enumerate(tasks):
+            if own:
+                parcel = Parcel(spread_key(part, parts), desk.next_number(0, part), own)
+                self.send_by(0, parcel, time)
+
+
+class KeyedCopy(Station):
+    """Has a desk, and so its own variables, for each part of the keys that is on its worker."""
+
+    def __init__(self, wiring: Wiring, machine: Machine) -> None:
+        super().__init__(wiring, machine.hears_ends)
+        self.machine = machine
+
+    def new_memory(self) -> Any:
+        return self.machine.new_memory()
+
+    def take(self, desk: Desk, port: int, items: list[Task], time: Time) -> None:
+        answers = [
+            Answer(ticket, shares, desk.key, self.machine.take(desk.memory, queue, [item]))
+            for ticket, shares, queue, item in items
+        ]
+        self.send_by(0, Parcel(self.wiring.key, None, answers), time)
+
+    def end_epoch(self, desk: Desk, time: Time) -> None:
+        answer = Answer(None, 0, desk.key, self.machine.end_epoch(desk.memory))
+        self.send_by(0, Parcel(self.wiring.key, None, [answer]), time)
+
+
+@dataclass
+class _Answers:
+    next_ticket: int = 0
+    waiting: dict[int | None, list[Answer]] = field(default_factory=dict)
+
+
+class Joiner(Station):
+    """Puts the copies' answers together, in the order of the items that they answer."""
+
+    def __init__(self, wiring: Wiring, operator: Operator, program: Program) -> None:
+        super().__init__(wiring, operator.hears_ends)
+        self.packings = [program.packings.get(queue) for queue in operator.outputs]
+
+    def new_memory(self) -> _Answers:
+        return _Answers()
+
+    def take(self, desk: Desk, port: int, items: list[Answer], time: Time) -> None:
+        memory: _Answers = desk.memory
+        for answer in items:
+            memory.waiting.setdefault(answer.ticket, []).append(answer)
+        produced: Produced = [[] for _ in self.packings]
+        while (due := memory.waiting.get(memory.next_ticket)) and len(due) == due[0].shares:
+            self._join(memory.waiting.pop(memory.next_ticket), produced)
+            memory.next_ticket += 1
+        self.send(desk, produced, time)
+
+    def end_epoch(self, desk: Desk, time: Time) -> None:
+        produced: Produced = [[] for _ in self.packings]
+        self._join(desk.memory.waiting.pop(None, []), produced)
+        self.send(desk, produced, time)
+
+    def _join(self, answers: list[Answer], produced: Produced) -> None:
+        answers.sort(key=lambda answer: answer.key)
+        for port, packing in enumerate(self.packings):
+            produced[port] += _joined([answer.produced[port] for answer in answers], packing)
+
+
+def _joined(shares: list[list[Any]], packing: Packing | None) -> list[Any]:
+    if packing is None or len(shares) == 1:
+        return [item for share in shares for item in share]
+    if len(set(map(len, shares))) > 1:
+        raise JobError("its copies produced unequal numbers of items, which cannot be joined")
+    return [packing.join(same_rank) for same_rank in zip(*shares, strict=True)]

@@ -1,0 +1,1 @@
+"""One optimiser for all the languages. It knows only what the annotations say."""
