@@ -17,6 +17,8 @@ MAX_LATITUDE = math.degrees(math.atan(math.sinh(math.pi)))
 Integers = NDArray[np.int64]
 Floats = NDArray[np.float64]
 
+_SPREAD = np.sum([(np.arange(2**15) >> 3 * digit & 7) << 6 * digit for digit in range(5)], axis=0)
+
 
 def project(lat: ArrayLike, lon: ArrayLike) -> tuple[Integers, Integers]:
     """x rises to the east from 180° west, and y to the north.
@@ -44,11 +46,11 @@ def latitude_at(y: ArrayLike) -> Floats:
 
 def cell_keys(lat: ArrayLike, lon: ArrayLike) -> Integers:
     """The key of the smallest cell around each place. The coordinates must be possible ones."""
-    x, y = project(lat, lon)
-    keys = np.zeros_like(x)
-    for level in range(LEVELS):
-        column, row = (x >> 3 * level) & 7, (y >> 3 * level) & 7
-        keys |= (row << 3 | column) << 6 * level
+    return keys_at(*project(lat, lon))
+
+
+def keys_at(x: Integers, y: Integers) -> Integers:
+    keys: Integers = _spread(y) << 3 | _spread(x)
     return keys
 
 
@@ -61,3 +63,9 @@ def are_possible(lat: ArrayLike, lon: ArrayLike) -> NDArray[np.bool_]:
 def _on_grid(fraction: Floats) -> Integers:
     cells: Integers = np.clip(np.floor(fraction * SIDE), 0, SIDE - 1).astype(np.int64)
     return cells
+
+
+def _spread(coordinates: Integers) -> Integers:
+    """Each digit in base 8 becomes one in base 64."""
+    spread: Integers = _SPREAD[coordinates >> 15] << 30 | _SPREAD[coordinates & 2**15 - 1]
+    return spread
