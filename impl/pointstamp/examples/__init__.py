@@ -17,4 +17,5 @@ EXAMPLES = {
     "k-exposure": "pointstamp.examples.k_exposure",
     "zeitgeist": "pointstamp.examples.zeitgeist",
     "window": "pointstamp.examples.window",
+    "web-log": "web_log.szl",
 }

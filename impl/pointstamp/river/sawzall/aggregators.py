@@ -1,0 +1,137 @@
+"""The exact kinds of table. Each one's result is the same in whatever order the values come.
+
+For each index, the mapper gathers a block's values and summarises them. The reducer merges
+summaries into a state, which it never shares with a summary, and makes rows from that.
+"""
+
+import heapq
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any, ClassVar, LiteralString
+
+from pointstamp.river.expressions.types import FLOAT, Type
+
+Row = tuple[Any, ...]
+"""A value, be it a tuple, and then whatever else the kind of table reports."""
+
+
+@dataclass(frozen=True)
+class Aggregator:
+    size: int
+    types: tuple[Type, ...]
+    """Of the value's columns."""
+
+    gather: ClassVar[LiteralString] = "table[index].append(value)"
+    gathered: ClassVar[Callable[[], Any]] = list
+    reports: ClassVar[tuple[str, ...]] = ()
+    """The columns after the value and its weight."""
+
+    def summarise(self, gathered: Any) -> Any:
+        return gathered
+
+    def merge(self, state: Any, summary: Any) -> Any:
+        """The new state. The first is None."""
+        raise NotImplementedError
+
+    def rows(self, state: Any) -> Sequence[Row]:
+        raise NotImplementedError
+
+
+class IntegerSum(Aggregator):
+    gather = "table[index] += value"
+    gathered = int
+
+    def merge(self, state: int | None, summary: int) -> int:
+        return summary if state is None else state + summary
+
+    def rows(self, state: int) -> Sequence[Row]:
+        return [(state,)]
+
+
+class Sum(Aggregator):
+    """Of floats or tuples. Floats are added exactly, and rounded once at the end."""
+
+    def summarise(self, gathered: list[Any]) -> list[int | Fraction]:
+        columns = zip(*gathered, strict=True) if len(self.types) > 1 else [gathered]
+        return [
+            exact_sum(column) if kind == FLOAT else sum(column)
+            for kind, column in zip(self.types, columns, strict=True)
+        ]
+
+    def merge(self, state: list[Any] | None, summary: list[Any]) -> list[Any]:
+        return [old + new for old, new in zip(state or [0] * len(summary), summary, strict=True)]
+
+    def rows(self, state: list[int | Fraction]) -> Sequence[Row]:
+        totals = tuple(_rounded(total) if isinstance(total, Fraction) else total for total in state)
+        return [(totals if len(totals) > 1 else totals[0],)]
+
+
+class Maximum(Aggregator):
+    """Pairs compare by weight, and then by value."""
+
+    gather = "table[index].append((weight, value))"
+
+    def summarise(self, gathered: list[Row]) -> list[Row]:
+        return heapq.nlargest(self.size, gathered)
+
+    def merge(self, state: list[Row] | None, summary: list[Row]) -> list[Row]:
+        return self.summarise([*(state or ()), *summary])
+
+    def rows(self, state: list[Row]) -> Sequence[Row]:
+        return [(value, weight) for weight, value in state]
+
+
+class Minimum(Maximum):
+    def summarise(self, gathered: list[Row]) -> list[Row]:
+        return heapq.nsmallest(self.size, gathered)
+
+
+class Sample(Minimum):
+    """The weight is a hash of the record, and of how many values it has offered to samples."""
+
+    def rows(self, state: list[Row]) -> Sequence[Row]:
+        return [(value,) for _, value in state]
+
+
+class Set(Aggregator):
+    """The least values. It keeps one more than it reports, to know whether that is all of them."""
+
+    gather = "table[index].add(value)"
+    gathered = set
+    reports = ("complete",)
+
+    def summarise(self, gathered: set[Any]) -> set[Any]:
+        return set(heapq.nsmallest(self.size + 1, gathered))
+
+    def merge(self, state: set[Any] | None, summary: set[Any]) -> set[Any]:
+        state = state or set()
+        state |= summary
+        return state if len(state) <= self.size + 1 else self.summarise(state)
+
+    def rows(self, state: set[Any]) -> Sequence[Row]:
+        return [(value, len(state) <= self.size) for value in sorted(state)[: self.size]]
+
+
+def exact_sum(numbers: Sequence[float]) -> Fraction:
+    """Each round takes off the float that is nearest to what is left.
+
+    >>> exact_sum([1e100, 1.0, -1e100, 0.5])
+    Fraction(3, 2)
+    """
+    total, left = Fraction(), list(numbers)
+    try:
+        while nearest := math.fsum(left):
+            total += Fraction(nearest)
+            left.append(-nearest)
+    except OverflowError:
+        return sum(map(Fraction, left), total)
+    return total
+
+
+def _rounded(total: Fraction) -> float:
+    try:
+        return float(total)
+    except OverflowError:
+        return math.inf if total > 0 else -math.inf
