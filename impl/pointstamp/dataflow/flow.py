@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import partial
 from importlib.metadata import entry_points
-from typing import TYPE_CHECKING, Any, TypeVar, overload
+from typing import TYPE_CHECKING, Any, Literal, TypeVar, overload
 
 import pyarrow as pa
 
@@ -124,7 +124,7 @@ class Dataflow:
         partition: str | Callable[[Any], PartitionName] | None = None,
         partitions: Iterable[PartitionName] = (),
         idle_after: "float | Duration | None" = None,
-        late: str | None = None,
+        late: str | Literal[False] | None = None,
         late_as_read: bool = False,
         also_as_read: Iterable[str] = (),
         sample: Iterable[Iterable[Any]] | None = None,
@@ -143,7 +143,8 @@ class Dataflow:
         :param partitions: those that the watermark waits for from the start.
         :param idle_after: the watermark does not wait for a partition that has been quiet for this
             many seconds.
-        :param late: the output that gets late records. By default it is ``NAME.late``.
+        :param late: the output that gets late records. By default it is ``NAME.late``. With False
+            there is none, and they are only in `Events.late`.
         :param late_as_read: whether that gets whole rows, unconverted, in place of `columns`.
         :param also_as_read: columns that are wanted both converted and not. For each, the events
             have a further column, ``NAME as read``.

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, Literal
 
 import pyarrow as pa
 
@@ -71,14 +71,14 @@ def declare(
     flow: Dataflow,
     intake: Intake,
     timing: Timing,
-    late: str | None,
+    late: str | Literal[False] | None,
     sample: Iterable[Iterable[Any]] | None,
 ) -> Events:
     name, builder = timing.input, flow._builder
     numbered = flow.input(name)
-    late = late or f"{name}.late"
+    late_output = None if late is False else late or f"{name}.late"
     intake = replace(intake, instants=timing.instants, instant=timing.timeline.instant)
-    flow._intakes[name] = replace(intake, delay=timing.delay, late=late)
+    flow._intakes[name] = replace(intake, delay=timing.delay, late=late_output)
     if sample is not None:
         flow._samples[name] = flow._epochs(name, sample)
     survey, injector = (builder.name(f"{role}({name})", "") for role in ("survey", "inject"))
@@ -89,7 +89,8 @@ def declare(
     types = (intake.columns or {}) | dict.fromkeys(intake.also_as_read or (), object)
     columns = tuple(types) or None
     set_aside = set_aside._like(set_aside._taps, None if intake.late_as_read else columns)
-    set_aside.output(late)
+    if late_output:
+        set_aside.output(late_output)
     inputs = frozenset([name])
     wires = Wires(
         flow, events, reports, timing.timeline, inputs, timing.allowance, columns, (set_aside,)
