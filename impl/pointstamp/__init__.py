@@ -23,6 +23,7 @@ from pointstamp.io.kafka.sink import KafkaSink
 from pointstamp.io.kafka.source import KafkaSource
 from pointstamp.io.marks import Clock, Ended, FromPartition, Idle, Partitions, Watermark
 from pointstamp.io.options import File
+from pointstamp.io.reading.direct import read_batches
 from pointstamp.io.reading.numbers import plain_numbers
 from pointstamp.io.sink import Sink, SinkContext, TransactionalSink
 from pointstamp.io.source import Advance, Bookmark, Position, Source, SourceContext
@@ -88,6 +89,7 @@ __all__ = [
     "key_group",
     "key_hash",
     "plain_numbers",
+    "read_batches",
     "row_hashes",
     "run",
     "start",

@@ -104,9 +104,7 @@ def checksum(data: bytes) -> str:
 
 
 def damaged(file: Path, cause: object) -> InputError:
-    return InputError(
-        f"{file} is damaged: {cause}. Restore it, or ingest the data into a new folder"
-    )
+    return InputError(f"{file} is damaged: {cause}. Restore it, or ingest into a new folder")
 
 
 def _digest(content: dict[str, Any]) -> str:

@@ -26,13 +26,15 @@ class Spool:
         """A fair sample of the keys."""
 
     def fill(self, batches: Iterable[tuple[pa.RecordBatch, Floats]]) -> None:
-        with pa.OSFile(str(self._arrived), "wb") as sink:
-            with pa.ipc.new_stream(sink, self._schema) as writer:
-                for batch, keys in batches:
-                    writer.write(pa.record_batch([*batch.columns, keys], schema=self._schema))
-                    self.rows += batch.num_rows
-                    self.bytes += batch.nbytes
-                    self._keep_some(keys)
+        with (
+            pa.OSFile(str(self._arrived), "wb") as sink,
+            pa.ipc.new_stream(sink, self._schema) as writer,
+        ):
+            for batch, keys in batches:
+                writer.write(pa.record_batch([*batch.columns, keys], schema=self._schema))
+                self.rows += batch.num_rows
+                self.bytes += batch.nbytes
+                self._keep_some(keys)
 
     def parts(self, dealer: Dealer, most_bytes: int) -> Iterator[tuple[int, pa.RecordBatch]]:
         """Each with its stratum, and in the order of its keys."""

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import chain
 from pathlib import Path
 
@@ -32,6 +32,8 @@ _ROWS_AT_ONCE = 65_536
 class Written:
     rows: int
     bad_places: BadPlaces
+    doubts: Mapping[str, str] = field(default_factory=dict)
+    """Why each column that looked like something else was ingested as text."""
 
 
 def write(
@@ -170,5 +172,5 @@ def _admitted(
                 yield batch, np.arange(before - batch.num_rows, before, dtype=np.float64)
     if bad.count and treatment == "refuse":
         raise InputError(
-            f"{bad}\nNothing was written. Mend them, or set bad-places to keep or skip"
+            f"{bad}\nNothing was written. Mend them, or give --bad-places keep or skip"
         )

@@ -1,0 +1,1 @@
+"""Protocol Buffers whose types are made at run time."""
