@@ -135,3 +135,5 @@ class Program:
     primed: Mapping[str, Sequence[Any]] = field(default_factory=dict)
     """The items that are in a queue from the start, as a feedback loop needs."""
     arrangement: Arrangement = Arrangement()
+    notes: tuple[str, ...] = ()
+    """Lines from the front end, for ``explain`` to show."""
