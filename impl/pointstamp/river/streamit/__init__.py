@@ -1,0 +1,1 @@
+"""StreamIt: filters with fixed rates, composed in pipelines, split-joins and feedback loops."""
