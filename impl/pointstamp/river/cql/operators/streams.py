@@ -47,8 +47,8 @@ def _repeated(relation: Bag, start: int, end: int) -> list[Change]:
         return []
     if (end - start - 1) * len(relation) > MAX_REPEATS:
         raise InputError(
-            f"rstream would repeat its rows at every instant from {start} to {end - 1}, which makes "
-            f"more than {MAX_REPEATS:,}; istream gives only what changes"
+            f"rstream would repeat its rows at every instant from {start} to {end - 1}, which "
+            f"makes more than {MAX_REPEATS:,}; istream gives only what changes"
         )
     rows = list(relation.items())
     return [(instant, row, copies) for instant in range(start, end) for row, copies in rows]
