@@ -94,8 +94,9 @@ def test_a_path_stays_on_its_road_though_a_reading_is_nearer_to_another(centre):
     assert snapped.travelled == pytest.approx([np.nan, 50, 50, 50, 50], abs=0.01, nan_ok=True)
 
 
-def test_a_long_noisy_journey_is_snapped_better_than_point_by_point():
-    random = np.random.default_rng(3)
+@pytest.mark.parametrize("seed", range(4))
+def test_a_long_noisy_journey_is_snapped_better_than_point_by_point(seed):
+    random = np.random.default_rng(seed)
     _, streets = grid(12, 80)
     turns = [(80 * ((n + 1) // 2), 80 * (n // 2)) for n in range(23)]
     shares = np.linspace(0.05, 0.95, 8)
@@ -105,8 +106,7 @@ def test_a_long_noisy_journey_is_snapped_better_than_point_by_point():
     town = Town(streets)
     _, roads = town.snap(points)
     nearest = town.roads.road[town.roads.nearest(*town.degrees(points), 50).segment]
-    assert len(set(roads) - set(truth)) <= 2
-    assert len(set(nearest.tolist()) - set(truth)) > 10
+    assert 4 * len(set(roads) - set(truth)) < len(set(nearest.tolist()) - set(truth))
 
 
 def test_a_path_leaves_out_readings_far_from_roads_and_breaks_where_roads_do():
