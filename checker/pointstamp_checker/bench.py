@@ -79,6 +79,8 @@ class Bench:
         """The first run that ended well."""
         self.model_obstacle: str | None = None
         """Why the model cannot run this flow, once that has been found."""
+        self.audited: set[str] = set()
+        """The properties that an audit has judged, in runs of its own."""
         self.step_bound = conditions.max_steps or (
             LEAST_STEP_BOUND + STEPS_PER_RECORD * scenario.records * scenario.workers
         )

@@ -5,10 +5,15 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from pointstamp import InputError
-from pointstamp_spec.properties import INVARIANT, LOW_WATERMARK, PROPERTIES
+from pointstamp_spec.properties import INVARIANT, LOW_WATERMARK, OF_RIVER, PROPERTIES, Property
 
 PROPERTY_NAMES = tuple(each.name for each in PROPERTIES)
-KNOWN_PROPERTIES = (*PROPERTY_NAMES, LOW_WATERMARK.name, INVARIANT.name)
+KNOWN_PROPERTIES = (
+    *PROPERTY_NAMES,
+    LOW_WATERMARK.name,
+    INVARIANT.name,
+    *(p.name for p in OF_RIVER),
+)
 """With those that only some flows have."""
 STRATEGY_NAMES = ("random", "hypothesis", "z3", "exhaustive")
 MOST_CRASHES = 100
@@ -52,9 +57,13 @@ class Options:
             raise InputError(f"seconds must be a number above 0, not {seconds!r}")
 
 
+def is_chosen(special: Property, properties: Collection[str]) -> bool:
+    """Of one that only some flows have: by name, or because no property is left out."""
+    return special.name in properties or set(PROPERTY_NAMES) <= set(properties)
+
+
 def judges_watermarks(properties: Collection[str]) -> bool:
-    """Whether `low-watermark` is chosen: by name, or because no property is left out."""
-    return LOW_WATERMARK.name in properties or set(PROPERTY_NAMES) <= set(properties)
+    return is_chosen(LOW_WATERMARK, properties)
 
 
 def selection(kind: str, given: str | Iterable[str] | None, known: Iterable[str]) -> frozenset[str]:

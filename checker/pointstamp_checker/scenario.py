@@ -12,6 +12,7 @@ from pointstamp.dataflow.claims import Invariant
 from pointstamp.errors import user_traceback
 from pointstamp.eventtime.timeline import Timeline
 from pointstamp.io.intake.numbering import numbered_epochs
+from pointstamp.river.lowering import RiverFlow
 from pointstamp_checker.dealing import share_of
 from pointstamp_checker.event_time import reading
 from pointstamp_checker.event_time.stages import timings_of
@@ -26,7 +27,7 @@ from pointstamp_checker.userland.invariants import (
 from pointstamp_checker.userland.shared_state import SharedState, variables_of
 from pointstamp_spec.plan import Plan
 from pointstamp_spec.program import Feeding, Program, deal
-from pointstamp_spec.properties import INVARIANT, LOW_WATERMARK, Property
+from pointstamp_spec.properties import INVARIANT, LOW_WATERMARK, OF_RIVER, Property
 
 Inputs = Mapping[str, list[list[Any]]]
 """Each input's epochs."""
@@ -61,6 +62,7 @@ class Scenario:
     def properties(self) -> tuple[Property, ...]:
         """Those that apply to it besides the specification's."""
         applies = {LOW_WATERMARK: self.has_event_time, INVARIANT: bool(self.invariants)}
+        applies |= dict.fromkeys(OF_RIVER, isinstance(self.flow, RiverFlow))
         return tuple(each for each in applies if applies[each])
 
     @property
@@ -131,13 +133,8 @@ class Scenario:
         except Exception as error:
             raise InputError(f"the inputs of {self.name} cannot be copied: {error}") from None
         program = deal(self.plan(setting.optimise), self.workers, inputs, setting.batch_size)
-        scripts = dict(program.scripts)
-        for name in self.flow._ordered_inputs:
-            epochs = inputs.get(name) or [[]]
-            for worker in range(self.workers):
-                batches = [[] if worker else [epoch] for epoch in epochs]
-                scripts[worker, name] = share_of(batches, 0, 1, setting.batch_size)
-        for (worker, name), script in scripts.items():
+        scripts = {}
+        for (worker, name), script in program.scripts.items():
             conform = self.flow._input(name).conform
             scripts[worker, name] = tuple(Feeding(conform(batch), then) for batch, then in script)
         for name, intake in self.flow._intakes.items():

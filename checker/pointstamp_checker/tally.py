@@ -13,7 +13,7 @@ from pointstamp_checker.history import Crashed
 from pointstamp_checker.monitors import notification_safety
 from pointstamp_checker.monitors.determinism import compared_outputs
 from pointstamp_checker.moves import Ask, Move
-from pointstamp_checker.options import PROPERTY_NAMES, Options, judges_watermarks
+from pointstamp_checker.options import PROPERTY_NAMES, Options, is_chosen
 from pointstamp_checker.report import Goal, Report, Status, Verdict, Violation
 from pointstamp_checker.schedule import Setting
 from pointstamp_checker.sometimes import SITUATIONS
@@ -26,6 +26,7 @@ from pointstamp_spec.properties import (
     EXACTLY_ONCE,
     LOW_WATERMARK,
     NOTIFICATION_SAFETY,
+    OF_RIVER,
     PROPERTIES,
     RECOVERY_EQUIVALENCE,
     Property,
@@ -54,10 +55,11 @@ class Tally:
         self.enumerations: list[Enumeration] = []
         self.goals: list[Goal] = []
         users = dict.fromkeys(each for bench in benches for each in bench.scenario.properties)
-        if LOW_WATERMARK.name in options.properties:
-            users[LOW_WATERMARK] = None
-        elif not judges_watermarks(options.properties):
-            users.pop(LOW_WATERMARK, None)
+        for special in (LOW_WATERMARK, *OF_RIVER):
+            if special.name in options.properties:
+                users[special] = None
+            elif not is_chosen(special, options.properties):
+                users.pop(special, None)
         self.selected = options.properties | {each.name for each in users}
         self._properties = (*PROPERTIES, *users)
         self._options = options
@@ -108,6 +110,8 @@ class Tally:
         """Call this once, when the searches have been closed."""
         for search in self.searches:
             self._add_search(search)
+        for bench in self._reached:
+            self._note_premises(bench, bench.audited)
         coverage = self._coverage()
         violated = {violation.property for violation in violations}
         statuses: dict[str, Status] = {}
@@ -178,7 +182,8 @@ class Tally:
             return "inapplicable"
         complete = [search.bench for search in self.searches if search.ending is Ending.COMPLETE]
         concerned = [bench for bench in self._reached if _applies(judged, bench)]
-        is_exhausted = concerned and all(bench in complete for bench in concerned)
+        is_searched = concerned and judged not in OF_RIVER
+        is_exhausted = is_searched and all(bench in complete for bench in concerned)
         return "exhausted" if is_exhausted and not was_cut_short else "sampled"
 
     def _lacking(self, judged: Property) -> list[Bench]:

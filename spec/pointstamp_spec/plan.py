@@ -58,6 +58,8 @@ class Stage:
     """For an output, whether its records may differ from one schedule to the next."""
     round_limits: tuple[RoundLimit, ...] = ()
     """Those of the loops around it. Passing one fails a job, as raising does; no rule reads it."""
+    ordered: bool = False
+    """For an input, whether all its records enter on the first worker."""
 
 
 @dataclass(frozen=True)

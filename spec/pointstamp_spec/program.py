@@ -33,14 +33,17 @@ def deal(
 ) -> Program:
     """The program that deals each epoch's records to the workers in turn, then closes.
 
-    A worker's share of an epoch is one batch, unless `batch_size` cuts it.
+    A worker's share of an epoch is one batch, unless `batch_size` cuts it. Of an ordered input,
+    the first worker gets all.
     """
     for name in inputs.keys() - plan.inputs.keys():
         raise FlowError(f"the flow has no input {name!r}; it has: {', '.join(plan.inputs)}")
     scripts = {}
-    for name in plan.inputs:
+    for name, stage in plan.inputs.items():
+        takers = 1 if stage.ordered else workers
         for worker in range(workers):
-            shares = [list(records[worker::workers]) for records in inputs.get(name, ())]
+            epochs = inputs.get(name, ())
+            shares = [list(each[worker::takers]) if worker < takers else [] for each in epochs]
             scripts[worker, name] = _script(shares or [[]], batch_size)
     return Program(plan, workers, scripts)
 

@@ -55,6 +55,19 @@ LOW_WATERMARK = Property(
     "watermarks and late records are those that one sequential reader finds.",
     premise="a low watermark moves",
 )
+BROOKLET_RUN = Property(
+    "brooklet-run",
+    meaning="The firings of a River program are a run of the Brooklet calculus, with its outputs.",
+    premise="an operator fires",
+)
+OPTIMISATION = Property(
+    "optimisation",
+    meaning="A River program's annotations are true, and optimised it gives what it gives plain.",
+    premise="an operator fires",
+)
+
+# Those that a River program has besides.
+OF_RIVER = (BROOKLET_RUN, OPTIMISATION)
 
 # Those that apply to any flow.
 PROPERTIES = (

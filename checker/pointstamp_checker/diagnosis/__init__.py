@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
-from pointstamp_checker.bench import Bench, Conditions
+from pointstamp_checker.bench import Bench, Conditions, Run
 from pointstamp_checker.counterexample import Counterexample
 from pointstamp_checker.diagnosis.arrival import find_order_dependence
 from pointstamp_checker.diagnosis.cuts import find_dependence_on_cuts
@@ -24,8 +24,10 @@ from pointstamp_checker.diagnosis.watchdog import STUCK, watchdog
 from pointstamp_checker.event_time.wording import telling_time
 from pointstamp_checker.monitors.monitor import BreachError
 from pointstamp_checker.monitors.termination import ENDLESS
+from pointstamp_checker.river.audit import audit_program
 from pointstamp_checker.scenario import Scenario
 from pointstamp_checker.schedule import Schedule, Setting
+from pointstamp_checker.survivors import Survivors
 from pointstamp_checker.userland.shared_state import SharedState
 from pointstamp_spec.properties import DETERMINISM, INVARIANT, TERMINATION
 
@@ -52,6 +54,19 @@ def audit(bench: Bench, trusts_flow: bool = False) -> Counterexample | None:
 
     If it `trusts_flow`, it looks only for those that the runtime may have too.
     """
+    return _audit_vertices(bench, trusts_flow) or _audit_river(bench, trusts_flow)
+
+
+def _audit_river(bench: Bench, is_brief: bool) -> Counterexample | None:
+    finding = audit_program(bench, is_brief)
+    if finding is None:
+        return None
+    breach = BreachError(finding.broken, _AUDITED, finding.text)
+    run = Run(Setting(), Survivors(), breach=breach)
+    return Counterexample(bench.scenario, run, breach, run.schedule, cause=finding.text)
+
+
+def _audit_vertices(bench: Bench, trusts_flow: bool) -> Counterexample | None:
     finders: list[Finder] = [] if trusts_flow else [*_FINDERS]
     finders += [find_dependence_on_cuts] if bench.scenario.has_event_time else []
     if not finders:

@@ -9,7 +9,7 @@ from typing import Any
 
 from pointstamp import Dataflow
 from pointstamp.examples import EXAMPLES
-from pointstamp.loading import _import, _load_file, load_flow
+from pointstamp.loading import _import, _load_file, is_program, load_flow
 
 _ANY = "any flow"
 _sought: ContextVar[str | None] = ContextVar("sought", default=None)
@@ -85,8 +85,9 @@ def load_stored_function(reference: str, folders: Sequence[Path]) -> Any:
 
 
 def _home(reference: str, folders: Sequence[Path]) -> Path:
-    location = reference if reference.endswith(".py") else reference.rpartition(":")[0]
-    first = location if location.endswith(".py") else location.partition(".")[0]
+    is_file = reference.endswith(".py") or is_program(reference)
+    location = reference if is_file else reference.rpartition(":")[0]
+    first = location if is_file or location.endswith(".py") else location.partition(".")[0]
     names = (first, f"{first}.py")
     homes = (folder for folder in folders if any((folder / name).exists() for name in names))
     return next(homes, Path.cwd())

@@ -1,5 +1,6 @@
 """The command group: it finds the commands, and turns errors and signals into exit statuses."""
 
+import importlib
 import os
 import signal
 import sys
@@ -16,19 +17,26 @@ from pointstamp.errors import JobError, PointstampError, Terminated
 from pointstamp.runtime.launch import terminating
 
 FAILED, BAD_INPUT = 1, 2
+_IMPORTED_WHEN_NEEDED = ("explain", "warp")
+"""Each is in the module of its name."""
 
 
 class _Commands(click.Group):
     """Other packages add commands by entry points, each imported only when it is needed."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return sorted({*self.commands, *entry_points(group="pointstamp.commands").names})
+        added = entry_points(group="pointstamp.commands").names
+        return sorted({*self.commands, *_IMPORTED_WHEN_NEEDED, *added})
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name in self.commands:
             return self.commands[cmd_name]
+        command: click.Command
+        if cmd_name in _IMPORTED_WHEN_NEEDED:
+            command = getattr(importlib.import_module(f"pointstamp.cli.{cmd_name}"), cmd_name)
+            return command
         for entry in entry_points(group="pointstamp.commands", name=cmd_name):
-            command: click.Command = entry.load()
+            command = entry.load()
             return command
         return None
 

@@ -33,7 +33,7 @@ param_option = click.option(
     metavar="KEY=VALUE",
     multiple=True,
     callback=named_values,
-    help="An argument of the flow's build function.",
+    help="An argument of the flow's build function, or a parameter of its program.",
 )
 
 

@@ -44,6 +44,7 @@ class Endpoint:
     columns: tuple[str, ...] | None = None
     order_dependent: bool = False
     is_probe: bool = False
+    ordered: bool = False
 
 
 Behaviour = Stateless | Stateful | Endpoint

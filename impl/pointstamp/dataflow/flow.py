@@ -105,7 +105,7 @@ class Dataflow:
         """
         schema = None if columns is None else schema_of(columns)
         node = Node(self._builder.name(f"input({name})", ""), Role.INPUT, inputs=0)
-        self._builder.add(node, Endpoint(name))
+        self._builder.add(node, Endpoint(name, ordered=ordered))
         self._schemas[name] = schema
         if ordered:
             self._ordered_inputs.add(name)

@@ -92,8 +92,8 @@ def _stage(builder: Builder, node: Node, steps: list[Step]) -> Stage:
     limits = (builder.round_limits[loop] for loop in node.scope if loop in builder.round_limits)
     stage = replace(stage, round_limits=tuple(limits))
     match builder.behaviours[node.name]:
-        case Endpoint(binding=binding, order_dependent=order_dependent):
-            return replace(stage, binding=binding, order_dependent=order_dependent)
+        case Endpoint(binding=binding, order_dependent=order_dependent, ordered=ordered):
+            return replace(stage, binding=binding, order_dependent=order_dependent, ordered=ordered)
         case Stateful(factory, layouts):
             convert = partial(_convert, layouts)
             return replace(stage, factory=factory, convert=convert, starts=_may_start(factory))

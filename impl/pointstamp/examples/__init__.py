@@ -17,6 +17,7 @@ EXAMPLES = {
     "k-exposure": "pointstamp.examples.k_exposure",
     "zeitgeist": "pointstamp.examples.zeitgeist",
     "window": "pointstamp.examples.window",
+    "market-maker": "market_maker.brooklet",
     "linear-road": "linear_road.cql",
     "web-log-cql": "web_log.cql",
     "web-log": "web_log.szl",

@@ -3,25 +3,20 @@
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from pointstamp import JobError, Time, Vertex, key_group
+from pointstamp import JobError, Time, key_group
 from pointstamp.river.firing import Machine, Produced
 from pointstamp.river.program import Operator, Output, Packing, Program
 from pointstamp.river.queues import KEY_GROUPS, Parcel, ToStation, send_records, spread_key
-from pointstamp.river.stations import Desk, Station, Wiring
+from pointstamp.river.stations import Desk, RiverVertex, Station, Wiring
 
 
-class StatelessCopy(Vertex):
+class StatelessCopy(RiverVertex):
     """Answers each parcel with one of the same number, from which the order can be restored."""
-
-    wants_arrow = None
 
     def __init__(self, wiring: Wiring, machine: Machine) -> None:
         self.wiring = wiring
         self.machine = machine
         self.constants = machine.new_memory()
-
-    def checkpoint(self) -> dict[str, Any]:
-        return {}
 
     def on_batch(self, port: int, batch: Any, time: Time) -> None:
         here = spread_key(self.context.worker, self.context.workers)
@@ -157,10 +152,11 @@ class Joiner(Station):
     def _join(self, answers: list[Answer], produced: Produced) -> None:
         answers.sort(key=lambda answer: answer.key)
         for port, packing in enumerate(self.packings):
-            produced[port] += _joined([answer.produced[port] for answer in answers], packing)
+            produced[port] += joined([answer.produced[port] for answer in answers], packing)
 
 
-def _joined(shares: list[list[Any]], packing: Packing | None) -> list[Any]:
+def joined(shares: list[list[Any]], packing: Packing | None) -> list[Any]:
+    """One queue's items, from those of each copy."""
     if packing is None or len(shares) == 1:
         return [item for share in shares for item in share]
     if len(set(map(len, shares))) > 1:

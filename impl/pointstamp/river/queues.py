@@ -57,7 +57,7 @@ class Inlet(Enum):
         if self is Inlet.PARCELS:
             return list(batch)
         if self is Inlet.ITEMS:
-            return [Parcel(key, None, _as_rows(batch))]
+            return [Parcel(key, None, as_rows(batch))]
         return [Parcel(key, None, [] if self is Inlet.WAKING else [batch])]
 
 
@@ -81,12 +81,12 @@ def send_records(vertex: Vertex, port: int, output: Output, items: list[Any], ti
     batches = list(map(output.unpack, items)) if output.unpack else [items]
     # A callback's lists are joined, so Arrow batches between them would lose their place.
     if any(isinstance(batch, list) and batch for batch in batches):
-        batches = list(map(_as_rows, batches))
+        batches = list(map(as_rows, batches))
     for batch in batches:
         vertex.send_batch(port, batch, time)
 
 
-def _as_rows(batch: Any) -> list[Any]:
+def as_rows(batch: Any) -> list[Any]:
     if isinstance(batch, list):
         return batch
     return list(zip(*(column.to_pylist() for column in batch.columns), strict=True))

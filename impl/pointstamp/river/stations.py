@@ -51,17 +51,24 @@ class Desk:
         return number
 
 
-class Station(Vertex):
-    """A subclass says what is done with the items. Attributes are only settings."""
+class RiverVertex(Vertex):
+    """Its attributes are only settings, so a checkpoint leaves them out."""
 
     wants_arrow = None
+
+    def checkpoint(self) -> None:
+        return None
+
+    def restore(self, value: None) -> None:
+        """There is nothing to take on."""
+
+
+class Station(RiverVertex):
+    """A subclass says what is done with the items."""
 
     def __init__(self, wiring: Wiring, hears_ends: bool = False) -> None:
         self.wiring = wiring
         self.hears_ends = hears_ends
-
-    def checkpoint(self) -> dict[str, Any]:
-        return {}
 
     def new_memory(self) -> Any:
         raise NotImplementedError
@@ -154,10 +161,8 @@ class LockClass(Station):
         self.send(desk, self.machine.end_epoch(desk.memory), time)
 
 
-class Starter(Vertex):
+class Starter(RiverVertex):
     """Wakes the stations that have primed queues, which must fire even if no item comes."""
-
-    wants_arrow = None
 
     def on_start(self, time: Time) -> None:
         if self.context.worker == 0:

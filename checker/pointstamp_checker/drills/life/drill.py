@@ -61,8 +61,9 @@ class LifeDrill(World):
         self.tell(f"its sinks are {self.sink_kind}{', at least once' * at_least_once}")
         sources: dict[str, Script] = {}
         sent: dict[str, Script] = {}
-        for name in self.program.plan.inputs:
-            kind = random.randrange(len(INPUT_KINDS))
+        for name, stage in self.program.plan.inputs.items():
+            # The workers never read an ordered input.
+            kind = random.randrange(len(INPUT_KINDS) - stage.ordered)
             self.tell(f"input {name!r} is {INPUT_KINDS[kind]}")
             (sources if kind else sent)[name] = Script(self.program, name, parallel=kind == 2)
         options = self.options(random, at_least_once=at_least_once)

@@ -199,7 +199,8 @@ class Job:
         def feed(feedings: dict[int, Feeding]) -> None:
             deeds.append(partial(self._deliver, name, feedings))
 
-        handle = InputHandle(_declaration(name), self.command.workers, feed)
+        ordered = self.command.plan.inputs[name].ordered
+        handle = InputHandle(_declaration(name, ordered), self.command.workers, feed)
         handle._resume(log)
         if log.is_closed:
             return
@@ -232,6 +233,6 @@ def _release(outboxes: list[AnyOutbox]) -> None:
             outbox._held.close()
 
 
-def _declaration(name: str) -> InputDeclaration:
+def _declaration(name: str, ordered: bool = False) -> InputDeclaration:
     """A program's batches have been through the flow's own declaration already."""
-    return InputDeclaration(name, None, prefers_arrow=True)
+    return InputDeclaration(name, None, prefers_arrow=True, ordered=ordered)

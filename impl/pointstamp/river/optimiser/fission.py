@@ -3,13 +3,14 @@
 from dataclasses import replace
 
 from pointstamp.river.optimiser.decision import Decision
+from pointstamp.river.order import tolerance
 from pointstamp.river.program import Operator, Program
 from pointstamp.river.topology import Topology, Unit
 
 
 def replicate(program: Program) -> tuple[Program, list[Decision]]:
     topology = Topology(program)
-    order_free = order_free_queues(topology)
+    order_free = tolerance(topology).order_free
     replicated: set[str] = set()
     unordered: set[str] = set()
     decisions = []
@@ -27,29 +28,6 @@ def replicate(program: Program) -> tuple[Program, list[Decision]]:
         program.arrangement, replicated=frozenset(replicated), unordered=frozenset(unordered)
     )
     return replace(program, arrangement=arrangement), decisions
-
-
-def order_free_queues(topology: Topology) -> set[str]:
-    """Those in which any order will do, because a commutative operator is to take their items.
-
-    That operator may then produce its own in another order, so nothing after it may mind either.
-    """
-    sharers = topology.sharers()
-    outputs = {output.queue for output in topology.program.outputs}
-    free: set[str] = set()
-    harmless = set(outputs)
-    for unit in reversed(topology.units()):
-        for operator in reversed(unit.operators):
-            used = operator.reads + operator.writes
-            if any(len(sharers.get(variable, ())) > 1 for variable in used):
-                continue
-            commutes = operator.annotations.commutative
-            passes_on = not operator.writes and not operator.hears_ends
-            if (commutes or passes_on) and harmless.issuperset(operator.outputs):
-                harmless.update(operator.inputs)
-                if commutes or free.issuperset(operator.outputs):
-                    free.update(operator.inputs)
-    return free
 
 
 def _obstacle(unit: Unit, topology: Topology, order_free: set[str]) -> str:

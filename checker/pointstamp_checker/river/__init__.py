@@ -1,0 +1,1 @@
+"""Checking River programs: their firings against the calculus, and their optimisations."""

@@ -1,0 +1,1 @@
+"""The Brooklet calculus as a language: a graph in text, with its functions in Python."""
