@@ -1,0 +1,1 @@
+"""WFL, the query language: from text to the stages of a plan."""

@@ -1,0 +1,78 @@
+"""Helpers on columns: Arrow arrays, or NumPy arrays of opaque objects."""
+
+from collections.abc import Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from pointstamp.warp.wfl.types import Opaque, Type, is_list, is_record
+
+Column: TypeAlias = Any
+Positions: TypeAlias = NDArray[np.int64]
+
+
+def column_of(values: Sequence[Any], type_: Type) -> Column:
+    if isinstance(type_, Opaque):
+        return np.fromiter(values, dtype=object, count=len(values))
+    return pa.array(values, type_)
+
+
+def python_values(column: Column) -> list[Any]:
+    return list(column) if isinstance(column, np.ndarray) else list(column.to_pylist())
+
+
+def whole(column: pa.Array | pa.ChunkedArray) -> pa.Array:
+    return column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column
+
+
+def flags(column: pa.Array) -> NDArray[np.bool_]:
+    """Where a Boolean column is true, rather than false or missing."""
+    return np.asarray(column.fill_null(False).to_numpy(zero_copy_only=False))
+
+
+def missing(column: pa.Array) -> pa.Array | None:
+    return column.is_null() if column.null_count else None
+
+
+def lengths(lists: pa.Array) -> Positions:
+    """A missing list has no elements."""
+    return np.asarray(pc.list_value_length(lists).fill_null(0).to_numpy(), np.int64)
+
+
+def owners(counts: Positions) -> Positions:
+    """For each element, the row that it belongs to."""
+    return np.repeat(np.arange(len(counts)), counts)
+
+
+def starts(counts: Positions) -> Positions:
+    return np.cumsum(counts) - counts
+
+
+def lists_of(elements: pa.Array, counts: Positions, absent: pa.Array | None = None) -> pa.Array:
+    offsets = pa.array(np.append(0, np.cumsum(counts)), pa.int32())
+    return pa.ListArray.from_arrays(offsets, elements, mask=absent)
+
+
+def kept(lists: pa.Array, keeps: NDArray[np.bool_]) -> pa.Array:
+    """The lists with only some of their elements, for each of which there is a flag."""
+    counts = np.bincount(owners(lengths(lists))[keeps], minlength=len(lists))
+    return lists_of(lists.flatten().filter(keeps), counts, missing(lists))
+
+
+def converted(column: pa.Array, type_: Type) -> pa.Array:
+    """The column in exactly this type. Fields that the type lacks are dropped, at any depth."""
+    if column.type == type_:
+        return column
+    if pa.types.is_null(column.type):
+        return pa.nulls(len(column), type_)
+    if is_record(type_) and is_record(column.type):
+        parts = [converted(column.field(field.name), field.type) for field in type_]
+        return pa.StructArray.from_arrays(parts, fields=list(type_), mask=missing(column))
+    if is_list(type_) and is_list(column.type):
+        elements = converted(column.flatten(), type_.value_type)
+        return lists_of(elements, lengths(column), missing(column)).cast(type_)
+    options = pc.CastOptions(type_, allow_float_truncate=True, allow_time_truncate=True)
+    return pc.cast(column, options=options)

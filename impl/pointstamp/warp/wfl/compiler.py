@@ -1,0 +1,350 @@
+"""Walks a syntax tree. What depends on no row is computed at once; the rest becomes a term."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+from lark import Token
+
+from pointstamp.syntax.literals import float_at, integer_at, text_at
+from pointstamp.syntax.parsing import span_of
+from pointstamp.syntax.source import ProgramError, Source, Span, suggestion
+from pointstamp.warp.wfl import records
+from pointstamp.warp.wfl.calls import applied
+from pointstamp.warp.wfl.comprehensions import COMPREHENSIONS
+from pointstamp.warp.wfl.flows import Flow, Held
+from pointstamp.warp.wfl.host import Host
+from pointstamp.warp.wfl.invocation import Invocation
+from pointstamp.warp.wfl.library import LIBRARY
+from pointstamp.warp.wfl.library.logic import chosen
+from pointstamp.warp.wfl.measures import MEASURES, is_measure, measured
+from pointstamp.warp.wfl.operators import OPERATORS, stored
+from pointstamp.warp.wfl.parser import GRAMMAR, name_of
+from pointstamp.warp.wfl.signatures import TABLE, TABLE_TYPE, Function
+from pointstamp.warp.wfl.terms import Constant, Term, Variable
+from pointstamp.warp.wfl.values import (
+    CALLABLE,
+    Builtin,
+    Closure,
+    Module,
+    Node,
+    Scope,
+    Value,
+    describe_value,
+)
+
+MAX_DEPTH = 100
+"""Of expressions inside one another, counted through calls and through variables."""
+MAX_STEPS = 50_000
+"""Expressions compiled for one program. A function's body counts once for each call."""
+
+
+def function_names() -> list[str]:
+    return sorted({"fdb", *filter(str.isidentifier, LIBRARY), *MEASURES} - _SIGNS)
+
+
+class Compiler:
+    """For one program, with the modules that it imports."""
+
+    def __init__(self, host: Host) -> None:
+        self.host = host
+        self.partner: Variable | None = None
+        """The outer row, while the function of a `sub_flow` is compiled."""
+        self._depth = 0
+        self._steps = 0
+        self._modules: dict[Path, Module | None] = {}
+
+    def program(self, scope: Scope) -> tuple[Value | None, Span]:
+        """The value of the last statement, and where that is."""
+        tree = GRAMMAR.parse(scope.source)
+        last = tree.children[-1] if tree.children else tree
+        return self._sequence(tree.children, scope), span_of(scope.source, last)
+
+    def value(self, node: Node, scope: Scope) -> Value:
+        span = span_of(scope.source, node)
+        self._steps += 1
+        if self._steps > MAX_STEPS:
+            raise span.error(f"the program expands to more than {MAX_STEPS:,} expressions")
+        if self._depth >= MAX_DEPTH:
+            raise span.error(f"expressions and calls are nested more than {MAX_DEPTH} deep here")
+        self._depth += 1
+        try:
+            value = _RULES[node.data](self, node.children, scope, span)
+        finally:
+            self._depth -= 1
+        if isinstance(value, Term) and value.depth > MAX_DEPTH:
+            raise span.error(f"with its variables, this is nested more than {MAX_DEPTH} deep")
+        return value
+
+    def term(self, node: Node, scope: Scope) -> Term:
+        return self.as_term(self.value(node, scope), span_of(scope.source, node))
+
+    def as_term(self, value: Value, span: Span) -> Term:
+        if not isinstance(value, Term):
+            raise span.error(f"a value is needed here, not {describe_value(value)}")
+        return value
+
+    def apply(self, function: Value, arguments: Sequence[Value], span: Span) -> Value:
+        match function:
+            case Closure():
+                if len(arguments) != len(function.parameters):
+                    wanted = ", ".join(function.parameters)
+                    raise span.error(f"the function takes ({wanted}), but gets {len(arguments)}")
+                given = dict(zip(function.parameters, arguments, strict=True))
+                return self.value(function.body, function.scope.inner(given))
+            case Builtin():
+                return self._builtin(function.name, arguments, span)
+            case Function():
+                return self._overloaded([function], arguments, span)
+        raise span.error(f"a function is needed here, not {describe_value(function)}")
+
+    def run(self, flow: Flow, span: Span) -> pa.Table:
+        self.check_is_free(flow, span)
+        return self.host.run(flow.plan())
+
+    def check_is_free(self, flow: Flow, span: Span) -> None:
+        if flow.depends_on_outer_row:
+            raise span.error(
+                "a flow that uses the row of a sub_flow takes only find, filter and map"
+            )
+
+    def _builtin(self, name: str, arguments: Sequence[Value], span: Span) -> Value:
+        if name == "fdb":
+            return stored(self.host, arguments, span)
+        if name in COMPREHENSIONS and arguments and isinstance(arguments[-1], CALLABLE):
+            return COMPREHENSIONS[name](self, arguments, span)
+        if is_measure(name, arguments):
+            return measured(name, [self.as_term(each, span) for each in arguments], span)
+        if name not in LIBRARY:
+            raise span.error(f"{name!r} takes a flow or a list, and then a function")
+        return self._overloaded(LIBRARY[name], arguments, span)
+
+    def _overloaded(
+        self, functions: Sequence[Function], arguments: Sequence[Value], span: Span
+    ) -> Value:
+        takes_flows = any(TABLE in function.parameters for function in functions)
+        terms = [
+            Constant.of(self.run(each, span), TABLE_TYPE)
+            if takes_flows and isinstance(each, Flow)
+            else self.as_term(each, span)
+            for each in arguments
+        ]
+        result = applied(functions, terms, span)
+        if result.type is TABLE_TYPE and isinstance(result, Constant):
+            return Held(result.value)
+        return result
+
+    def _sequence(self, statements: Sequence[Any], scope: Scope) -> Value | None:
+        result = None
+        for statement in statements:
+            result = None
+            match statement.data, statement.children:
+                case "assignment", [name, expression]:
+                    scope.variables[name_of(name)] = self.value(expression, scope)
+                case "definition", [name, parameters, body]:
+                    scope.variables[name_of(name)] = _closure(parameters.children, body, scope)
+                case "import", [path, name]:
+                    file, module = self._imported(span_of(scope.source, path))
+                    scope.variables[file.stem if name is None else name_of(name)] = module
+                case _:
+                    result = self.value(statement, scope)
+        return result
+
+    def _imported(self, span: Span) -> tuple[Path, Module]:
+        try:
+            file = Path(span.source.name).parent / Path(text_at(span)).expanduser()
+            key = file.resolve()
+            source = None if key in self._modules else Source.read(file)
+        except (ProgramError, ValueError, RuntimeError) as error:
+            raise span.error(str(error)) from None
+        if source is not None:
+            if self._depth >= MAX_DEPTH:
+                raise span.error(f"imports are nested more than {MAX_DEPTH} deep here")
+            self._modules[key] = None
+            scope = Scope(source)
+            self._depth += 1
+            self.program(scope)
+            self._depth -= 1
+            self._modules[key] = Module(scope.variables)
+        if (module := self._modules[key]) is None:
+            raise span.error("this module imports itself, directly or through others")
+        return file, module
+
+    def _block(self, statements: Any, scope: Scope, span: Span) -> Value:
+        if (result := self._sequence(statements, scope.inner({}))) is None:
+            last = span_of(scope.source, statements[-1])
+            raise last.error("a block must end with its value; a record is written {name: value}")
+        return result
+
+    def _function(self, parts: Any, scope: Scope, span: Span) -> Value:
+        head, body = parts
+        return _closure([head] if isinstance(head, Token) else head.children, body, scope)
+
+    def _name(self, parts: Any, scope: Scope, span: Span) -> Value:
+        name = name_of(parts[0])
+        for each in scope.outwards():
+            if name in each.variables:
+                return each.variables[name]
+            if each.row is not None and records.has_field(each.row, name):
+                if isinstance(each.get(name), Term):
+                    raise span.error(
+                        f"{name!r} is both a field and a variable; "
+                        f"use a function, as in p => p.{name}"
+                    )
+                return records.member(each.row, name, span)
+        if _is_builtin(name):
+            return Builtin(name)
+        known = names_in(scope)
+        what = "field or variable" if any(each.row for each in scope.outwards()) else "variable"
+        raise span.error(f"there is no {what} {name!r}{suggestion(name, known)}")
+
+    def _callee(self, token: Token, scope: Scope, others: Sequence[str] = ()) -> Value:
+        name = name_of(token)
+        if isinstance(value := scope.get(name), CALLABLE):
+            return value
+        if _is_builtin(name):
+            return Builtin(name)
+        span = span_of(scope.source, token)
+        if value is not None:
+            raise span.error(f"{name!r} is {describe_value(value)}, not a function")
+        if name in OPERATORS:
+            raise span.error(f"{name!r} is an operator of flows, as in fdb(...).{name}(...)")
+        defined = [each for each in names_in(scope) if isinstance(scope.get(each), CALLABLE)]
+        hint = suggestion(name, others) or suggestion(name, [*defined, *function_names()])
+        raise span.error(f"there is no {'operator' if others else 'function'} {name!r}{hint}")
+
+    def _call(self, parts: Any, scope: Scope, span: Span) -> Value:
+        function = self._callee(parts[0], scope)
+        return self.apply(function, [self.value(each, scope) for each in parts[1:]], span)
+
+    def _method(self, parts: Any, scope: Scope, span: Span) -> Value:
+        receiver, token, *nodes = parts
+        subject, name = self.value(receiver, scope), name_of(token)
+        at = scope.source.span(token.start_pos, span.end)
+        if isinstance(subject, Flow) and name in OPERATORS:
+            return Invocation(self, name, subject, nodes, scope, at).result(OPERATORS[name])
+        if isinstance(subject, Module):
+            function, first = _exported(subject, token, scope), []
+        else:
+            operators = list(OPERATORS) if isinstance(subject, Flow) else []
+            function, first = self._callee(token, scope, operators), [subject]
+        return self.apply(function, [*first, *(self.value(each, scope) for each in nodes)], at)
+
+    def _member(self, parts: Any, scope: Scope, span: Span) -> Value:
+        subject, token = self.value(parts[0], scope), parts[1]
+        at = span_of(scope.source, token)
+        if isinstance(subject, Module):
+            return _exported(subject, token, scope)
+        if isinstance(subject, Flow):
+            raise at.error("a flow has operators, which are called with (...), but no fields")
+        return records.member(self.as_term(subject, span), name_of(token), at)
+
+    def _choice(self, parts: Any, scope: Scope, span: Span) -> Value:
+        test = self.term(parts[0], scope)
+        if isinstance(test, Constant) and isinstance(test.value, bool):
+            return self.value(parts[1] if test.value else parts[2], scope)
+        branches = [self.term(each, scope) for each in parts[1:]]
+        return chosen(test, branches, span)
+
+    def _operation(self, name: str, operands: Any, scope: Scope, span: Span) -> Term:
+        return applied(LIBRARY[name], [self.term(each, scope) for each in operands], span)
+
+    def _binary(self, parts: Any, scope: Scope, span: Span) -> Value:
+        left, sign, right = parts
+        operands = [self.term(left, scope), self.term(right, scope)]
+        if sign in ("==", "!=") and "null" in (left.data, right.data):
+            raise span.error("nothing equals null; use is_missing(...)")
+        return applied(LIBRARY[sign], operands, span)
+
+    def _negatable(self, name: str, parts: Any, scope: Scope, span: Span) -> Value:
+        subject, negation, *others = parts
+        test = self._operation(name, [subject, *others], scope, span)
+        return test if negation is None else applied(LIBRARY["not"], [test], span)
+
+    def _number(self, parts: Any, scope: Scope, span: Span) -> Value:
+        at = span_of(scope.source, parts[0])
+        if parts[0].isdigit():
+            return Constant.of(integer_at(at), pa.int64())
+        return Constant.of(float_at(at), pa.float64())
+
+    def _text(self, parts: Any, scope: Scope, span: Span) -> Value:
+        try:
+            return Constant.of(text_at(span_of(scope.source, parts[0])), pa.string())
+        except UnicodeError:
+            raise span.error("this text is not valid Unicode") from None
+
+    def _array(self, parts: Any, scope: Scope, span: Span) -> Value:
+        return records.array([self.term(each, scope) for each in parts], span)
+
+    def _record(self, entries: Any, scope: Scope, span: Span) -> Value:
+        fields: dict[str, Term] = {}
+        for token, expression in (entry.children for entry in entries):
+            if name_of(token) in fields:
+                raise span_of(scope.source, token).error("the record has this field already")
+            fields[name_of(token)] = self.term(expression, scope)
+        return records.record(fields, span)
+
+
+def names_in(scope: Scope) -> list[str]:
+    rows = [each.row for each in scope.outwards() if each.row is not None]
+    fields = [name for row in rows for name in records.field_names(row)]
+    return fields + [name for each in scope.outwards() for name in each.variables]
+
+
+def _is_builtin(name: str) -> bool:
+    return name == "fdb" or name in LIBRARY or name in MEASURES or name in COMPREHENSIONS
+
+
+def _closure(tokens: Sequence[Any], body: Node, scope: Scope) -> Closure:
+    parameters: dict[str, None] = {}
+    for token in tokens:
+        if name_of(token) in parameters:
+            raise span_of(scope.source, token).error("the function has this parameter already")
+        parameters[name_of(token)] = None
+    return Closure(tuple(parameters), body, scope)
+
+
+def _exported(module: Module, token: Token, scope: Scope) -> Value:
+    if (name := name_of(token)) not in module.variables:
+        hint = suggestion(name, module.variables)
+        raise span_of(scope.source, token).error(f"the module has no {name!r}{hint}")
+    return module.variables[name]
+
+
+_Rule = Callable[[Compiler, Any, Scope, Span], Value]
+
+
+def _operator_rule(name: str) -> _Rule:
+    return lambda compiler, parts, scope, span: compiler._operation(name, parts, scope, span)
+
+
+def _negatable_rule(name: str) -> _Rule:
+    return lambda compiler, parts, scope, span: compiler._negatable(name, parts, scope, span)
+
+
+def _literal_rule(value: bool | None) -> _Rule:
+    return lambda *_: Constant.of(value)
+
+
+_SIGNS = {"and", "or", "not", "in", "between", "neg"}
+_RULES: dict[str, _Rule] = {
+    "array": Compiler._array,
+    "binary": Compiler._binary,
+    "block": Compiler._block,
+    "call": Compiler._call,
+    "choice": Compiler._choice,
+    "function": Compiler._function,
+    "member": Compiler._member,
+    "method": Compiler._method,
+    "name": Compiler._name,
+    "number": Compiler._number,
+    "record": Compiler._record,
+    "text": Compiler._text,
+    "index": _operator_rule("[]"),
+    **{name: _operator_rule(name) for name in ("and", "or", "not", "neg")},
+    **{name: _negatable_rule(name) for name in ("in", "between")},
+    "true": _literal_rule(True),
+    "false": _literal_rule(False),
+    "null": _literal_rule(None),
+}

@@ -1,0 +1,307 @@
+"""Flows, as a query builds them. A flow's plan is made from the end, to carry only what is used."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Literal
+
+import pyarrow as pa
+
+from pointstamp.warp import plan as stages
+from pointstamp.warp.fdb.conditions import AllOf
+from pointstamp.warp.fdb.database import Database
+from pointstamp.warp.wfl.columns import converted
+from pointstamp.warp.wfl.datasets import virtual_fields
+from pointstamp.warp.wfl.evaluation import Formula
+from pointstamp.warp.wfl.indexing import Lookup
+from pointstamp.warp.wfl.pruning import EVERYTHING, Need, pruned_fields, pruned_formula, within
+from pointstamp.warp.wfl.terms import Field, Record, Variable, VirtualFields
+from pointstamp.warp.wfl.transforms import NO_FIELDS, Filter, Flattener, Mapper
+
+
+class Flow(ABC):
+    """Rows that a query describes. None is computed until its plan is run."""
+
+    @property
+    @abstractmethod
+    def row_type(self) -> pa.StructType: ...
+
+    @abstractmethod
+    def stage(self, need: Need) -> stages.Stage:
+        """A stage that has at least the fields that are needed."""
+
+    @property
+    def sources(self) -> tuple["Flow", ...]:
+        return ()
+
+    @property
+    def virtual(self) -> VirtualFields:
+        return {}
+
+    @property
+    def schema(self) -> pa.Schema:
+        return pa.schema(self.row_type)
+
+    @property
+    def size(self) -> int:
+        return 1 + sum(source.size for source in self.sources)
+
+    @property
+    def depends_on_outer_row(self) -> bool:
+        """Whether it only makes sense inside a `sub_flow`."""
+        return any(source.depends_on_outer_row for source in self.sources)
+
+    def plan(self) -> stages.Stage:
+        return self.stage(EVERYTHING)
+
+    def row(self) -> Variable:
+        return Variable(self.row_type, self.virtual)
+
+    def _schema_for(self, need: Need) -> pa.Schema:
+        fields = pruned_fields(self.row_type, need)
+        return pa.schema(fields) if fields else NO_FIELDS
+
+
+@dataclass(frozen=True, eq=False)
+class Stored(Flow):
+    database: Database
+    type_: pa.StructType
+    lookups: tuple[Lookup, ...] = ()
+    sample: float = 1.0
+
+    @property
+    def depends_on_outer_row(self) -> bool:
+        return any(lookup.variables for lookup in self.lookups)
+
+    @property
+    def row_type(self) -> pa.StructType:
+        return self.type_
+
+    @property
+    def virtual(self) -> VirtualFields:
+        return virtual_fields(self.database)
+
+    def stage(self, need: Need) -> stages.Scan:
+        parts = tuple(lookup.condition() for lookup in self.lookups)
+        condition = AllOf(parts) if len(parts) > 1 else next(iter(parts), None)
+        schema = pa.schema(pruned_fields(self.type_, need))
+        return stages.Scan(schema, self.database, condition, self.sample)
+
+
+@dataclass(frozen=True, eq=False)
+class Held(Flow):
+    table: pa.Table
+    virtual_fields: VirtualFields | None = None
+
+    @property
+    def row_type(self) -> pa.StructType:
+        return pa.struct(self.table.schema)
+
+    @property
+    def virtual(self) -> VirtualFields:
+        return self.virtual_fields or {}
+
+    def stage(self, need: Need) -> stages.Stage:
+        fields = pruned_fields(self.row_type, need or _first_field(self))
+        columns = [
+            pa.chunked_array(
+                [converted(chunk, field.type) for chunk in self.table[field.name].chunks],
+                field.type,
+            )
+            for field in fields
+        ]
+        table = pa.Table.from_arrays(columns, schema=pa.schema(fields))
+        return stages.Rows(table.schema, table)
+
+
+@dataclass(frozen=True, eq=False)
+class Derived(Flow, ABC):
+    """Unless a subclass says otherwise, its rows are some of its source's."""
+
+    source: Flow
+
+    @property
+    def sources(self) -> tuple[Flow, ...]:
+        return (self.source,)
+
+    @property
+    def row_type(self) -> pa.StructType:
+        return self.source.row_type
+
+    @property
+    def virtual(self) -> VirtualFields:
+        return self.source.virtual
+
+
+@dataclass(frozen=True, eq=False)
+class Filtered(Derived):
+    test: Formula
+
+    @property
+    def depends_on_outer_row(self) -> bool:
+        return self.test.uses_other_rows or self.source.depends_on_outer_row
+
+    def stage(self, need: Need) -> stages.Stage:
+        test, uses = pruned_formula(self.test)
+        schema, source = self._schema_for(need), self.source.stage(need | uses)
+        copies = tuple((name, name) for name in schema.names if name in source.schema.names)
+        return stages.Transform(schema, source, "filter", Filter(test, schema), copies)
+
+
+@dataclass(frozen=True, eq=False)
+class Mapped(Derived):
+    formula: Formula
+
+    @property
+    def depends_on_outer_row(self) -> bool:
+        return self.formula.uses_other_rows or self.source.depends_on_outer_row
+
+    @property
+    def row_type(self) -> pa.StructType:
+        return self.formula.body.type
+
+    @property
+    def virtual(self) -> VirtualFields:
+        return self.formula.body.virtual
+
+    def stage(self, need: Need) -> stages.Stage:
+        formula, uses = pruned_formula(self.formula, need)
+        schema = self._schema_for(need)
+        fields = formula.body.fields if isinstance(formula.body, Record) else {}
+        copies = tuple(
+            (name, term.name)
+            for name, term in fields.items()
+            if isinstance(term, Field) and term.arguments[0] is formula.row
+        )
+        source = self.source.stage(uses)
+        return stages.Transform(schema, source, "map", Mapper(formula, schema), copies)
+
+
+@dataclass(frozen=True, eq=False)
+class Flattened(Derived):
+    formula: Formula
+
+    @property
+    def row_type(self) -> pa.StructType:
+        return self.formula.body.type.value_type
+
+    @property
+    def virtual(self) -> VirtualFields:
+        return {}
+
+    def stage(self, need: Need) -> stages.Stage:
+        formula, uses = pruned_formula(self.formula, need or _first_field(self))
+        schema = self._schema_for(need)
+        function = Flattener(formula, schema)
+        return stages.Transform(schema, self.source.stage(uses), "flatten", function)
+
+
+@dataclass(frozen=True, eq=False)
+class Sorted(Derived):
+    key: Formula
+    is_descending: bool
+
+    def stage(self, need: Need) -> stages.Stage:
+        key, uses = pruned_formula(self.key)
+        source = self.source.stage(need | uses or _first_field(self))
+        return stages.Sort(source.schema, source, key, self.is_descending)
+
+
+@dataclass(frozen=True, eq=False)
+class Unique(Derived):
+    key: Formula
+
+    def stage(self, need: Need) -> stages.Stage:
+        key, uses = pruned_formula(self.key)
+        source = self.source.stage(need | uses or _first_field(self))
+        return stages.Distinct(source.schema, source, key)
+
+
+@dataclass(frozen=True, eq=False)
+class Limited(Derived):
+    count: int
+
+    def stage(self, need: Need) -> stages.Stage:
+        source = self.source.stage(need or _first_field(self))
+        return stages.Limit(source.schema, source, self.count)
+
+
+@dataclass(frozen=True, eq=False)
+class Grouped(Derived):
+    keys: tuple[str, ...]
+    measures: tuple[stages.Measure, ...]
+    type_: pa.StructType
+
+    @property
+    def row_type(self) -> pa.StructType:
+        return self.type_
+
+    @property
+    def virtual(self) -> VirtualFields:
+        return {}
+
+    def stage(self, need: Need) -> stages.Stage:
+        measures = tuple(each for each in self.measures if within(need, each.name))
+        if not measures and not self.keys:
+            measures = self.measures[:1]
+        inputs = [*self.keys, *(each.column for each in measures if each.column is not None)]
+        source = self.source.stage(frozenset((name,) for name in inputs))
+        names = [*self.keys, *(each.name for each in measures)]
+        return stages.Aggregate(
+            pa.schema(map(self.type_.field, names)), source, self.keys, measures
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Paired(Flow, ABC):
+    left: Flow
+    right: Flow
+
+    @property
+    def sources(self) -> tuple[Flow, ...]:
+        return self.left, self.right
+
+    @property
+    def row_type(self) -> pa.StructType:
+        return pa.struct([("left", self.left.row_type), ("right", self.right.row_type)])
+
+    @property
+    def virtual(self) -> VirtualFields:
+        sides = {"left": self.left.virtual, "right": self.right.virtual}
+        return {f"{side}.{name}": sides[side][name] for side in sides for name in sides[side]}
+
+    def _sides(
+        self, need: Need, left_uses: Need, right_uses: Need
+    ) -> tuple[pa.Schema, stages.Stage, stages.Stage]:
+        left = self.left.stage(within(need, "left") | left_uses or _first_field(self.left))
+        right = self.right.stage(within(need, "right") | right_uses or _first_field(self.right))
+        schema = pa.schema([("left", pa.struct(left.schema)), ("right", pa.struct(right.schema))])
+        return schema, left, right
+
+
+@dataclass(frozen=True, eq=False)
+class Joined(Paired):
+    left_key: Formula
+    right_key: Formula
+    strategy: Literal["hash", "broadcast"]
+
+    def stage(self, need: Need) -> stages.Stage:
+        left_key, left_uses = pruned_formula(self.left_key)
+        right_key, right_uses = pruned_formula(self.right_key)
+        sides = self._sides(need, left_uses, right_uses)
+        return stages.Join(*sides, left_key, right_key, self.strategy)
+
+
+@dataclass(frozen=True, eq=False)
+class LookedUp(Paired):
+    lookup: Lookup
+
+    def stage(self, need: Need) -> stages.Stage:
+        lookup, uses = self.lookup.pruned()
+        schema, left, right = self._sides(need, uses, frozenset())
+        assert isinstance(right, stages.Scan)
+        return stages.SubFlow(schema, left, right, lookup)
+
+
+def _first_field(flow: Flow) -> Need:
+    """Most stages cannot do without any column."""
+    return frozenset({(flow.row_type.field(0).name,)})

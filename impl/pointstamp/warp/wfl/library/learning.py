@@ -1,0 +1,5 @@
+"""Tensors and models."""
+
+from pointstamp.warp.wfl.signatures import Function
+
+FUNCTIONS: list[Function] = []
