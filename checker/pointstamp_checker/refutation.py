@@ -16,10 +16,13 @@ from pointstamp_spec.properties import TERMINATION
 from pointstamp_spec.refutation import Refutation
 from pointstamp_spec.rulebook import (
     ACCUMULATION,
+    BROOKLET,
     DATAFLOW,
     DELIVERY,
     FENCING,
+    LOCKING,
     PROPAGATION,
+    TRANSLATION,
     WATERMARKS,
     Rulebook,
 )
@@ -31,6 +34,9 @@ STEPS = {
     FENCING.name: 30_000,
     DELIVERY.name: 100_000,
     WATERMARKS.name: 100_000,
+    BROOKLET.name: 1_000,
+    LOCKING.name: 30_000,
+    TRANSLATION.name: 10_000,
 }
 """How many steps the search of each rule set may take. That is enough to exhaust the instances."""
 

@@ -5,6 +5,7 @@ from random import Random
 import pointstamp as ps
 from pointstamp.eventtime.computation import Alarm, Computation, Timer
 from pointstamp.eventtime.forms import Record
+from pointstamp.river.flows import from_text
 from pointstamp.streams.messages import Floor, Parcel
 from pointstamp.streams.receiver import Applied, Receiver
 from pointstamp.streams.sender import Outstanding, Sender
@@ -34,6 +35,12 @@ def keep_event_time() -> None:
     both = flow.events("left", time=int).concat(flow.events("right", time=int))
     both.key_by(bool).compute(Reminder()).output("reminders")
     scenario = users_scenario(flow, 1, None, {}, {"left": [[1], [3]], "right": [[2]]}, None)
+    Bench(scenario, Conditions(frozenset())).run(Setting(), no_preference, lock_step=False)
+
+
+def answer_a_query() -> None:
+    flow = from_text("s : {n : int} stream; select istream(*) from s[range 1]", "cql")
+    scenario = users_scenario(flow, 1, None, {}, {"s": [[(1, 7)], [(2, 7)]]}, None)
     Bench(scenario, Conditions(frozenset())).run(Setting(), no_preference, lock_step=False)
 
 

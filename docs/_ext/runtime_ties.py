@@ -43,6 +43,8 @@ _INJECTOR = "pointstamp.eventtime.injector:Injector"
 _OPERATOR = "pointstamp.eventtime.reports:Operator"
 _MERGE = "pointstamp.eventtime.merging:Merge"
 _TURN = "pointstamp.eventtime.turns:Turn"
+_FIRING = "pointstamp.river.firing"
+_CQL = "pointstamp.river.cql"
 
 PERFORMED_BY = {
     "start": [f"{_CORE}._start"],
@@ -117,8 +119,18 @@ PERFORMED_BY = {
     "hold": [f"{_TURN}.set_alarm"],
     "emit": [f"{_TURN}.produce"],
     "report": [f"{_OPERATOR}.close"],
+    "invoke": [f"{_FIRING}:_fire"],
+    "dequeue": [f"{_FIRING}:Machine._drain"],
+    "lock": [],
+    "operate": [f"{_FIRING}:_fire"],
+    "unlock": [],
+    "enqueue": ["pointstamp.river.stations:Station.send"],
+    "arrive": [f"{_CQL}.feeding:Collect.on_record"],
+    "tick": [f"{_CQL}.feeding:Cut.on_notify"],
+    "slide": [f"{_CQL}.operators.windows:range_window"],
+    "istream": [f"{_CQL}.operators.streams:istream"],
 }
-"""A crash, or a loss on a channel, is no code's doing."""
+"""A crash, or a loss on a channel, is no code's doing. Nor is a lock: its class is one vertex."""
 
 # None of these has event time, whose operators would claim the worker's mutants.
 _DRILLS = "moving-life", "life", "editing", "store"
@@ -188,6 +200,9 @@ def _sightings() -> Sightings:
         # Operators call the worker's code, but its mutants are none of theirs.
         sightings.patched.clear()
         exercises.keep_event_time()
+        of_river = (each for each in MUTANTS.values() if each.owner.startswith("pointstamp.river"))
+        sightings.patched.update(map(_replaced_by, of_river))
+        exercises.answer_a_query()
     finally:
         sys.setprofile(previous)
     return sightings

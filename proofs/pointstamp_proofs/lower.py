@@ -96,6 +96,8 @@ LOGIC: Readings = {
 ARITHMETIC: Readings = {
     stores.nought: lambda: z3.IntVal(0),
     stores.one_more: lambda number: number + 1,
+    stores.one_less: lambda number: number - 1,
+    stores.difference: lambda one, other: one - other,
     stores.higher: lambda one, other: z3.If(one >= other, one, other),
     stores.same_number: lambda one, other: one == other,
     stores.lower_than: lambda one, other: one < other,

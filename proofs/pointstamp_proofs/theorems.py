@@ -2,11 +2,14 @@
 
 from pointstamp_proofs import (
     accumulation,
+    brooklet,
     dataflow,
     delivery,
     fencing,
+    locking,
     order,
     propagation,
+    translation,
     watermarks,
 )
 from pointstamp_proofs.kernel import Theorem
@@ -22,4 +25,7 @@ def theorems(rulebook: Rulebook = RULEBOOK) -> list[Theorem]:
         *fencing.theorems(rulebook),
         *delivery.theorems(rulebook),
         *watermarks.theorems(rulebook),
+        *brooklet.theorems(rulebook),
+        *locking.theorems(rulebook),
+        *translation.theorems(rulebook),
     ]

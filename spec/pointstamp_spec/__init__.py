@@ -9,4 +9,6 @@ Read it in this order:
 5. `rules`: when a step may be taken, and what it changes.
 6. `recovery`: the rules that add checkpoints and crashes.
 7. `properties`: what every run must satisfy.
+
+`rulebook` lists the other sets of rules, each of which can be read alone.
 """

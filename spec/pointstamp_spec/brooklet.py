@@ -31,9 +31,9 @@ INVOKE = Rule(
     parameters=(q,),
     guards=(firings.is_operator(reader[q]), firings.has_item(items[q])),
     updates=(
-        items[p].becomes(firings.followed_by(items[p], firings.sent_to(_result, p)), for_each=p),
+        items[p].becomes(firings.and_then(items[p], firings.sent_to(_result, p)), for_each=p),
         items[q].becomes(
-            firings.followed_by(firings.later_items(items[q]), firings.sent_to(_result, q))
+            firings.and_then(firings.later_items(items[q]), firings.sent_to(_result, q))
         ),
         store[()].becomes(firings.stored(store[()], _result)),
     ),

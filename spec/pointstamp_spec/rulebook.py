@@ -8,10 +8,12 @@ from pointstamp_spec import (
     brooklet,
     delivery,
     fencing,
+    locking,
     partitions,
     propagation,
     recovery,
     rules,
+    translation,
     watermarks,
 )
 from pointstamp_spec.actions import Action
@@ -52,8 +54,15 @@ WATERMARKS = RuleSet(
     "watermarks", watermarks.VARIABLES, watermarks.INITIALLY, (*partitions.RULES, *watermarks.RULES)
 )
 BROOKLET = RuleSet("brooklet", brooklet.VARIABLES, brooklet.INITIALLY, brooklet.RULES)
+LOCKING = RuleSet("locking", locking.VARIABLES, locking.INITIALLY, locking.RULES)
+TRANSLATION = RuleSet(
+    "translation", translation.VARIABLES, translation.INITIALLY, translation.RULES
+)
 
-RULE_SETS = (DATAFLOW, PROPAGATION, ACCUMULATION, FENCING, DELIVERY, WATERMARKS)
+RULE_SETS = (
+    *(DATAFLOW, PROPAGATION, ACCUMULATION, FENCING, DELIVERY, WATERMARKS),
+    *(BROOKLET, LOCKING, TRANSLATION),
+)
 
 RULEBOOK: Rulebook = {rule.name: rule for rule_set in RULE_SETS for rule in rule_set.rules}
 

@@ -15,6 +15,7 @@ NEEDLESS = {
     ("commit", "guard", "negation(owed)"),
     ("publish", "guard", "nobody(down)"),
     ("upload", "guard", "claimed[run]"),
+    ("enqueue", "guard", "negation(busy[operator])"),
 }
 
 

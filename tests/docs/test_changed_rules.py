@@ -9,9 +9,11 @@ import pytest
 
 from pointstamp_checker.alone import claims
 
-PAGE = (Path(__file__).parents[2] / "docs" / "changed-rules.md").read_text()
-FILES = re.findall(r"^```\{code-block\} python\n:caption: (\S+)\n(.*?)^```", PAGE, re.M | re.S)
-SESSIONS = re.findall(r"^```console\n\$ (.*?)\n(.*?)^```", PAGE, re.M | re.S)
+DOCS = Path(__file__).parents[2] / "docs"
+PAGE = (DOCS / "changed-rules.md").read_text()
+PAGES = PAGE + (DOCS / "spec" / "locking.md").read_text()
+FILES = re.findall(r"^```\{code-block\} python\n:caption: (\S+)\n(.*?)^```", PAGES, re.M | re.S)
+SESSIONS = re.findall(r"^```console\n\$ (.*?)\n(.*?)^```", PAGES, re.M | re.S)
 PROGRAMS = {"python": [sys.executable], "pointstamp": [sys.executable, "-m", "pointstamp"]}
 
 

@@ -2,18 +2,24 @@
 
 from pointstamp_checker.protocols import (
     accumulation,
+    brooklet,
     delivery_breaches,
     fencing_breaches,
+    locking_breaches,
     propagation,
+    translation,
     watermarks_breaches,
 )
 from pointstamp_spec import properties
 from pointstamp_spec.rulebook import (
     ACCUMULATION,
+    BROOKLET,
     DATAFLOW,
     DELIVERY,
     FENCING,
+    LOCKING,
     PROPAGATION,
+    TRANSLATION,
     WATERMARKS,
 )
 
@@ -48,6 +54,9 @@ THEOREMS = {
     ),
     DELIVERY.name: delivery_breaches.THEOREMS,
     WATERMARKS.name: watermarks_breaches.THEOREMS,
+    BROOKLET.name: (brooklet.THEOREM,),
+    LOCKING.name: locking_breaches.THEOREMS,
+    TRANSLATION.name: (translation.THEOREM,),
 }
 """By the name of the rule set that they are about."""
 

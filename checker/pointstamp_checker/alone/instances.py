@@ -6,7 +6,16 @@ from typing import NamedTuple
 
 from pointstamp_checker.alone import claims, echoes
 from pointstamp_checker.alone.subject import Taken
-from pointstamp_checker.protocols import accumulation, delivery, fencing, propagation, watermarks
+from pointstamp_checker.protocols import (
+    accumulation,
+    brooklet,
+    delivery,
+    fencing,
+    locking,
+    propagation,
+    translation,
+    watermarks,
+)
 from pointstamp_checker.protocols.instance import Breach, Instance
 from pointstamp_model.faults import undefined
 from pointstamp_model.machine import Firing
@@ -14,9 +23,12 @@ from pointstamp_model.state import State
 from pointstamp_spec.bag import Bag
 from pointstamp_spec.rulebook import (
     ACCUMULATION,
+    BROOKLET,
     DELIVERY,
     FENCING,
+    LOCKING,
     PROPAGATION,
+    TRANSLATION,
     WATERMARKS,
     Rulebook,
 )
@@ -27,6 +39,9 @@ INSTANCES = {
     FENCING.name: fencing.INSTANCES,
     DELIVERY.name: delivery.INSTANCES,
     WATERMARKS.name: watermarks.INSTANCES,
+    BROOKLET.name: brooklet.INSTANCES,
+    LOCKING.name: locking.INSTANCES,
+    TRANSLATION.name: translation.INSTANCES,
 }
 """By the name of their rule set."""
 
@@ -111,6 +126,8 @@ def written_arguments(firing: Firing) -> list[str]:
 def _written(value: object) -> str:
     if isinstance(value, frozenset):
         return "{" + ", ".join(sorted(map(_written, value))) + "}"
+    if type(value) is tuple and all(isinstance(each, str) for each in value):
+        return "[" + ", ".join(value) + "]"
     if isinstance(value, Bag):
         return "; ".join(sorted(f"{count:+} for {point}" for point, count in value.items()))
     return str(value)

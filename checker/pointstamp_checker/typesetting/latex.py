@@ -47,6 +47,14 @@ _LETTERS: dict[Sort | None, str] = {
     Sort.NODES: "UV",
     Sort.MARKS: "W",
     Sort.INSTANTS: "ST",
+    Sort.QUEUE: "qp",
+    Sort.QUEUES: "RS",
+    Sort.OPERATOR: "o",
+    Sort.ITEM: "d",
+    Sort.ITEMS: "AB",
+    Sort.STORE: "V",
+    Sort.RESULT: "r",
+    Sort.LOCKS: "L",
 }
 
 

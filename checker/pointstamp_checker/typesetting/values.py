@@ -13,6 +13,7 @@ from pointstamp.batches import as_rows
 from pointstamp_checker.event_time.wording import in_words
 from pointstamp_model.frozen import Frozen
 from pointstamp_model.machine import Firing
+from pointstamp_spec.language.firings import Result, Store
 from pointstamp_spec.language.images import Image
 from pointstamp_spec.language.operators import Counts
 from pointstamp_spec.language.terms import Sort
@@ -32,11 +33,14 @@ _NOTHING = {
     Sort.NODES: "∅",
     Sort.MARKS: "∅",
     Sort.INSTANTS: "∅",
+    Sort.LOCKS: "∅",
+    Sort.STORE: "∅",
     Sort.MESSAGES: "⟨⟩",
     Sort.SCRIPT: "⟨⟩",
     Sort.ANNOUNCEMENTS: "⟨⟩",
     Sort.MEMORY: "⊥",
     Sort.IMAGE: "⊥",
+    Sort.OPERATOR: "⊥",
 }
 
 
@@ -199,6 +203,19 @@ def _set(members: frozenset[Any]) -> list[str]:
     return ["{" + ", ".join(map(str, sorted(members))) + "}"]
 
 
+def _sequence(members: tuple[Hashable, ...]) -> list[str]:
+    return ["⟨" + ", ".join(map(str, members)) + "⟩"]
+
+
+def _store(store: Store) -> list[str]:
+    return [f"{name} = {value}" for name, value in store]
+
+
+def _result(result: Result) -> list[str]:
+    sent = [f"{text} for {queue}" for queue, items in result.sent for text in _sequence(items)]
+    return [*sent, *_store(result.written)]
+
+
 def _thawed(value: Hashable) -> Any:
     return value.thaw() if isinstance(value, Frozen) else value
 
@@ -221,5 +238,11 @@ _LINES: dict[Sort, Callable[[Any], list[str]]] = {
     Sort.OBJECTS: _set,
     Sort.NODES: _set,
     Sort.INSTANTS: _set,
+    Sort.LOCKS: _set,
+    Sort.NODE: lambda node: ["⊥" if node is None else str(node)],
+    Sort.QUEUES: _sequence,
+    Sort.ITEMS: _sequence,
+    Sort.STORE: _store,
+    Sort.RESULT: _result,
     Sort.MARKS: lambda marks: [f"{node} at {time}" for node, time in sorted(marks)],
 }

@@ -43,7 +43,7 @@ def later_items(items: Items) -> Items:
 
 
 @operator([ITEMS, ITEMS], ITEMS, r"#1 \cdot #2")
-def followed_by(items: Items, more: Items) -> Items:
+def and_then(items: Items, more: Items) -> Items:
     """The items on the left, and then those on the right."""
     return items + more
 

@@ -53,6 +53,18 @@ def one_more(number: int) -> int:
     return number + 1
 
 
+@operator([NUMBER], NUMBER, "#1 - 1")
+def one_less(number: int) -> int:
+    """The number before."""
+    return number - 1
+
+
+@operator([NUMBER, NUMBER], NUMBER, "#1 - #2")
+def difference(one: int, other: int) -> int:
+    """The first number less the second, which may be negative."""
+    return one - other
+
+
 @operator([NUMBER, NUMBER], NUMBER, r"\max(#1, #2)")
 def higher(one: int, other: int) -> int:
     """The higher of two numbers."""
