@@ -9,7 +9,7 @@ import shapely
 from numpy.typing import NDArray
 from shapely.geometry.base import BaseGeometry
 
-from pointstamp.warp.geo.antimeridian import folded, on_the_map
+from pointstamp.warp.geo.antimeridian import folded, on_the_map, turns
 from pointstamp.warp.geo.areas import circle, strip
 from pointstamp.warp.geo.mercator import Floats, are_possible
 
@@ -90,12 +90,6 @@ def _on_the_map(part: BaseGeometry) -> BaseGeometry:
         return shell - shapely.union_all(holes) if holes else shell
     if isinstance(part, shapely.LineString):
         x, y = shapely.get_coordinates(part).T
-        line = shapely.make_valid(shapely.LineString(np.column_stack([_unwrapped(x), y])))
+        line = shapely.make_valid(shapely.LineString(np.column_stack([x + 360 * turns(x), y])))
         return folded(line)
     return part
-
-
-def _unwrapped(longitudes: Floats) -> Floats:
-    steps = np.diff(longitudes)
-    crossings = np.where((np.abs(steps) > 180) & (np.abs(steps) < 360), -np.sign(steps), 0)
-    return longitudes + 360 * np.append(0, np.cumsum(crossings))
