@@ -1,0 +1,126 @@
+"""The phases of a query as Beam transforms: a `ParDo` for each, and a grouping for each exchange.
+
+A runner may be anywhere, so results come back as files in a folder that both sides can reach.
+"""
+
+import dataclasses
+import pickle
+import uuid
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing
+from typing import Any
+
+import apache_beam as beam
+from apache_beam.io.filesystems import FileSystems
+from apache_beam.metrics import Metrics, MetricsFilter
+
+from pointstamp import InputError
+from pointstamp.warp.engines.shipping import ship
+from pointstamp.warp.processors.phases import Phase
+from pointstamp.warp.processors.routes import CLIENT, EVERYONE, Parcel, To
+from pointstamp.warp.processors.statistics import Statistics
+from pointstamp.warp.processors.steps import Task
+
+_NAMESPACE = "pointstamp.warp"
+_MOST_READERS = 256
+_LENGTH_BYTES = 8
+_MILLION = 1_000_000
+
+
+@dataclasses.dataclass(frozen=True)
+class Spool:
+    """The folder of one run. Tasks do nothing once its file `wanted` is gone."""
+
+    folder: str
+
+    def open(self) -> None:
+        FileSystems.create(self._path("wanted")).close()
+
+    def is_wanted(self) -> bool:
+        return bool(FileSystems.exists(self._path("wanted")))
+
+    def write(self, name: str, pieces: Iterable[bytes]) -> None:
+        """A task that is run again writes the same name, so nothing is doubled."""
+        with closing(FileSystems.create(self._path(name))) as file:
+            for piece in pieces:
+                file.write(len(piece).to_bytes(_LENGTH_BYTES))
+                file.write(piece)
+
+    def read(self, prefix: str) -> Iterator[bytes]:
+        for path in self._paths(prefix):
+            with closing(FileSystems.open(path)) as file:
+                while length := file.read(_LENGTH_BYTES):
+                    yield file.read(int.from_bytes(length))
+
+    def remove(self) -> None:
+        FileSystems.delete([self._path("")])
+
+    def _path(self, name: str) -> str:
+        return str(FileSystems.join(self.folder, name))
+
+    def _paths(self, prefix: str) -> list[str]:
+        (match,) = FileSystems.match([self._path(f"{prefix}*")])
+        return sorted(each.path for each in match.metadata_list)
+
+
+def add_phases(pipeline: Any, phases: Sequence[Phase], spool: Spool) -> None:
+    sent: list[Any] = []
+    for number, phase in enumerate(phases):
+        shares = [share for share in phase.shares(_MOST_READERS) if share]
+        jobs = pipeline | f"Parts {number}" >> beam.Create([(each, {}) for each in shares or [[]]])
+        if phase.exchanged:
+            senders = {str(each): sent[each] for each in phase.exchanged}
+            buckets = senders | f"Exchange {number}" >> beam.CoGroupByKey()
+            filled = buckets | f"Buckets {number}" >> beam.MapTuple(_job_of_bucket)
+            jobs = (jobs, filled) | f"Jobs {number}" >> beam.Flatten()
+        sides = [beam.pvalue.AsIter(sent[each]) for each in phase.broadcast]
+        run = beam.ParDo(_RunPhase(ship([phase]), spool), *sides)
+        sent.append(jobs | f"Phase {number}" >> run.with_output_types(Parcel))
+
+
+def statistics_of(result: Any) -> Statistics:
+    counters = result.metrics().query(MetricsFilter().with_namespace(_NAMESPACE))["counters"]
+    statistics = Statistics()
+    for counter in counters:
+        statistics += Statistics(**{counter.key.metric.name: counter.result})
+    statistics.cpu_seconds /= _MILLION
+    return statistics
+
+
+def _job_of_bucket(bucket: int, received: Any) -> Any:
+    return [bucket], received
+
+
+class _RunPhase(beam.DoFn):  # type: ignore[misc]
+    def __init__(self, shipped: bytes, spool: Spool) -> None:
+        self._shipped = shipped
+        self._spool = spool
+
+    def setup(self) -> None:
+        self._phase: Phase = pickle.loads(self._shipped)[0]
+        self._memo: dict[int, Any] = {}
+
+    def process(self, job: Any, *sides: Any) -> Iterator[Parcel]:
+        if not self._spool.is_wanted():
+            return
+        parts, received = job
+        everywhere = dict(zip(self._phase.broadcast, sides, strict=True))
+
+        def inbox(phase: int, bucket: int) -> Any:
+            if bucket == EVERYONE:
+                return (packed for _, packed in everywhere[phase])
+            return received[str(phase)]
+
+        task = Task(inbox, Statistics(), memo=self._memo)
+        name = str(parts[0]) if parts else "none"
+        try:
+            parcels = self._phase.parcels(parts, task)
+            if self._phase.route == To(CLIENT):
+                self._spool.write(f"rows-{name}", (packed for _, packed in parcels))
+            else:
+                yield from parcels
+        except InputError as error:  # Trying again would not help, as it might with other errors.
+            self._spool.write(f"error-{uuid.uuid4()}", [str(error).encode()])
+        task.statistics.cpu_seconds = round(task.statistics.cpu_seconds * _MILLION)
+        for counter, value in dataclasses.asdict(task.statistics).items():
+            Metrics.counter(_NAMESPACE, counter).inc(int(value))

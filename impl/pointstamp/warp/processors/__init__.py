@@ -1,0 +1,1 @@
+"""The operators of a plan, and its division into phases. Every engine runs this code."""
