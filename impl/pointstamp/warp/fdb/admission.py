@@ -39,7 +39,7 @@ class BadPlaces:
         rows = "1 row has" if self.count == 1 else f"{self.count:,} rows have"
         more = self.count - len(self.examples)
         lines = [*self.examples, *([f"and {more:,} more"] if more else [])]
-        heading = f"{rows} missing or impossible coordinates (latitude ±90, longitude ±180):"
+        heading = f"{rows} missing or impossible coordinates (the first record is row 1):"
         return "\n  ".join([heading, *lines])
 
 

@@ -53,12 +53,17 @@ def write_segment(
 def _write_data(file: Path, batch: pa.RecordBatch, row_group_rows: int) -> str:
     first_group = batch.slice(0, row_group_rows)
     repetitive = [name for name in batch.schema.names if _is_repetitive(first_group.column(name))]
+    # Both make a scan faster: a required column has no levels, and measurements do not compress.
+    fields = [each.with_nullable(batch.column(each.name).null_count > 0) for each in batch.schema]
+    schema = pa.schema(fields)
+    codecs = {each.name: "none" if pa.types.is_floating(each.type) else "snappy" for each in schema}
+    is_flat = not any(map(pa.types.is_nested, schema.types))
     pq.write_table(
-        pa.table(batch),
+        pa.table(batch.columns, schema=schema),
         file,
         row_group_size=row_group_rows,
         use_dictionary=repetitive,
-        compression="snappy",
+        compression=codecs if is_flat else "snappy",
         write_page_checksum=True,
     )
     return checksum(footer_bytes(file))

@@ -83,8 +83,8 @@ def explained(file: Path) -> Iterator[None]:
         yield
     except FileNotFoundError:
         raise InputError(
-            f"{file} is missing: either the data set has been replaced twice since it was "
-            "opened, and must be opened again, or it is damaged"
+            f"{file} is missing: either the data set has been replaced since it was opened, "
+            "and must be opened again, or it is damaged"
         ) from None
     except MemoryError:
         raise
