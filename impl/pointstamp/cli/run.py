@@ -191,7 +191,7 @@ def run(
     plan = flow.plan()
     for name in inputs:
         flow._input(name)
-    for name in plan.inputs.keys() - inputs.keys():
+    for name in plan.inputs.keys() - inputs.keys() - flow._defaults.keys():
         raise InputError(f"input {name!r} is not bound; add --input {name}=PATH")
     if trace is not None:
         check_trace_path(trace, {"the flow's file": reference.partition(":")[0]})

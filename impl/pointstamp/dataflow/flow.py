@@ -67,6 +67,7 @@ class Dataflow:
         """Those that are one epoch whatever the epoch size, because they are lookup tables."""
         self._ordered_inputs: set[str] = set()
         self._samples: dict[str, list[list[Any]]] = {}
+        self._defaults: dict[str, list[list[Any]]] = {}
         self._invariants: list[Invariant] = []
         self._expectations: dict[str, Expectation] = {}
 
@@ -78,6 +79,7 @@ class Dataflow:
         *,
         sample: Iterable[Iterable[Record]],
         ordered: bool = False,
+        default: Iterable[Iterable[Any]] | None = None,
     ) -> Stream[Record]: ...
 
     @overload
@@ -88,6 +90,7 @@ class Dataflow:
         *,
         sample: Iterable[Iterable[Any]] | None = None,
         ordered: bool = False,
+        default: Iterable[Iterable[Any]] | None = None,
     ) -> Stream[Any]: ...
 
     def input(
@@ -97,11 +100,13 @@ class Dataflow:
         *,
         sample: Iterable[Iterable[Any]] | None = None,
         ordered: bool = False,
+        default: Iterable[Iterable[Any]] | None = None,
     ) -> Stream[Any]:
         """Declare an input. With `columns`, such as ``{"id": int}``, its records are tuples.
 
         `sample` lists the epochs that the checker feeds it. An `ordered` input has one reader, and
-        all its records enter on the first worker, in the order of the source.
+        all its records enter on the first worker, in the order of the source. `default` lists the
+        epochs that it gets in a run which binds it to nothing.
         """
         schema = None if columns is None else schema_of(columns)
         node = Node(self._builder.name(f"input({name})", ""), Role.INPUT, inputs=0)
@@ -109,6 +114,8 @@ class Dataflow:
         self._schemas[name] = schema
         if ordered:
             self._ordered_inputs.add(name)
+        if default is not None:
+            self._defaults[name] = self._epochs(name, default)
         if sample is not None:
             self._samples[name] = self._epochs(name, sample)
         return Stream(self._builder, (), [Tap(Port(node.name))], schema)

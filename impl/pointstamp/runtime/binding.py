@@ -29,6 +29,7 @@ def bind_inputs(flow: Dataflow, bindings: Mapping[str, InputBinding]) -> dict[st
         raise InputError('inputs must be given by name, like {"numbers": [[1, 2], [3]]}')
     for name in bindings:
         flow._input(name)
+    bindings = {**flow._defaults, **bindings}
     _refuse_sharing(
         "inputs", {n: b for n, b in bindings.items() if isinstance(b, str) and b == "-"}
     )
