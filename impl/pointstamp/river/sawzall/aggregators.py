@@ -6,7 +6,8 @@ summaries into a state, which it never shares with a summary, and makes rows fro
 
 import heapq
 import math
-from collections.abc import Callable, Sequence
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, ClassVar, LiteralString
@@ -24,9 +25,12 @@ class Aggregator:
     """Of the value's columns."""
 
     gather: ClassVar[LiteralString] = "table[index].append(value)"
-    gathered: ClassVar[Callable[[], Any]] = list
+    """What `emit` does, to a table from `gathering`."""
     reports: ClassVar[tuple[str, ...]] = ()
     """The columns after the value and its weight."""
+
+    def gathering(self) -> dict[Any, Any]:
+        return defaultdict(list)
 
     def summarise(self, gathered: Any) -> Any:
         return gathered
@@ -41,7 +45,9 @@ class Aggregator:
 
 class IntegerSum(Aggregator):
     gather = "table[index] += value"
-    gathered = int
+
+    def gathering(self) -> dict[Any, Any]:
+        return defaultdict(int)
 
     def merge(self, state: int | None, summary: int) -> int:
         return summary if state is None else state + summary
@@ -99,8 +105,10 @@ class Set(Aggregator):
     """The least values. It keeps one more than it reports, to know whether that is all of them."""
 
     gather = "table[index].add(value)"
-    gathered = set
     reports = ("complete",)
+
+    def gathering(self) -> dict[Any, Any]:
+        return defaultdict(set)
 
     def summarise(self, gathered: set[Any]) -> set[Any]:
         return set(heapq.nsmallest(self.size + 1, gathered))

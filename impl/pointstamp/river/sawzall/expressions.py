@@ -188,6 +188,8 @@ class Expressions(StatementTranslator):
         base = self.translate(node.children[0])
         self._check_sequence(base, node)
         start, end = (self.translate_as(child, INT).code for child in node.children[1:])
+        if all(child.data == "integer" for child in node.children[1:]):
+            return Typed(expression("a[start:end]", a=base.code, start=start, end=end), base.type)
         return self.call(library.sliced, base.type, base.code, start, end)
 
     def _check_sequence(self, base: Typed, node: Node) -> None:

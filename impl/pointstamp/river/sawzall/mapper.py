@@ -16,7 +16,7 @@ from pointstamp.river.sawzall.definitions import Definitions
 from pointstamp.river.sawzall.records import INPUT, Records
 from pointstamp.river.sawzall.tables import Table, fault_in
 from pointstamp.river.sawzall.types import Tuple, is_flat
-from pointstamp.river.sawzall.undefined import UNDEFINED, Places, reason_for
+from pointstamp.river.sawzall.undefined import UNDEFINED, Places, reason_for, undefined
 from pointstamp.syntax.source import Source, suggestion
 
 UNDEFINED_OUTPUT = "undefined"
@@ -30,6 +30,10 @@ for record in records:
         pass
     except undefined as error:
         stop(record, error)
+"""
+_EXACT_AS_FLOAT = """
+if not -2**53 <= number <= 2**53:
+    undefined("the number is too large for a quantile table")
 """
 
 
@@ -140,7 +144,9 @@ class Mapper(Definitions):
         value = self.translate_as(value_node, table.value.type)
         cells = [self._cell(each) for each in self._fields(value, lines)]
         if table.kind == "quantile" and value.type == INT:
-            cells = [self.call(_exact_as_float, INT, cells[0]).code]
+            number, fail = self._named(cells[0], lines), self.module.refer(undefined)
+            lines += statements(_EXACT_AS_FLOAT, number=number, undefined=fail)
+            cells = [number]
         parts = {"value": self._named(_packed(cells), lines), "index": _packed(keys)}
         if table.weight:
             weight = self._cell(self.translate_as(weight_node, table.weight.type))
@@ -200,7 +206,8 @@ def _over_blocks(
             stopped.append((span.line, span.column, reason_for(error), records.as_text(record)))
 
         gathered: list[dict[Any, Any]] = [
-            defaultdict(table.aggregator.gathered if table.aggregator else list) for table in tables
+            table.aggregator.gathering() if table.aggregator else defaultdict(list)
+            for table in tables
         ]
         run(records.of_block(block), stop, *gathered)
         return [[item] if item else [] for item in (*map(_item, tables, gathered), stopped)]
@@ -224,12 +231,6 @@ def _ordered(number: float) -> float:
     if not math.isfinite(number):
         raise ValueError("the number is not finite")
     return number + 0.0
-
-
-def _exact_as_float(number: int) -> int:
-    if abs(number) > 2**53:
-        raise ValueError("the number is too large for a quantile table")
-    return number
 
 
 def _not_negative(weight: int) -> int:

@@ -10,7 +10,6 @@ import itertools
 import json
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from functools import partial
 from typing import Any
 
 import datasketches
@@ -46,7 +45,9 @@ class Unique(Aggregator):
     """A summary and a state are each a serialised theta sketch."""
 
     gather = "table[index].add(value)"
-    gathered = set
+
+    def gathering(self) -> dict[Any, Any]:
+        return defaultdict(set)
 
     @property
     def _bits(self) -> int:
@@ -96,8 +97,10 @@ class Top(_ExactAtFirst):
     """A row's true weight is at least `weight`, and at most `error` more."""
 
     gather = "table[index][value] += weight"
-    gathered = staticmethod(partial(defaultdict, int))
     reports = ("error",)
+
+    def gathering(self) -> dict[Any, Any]:
+        return defaultdict(lambda: defaultdict(int))
 
     def new_sketch(self) -> Any:
         counters = max(EXACT_VALUES, 100 * self.size)
