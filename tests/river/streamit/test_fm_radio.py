@@ -36,11 +36,10 @@ def test_the_radio_equals_scipy_wherever_blocks_end(block_items, monkeypatch):
     np.testing.assert_allclose(result, by_scipy(samples, taps=31, bands=3), atol=1e-12)
 
 
-@pytest.mark.parametrize("optimise", ["all", "none"])
-def test_the_radio_on_two_processes_keeps_the_order(optimise, tmp_path):
+def test_the_radio_on_two_processes_keeps_the_order(tmp_path):
     source, target = tmp_path / "in.parquet", tmp_path / "out.txt"
     pyarrow.parquet.write_table(pa.table({"value": SAMPLES}), source)
-    flow = flow_of(FM_RADIO, optimise=optimise)
+    flow = flow_of(FM_RADIO, combine="false")
     ps.run(flow, {"input": source}, {"output": target}, workers=2, epoch_size=1000)
     np.testing.assert_allclose(np.loadtxt(target), by_scipy(SAMPLES), atol=1e-12)
 

@@ -100,7 +100,7 @@ def test_the_schedule_is_the_least_solution_and_blocks_are_whole_periods(monkeyp
     assert program.notes[0].startswith("Steady state: a period pops 4 and pushes 3.")
     assert [line.split()[:2] for line in program.notes[1:]] == [["Up", "2"], ["Down", "3"]]
     pacer = program.operators[0]
-    blocks, _ = pacer.function([(0,)] * 19, 0, program.variables[pacer.reads[0]])
+    blocks, _ = pacer.function([(0,)] * 19, 0, bytearray())
     assert [len(block) for block in blocks] == [8, 8]
 
 

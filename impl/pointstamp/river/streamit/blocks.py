@@ -17,6 +17,7 @@ from pointstamp.river.program import END
 from pointstamp.river.streamit.filters import Filter, Memory
 from pointstamp.river.streamit.graph import Actor
 from pointstamp.river.streamit.lanes import Block
+from pointstamp.river.streamit.tapes import Rates
 
 OUTPUT_COLUMN = "value"
 
@@ -54,21 +55,22 @@ class Pacer:
     size: int
     dtype: Any
 
-    def __call__(self, records: Any, port: int, held: Held) -> Sequence[Any]:
+    def __call__(self, records: Any, port: int, held: bytearray) -> Sequence[Any]:
         if records is END:
-            return [held.take(held.size)] if held.size else [], held
-        held.add(self._block_of(records))
-        if held.size < self.size:
+            return [np.frombuffer(held, self.dtype)] if held else [], bytearray()
+        held += self._block_of(records).data
+        if len(held) < self.size * np.dtype(self.dtype).itemsize:
             return [], held
-        whole = held.take(held.size - held.size % self.size)
-        return np.split(whole, len(whole) // self.size), held
+        items = np.frombuffer(held, self.dtype)
+        *full, rest = np.split(items, range(self.size, len(items) + 1, self.size))
+        return full, bytearray(rest.data)
 
     def _block_of(self, records: Any) -> Block:
         is_listed = isinstance(records, list)
         column = pa.array([row[0] for row in records]) if is_listed else records.column(0)
         if column.null_count:
             raise InputError("the input has an empty value, where every record must be an item")
-        return np.asarray(column.to_numpy(zero_copy_only=False), self.dtype)
+        return np.ascontiguousarray(column.to_numpy(zero_copy_only=False), self.dtype)
 
 
 def records_of(block: Block) -> Any:
@@ -83,10 +85,10 @@ def fire(running: Filter, state: tuple[Held, Memory], block: Block) -> Block:
     return output
 
 
-def overlap(running: Filter, held: Held, block: Block) -> Block:
+def overlap(rates: Rates, held: Held, block: Block) -> Block:
     """A block that has all that its firings peek at, so that any worker can fire them."""
     held.add(block)
-    whole, rates = held.whole(), running.work.rates
+    whole = held.whole()
     held.keep(whole[rates.firings(len(whole)) * rates.pop :])
     return whole
 

@@ -131,7 +131,9 @@ class _Expansion:
         if parent.depth == MAX_DEPTH:
             raise site.span.error(f"streams may be nested only {MAX_DEPTH} deep")
         stated = _within(head.annotations, site.annotations)
-        name, annotations = self._unique(head.name), _within(parent.annotations, stated)
+        is_anonymous = isinstance(site.stream, Declaration) and parent.depth > 0
+        name = f"{parent.name.partition('.')[0]}.{head.name}" if is_anonymous else head.name
+        name, annotations = self._unique(name), _within(parent.annotations, stated)
         place = _Place(name, site.span, annotations, parent.depth + 1)
         if head.types:
             if head.types[0] == VOID:

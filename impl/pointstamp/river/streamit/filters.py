@@ -11,7 +11,7 @@ from pointstamp.river.expressions.types import FLOAT, Scalar
 from pointstamp.river.streamit.code import FAULTS, Code, Places
 from pointstamp.river.streamit.filter_code import FilterCode, Phase
 from pointstamp.river.streamit.lanes import MAX_LANE_STEPS, OUT_OF_STEP, Block, Lanes, windows_of
-from pointstamp.river.streamit.linear import Combination, MatrixProduct, is_linear
+from pointstamp.river.streamit.linear import MOST_WEIGHTS, Combination, MatrixProduct, is_linear
 from pointstamp.river.streamit.tapes import MAX_STEPS, Meter, RateError, Rates, Tape
 from pointstamp.syntax.source import Span
 
@@ -22,7 +22,6 @@ _LANES = 8192
 _FEWEST_LANES = 8
 _FEWEST_WEIGHTS = 4
 """A smaller linear filter is faster in lanes."""
-_MOST_WEIGHTS = 1 << 16
 
 _DTYPES = {"int": np.int64, "bool": np.bool_}
 
@@ -68,6 +67,7 @@ class Filter:
         self.takes, self.gives = types
         self.is_stateful = code[0].is_stateful
         self.method = Method.ONE_BY_ONE
+        self.is_linear = False
         self.steps = 1
         """About how many a firing takes, if a trial has shown it."""
         self._slots = slots
@@ -101,7 +101,8 @@ class Filter:
             return
         if self._keeps_in_step(self.work, slots, allowance) and not self.is_stateful:
             self.method = Method.LANES
-            if not self.prework and (weights := self._weights()) is not None:
+            self.is_linear = not self.prework and self._proves_linear()
+            if self.is_linear and (weights := self._weights()) is not None:
                 self.method, self._product = Method.MATRIX, MatrixProduct(weights, self.work.rates)
 
     def _keeps_in_step(self, work: Work, slots: list[Any], allowance: Meter) -> bool:
@@ -124,26 +125,28 @@ class Filter:
             allowance.steps -= self.steps
         return True
 
-    def _weights(self) -> Block | None:
-        """A linear filter's response to a one at each place of its window."""
+    def _proves_linear(self) -> bool:
         rates = self.work.rates
-        is_worthwhile = _FEWEST_WEIGHTS <= rates.peek * rates.push <= _MOST_WEIGHTS
-        if (self.takes, self.gives) != (FLOAT, FLOAT) or not is_worthwhile or rates.peek > _LANES:
-            return None
+        if (self.takes, self.gives) != (FLOAT, FLOAT) or rates.peek > _LANES:
+            return False
         tape = Tape(rates, [Combination()] * rates.peek)
         tape.steps = MAX_LANE_STEPS
-        impulse = np.zeros(2 * rates.peek - 1)
-        impulse[rates.peek - 1] = 1
         try:
             self.work.one_by_one(tape, self._slots)
-            if not all(map(is_linear, tape.output)):
-                return None
-            windows = windows_of(impulse, Rates(1, 0, rates.peek))
-            weights = self._in_lanes(windows, self._slots)[::-1]
-        except (*FAULTS, *OUT_OF_STEP):
+            tape.end_firing()
+        except (*FAULTS, TypeError):
+            return False
+        return all(map(is_linear, tape.output))
+
+    def _weights(self) -> Block | None:
+        """The response to a one at each place of the window, if a matrix is worth having."""
+        rates = self.work.rates
+        if rates.peek < _FEWEST_WEIGHTS or rates.peek * rates.push > MOST_WEIGHTS:
             return None
-        is_dense = np.count_nonzero(weights) >= _FEWEST_WEIGHTS * rates.push
-        return weights if is_dense and np.isfinite(weights).all() else None
+        impulse = np.zeros(2 * rates.peek - 1)
+        impulse[rates.peek - 1] = 1
+        weights = self._in_lanes(windows_of(impulse, Rates(1, 0, rates.peek)), self._slots)[::-1]
+        return weights if np.count_nonzero(weights) >= _FEWEST_WEIGHTS * rates.push else None
 
     # Firing
 
@@ -184,12 +187,8 @@ class Filter:
         slots = slots or self._slots
         firings = self.work.rates.firings(len(items))
         if self.method != Method.ONE_BY_ONE and firings >= _FEWEST_LANES:
-            if self._product:
-                with np.errstate(all="ignore"):
-                    output = self._product(items, firings)
-                # A product would spread an infinity or a NaN to firings that never read it.
-                if np.isfinite(output).all():
-                    return output
+            if self._product and (output := self._product(items)) is not None:
+                return output
             try:
                 return self._in_lanes(windows_of(items, self.work.rates), slots).reshape(-1)
             except (*FAULTS, *OUT_OF_STEP):

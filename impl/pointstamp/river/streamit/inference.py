@@ -8,9 +8,10 @@ are in the order of the graph, no path leaves such a run and comes back.
 from collections.abc import Sequence
 from dataclasses import replace
 
-from pointstamp.river.program import Operator
+from pointstamp.river.program import Annotations, Operator
 from pointstamp.river.streamit.filters import Method
 from pointstamp.river.streamit.graph import Actor
+from pointstamp.river.streamit.tapes import Rates
 
 # Costs are in nanoseconds, and only their orders of magnitude matter.
 _STEP_COSTS = {Method.ONE_BY_ONE: 500.0, Method.LANES: 2.0, Method.MATRIX: 0.1}
@@ -30,11 +31,14 @@ def firing_cost(actor: Actor, is_in_loop: bool = False) -> float:
     return moving + steps * _STEP_COSTS[actor.filter.method] if actor.filter else moving
 
 
-def is_parallel(actor: Actor) -> bool:
-    if actor.filter is None or actor.filter.has_memory:
-        return False
-    stated = actor.annotations
-    is_costly = firing_cost(actor) >= _PARALLEL_COST * (actor.pops[0] + actor.pushes[0])
+def matrix_cost(rates: Rates) -> float:
+    products = rates.peek * rates.push
+    return _ITEM_COST * (rates.pop + rates.push) + products * _STEP_COSTS[Method.MATRIX]
+
+
+def is_parallel(stated: Annotations, rates: Rates, cost: float) -> bool:
+    """For a filter without state, one firing of which has this cost."""
+    is_costly = cost >= _PARALLEL_COST * (rates.pop + rates.push)
     return stated.parallel or (is_costly and not stated.fuse and not stated.group)
 
 

@@ -4,22 +4,32 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
+from pointstamp import InputError
 from pointstamp.river.expressions.types import BOOL, INT, Array, Type
 from pointstamp.river.streamit.arithmetic import wrapped
 from pointstamp.river.streamit.declarations import Head
 from pointstamp.syntax.source import suggestion
 
-COLUMN = "column"
-"""The parameter that names the input's column, unless the top stream has one of this name."""
-
+_SETTINGS = {"column": "value", "combine": "true"}
+"""Parameters of the translation, with their defaults. A top stream's own come first."""
 _TRUTHS = {"true": True, "false": False}
+
+
+def settings_of(head: Head, params: Mapping[str, str]) -> tuple[str, bool]:
+    """The input's column, and whether to combine linear parts."""
+    taken = {parameter.name for parameter in head.parameters}
+    settings = _SETTINGS | {name: text for name, text in params.items() if name not in taken}
+    combines = _TRUTHS.get(settings["combine"].lower())
+    if combines is None:
+        raise InputError("the parameter combine must be true or false")
+    return settings["column"], combines
 
 
 def arguments_of(head: Head, params: Mapping[str, str]) -> list[Any]:
     """None stands for a default."""
     names = [parameter.name for parameter in head.parameters]
     for name in params:
-        if name not in (*names, COLUMN):
+        if name not in (*names, *_SETTINGS):
             raise head.span.error(f"{head.name} has no parameter {name!r}{suggestion(name, names)}")
     arguments = []
     for parameter in head.parameters:

@@ -1,7 +1,7 @@
 """From StreamIt to Brooklet: an operator for each filter, splitter, joiner and outermost loop."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -11,15 +11,18 @@ from pointstamp.river.expressions.types import BOOL, INT, Scalar
 from pointstamp.river.program import Feed, Function, Input, Operator, Output, Program
 from pointstamp.river.streamit import blocks
 from pointstamp.river.streamit.blocks import OUTPUT_COLUMN, Held, Pacer
+from pointstamp.river.streamit.combining import LinearPart, linear_parts
 from pointstamp.river.streamit.declarations import Declarations
 from pointstamp.river.streamit.expansion import expand
 from pointstamp.river.streamit.feedback import LoopRunner
 from pointstamp.river.streamit.filters import Filter, Method, dtype_of
 from pointstamp.river.streamit.graph import Actor, Channel, Graph, Loop
-from pointstamp.river.streamit.inference import arrange, firing_cost, is_parallel
-from pointstamp.river.streamit.parameters import COLUMN, arguments_of
+from pointstamp.river.streamit.inference import arrange, firing_cost, is_parallel, matrix_cost
+from pointstamp.river.streamit.lanes import Block
+from pointstamp.river.streamit.parameters import arguments_of, settings_of
 from pointstamp.river.streamit.rehearsal import items_before_output, refuse_deadlocks
 from pointstamp.river.streamit.schedule import Schedule, steady_state
+from pointstamp.river.streamit.tapes import Rates
 from pointstamp.syntax.source import Source
 
 INPUT, OUTPUT = "input", "output"
@@ -32,16 +35,16 @@ _LONGEST_SAMPLE = 1 << 16
 def translate(source: Source, params: Mapping[str, str]) -> Program:
     declarations = Declarations(source)
     top = declarations.top()
+    column, combines = settings_of(top.head, params)
     graph = expand(declarations, top, arguments_of(top.head, params))
     schedule = steady_state(graph)
     refuse_deadlocks(graph, schedule)
-    is_taken = any(parameter.name == COLUMN for parameter in top.head.parameters)
-    column = OUTPUT_COLUMN if is_taken else params.get(COLUMN, OUTPUT_COLUMN)
-    return _Translation(graph, schedule).program(column)
+    parts = list(linear_parts(graph, schedule)) if combines else []
+    return _Translation(graph, schedule, parts).program(column)
 
 
 class _Translation:
-    def __init__(self, graph: Graph, schedule: Schedule) -> None:
+    def __init__(self, graph: Graph, schedule: Schedule, parts: Sequence[LinearPart]) -> None:
         self._graph = graph
         self._schedule = schedule
         self._periods = max(1, BLOCK_ITEMS // schedule.widest)
@@ -53,6 +56,7 @@ class _Translation:
             for port, channel in enumerate(actor.outputs):
                 self._queues[channel] = f"{actor.name}>{port}"
         self._outermost = {actor: loop for loop in graph.loops for actor in loop.actors}
+        self._parts = {actor: part for part in parts for actor in part.actors}
 
     def program(self, column: str) -> Program:
         graph = self._graph
@@ -63,6 +67,9 @@ class _Translation:
             if loop := self._outermost.get(actor):
                 if actor is loop.actors[0]:
                     self._add_loop(loop)
+            elif part := self._parts.get(actor):
+                if actor is part.actors[0]:
+                    self._add_linear_part(part)
             elif actor.filter:
                 self._add_filter(actor, actor.filter)
             else:
@@ -97,20 +104,37 @@ class _Translation:
     def _add_pacer(self, item: Scalar) -> None:
         pacer = Pacer(self._periods * self._schedule.takes, dtype_of(item))
         outputs = self._named([self._graph.input])
-        self._add(Operator("(pacer)", pacer, (INPUT,), outputs, hears_ends=True), 0, held=Held())
+        operator = Operator("(pacer)", pacer, (INPUT,), outputs, hears_ends=True)
+        self._add(operator, 0, held=bytearray())
 
     def _add_filter(self, actor: Actor, running: Filter) -> None:
-        if not is_parallel(actor):
+        if running.has_memory:
             firing = self._operator(actor, templates.stepping(partial(blocks.fire, running)))
             self._add(firing, self._cost(actor), state=(Held(), running.new_memory()))
+        else:
+            firings, rates = self._schedule.firings[actor], running.work.rates
+            self._add_stateless(actor, running.output_of, rates, firings, firing_cost(actor))
+
+    def _add_linear_part(self, part: LinearPart) -> None:
+        whole = replace(part.actors[0], name=part.name, outputs=[part.exit])
+        cost = matrix_cost(part.rates)
+        self._add_stateless(whole, part.output_of, part.rates, part.firings, cost)
+
+    def _add_stateless(
+        self, actor: Actor, work: Callable[[Block], Block], rates: Rates, firings: int, cost: float
+    ) -> None:
+        overlap = partial(blocks.overlap, rates)
+        if not is_parallel(actor.annotations, rates, cost):
+            firing = templates.stepping(lambda held, block: work(overlap(held, block)))
+            self._add(self._operator(actor, firing), firings * cost, held=Held())
             return
         # Only the overlap of windows is state, so that is an operator of its own.
-        working = self._operator(actor, templates.mapping(running.output_of))
+        working = self._operator(actor, templates.mapping(work))
         name, windows = f"{actor.name}.windows", (f"{actor.name}<windows",)
-        overlap = templates.stepping(partial(blocks.overlap, running))
-        self._add(Operator(name, overlap, working.inputs, windows, span=actor.span), 0, held=Held())
+        cutting = templates.stepping(overlap)
+        self._add(Operator(name, cutting, working.inputs, windows, span=actor.span), 0, held=Held())
         annotations = replace(actor.annotations, parallel=True)
-        self._add(replace(working, inputs=windows, annotations=annotations), self._cost(actor))
+        self._add(replace(working, inputs=windows, annotations=annotations), firings * cost)
 
     def _add_junction(self, actor: Actor) -> None:
         cost, ports = self._cost(actor), len(actor.inputs)
@@ -158,7 +182,8 @@ class _Translation:
             return ""
         rates = actor.filter.work.rates
         method = Method.ONE_BY_ONE if actor in self._outermost else actor.filter.method
-        return f"pop {rates.pop} push {rates.push} peek {rates.peek}, {method.value}"
+        manner = "combined" if actor in self._parts else method.value
+        return f"pop {rates.pop} push {rates.push} peek {rates.peek}, {manner}"
 
 
 def _sample_value(position: int, item: Scalar) -> Any:
