@@ -1,4 +1,4 @@
-"""The bundled examples. `pointstamp run NAME` runs one, and bare `pointstamp check` checks all."""
+"""The bundled examples. `pointstamp run NAME` runs one: a module, or a program in this folder."""
 
 EXAMPLES = {
     "wordcount": "pointstamp.examples.wordcount",
@@ -21,4 +21,5 @@ EXAMPLES = {
     "linear-road": "linear_road.cql",
     "web-log-cql": "web_log.cql",
     "web-log": "web_log.szl",
+    "fm-radio": "fm_radio.str",
 }
