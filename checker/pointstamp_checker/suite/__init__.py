@@ -3,20 +3,25 @@
 from functools import partial
 
 from pointstamp.examples import EXAMPLES
-from pointstamp.loading import load_flow
+from pointstamp.loading import is_program, load_flow
 from pointstamp_checker.scenario import Scenario
-from pointstamp_checker.suite import corners, oracles, timed
+from pointstamp_checker.suite import corners, languages, oracles, timed
 
 
 def bundled(workers: int) -> list[Scenario]:
     """The smallest come first, since they give the shortest counterexamples."""
     names = [build.__name__ for build in corners.CORNERS]
     references = {name.replace("_", "-"): f"{corners.__name__}:{name}" for name in names}
-    references |= {name: name for name in EXAMPLES}
+    # The languages' own examples are large, so small programs stand in for them.
+    references |= {name: name for name, target in EXAMPLES.items() if not is_program(target)}
     scenarios = []
     for name, reference in references.items():
         flow = load_flow(reference)
         scenario = Scenario(name, flow, {}, workers, reference, oracle=oracles.ORACLES.get(name))
+        scenarios.append(scenario.with_inputs(flow.samples))
+    for name, (reference, outputs_of) in languages.PROGRAMS.items():
+        flow = load_flow(reference)
+        scenario = Scenario(name, flow, {}, workers, reference, oracle=outputs_of)
         scenarios.append(scenario.with_inputs(flow.samples))
     for build in timed.TIMED:
         flow, reference = build(), f"{build.__module__}:{build.__name__}"

@@ -51,8 +51,8 @@ def function_named(span: Span, modules: list[ModuleType], reads: int) -> Any:
     try:
         inspect.signature(known[span.text]).bind(*range(2 + reads))
     except TypeError:
-        message = f"{span.text} must take {2 + reads} arguments: the item, its port"
-        raise span.error(message + ", and each variable that it reads" * (reads > 0)) from None
+        given = f"the item, its port and {reads} variable{'s' * (reads != 1)}"
+        raise span.error(f"{span.text} cannot take what it is given here: {given}") from None
     except ValueError:
         pass  # Some built-in functions have no signature.
     return known[span.text]
