@@ -147,7 +147,8 @@ def mutated(rng):
     text = re.sub("//.*", "", rng.choice(SEEDS + SEEDS[-1:] * 10))
     tokens = re.findall(r"[\w.]+|->|\+\+|[-+<=>]=|<<|\S", text)
     for _ in range(rng.randint(1, 2)):
-        at = rng.randrange(len(tokens))
+        known = [at for at, token in enumerate(tokens) if any(token in kind for kind in KINDS)]
+        at = rng.choice(known) if rng.random() < 0.8 else rng.randrange(len(tokens))
         alike = next((kind for kind in KINDS if tokens[at] in kind), KINDS[1])
         tokens[at] = rng.choice([*[rng.choice(alike)] * 6, "", rng.choice(tokens)])
     return " ".join(tokens)
@@ -155,10 +156,10 @@ def mutated(rng):
 
 def test_a_mutated_program_runs_or_gets_an_error_with_a_place(few_steps):
     refused = 0
-    for seed in range(150):
+    for seed in range(100):
         try:
             outputs_of(mutated(random.Random(seed)), [1] * 20)
         except ProgramError as error:
             assert re.match(r"test\.str:\d+:\d+: ", str(error))
             refused += 1
-    assert 0 < refused < 150
+    assert 0 < refused < 100

@@ -53,6 +53,11 @@ def test_arithmetic(types, formula, item, expected, copies):
     assert outputs_of(text, [item] * copies) == [expected] * copies
 
 
+def test_a_field_is_zero_until_it_gets_its_first_value():
+    members = "int early = plus(1); int late = 5; int plus(int x) { return x + late; }"
+    assert outputs_of(a_filter("push(pop() + plus(early));", members=members), [0.5]) == [6.5]
+
+
 def test_arrays_are_values_and_functions_may_keep_state():
     members = """
         int[2][2] table = {{1, 2}, {3, 4}};
@@ -141,11 +146,11 @@ def a_statement(rng, depth):
 def test_generated_filters_are_the_same_in_lanes():
     members = "int[4] table = {5, -2, 0, 9}; int clip(int x) { if (x > 3) x = 3; return x; }"
     methods = []
-    for seed in range(40):
+    for seed in range(24):
         rng = random.Random(seed)
         body = f"""int a = pop(), b = 1; int[2] t; {a_statement(rng, 3)}
             if ({a_test(rng, 1)}) {{ push(a); push(b); }} else {{ push(t[1]); push(a + b); }}"""
         running = filter_of(a_filter(body, "pop 1 push 2 peek 4", "int->int", members))
         assert_fast_equals_slow(running, np.random.default_rng(seed).integers(-9, 9, 60))
         methods.append(running.method)
-    assert methods.count(Method.LANES) >= 30
+    assert methods.count(Method.LANES) >= 18

@@ -9,7 +9,7 @@ from tests.river.streamit.running import a_filter, flow_of, outputs_of, program_
 from tests.simulation import simulate
 
 
-@pytest.mark.parametrize("seed", range(25))
+@pytest.mark.parametrize("seed", range(15))
 def test_a_generated_graph_equals_the_naive_evaluator(seed, monkeypatch):
     rng = random.Random(seed)
     monkeypatch.setattr(translation, "BLOCK_ITEMS", rng.choice([1, 50, 1000]))

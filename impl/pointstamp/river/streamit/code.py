@@ -119,7 +119,7 @@ class CodeTranslator(StatementTranslator):
     # Variables
 
     def type_of(self, node: Node, more_sizes: Sequence[Node] = ()) -> Type:
-        scalar, *sizes = *node.children, *more_sizes
+        scalar, sizes = node.children[0], [*node.children[1:], *more_sizes]
         kind: Type = scalar_of(scalar)
         if kind == VOID:
             raise self.span(scalar).error("a value cannot be void")
@@ -130,7 +130,7 @@ class CodeTranslator(StatementTranslator):
         return kind
 
     def zero_of(self, node: Node, more_sizes: Sequence[Node] = ()) -> ast.expr:
-        scalar, *sizes = *node.children, *more_sizes
+        scalar, sizes = node.children[0], [*node.children[1:], *more_sizes]
         zero = ast.Constant(scalar_of(scalar).python())
         if not sizes:
             return zero

@@ -8,7 +8,7 @@ from functools import cache
 from pointstamp.river.expressions.functions import Signature
 from pointstamp.river.expressions.python import expression, statements
 from pointstamp.river.expressions.translator import Node, Typed
-from pointstamp.river.expressions.types import BOOL, INT, VOID, Array, Type
+from pointstamp.river.expressions.types import BOOL, INT, VOID, Array, Scalar, Type
 from pointstamp.river.streamit.code import Code, CodeTranslator, Places, scalar_of
 from pointstamp.river.streamit.lanes import lifted
 from pointstamp.river.streamit.tapes import RunError
@@ -48,6 +48,10 @@ def _fall_off() -> None:
     raise RunError("this function ends without returning a value")
 
 
+def _blank(kind: Type) -> ast.expr:
+    return ast.Constant(kind.python()) if isinstance(kind, Scalar) else expression("[]")
+
+
 class FilterTranslator(CodeTranslator):
     def __init__(self, source: Source, places: Places, takes: Type, gives: Type) -> None:
         super().__init__(source, places)
@@ -68,6 +72,10 @@ class FilterTranslator(CodeTranslator):
         start = []
         for fields in of_kind("fields"):
             start += self.define(fields.children[0], self.declare_slot)
+        # A field's first value may call a function that reads a later field.
+        for field in self.variables.values():
+            if field.code not in self.constants:
+                start[:0] = statements("slot = zero", slot=field.code, zero=_blank(field.type))
         for count, init in enumerate(of_kind("init")):
             if count:
                 raise self.span(init).error("a filter may have only one init")
