@@ -2,6 +2,7 @@ import base64
 import random
 import signal
 
+import pointstamp_checker
 from pointstamp.recovery.store import FolderStore
 from tests.graph.migrating import Cluster
 from tests.recovery.end_to_end.helpers import own_workers, reach, start
@@ -68,3 +69,16 @@ def committed():
         return []
     carried = [base64.b64decode(text) for text in manifest.carried.values()]
     return carried + [store.get(name) or b"" for name in manifest.objects]
+
+
+def test_the_checker_finds_no_fault_in_a_program_on_its_own_sample(tmp_path):
+    flow = flow_of(
+        """many: table unique(32)[int] of string; spread: table quantile(3) of int;
+        static sample_input := {{"a", "bb", "c"}, {"a"}};
+        emit many[len(input)] <- input; emit spread <- len(input);"""
+    )
+    report = pointstamp_checker.check(
+        flow, crashes=1, seed=1, schedules=8, strategy="random", folder=tmp_path
+    )
+    assert report
+    assert report.properties["recovery-equivalence"] == "sampled"

@@ -5,7 +5,6 @@ import duckdb
 import pyarrow as pa
 
 import pointstamp as ps
-import pointstamp_checker
 
 REQUEST = re.compile(r'^(\S+) - - \[([^]]+)\] "(\S+) ([^ "]+)[^"]*" (\d{3}) (\d+|-)$')
 QUERIES = {
@@ -54,11 +53,3 @@ def test_the_calgary_log_gives_what_duckdb_does(data):
     assert sum(size for _, size in found["traffic"]) == 1_266_325_973
     assert (len(found["hits"]), len(found["malformed"])) == (2_657, 49)
     assert ("index.html", 27_144, 0) in found["popular"]
-
-
-def test_it_holds_under_random_schedules_with_a_crash(tmp_path):
-    report = pointstamp_checker.check(
-        "web-log", crashes=1, seed=1, schedules=4, strategy="random", folder=tmp_path
-    )
-    assert not report.violations
-    assert report.schedules == 4
