@@ -67,7 +67,7 @@ def ingest(
 
     database = Database.open(out)
     shards = counted(len(database.shards()), "shard")
-    lines = [f"wrote {counted(written.rows, 'row')}; {out} has {database.rows:,} in {shards}"]
+    lines = [f"wrote {counted(written.rows, 'row')}; {out} has {database.rows} in {shards}"]
     for field in database.schema:
         lines.append(f"  {field.name}: {field.type}")
     lines += [f"{name!r} is text, since {cause}" for name, cause in written.doubts.items()]

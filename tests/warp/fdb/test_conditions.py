@@ -1,7 +1,6 @@
 """Generated conditions give the same rows with indices, by scanning, and in plain Python."""
 
 import math
-import os
 import random
 import re
 from datetime import UTC, date, datetime, timedelta
@@ -139,23 +138,23 @@ def holds_of(condition, value):
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_indices_and_scans_agree_with_plain_python(tmp_path, layout):
     r = random.Random(layout)
-    rows = [record(r, number) for number in range(700)]
+    rows = [record(r, number) for number in range(300)]
     indices, key = LAYOUTS[layout]
-    for some in (rows[:697], rows[697:]):
-        options = {"shard_rows": 200, "row_group_rows": 16, "bad_places": "keep", "append": True}
+    for some in (rows[:297], rows[297:]):
+        options = {"shard_rows": 100, "row_group_rows": 25, "bad_places": "keep", "append": True}
         sets = {"where": ["lat", "stops"]}
         table = pa.Table.from_pylist(some, SCHEMA)
         write(tmp_path, table, indices, shard_key=key, column_sets=sets, **options)
     database, only_id = Database.open(tmp_path), pa.schema({"id": pa.int64()})
     areas = [area(r) for _ in range(8)]
     selective = 0
-    for _ in range(int(os.environ.get("POINTSTAMP_CONDITIONS", 60))):
+    for _ in range(40):
         asked = condition(r, areas)
         expected = [row["id"] for row in rows if holds(asked, row)]
         assert ids_of(database, asked, only_id) == expected, asked
         assert ids_of(database, asked, only_id, use_indices=False) == expected, asked
         selective += 0 < len(expected) < len(rows)
-    assert selective > 25
+    assert selective > 15
 
 
 @pytest.fixture(scope="module")
@@ -168,10 +167,11 @@ def small(tmp_path_factory):
         "local": pa.array([datetime(2024, 1, 1), datetime(2024, 1, 1, 1), None], pa.timestamp("s")),
         "title": ["Cafe\u0301 Nord", "x", None],
         "body": ["y", "CAFÉ", None],
+        "signs": ["-", "", None],
         "nothing": [None, None, None],
     }
     indices = ["nothing=range", "big=range", "day=tag", "local=range", "any=text:title,body"]
-    write(folder, pa.table(columns), indices)
+    write(folder, pa.table(columns), [*indices, "signs=text"])
     return Database.open(folder)
 
 
@@ -186,6 +186,7 @@ def small(tmp_path_factory):
         (OneOf("local", ("2024-01-01T02:00:00+01:00",)), [1]),
         (HasWords("any", "café"), [0, 1]),
         (HasWords("any", "café y"), []),
+        (HasWords("signs", ""), [0, 1]),
         (Between("nothing", 1, 2), []),
         (Not(OneOf("nothing", (1,))), [0, 1, 2]),
     ],

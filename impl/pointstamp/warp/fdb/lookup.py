@@ -78,10 +78,10 @@ class Lookup:
         bins = self._find_index(condition.field, _KINDS_FOR[type(condition)])
         if bins is None:
             return Answer(self._everything, condition)
-        if not len(bins.lows):
-            return Answer(BitMap(), None)
         if isinstance(condition, HasWords):
             return self._has_words(condition, bins)
+        if not len(bins.lows):
+            return Answer(BitMap(), None)
         touched, is_exact = self._touched(condition, bins)
         rows = bins.rows_in(touched)
         return Answer(rows, None if (is_exact and self._are_rows) or not rows else condition)

@@ -17,7 +17,7 @@ from pointstamp.warp.fdb.manifest import checksum, damaged
 
 _Value = TypeVar("_Value")
 
-_CACHE_BYTES = 96 * 2**20
+_CACHE_BYTES = 64 * 2**20
 _FOOTER_GROWTH = 8
 """About how much larger a footer is once it is parsed."""
 
