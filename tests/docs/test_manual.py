@@ -1,4 +1,5 @@
 import doctest
+import os
 import re
 import subprocess
 import sys
@@ -18,8 +19,18 @@ SESSION = re.compile(r"^```pycon\n(.*?)^```", re.MULTILINE | re.DOTALL)
 SESSION_PAGES = [page for page in ROOT.glob("docs/spec/*.md") if SESSION.search(page.read_text())]
 
 
-@pytest.mark.parametrize("page", sorted(PAGES), ids=lambda page: page.name)
+def needs_warp(page):
+    return any(
+        re.search(r"pointstamp\b.*\bwarp\b", each) for each in BLOCK.findall(page.read_text())
+    )
+
+
+@pytest.mark.parametrize(
+    "page", sorted(PAGES), ids=lambda page: page.name + "-with-warp" * needs_warp(page)
+)
 def test_a_pages_examples_run_in_order_as_one_script(page, tmp_path):
+    if needs_warp(page) and not os.environ.get("POINTSTAMP_TEST_WARP"):
+        pytest.skip("needs the extra; `tox -e warp` runs it")
     (tmp_path / "page.py").write_text("\n".join(BLOCK.findall(page.read_text())))
     finished = subprocess.run(
         [sys.executable, "page.py"], cwd=tmp_path, capture_output=True, text=True

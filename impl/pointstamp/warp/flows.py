@@ -33,7 +33,7 @@ _NO_PART = -9
 
 
 def load(path: Path, params: Mapping[str, Any] | None = None) -> Dataflow:
-    """Each parameter gives a data set's folder. The output `result` has the last statement's rows."""
+    """Each parameter is a data set's folder. The output `result` has the last statement's rows."""
     source, host = Source.read(path), _Loader(Catalogue(params or {}))
     query = Interpreter(host).evaluate(source)
     if query is None:

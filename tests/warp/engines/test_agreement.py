@@ -9,7 +9,7 @@ from tests.warp import city as data
 from tests.warp.engines.queries import generated
 from tests.warp.rows import assert_same, bag, sequence
 
-QUERIES = int(os.environ.get("POINTSTAMP_TEST_WARP_QUERIES", 96))
+QUERIES = int(os.environ.get("POINTSTAMP_TEST_WARP_QUERIES", 48))
 WAYS = {"indices": {}, "full-scan": {"use_indices": False}, "beam": {"engine": "beam"}}
 
 

@@ -1,10 +1,12 @@
 """The batch engine: a query as an Apache Beam pipeline."""
 
+import logging
 import tempfile
 import threading
 import uuid
-from collections.abc import Generator, Sequence
-from contextlib import suppress
+import warnings
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from importlib.util import find_spec
 from typing import Any
@@ -36,7 +38,8 @@ def run_on_beam(
     if not find_spec("apache_beam"):
         raise InputError("the engine beam needs an extra: pip install 'pointstamp[beam]'")
     # Beam takes seconds to import, and only this engine needs it.
-    from pointstamp.warp.engines import beam_pipeline
+    with _quietly():
+        from pointstamp.warp.engines import beam_pipeline
 
     pipeline = _pipeline(engine)
     folder = engine.folder or tempfile.gettempdir()
@@ -52,6 +55,21 @@ def run_on_beam(
     finally:
         with suppress(OSError):  # A task of a cancelled run may still be writing.
             spool.remove()
+
+
+@contextmanager
+def _quietly() -> Iterator[None]:
+    """As it is imported, Beam warns of the connectors that are not installed."""
+
+    def is_error(record: logging.LogRecord) -> bool:
+        return record.levelno >= logging.ERROR
+
+    logging.root.addFilter(is_error)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    finally:
+        logging.root.removeFilter(is_error)
 
 
 def _pipeline(engine: Beam) -> Any:

@@ -65,9 +65,12 @@ class Spool:
 
 def add_phases(pipeline: Any, phases: Sequence[Phase], spool: Spool) -> None:
     sent: list[Any] = []
+    start = pipeline | beam.Impulse()
     for number, phase in enumerate(phases):
         shares = [share for share in phase.shares(_MOST_READERS) if share]
-        jobs = pipeline | f"Parts {number}" >> beam.Create([(each, {}) for each in shares or [[]]])
+        jobs = start | f"Parts {number}" >> beam.FlatMap(_jobs_of_shares, shares or [[]])
+        if len(shares) > 1:  # A runner would otherwise read them all on one worker.
+            jobs = jobs | f"Spread {number}" >> beam.Reshuffle()
         if phase.exchanged:
             senders = {str(each): sent[each] for each in phase.exchanged}
             buckets = senders | f"Exchange {number}" >> beam.CoGroupByKey()
@@ -85,6 +88,10 @@ def statistics_of(result: Any) -> Statistics:
         statistics += Statistics(**{counter.key.metric.name: counter.result})
     statistics.cpu_seconds /= _MILLION
     return statistics
+
+
+def _jobs_of_shares(_: bytes, shares: list[list[int]]) -> Any:
+    return [(parts, {}) for parts in shares]
 
 
 def _job_of_bucket(bucket: int, received: Any) -> Any:
