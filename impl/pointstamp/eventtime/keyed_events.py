@@ -13,6 +13,7 @@ from pointstamp.eventtime.computation import Computation, has_alarms
 from pointstamp.eventtime.events import Events
 from pointstamp.eventtime.forms import as_events, key_of
 from pointstamp.eventtime.keyed import KeyedOperator
+from pointstamp.eventtime.simultaneous import Simultaneous
 from pointstamp.eventtime.timeline import Duration
 from pointstamp.eventtime.turns import Compute, lifetime_of
 from pointstamp.eventtime.wiring import Wires, merged
@@ -82,6 +83,15 @@ class KeyedEvents:
             intakes |= {each: replace(intakes[each], has_alarms=True) for each in wires.inputs}
         results = tuple(map(Events, by_key(wires, name, factory, outputs)))
         return results[0] if outputs == 1 else results
+
+    def simultaneous(self, *others: "KeyedEvents", name: str | None = None) -> Events:
+        """``(time, values)`` for each key and time, once the watermark has passed it.
+
+        `values` has a list for this stream and for each other, in the order of their records.
+        """
+        name = self._wires.name(name, "simultaneous")
+        factory = partial(Simultaneous, self._wires.timeline, 1 + len(others))
+        return Events(by_key(self._joined(name, others), name, factory)[0])
 
     def window(self, kind: "Kind") -> "Windowed":
         """Divide each key's records into windows, to fold or aggregate. See :doc:`windows`."""
