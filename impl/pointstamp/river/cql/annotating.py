@@ -62,15 +62,13 @@ def annotate(steps: Sequence[Step], stated: Mapping[str, Stated]) -> dict[Step, 
         earlier = [stages[each] for each in step.inputs if each.statement == step.statement]
         stage = stages[step] = max(earlier, default=0) + is_divided
         label = wishes.fuse or step.statement
-        if is_divided:
-            annotations[step] = Annotations(parallel=True, keys=keys, group=groups[step.statement])
-        else:
-            annotations[step] = Annotations(
-                fuse=f"{label}.{stage}" if stage else label,
-                parallel=wishes.parallel and step.statement not in with_state,
-                keys=keys,
-                group=groups[step.statement],
-            )
+        is_parallel = is_divided or (wishes.parallel and step.statement not in with_state)
+        annotations[step] = Annotations(
+            fuse=None if is_divided else f"{label}.{stage}" if stage else label,
+            parallel=is_parallel,
+            keys=keys,
+            group=None if is_parallel else groups[step.statement],
+        )
     return annotations
 
 

@@ -12,12 +12,15 @@ from typing import Any, TypeAlias
 import pointstamp as ps
 from pointstamp.river.cql.line_formats import LATEST, LineFormat
 from pointstamp.river.cql.nulls import canonical
-from pointstamp.river.cql.periods import Period, Row
+from pointstamp.river.cql.periods import Period, Row, instant_of
+from pointstamp.river.queues import spread_key
 
 Instant: TypeAlias = tuple[int, list[list[Row]]]
 """An instant, and each input's rows in their order."""
 
-_BEFORE_ALL, _AFTER_ALL = -LATEST - 1, LATEST + 1
+_BEFORE_ALL = -LATEST - 1
+_KEY = spread_key(15, among=16)
+"""Of all that is kept here. It is on the last worker, because queries begin on the first."""
 _PERIOD_ROWS = 2048
 """A period ends with the instant at which it has this many."""
 
@@ -88,63 +91,51 @@ class PeriodFeeder:
         return tuple(self.readers)
 
     def open(self, flow: ps.Dataflow) -> Sequence[ps.Stream[Any]]:
-        first, *others = (each.rows(flow).key_by() for each in self.inputs)
-        instants = first.compute(Collect(len(self.inputs)), *others, name="instants")
-        cut = partial(Cut, list(self.readers.values()))
-        watermarks = instants.watermarks().gather(None)
-        queues = (
-            instants.values()
-            .gather(None)
-            .apply(cut, watermarks, outputs=len(self.readers), name="periods")
-        )
+        keyed = [each.rows(flow).key_by(lambda row: _KEY) for each in self.inputs]
+        together = keyed[0].simultaneous(*keyed[1:], name="instants")
+        instants, watermarks = together.values().gather(_KEY), together.watermarks().gather(_KEY)
+        has_streams = any(each.is_stream for each in self.inputs)
+        cut = partial(Cut, list(self.readers.values()), has_streams)
+        queues = instants.apply(cut, watermarks, outputs=len(self.readers), name="periods")
         return [queues] if len(self.readers) == 1 else list(queues)
 
 
-class Collect(ps.Computation):
-    """Produces each `Instant` that has rows. Those of relations join the first, or else 0."""
-
-    def __init__(self, inputs: int) -> None:
-        self.inputs = inputs
-
-    def on_record(self, record: ps.Record) -> None:
-        _, row, instant = record
-        state = self.state
-        if state is None or state[0] != instant:
-            rows = state[1] if state else [[] for _ in range(self.inputs)]
-            state = self.state = (instant, rows)
-            self.set_timer("complete", _AFTER_ALL if instant == _BEFORE_ALL else instant + 1)
-        state[1][self.port].append(row)
-
-    def on_timer(self, timer: ps.Timer) -> None:
-        instant, rows = self.state
-        self.produce((0 if instant == _BEFORE_ALL else instant, rows))
-        self.state = None
-
-
 class Cut(ps.Vertex):
-    """Port 0 takes instants, and port 1 their watermark. All its state has the key None."""
+    """Port 0 takes instants, and port 1 their watermark. Each output is a reader's periods."""
 
-    def __init__(self, readers: Sequence[int]) -> None:
-        self.readers = readers
+    def __init__(self, readers: Sequence[int], has_streams: bool) -> None:
+        self.readers, self.has_streams = readers, has_streams
 
     def on_batch(self, port: int, batch: list[Any], time: ps.Time) -> None:
-        self.context.keyed_state("heard", time).setdefault(None, ([], []))[port].extend(batch)
+        self.context.keyed_state("heard", time).setdefault(_KEY, ([], []))[port].extend(batch)
         self.notify_at(time)
 
     def on_notify(self, time: ps.Time) -> None:
-        instants, watermarks = self.context.keyed_state("heard", time).get(None, ([], []))
+        instants, watermarks = self.context.keyed_state("heard", time).get(_KEY, ([], []))
         self.context.discard_state(time)
-        instants.sort(key=lambda each: each[0])
+        instants = self._with_relations(sorted(instants, key=instant_of))
         following = self.context.keyed_state("next instant")
         if instants:
-            following.setdefault(None, instants[0][0])
-        if None not in following:
+            following.setdefault(_KEY, instants[0][0])
+        if _KEY not in following:
             return
         complete = [low - 1 for low in watermarks] + [instant for instant, _ in instants[-1:]]
         for last, run in _runs(instants, max(complete, default=_BEFORE_ALL)):
-            if following[None] <= last:
-                self._send(Period(following[None], last, []), run, time)
-                following[None] = last + 1
+            if following[_KEY] <= last:
+                self._send(Period(following[_KEY], last, []), run, time)
+                following[_KEY] = last + 1
+
+    def _with_relations(self, instants: list[Instant]) -> list[Instant]:
+        """The rows of relations come at the first instant, which is 0 if there are no streams."""
+        if not self.has_streams:
+            return [(0, rows) for _, rows in instants]
+        relations = self.context.keyed_state("relations")
+        if instants and instants[0][0] == _BEFORE_ALL:
+            relations[_KEY] = instants.pop(0)[1]
+        if instants and _KEY in relations:
+            first, rows = instants[0]
+            instants[0] = first, [a + b for a, b in zip(relations.pop(_KEY), rows, strict=True)]
+        return instants
 
     def _send(self, period: Period, run: list[Instant], time: ps.Time) -> None:
         periods = {
