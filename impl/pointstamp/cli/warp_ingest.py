@@ -1,7 +1,8 @@
 """The command `pointstamp warp ingest`."""
 
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import click
 
@@ -10,8 +11,10 @@ from pointstamp.errors import InputError
 from pointstamp.io.options import file_from_text
 from pointstamp.io.wording import counted
 
+_Function = TypeVar("_Function", bound=Callable[..., Any])
 
-def _pairs(flag: str, name: str, metavar: str, help: str) -> Any:
+
+def _pairs(flag: str, name: str, metavar: str, help: str) -> Callable[[_Function], _Function]:
     return click.option(
         flag, name, metavar=metavar, multiple=True, callback=named_values, help=help
     )

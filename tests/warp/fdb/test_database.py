@@ -11,7 +11,7 @@ import pytest
 
 from pointstamp import InputError
 from pointstamp.warp.fdb import spool, writing
-from pointstamp.warp.fdb.conditions import AllOf, Between, Meets, OneOf
+from pointstamp.warp.fdb.conditions import AllOf, Between, HasWords, Meets, OneOf
 from pointstamp.warp.fdb.database import Database, Statistics
 from pointstamp.warp.fdb.writing import write
 from pointstamp.warp.geo.areas import rect
@@ -141,6 +141,13 @@ def test_nested_records_and_every_plain_type_come_back_whole(tmp_path):
     assert by_id(tmp_path) == table.to_pylist()
     bare = pa.schema({"id": pa.int64(), "c.9": pa.struct([])})
     assert by_id(tmp_path, None, bare) == [{"id": 0, "c.9": {}}, {"id": 1, "c.9": None}]
+
+
+@pytest.mark.parametrize("asked", [OneOf("hour", (1, 2)), HasWords("road", "7")])
+def test_text_can_be_read_as_a_dictionary(points, asked):
+    plain = ONLY_ID.append(pa.field("road", pa.string()))
+    coded = ONLY_ID.append(pa.field("road", pa.dictionary(pa.int32(), pa.string())))
+    assert rows_of(points, asked, coded) == rows_of(points, asked, plain) != []
 
 
 def test_other_programs_read_the_files(points):

@@ -95,6 +95,8 @@ def test_an_untidy_file_gives_the_clean_rows(load, out):
 def test_a_range_index_is_not_made_of_text_by_accident(load):
     with pytest.raises(InputError, match="row 3 holds 'n/a'"):
         load("a.csv", "v\n1\n2\nn/a\n", "v=range")
+    with pytest.raises(InputError, match="its numbers are in quotes"):
+        load("a.jsonl", json_lines({"v": "12.5"}), "v=range")
     assert load("a.csv", "v\n1\n2\nn/a\n", "v=range", types={"v": "text"}).rows == 3
 
 
@@ -154,6 +156,11 @@ def test_a_feature_becomes_its_properties_and_its_geometry(load, out, name):
     )
     expected = {"id": 1, "feature_id": "w9", "geometry": shapely.LineString([(1, 2), (3, 2)]).wkb}
     assert by_id(out, Meets("geometry", rect(0, 2, 5, 2))) == [expected]
+
+
+def test_a_feature_in_another_letter_case_keeps_its_properties(load, out):
+    load("a.geojson", '{"type": "feature", "Properties": {"id": 1}, "geometry": null}')
+    assert by_id(out) == [{"id": 1, "geometry": None}]
 
 
 def test_a_proto_declares_the_layout(load, tmp_path, out):

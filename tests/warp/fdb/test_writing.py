@@ -25,8 +25,8 @@ import pyarrow as pa
 from pointstamp.warp.fdb import segments
 from pointstamp.warp.fdb.writing import write
 
-owner, name = {"index": (segments, "_write_index"), "rename": (pathlib.Path, "replace")}[sys.argv[2]]
-setattr(owner, name, lambda *_: os.kill(os.getpid(), signal.SIGKILL))
+moments = {"index": (segments, "_write_index"), "rename": (pathlib.Path, "replace")}
+setattr(*moments[sys.argv[2]], lambda *_: os.kill(os.getpid(), signal.SIGKILL))
 write(sys.argv[1], pa.table({"id": range(100, 200)}), ["id=range"])
 """
 

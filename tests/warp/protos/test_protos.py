@@ -34,7 +34,9 @@ def delimited(descriptor, rows):
 
 
 def read(data, descriptor):
-    return [row for batch in read_messages(io.BytesIO(data), descriptor) for row in batch.to_pylist()]
+    return [
+        row for batch in read_messages(io.BytesIO(data), descriptor) for row in batch.to_pylist()
+    ]
 
 
 def exported(table):

@@ -73,11 +73,11 @@ def _are_within(
     if pa.types.is_integer(keys.type):
         least, most = _limits(keys.type)
         if not least <= bound <= most:
-            return mask_of(keys.is_valid()) & ((bound < least) == is_low)
+            return mask_of(keys.is_valid()) & bool((bound < least) == is_low)
         whole = math.ceil(bound) if is_low else math.floor(bound)
         bound, includes = pa.scalar(whole, keys.type), includes or whole != bound
     elif pa.types.is_decimal(keys.type) and not bound.is_finite():
-        return mask_of(keys.is_valid()) & ((bound < 0) == is_low)
+        return mask_of(keys.is_valid()) & bool((bound < 0) == is_low)
     name = ("greater" if is_low else "less") + ("_equal" if includes else "")
     return mask_of(getattr(pc, name)(keys, bound))
 

@@ -132,7 +132,10 @@ class Database:
         use_indices: bool = True,
         statistics: Statistics | None = None,
     ) -> Iterator[pa.RecordBatch]:
-        """Exactly the rows that meet the condition, with only the fields of `schema`."""
+        """Exactly the rows that meet the condition, with only the fields of `schema`.
+
+        It may ask for a top-level field of text as a dictionary, which spares decoding it.
+        """
         reader = _reader_of(self)
         statistics = statistics or Statistics()
         statistics.shards += 1
@@ -148,7 +151,7 @@ class Database:
             texts = pc.unique(values).drop_null().cast(pa.string())
             fits = pc.starts_with(pc.utf8_normalize(texts, "NFD"), start, ignore_case=True)
             found.update(texts.filter(fits).sort()[:limit].to_pylist())
-        if self.indices.get(field) == {"text"}:
+        if self.indices.get(field) == frozenset(["text"]):
             found = {unicodedata.normalize("NFC", word) for word in found}
         return sorted(found)[:limit]
 

@@ -126,7 +126,8 @@ class Reader:
                 found.setdefault(steps, []).append((column_set, position))
         return found
 
-    def _wanted(self, schema: pa.Schema, condition: Condition | None) -> list[Steps]:
+    def _wanted(self, schema: pa.Schema, condition: Condition | None) -> dict[Steps, bool]:
+        """The columns to read, and whether each may keep its dictionary encoding."""
         wanted = set(leaves(pa.struct(list(schema))))
         # Even a record without members can be missing, which any of its stored members tells.
         for name, column in by_dotted_name(schema).items():
@@ -134,29 +135,35 @@ class Reader:
                 raise no_such_field(name, list(self.fields.stored))
             if column.type == pa.struct([]):
                 wanted.add(next(leaves(self.fields.stored[name].type, column.steps)))
-        if condition is not None:
-            wanted.update(each.steps for each in scanning.columns_of(condition, self.fields))
-        return sorted(wanted)
+        coded = {(each.name,) for each in schema if pa.types.is_dictionary(each.type)}
+        tested = () if condition is None else scanning.columns_of(condition, self.fields)
+        return {steps: steps in coded for steps in wanted} | {each.steps: False for each in tested}
 
     def _read_groups(
         self,
         segment: Segment,
         part: int,
         groups: list[int],
-        wanted: list[Steps],
+        wanted: dict[Steps, bool],
         length: int,
         statistics: Statistics,
     ) -> pa.RecordBatch:
         positions: dict[int, list[int]] = {}
         for column_set, position in sorted(at for steps in wanted for at in self._leaves[steps]):
             positions.setdefault(column_set, []).append(position)
+        coded = {at for steps in wanted if wanted[steps] for at in self._leaves[steps]}
         arrays, names = [], []
         for column_set, columns in positions.items():
             file = self.folder / segment.name / data_name(part, column_set)
             footer = load_footer(file, segment.parts[part].footers[column_set])
             with explained(file), pa.OSFile(str(file)) as source:
                 reader = pq.ParquetReader()
-                reader.open(source, metadata=footer, page_checksum_verification=True)
+                reader.open(
+                    source,
+                    metadata=footer,
+                    read_dictionary=[at for at in columns if (column_set, at) in coded],
+                    page_checksum_verification=True,
+                )
                 table = reader.read_row_groups(groups, columns, use_threads=False)
             if table.num_rows != length:
                 raise damaged(file, "it has lost rows")

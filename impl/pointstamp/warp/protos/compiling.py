@@ -45,7 +45,8 @@ def options_of(owner: Descriptor | FieldDescriptor) -> dict[str, Any]:
     if not options.ByteSize():
         return {}
     # Only the file's own pool knows the extensions.
-    pool = owner.file.pool
+    message: Any = owner.containing_type if isinstance(owner, FieldDescriptor) else owner
+    pool = message.file.pool
     try:
         kind = pool.FindMessageTypeByName(options.DESCRIPTOR.full_name)
     except KeyError:

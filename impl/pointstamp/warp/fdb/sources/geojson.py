@@ -49,7 +49,10 @@ def _values(path: Path, prefix: str) -> Iterator[Any]:
 def _record(value: Any) -> dict[str, Any]:
     if not isinstance(value, dict) or "type" not in value:
         raise ValueError("it is no object with a type")
-    feature = value if value["type"] == "Feature" else {GEOMETRY: value}
+    # Shapely would take a misspelt feature for its geometry, and its properties would be lost.
+    members = {key.lower(): member for key, member in value.items()}
+    is_feature = GEOMETRY in members or value["type"].lower() == "feature"
+    feature = members if is_feature else {GEOMETRY: value}
     record = dict(feature.get("properties") or {})
     if GEOMETRY in record:
         record[_unused(GEOMETRY, "property_", record)] = record.pop(GEOMETRY)

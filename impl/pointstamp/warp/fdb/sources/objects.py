@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from datetime import UTC, date, datetime
 from itertools import islice
+from numbers import Number
 from typing import Any
 
 import pyarrow as pa
@@ -16,6 +17,7 @@ _MOST_FIELDS = 20_000
 _DEEPEST = 30
 _ROWS_AT_ONCE = 2048
 _ISO = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d{1,6})?)?(Z|[+-]\d\d:?\d\d)?)?")
+_NUMBER = re.compile(r"-?\d+(\.\d+)?")
 _TIME = pa.timestamp("us", "UTC")
 _NAMES = {bool: "true or false", int: "numbers", float: "numbers", list: "lists", dict: "objects"}
 _TYPES = {
@@ -93,7 +95,9 @@ class _Guess:
             return pa.list_(self.element.type(doubts))
         kind = _TYPES.get(frozenset(self._kinds), pa.string())
         names = sorted({_NAMES.get(each, "text") for each in self._kinds})
-        if len(names) > 1:
+        if self._kinds == {Number}:
+            doubts[self._path] = "its numbers are in quotes"
+        elif len(names) > 1:
             doubts[self._path] = f"it mixes {' and '.join(names)}"
         elif self._largest >= (2**53 if float in self._kinds else 2**63):
             doubts[self._path] = "it has an integer that would be rounded"
@@ -118,7 +122,7 @@ def _with_members(kind: pa.DataType, guess: _Guess | None, doubts: dict[str, str
 def _kind_of_text(text: str) -> type:
     found = _ISO.fullmatch(text)
     if not found:
-        return str
+        return Number if _NUMBER.fullmatch(text) else str
     try:
         datetime.fromisoformat(text)
     except ValueError:
