@@ -125,7 +125,7 @@ PERFORMED_BY = {
     "operate": [f"{_FIRING}:_fire"],
     "unlock": [],
     "enqueue": ["pointstamp.river.stations:Station.send"],
-    "arrive": [f"{_CQL}.feeding:Collect.on_record"],
+    "arrive": [f"{_CQL}.feeding:Cut.on_batch"],
     "tick": [f"{_CQL}.feeding:Cut.on_notify"],
     "slide": [f"{_CQL}.operators.windows:range_window"],
     "istream": [f"{_CQL}.operators.streams:istream"],
