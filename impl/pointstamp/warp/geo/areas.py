@@ -13,7 +13,7 @@ from shapely.geometry.base import BaseGeometry
 from pointstamp import InputError
 from pointstamp.warp.geo.antimeridian import folded, on_the_map
 from pointstamp.warp.geo.area_tree import AreaTree
-from pointstamp.warp.geo.earth import check_places, measure, travel
+from pointstamp.warp.geo.earth import check_places, measure, surface, travel
 from pointstamp.warp.geo.mercator import Floats
 
 MAX_RADIUS = 5_000_000
@@ -40,6 +40,11 @@ class Area:
     @cached_property
     def _is_box(self) -> bool:
         return not self.shape.is_empty and bool(self.shape.equals(self.shape.envelope))
+
+    @property
+    def square_metres(self) -> float:
+        polygons = [each for each in shapely.get_parts(self.shape) if each.area]
+        return sum(surface(each) for each in polygons)
 
     def covers(self, lat: ArrayLike, lon: ArrayLike) -> NDArray[np.bool_]:
         """For each place, whether it is in the area. One with NaN is not."""
@@ -68,14 +73,14 @@ def rect(south: float, west: float, north: float, east: float) -> Area:
         raise InputError(f"rect takes south, west, north, east; but {south} is north of {north}")
     spans = [(west, east)] if west <= east else [(west, 180), (-180, east)]
     corners = [shapely.multipoints([(left, south), (right, north)]) for left, right in spans]
-    return _around([shapely.make_valid(each.envelope) for each in corners])
+    return around([shapely.make_valid(each.envelope) for each in corners])
 
 
 def circle(lat: float, lon: float, radius: float) -> Area:
     """The places within so many metres, as a polygon of 256 sides."""
     _checked([(lat, lon)])
     _check_length("a circle's radius", radius)
-    return _around([_disc(lat, lon, radius, _CIRCLE_SIDES)])
+    return around([_disc(lat, lon, radius, _CIRCLE_SIDES)])
 
 
 def polygon(shell: Sequence[Place], holes: Sequence[Sequence[Place]] = ()) -> Area:
@@ -84,7 +89,7 @@ def polygon(shell: Sequence[Place], holes: Sequence[Sequence[Place]] = ()) -> Ar
     if any(len(ring) < 3 for ring in rings):
         raise InputError("a polygon needs at least 3 corners")
     shape, *cuts = (on_the_map(*ring.T) for ring in rings)
-    return _around([shape - shapely.union_all(cuts) if cuts else shape])
+    return around([shape - shapely.union_all(cuts) if cuts else shape])
 
 
 def strip(path: Sequence[Place], width: float) -> Area:
@@ -95,7 +100,7 @@ def strip(path: Sequence[Place], width: float) -> Area:
     _check_length("a strip's width", width)
     parts = [_disc(lat, lon, width / 2, _STRIP_END_SIDES) for lat, lon in places]
     parts += [_band(*leg, width / 2) for leg in pairwise(places)]
-    return _around(parts)
+    return around(parts)
 
 
 def _combined(shape: BaseGeometry, tree: AreaTree) -> Area:
@@ -104,7 +109,7 @@ def _combined(shape: BaseGeometry, tree: AreaTree) -> Area:
     return area
 
 
-def _around(parts: Sequence[BaseGeometry]) -> Area:
+def around(parts: Sequence[BaseGeometry]) -> Area:
     return Area(folded(shapely.union_all(parts)))
 
 

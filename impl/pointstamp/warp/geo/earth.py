@@ -3,15 +3,17 @@
 from functools import cache
 
 import numpy as np
+import shapely
 from numpy.typing import ArrayLike
 from pyproj import Geod, Transformer
 from pyproj.exceptions import CRSError, ProjError
+from shapely.geometry.base import BaseGeometry
 
 from pointstamp import InputError
 from pointstamp.warp.geo.mercator import Floats, are_possible
 
 _EARTH = Geod(ellps="WGS84")
-_DEGREES, _SPACE = "EPSG:4326", "EPSG:4978"
+_DEGREES, _SPACE, _EQUAL_AREA = "EPSG:4326", "EPSG:4978", "EPSG:6933"
 
 
 def measure(
@@ -30,6 +32,17 @@ def travel(
     lons, lats, bearings, distances = np.broadcast_arrays(lon, lat, bearing, metres)
     lons, lats, back = _EARTH.fwd(lons, lats, bearings, distances)
     return np.asarray(lats), np.asarray(lons), np.asarray(back)
+
+
+def surface(polygon: BaseGeometry) -> float:
+    """In square metres, of a polygon whose edges are straight in degrees."""
+    flat = _transformer(_DEGREES, _EQUAL_AREA)
+    outline = shapely.segmentize(polygon, 0.1)
+    return float(
+        shapely.transform(
+            outline, lambda xy: np.column_stack(flat.transform(xy[:, 0], xy[:, 1]))
+        ).area
+    )
 
 
 def in_space(lats: Floats, lons: Floats) -> Floats:

@@ -8,12 +8,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from pointstamp import InputError
 from pointstamp.warp.geo.earth import measure
 from pointstamp.warp.geo.mercator import Floats, Integers
 from pointstamp.warp.geo.roads import Roads, Spots
 from pointstamp.warp.geo.routing import along_one_segment, distances_among, ways_to_ends
 
 REACH_IN_ACCURACIES = 5
+MAX_ACCURACY = 200
 LONGEST_STEP = 2000
 """In metres. Readings that are further apart are snapped with no regard to each other."""
 
@@ -34,6 +36,8 @@ class SnappedPath:
 
 def snap_path(roads: Roads, lats: Floats, lons: Floats, accuracy: float) -> SnappedPath:
     """`accuracy` is the standard deviation of a reading's error, in metres."""
+    if not 0 < accuracy <= MAX_ACCURACY:
+        raise InputError(f"an accuracy must be above 0 and at most {MAX_ACCURACY} m")
     spots = roads.near(lats, lons, REACH_IN_ACCURACIES * accuracy)
     spots = spots.take(spots.ranks < _CANDIDATES)
     readings, first_spots, counts = np.unique(spots.place, return_index=True, return_counts=True)

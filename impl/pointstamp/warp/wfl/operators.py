@@ -9,14 +9,14 @@ import pyarrow as pa
 
 from pointstamp import InputError
 from pointstamp.syntax.source import ProgramError, Span, suggestion
-from pointstamp.warp.wfl import flattening, joining, measures, records, selection
+from pointstamp.warp.wfl import flattening, joining, measures, records, selection, splitting
 from pointstamp.warp.wfl.calls import applied
 from pointstamp.warp.wfl.columns import whole
 from pointstamp.warp.wfl.evaluation import Formula
 from pointstamp.warp.wfl.flows import Flow, Held, Limited, Mapped, Sorted, Stored, Unique
 from pointstamp.warp.wfl.host import Host
 from pointstamp.warp.wfl.invocation import Invocation
-from pointstamp.warp.wfl.library import LIBRARY, LIBRARY_OPERATORS
+from pointstamp.warp.wfl.library import LIBRARY
 from pointstamp.warp.wfl.signatures import INTEGER, TEXT
 from pointstamp.warp.wfl.terms import Constant, Record, Term
 from pointstamp.warp.wfl.values import Value
@@ -136,7 +136,7 @@ OPERATORS: dict[str, Callable[[Invocation], Value]] = {
     "to_set": _to_set,
     "to_dict": _to_dict,
     "save": _save,
+    "to_splits": splitting.to_splits,
     "to_parquet": partial(_export, format="parquet"),
     "to_recordio": partial(_export, format="recordio"),
-    **LIBRARY_OPERATORS,
 }

@@ -1,18 +1,18 @@
 """The functions of WFL. Operators such as `+` are functions too, named by their signs."""
 
-from collections.abc import Callable
-from typing import Any
-
 from pointstamp.warp.wfl.library import (
+    areas,
     arithmetic,
     arrays,
     dates,
     dictionaries,
-    geo,
     intervals,
     learning,
     logic,
+    places,
+    points,
     reductions,
+    roads,
     sets,
     sketches,
     text,
@@ -21,7 +21,7 @@ from pointstamp.warp.wfl.signatures import Function
 
 _MODULES = (
     *(arithmetic, logic, text, dates, arrays, reductions, sets),
-    *(dictionaries, sketches, intervals, geo, learning),
+    *(dictionaries, sketches, intervals, points, areas, roads, places, learning),
 )
 
 
@@ -34,8 +34,3 @@ def _by_name() -> dict[str, list[Function]]:
 
 
 LIBRARY = _by_name()
-LIBRARY_OPERATORS: dict[str, Callable[..., Any]] = {
-    name: operator
-    for module in _MODULES
-    for name, operator in getattr(module, "OPERATORS", {}).items()
-}

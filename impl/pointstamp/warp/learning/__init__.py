@@ -1,0 +1,1 @@
+"""Tensors, splits of data for training, and trained models."""
