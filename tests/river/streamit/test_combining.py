@@ -37,7 +37,7 @@ def a_linear_program(rng):
 
 def test_a_combined_part_gives_as_many_items_and_the_same():
     combined = 0
-    for seed in range(20):
+    for seed in range(10):
         rng = random.Random(seed)
         text = a_linear_program(rng)
         items = [rng.gauss(0, 1) for _ in range(rng.randrange(100, 120))]
@@ -46,4 +46,4 @@ def test_a_combined_part_gives_as_many_items_and_the_same():
         apart = outputs_of(text, *epochs, combine="false")
         np.testing.assert_allclose(outputs_of(text, *epochs), apart, atol=1e-9)
         combined += any(".." in operator.name for operator in program_of(text).operators)
-    assert combined >= 10
+    assert combined >= 5

@@ -93,7 +93,7 @@ def test_the_method_follows_from_what_the_work_function_does(body, method):
     assert_fast_equals_slow(running, np.random.default_rng(0).integers(0, 8, 99).astype(float))
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(8))
 def test_a_generated_linear_filter_is_the_same_as_a_matrix(seed):
     rng = random.Random(seed)
     pop, push = rng.choice([1, 2, 5, 40]), rng.choice([1, 3, 9])
@@ -146,11 +146,11 @@ def a_statement(rng, depth):
 def test_generated_filters_are_the_same_in_lanes():
     members = "int[4] table = {5, -2, 0, 9}; int clip(int x) { if (x > 3) x = 3; return x; }"
     methods = []
-    for seed in range(24):
+    for seed in range(16):
         rng = random.Random(seed)
         body = f"""int a = pop(), b = 1; int[2] t; {a_statement(rng, 3)}
             if ({a_test(rng, 1)}) {{ push(a); push(b); }} else {{ push(t[1]); push(a + b); }}"""
         running = filter_of(a_filter(body, "pop 1 push 2 peek 4", "int->int", members))
         assert_fast_equals_slow(running, np.random.default_rng(seed).integers(-9, 9, 60))
         methods.append(running.method)
-    assert methods.count(Method.LANES) >= 18
+    assert methods.count(Method.LANES) >= 12

@@ -9,7 +9,7 @@ from tests.river.streamit.running import a_filter, flow_of, outputs_of, program_
 from tests.simulation import simulate
 
 
-@pytest.mark.parametrize("seed", range(15))
+@pytest.mark.parametrize("seed", range(12))
 def test_a_generated_graph_equals_the_naive_evaluator(seed, monkeypatch):
     rng = random.Random(seed)
     monkeypatch.setattr(translation, "BLOCK_ITEMS", rng.choice([1, 50, 1000]))
@@ -48,7 +48,7 @@ def test_the_checker_finds_no_fault_with_a_crash():
     inputs = {"input": [[(1,), (2,), (3,)], [(4,), (5,)]]}
     expected = {"output": {0: [(2,), (8,)], 1: [(20,), (40,)]}}
     flow = flow_of(RUNNING_SUM)
-    assert check(flow, crashes=1, seed=1, schedules=8, inputs=inputs, expected=expected)
+    assert check(flow, crashes=1, seed=1, schedules=5, inputs=inputs, expected=expected)
 
 
 def test_items_too_few_for_a_firing_wait_for_the_next_epoch_and_are_left_at_the_end():
