@@ -126,6 +126,9 @@ class _Campaign:
                 yield Trial("fair", bench, bench.run(Setting(), no_preference, lock_step=False))
         if not self._suite:
             self._audit()
+            # The audit of a large River program could leave no time for any schedule.
+            if any(bench.audited for bench in running):
+                self._start_clock()
         if options.goals:
             yield from pursue_goals(running, options, bool(self._suite), tally.goals)
             if options.seconds is None:

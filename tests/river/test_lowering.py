@@ -4,9 +4,11 @@ from random import Random
 import pytest
 
 import pointstamp as ps
+from pointstamp.batches import approximate_size
 from pointstamp.river.layout import lay_out
 from pointstamp.river.lowering import lower
 from pointstamp.river.program import END, Feed, Input, Operator, Output, Program
+from pointstamp.river.queues import Parcel
 from pointstamp.river.templates import duplicating, mapping, no_items, zipping
 from pointstamp.syntax.source import ProgramError, Source
 from pointstamp.worker.core import WorkerCore
@@ -226,6 +228,12 @@ def test_a_paused_sink_bounds_the_queues_and_loses_nothing():
         sink.output_backlog = lambda: 0
     settle()
     assert published == {0: [(n + 1, (n + 1, n)) for n in range(20_000)]}
+
+
+def test_flow_control_sees_the_size_of_what_is_deep_inside_an_item():
+    rows = [(n, (f"{n:01000}",)) for n in range(100)]
+    parcel = Parcel(0, 0, [(0, 1, 0, [[(0, 9, rows)]])])
+    assert 100_000 < approximate_size([parcel]) < 200_000
 
 
 def test_a_file_of_many_blocks_keeps_its_order_on_real_workers(tmp_path):

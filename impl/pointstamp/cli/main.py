@@ -5,7 +5,7 @@ import os
 import signal
 import sys
 from importlib.metadata import entry_points
-from typing import Any, NoReturn
+from typing import Any, NoReturn, cast
 
 import click
 
@@ -31,12 +31,11 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name in self.commands:
             return self.commands[cmd_name]
-        command: click.Command
         if cmd_name in _IMPORTED_WHEN_NEEDED:
-            command = getattr(importlib.import_module(f"pointstamp.cli.{cmd_name}"), cmd_name)
-            return command
+            module = importlib.import_module(f"pointstamp.cli.{cmd_name}")
+            return cast(click.Command, getattr(module, cmd_name))
         for entry in entry_points(group="pointstamp.commands", name=cmd_name):
-            command = entry.load()
+            command: click.Command = entry.load()
             return command
         return None
 

@@ -1,7 +1,8 @@
 """The vertices that fission makes."""
 
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from operator import itemgetter
+from typing import Any, TypeAlias
 
 from pointstamp import JobError, Time, key_group
 from pointstamp.river.firing import Machine, Produced
@@ -36,22 +37,15 @@ class StatelessCopy(RiverVertex):
             self.send_by(port, parcel, time)
 
 
-class Task(NamedTuple):
-    """An item, or one copy's share of it."""
+# These are plain tuples because there may be one for each record, and named ones pickle slowly.
 
-    ticket: int
-    """The item's place among all that the operator takes."""
-    shares: int
-    port: int
-    item: Any
+Task: TypeAlias = tuple[int, int, int, Any]
+"""An item's ticket, which is its place among all that the operator takes; the number of copies that
+get a share of it; its port; and one copy's share."""
 
-
-class Answer(NamedTuple):
-    ticket: int | None
-    """None for the end of an epoch."""
-    shares: int
-    key: int
-    produced: Produced
+Answer: TypeAlias = tuple[int | None, int, int, Produced]
+"""The ticket, or None for the end of an epoch; the number of shares; the key of the copy; and what
+that has produced."""
 
 
 @dataclass
@@ -83,12 +77,12 @@ class Splitter(Station):
         tasks: list[list[Task]] = [[] for _ in range(parts)]
         for ticket, item in enumerate(items, desk.memory.issued):
             if parts == 1:
-                tasks[0].append(Task(ticket, 1, port, item))
+                tasks[0].append((ticket, 1, port, item))
             elif packing is None:
-                tasks[part_of(item)].append(Task(ticket, 1, port, item))
+                tasks[part_of(item)].append((ticket, 1, port, item))
             else:
                 for own, share in zip(tasks, packing.split(item, part_of, parts), strict=True):
-                    own.append(Task(ticket, parts, port, share))
+                    own.append((ticket, parts, port, share))
         desk.memory.issued += len(items)
         for part, own in enumerate(tasks):
             if own:
@@ -108,13 +102,13 @@ class KeyedCopy(Station):
 
     def take(self, desk: Desk, port: int, items: list[Task], time: Time) -> None:
         answers = [
-            Answer(ticket, shares, desk.key, self.machine.take(desk.memory, queue, [item]))
+            (ticket, shares, desk.key, self.machine.take(desk.memory, queue, [item]))
             for ticket, shares, queue, item in items
         ]
         self.send_by(0, Parcel(self.wiring.key, None, answers), time)
 
     def end_epoch(self, desk: Desk, time: Time) -> None:
-        answer = Answer(None, 0, desk.key, self.machine.end_epoch(desk.memory))
+        answer = (None, 0, desk.key, self.machine.end_epoch(desk.memory))
         self.send_by(0, Parcel(self.wiring.key, None, [answer]), time)
 
 
@@ -137,9 +131,12 @@ class Joiner(Station):
     def take(self, desk: Desk, port: int, items: list[Answer], time: Time) -> None:
         memory: _Answers = desk.memory
         for answer in items:
-            memory.waiting.setdefault(answer.ticket, []).append(answer)
+            memory.waiting.setdefault(answer[0], []).append(answer)
         produced: Produced = [[] for _ in self.packings]
-        while (due := memory.waiting.get(memory.next_ticket)) and len(due) == due[0].shares:
+        while due := memory.waiting.get(memory.next_ticket):
+            _, shares, _, _ = due[0]
+            if len(due) < shares:
+                break
             self._join(memory.waiting.pop(memory.next_ticket), produced)
             memory.next_ticket += 1
         self.send(desk, produced, time)
@@ -150,14 +147,16 @@ class Joiner(Station):
         self.send(desk, produced, time)
 
     def _join(self, answers: list[Answer], produced: Produced) -> None:
-        answers.sort(key=lambda answer: answer.key)
+        by_copy = [each for *_, each in sorted(answers, key=itemgetter(2))]
         for port, packing in enumerate(self.packings):
-            produced[port] += joined([answer.produced[port] for answer in answers], packing)
+            produced[port] += joined([each[port] for each in by_copy], packing)
 
 
 def joined(shares: list[list[Any]], packing: Packing | None) -> list[Any]:
     """One queue's items, from those of each copy."""
-    if packing is None or len(shares) == 1:
+    if len(shares) == 1:
+        return shares[0]
+    if packing is None:
         return [item for share in shares for item in share]
     if len(set(map(len, shares))) > 1:
         raise JobError("its copies produced unequal numbers of items, which cannot be joined")

@@ -38,7 +38,7 @@ def _plan(title: str, program: Program, workers: int) -> Iterator[str]:
 def _place(site: Site, workers: int) -> str:
     if site.mode is Mode.SINGLE:
         return f"on worker {key_group(site.key) * workers // KEY_GROUPS}"
-    return site.mode.value
+    return str(site.mode.value)
 
 
 def _in_brooklet(operator: Operator) -> str:

@@ -1,15 +1,19 @@
 """Queues between vertices: how items travel, and how they find their worker."""
 
+import sys
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cache
-from itertools import count
+from itertools import count, islice
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from pointstamp import Time, Vertex, key_group
 from pointstamp.river.program import Output
 
 KEY_GROUPS = 1024
+_SAMPLED_VALUES = 200
 
 
 class Parcel(NamedTuple):
@@ -19,6 +23,26 @@ class Parcel(NamedTuple):
     number: int | None
     """Its place among the queue's parcels, or None if that does not matter."""
     items: list[Any]
+
+    def __sizeof__(self) -> int:
+        """For flow control, which would not look deep enough to find what items hold."""
+        return _weight(self.items, _SAMPLED_VALUES)
+
+
+def _weight(value: Any, effort: int) -> int:
+    """A value's size in bytes, estimated from about `effort` of its innermost parts."""
+    if isinstance(value, np.ndarray):
+        return int(value.nbytes)  # A view would not count its data.
+    size = sys.getsizeof(value)
+    if not isinstance(value, list | tuple | dict):
+        value = getattr(value, "__dict__", ())
+    if not value or not effort:
+        return size
+    parts = value.items() if isinstance(value, dict) else value
+    # A tuple's fields differ, but a list's elements are much alike.
+    sample = list(islice(parts, 8 if isinstance(value, tuple) else 2))
+    sampled = sum(_weight(part, (effort - 1) // len(sample)) for part in sample)
+    return size + sampled * len(value) // len(sample)
 
 
 def key_of(parcel: Parcel) -> int:

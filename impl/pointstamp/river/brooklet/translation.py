@@ -69,8 +69,9 @@ class _Translation:
         queue = self._attach(name, self._producers, "producer")
         columns = None
         if typed is not None:
-            names = self._name_columns(name, [column.children[0] for column in typed.children])
-            types = [self._type(column.children[1]) for column in typed.children]
+            pairs: list[Any] = [column.children for column in typed.children]
+            names = self._name_columns(name, [column for column, _ in pairs])
+            types = [self._type(kind) for _, kind in pairs]
             columns = dict(zip(names, types, strict=True))
         if sample is None:
             return Input(queue, columns=columns)
