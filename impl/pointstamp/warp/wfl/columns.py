@@ -8,10 +8,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from pointstamp import InputError
 from pointstamp.warp.wfl.types import Opaque, Type, is_list, is_record
 
 Column: TypeAlias = Any
 Positions: TypeAlias = NDArray[np.int64]
+
+MAX_COPIED_BYTES = 1 << 30
 
 
 def column_of(values: Sequence[Any], type_: Type) -> Column:
@@ -54,6 +57,19 @@ def starts(counts: Positions) -> Positions:
 def lists_of(elements: pa.Array, counts: Positions, absent: pa.Array | None = None) -> pa.Array:
     offsets = pa.array(np.append(0, np.cumsum(counts)), pa.int32())
     return pa.ListArray.from_arrays(offsets, elements, mask=absent)
+
+
+def repeated(column: Column, rows: Positions) -> Column:
+    """As `take`, but it refuses to copy a long list or text for each of very many rows."""
+    is_small = isinstance(column, np.ndarray) or pa.types.is_primitive(column.type)
+    if not is_small and len(rows) > 1:
+        share = len(rows) / len(column)
+        if is_list(column.type):
+            counts = lengths(column)
+            share = counts[rows].sum() / max(counts.sum(), 1)
+        if share * column.nbytes > MAX_COPIED_BYTES:
+            raise InputError("this copies more than 1 GB of elements for one batch of rows")
+    return column.take(rows)
 
 
 def kept(lists: pa.Array, keeps: NDArray[np.bool_]) -> pa.Array:

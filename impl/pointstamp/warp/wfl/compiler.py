@@ -1,7 +1,6 @@
 """Walks a syntax tree. What depends on no row is computed at once; the rest becomes a term."""
 
 from collections.abc import Callable, Sequence
-from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
@@ -9,7 +8,7 @@ from lark import Token
 
 from pointstamp.syntax.literals import float_at, integer_at, text_at
 from pointstamp.syntax.parsing import span_of
-from pointstamp.syntax.source import ProgramError, Source, Span, suggestion
+from pointstamp.syntax.source import Span, suggestion
 from pointstamp.warp.wfl import records
 from pointstamp.warp.wfl.calls import applied
 from pointstamp.warp.wfl.comprehensions import COMPREHENSIONS
@@ -19,8 +18,9 @@ from pointstamp.warp.wfl.invocation import Invocation
 from pointstamp.warp.wfl.library import LIBRARY
 from pointstamp.warp.wfl.library.logic import chosen
 from pointstamp.warp.wfl.measures import MEASURES, is_measure, measured
+from pointstamp.warp.wfl.modules import Importer
 from pointstamp.warp.wfl.operators import OPERATORS, stored
-from pointstamp.warp.wfl.parser import GRAMMAR, name_of
+from pointstamp.warp.wfl.parser import name_of, parsed
 from pointstamp.warp.wfl.signatures import TABLE, TABLE_TYPE, Function
 from pointstamp.warp.wfl.terms import Constant, Term, Variable
 from pointstamp.warp.wfl.values import (
@@ -36,8 +36,8 @@ from pointstamp.warp.wfl.values import (
 
 MAX_DEPTH = 100
 """Of expressions inside one another, counted through calls and through variables."""
-MAX_STEPS = 50_000
-"""Expressions compiled for one program. A function's body counts once for each call."""
+MAX_EXPANSION = 10_000
+"""Expressions that calls may add to those of the text. A body counts once for each call."""
 
 
 def function_names() -> list[str]:
@@ -52,20 +52,21 @@ class Compiler:
         self.partner: Variable | None = None
         """The outer row, while the function of a `sub_flow` is compiled."""
         self._depth = 0
-        self._steps = 0
-        self._modules: dict[Path, Module | None] = {}
+        self._steps_left = MAX_EXPANSION
+        self._importer = Importer(self.program)
 
     def program(self, scope: Scope) -> tuple[Value | None, Span]:
         """The value of the last statement, and where that is."""
-        tree = GRAMMAR.parse(scope.source)
+        tree = parsed(scope.source)
+        self._steps_left += len(scope.source.text)
         last = tree.children[-1] if tree.children else tree
         return self._sequence(tree.children, scope), span_of(scope.source, last)
 
     def value(self, node: Node, scope: Scope) -> Value:
         span = span_of(scope.source, node)
-        self._steps += 1
-        if self._steps > MAX_STEPS:
-            raise span.error(f"the program expands to more than {MAX_STEPS:,} expressions")
+        self._steps_left -= 1
+        if self._steps_left < 0:
+            raise span.error(f"the program expands by more than {MAX_EXPANSION:,} expressions")
         if self._depth >= MAX_DEPTH:
             raise span.error(f"expressions and calls are nested more than {MAX_DEPTH} deep here")
         self._depth += 1
@@ -145,31 +146,11 @@ class Compiler:
                 case "definition", [name, parameters, body]:
                     scope.variables[name_of(name)] = _closure(parameters.children, body, scope)
                 case "import", [path, name]:
-                    file, module = self._imported(span_of(scope.source, path))
-                    scope.variables[file.stem if name is None else name_of(name)] = module
+                    stem, module = self._importer.imported(span_of(scope.source, path))
+                    scope.variables[stem if name is None else name_of(name)] = module
                 case _:
                     result = self.value(statement, scope)
         return result
-
-    def _imported(self, span: Span) -> tuple[Path, Module]:
-        try:
-            file = Path(span.source.name).parent / Path(text_at(span)).expanduser()
-            key = file.resolve()
-            source = None if key in self._modules else Source.read(file)
-        except (ProgramError, ValueError, RuntimeError) as error:
-            raise span.error(str(error)) from None
-        if source is not None:
-            if self._depth >= MAX_DEPTH:
-                raise span.error(f"imports are nested more than {MAX_DEPTH} deep here")
-            self._modules[key] = None
-            scope = Scope(source)
-            self._depth += 1
-            self.program(scope)
-            self._depth -= 1
-            self._modules[key] = Module(scope.variables)
-        if (module := self._modules[key]) is None:
-            raise span.error("this module imports itself, directly or through others")
-        return file, module
 
     def _block(self, statements: Any, scope: Scope, span: Span) -> Value:
         if (result := self._sequence(statements, scope.inner({}))) is None:
@@ -262,11 +243,16 @@ class Compiler:
         test = self._operation(name, [subject, *others], scope, span)
         return test if negation is None else applied(LIBRARY["not"], [test], span)
 
-    def _number(self, parts: Any, scope: Scope, span: Span) -> Value:
+    def _negative(self, parts: Any, scope: Scope, span: Span) -> Value:
+        if parts[0].data == "number":
+            return self._number(parts[0].children, scope, span, sign=-1)
+        return self._operation("neg", parts, scope, span)
+
+    def _number(self, parts: Any, scope: Scope, span: Span, sign: int = 1) -> Value:
         at = span_of(scope.source, parts[0])
         if parts[0].isdigit():
-            return Constant.of(integer_at(at), pa.int64())
-        return Constant.of(float_at(at), pa.float64())
+            return Constant.of(sign * integer_at(at), pa.int64())
+        return Constant.of(sign * float_at(at), pa.float64())
 
     def _text(self, parts: Any, scope: Scope, span: Span) -> Value:
         try:
@@ -338,11 +324,12 @@ _RULES: dict[str, _Rule] = {
     "member": Compiler._member,
     "method": Compiler._method,
     "name": Compiler._name,
+    "neg": Compiler._negative,
     "number": Compiler._number,
     "record": Compiler._record,
     "text": Compiler._text,
     "index": _operator_rule("[]"),
-    **{name: _operator_rule(name) for name in ("and", "or", "not", "neg")},
+    **{name: _operator_rule(name) for name in ("and", "or", "not")},
     **{name: _negatable_rule(name) for name in ("in", "between")},
     "true": _literal_rule(True),
     "false": _literal_rule(False),

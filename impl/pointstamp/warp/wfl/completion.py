@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, NoReturn
 
-from lark import Token
+from lark import Token, Tree
 
 from pointstamp import InputError
 from pointstamp.syntax.source import Source
@@ -122,7 +122,8 @@ class _Prober(Compiler):
             # A call that is being typed may lack arguments. They come after the cursor.
             is_unfinished = _CURSOR in scope.source.text[parts[1].start_pos : node.meta.end_pos]
             wanted = 5 if parts[1] == "join" else 4
-            parts += parts[-1:] * (wanted - len(parts)) if is_unfinished else []
+            if is_unfinished:
+                node = Tree("method", parts + parts[-1:] * (wanted - len(parts)), node.meta)
         if node.data == "name" and parts[0] == _CURSOR:
             raise _Found([*names_in(scope), *(function_names() if self._typed else ())])
         if node.data == "member" and parts[1] == _CURSOR:

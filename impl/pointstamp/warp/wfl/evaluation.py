@@ -16,6 +16,7 @@ from pointstamp.warp.wfl.terms import Call, Constant, Each, Field, Record, Setti
 from pointstamp.warp.wfl.types import Opaque
 
 MAX_CONSTANT_BYTES = 1 << 26
+_ARROW_FAULTS = (pa.ArrowInvalid, pa.ArrowTypeError, pa.ArrowNotImplementedError)
 
 
 @dataclass(frozen=True)
@@ -77,27 +78,35 @@ class _Frame:
                 if record.null_count:
                     return pc.struct_field(record, [record.type.get_field_index(term.name)])
                 return record.field(term.name)
-            case Call():
-                return self._called(term)
+            case Call() | Each():
+                return self._at_its_place(term)
             case Constant():
-                return term.column.take(np.zeros(self.length, np.int32))
+                return self._repeated(term.column)
             case Record():
                 return pa.StructArray.from_arrays(list(map(self.value, term.arguments)), term.names)
-            case Each():
-                return self._mapped(term)
         raise AssertionError("a variable has no value")
+
+    def _repeated(self, column: Column) -> Column:
+        if self.length == 1:
+            return column
+        return columns.repeated(column, np.zeros(self.length, np.int64))
+
+    def _at_its_place(self, term: Call | Each) -> Column:
+        try:
+            return self._called(term) if isinstance(term, Call) else self._mapped(term)
+        except ProgramError:
+            raise
+        except (InputError, OverflowError, *_ARROW_FAULTS) as error:
+            overflows = str(error) == "overflow"
+            message = "the result does not fit in 64 bits" if overflows else str(error)
+            raise term.span.error(message) from error.__cause__
 
     def _called(self, call: Call) -> Column:
         if self.is_guarded and call.name in ("if", "and", "or") and _is_boolean(call.arguments[0]):
             arguments = self._guarded_arguments(call)
         else:
             arguments = [self._argument(each, call.takes_scalars) for each in call.arguments]
-        try:
-            return self._as_column(call.kernel(*arguments), call)
-        except (InputError, pa.ArrowInvalid, pa.ArrowTypeError, NotImplementedError) as error:
-            overflows = str(error) == "overflow"
-            message = "the result does not fit in 64 bits" if overflows else str(error)
-            raise call.span.error(message) from error.__cause__
+        return self._as_column(call.kernel(*arguments), call)
 
     def _argument(self, term: Term, takes_scalars: bool) -> Any:
         if isinstance(term, Setting):
@@ -159,7 +168,7 @@ class _Selection(_Frame):
 
     def _computed(self, term: Term) -> Column:
         if term.variables and self._belongs_outside(term):
-            return self._outer.value(term).take(self._rows)
+            return columns.repeated(self._outer.value(term), self._rows)
         return super()._computed(term)
 
     def _belongs_outside(self, term: Term) -> bool:

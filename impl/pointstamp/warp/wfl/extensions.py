@@ -56,7 +56,9 @@ def function_of(
     kinds, optional, is_variadic = _parameters(function, {} if vectorized else annotations)
     if len(kinds) == 0:
         raise InputError(f"{name} must take an argument; a constant can be a variable instead")
-    kernel = _Guarded(name, function if vectorized else row_by_row(function, result), result)
+    # With the type given, Arrow would cut a float to an integer without a word.
+    built_as = result if pa.types.is_map(result) else None
+    kernel = _Guarded(name, function if vectorized else row_by_row(function, built_as), result)
     return Function(name, kinds, result, kernel, min(optional, len(kinds) - 1), is_variadic)
 
 

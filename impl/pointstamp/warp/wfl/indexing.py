@@ -150,6 +150,10 @@ class Translator:
         if operator not in _CONDITIONS or len(arguments) != (3 if operator == "between" else 2):
             return None
         subject, *operands = arguments
+        if operator == "between" and not _depends(subject, paths) and len(paths) == 1:
+            low = self._comparison(">=", [subject, operands[0]], paths)
+            high = self._comparison("<=", [subject, operands[1]], paths)
+            return combined("and", [low, high]) if low and high else None
         if not _depends(subject, paths) and len(operands) == 1:
             subject, operands = operands[0], [subject]
             is_membership = operator == "in" and is_list(subject.type)

@@ -1,12 +1,15 @@
 """From text to a syntax tree."""
 
+import re
+from functools import lru_cache
 from pathlib import Path
 
-from lark import Token
+from lark import Token, Tree
 
 from pointstamp.syntax.parsing import Grammar
+from pointstamp.syntax.source import ProgramError, Source
 
-GRAMMAR = Grammar(Path(__file__).with_name("wfl.lark"))
+_GRAMMAR = Grammar(Path(__file__).with_name("wfl.lark"))
 KEYWORDS = (
     "def",
     "import",
@@ -21,6 +24,16 @@ KEYWORDS = (
     "IN",
     "BETWEEN",
 )
+
+
+@lru_cache(maxsize=16)
+def parsed(source: Source) -> Tree[Token]:
+    """Recent trees are kept, so none may be changed."""
+    try:
+        return _GRAMMAR.parse(source)
+    except ProgramError as error:
+        mistaken = r"(?<=: '=' is not expected here).*"
+        raise ProgramError(re.sub(mistaken, "; to compare, use ==", str(error), count=1)) from None
 
 
 def name_of(token: Token) -> str:

@@ -48,7 +48,7 @@ def _opened(sketch: bytes) -> Any:
 
 
 def _estimate(sketch: bytes) -> int:
-    return int(round(_opened(sketch).get_estimate()))
+    return round(float(_opened(sketch).get_estimate()))
 
 
 def _stable_hash(value: Any) -> int:
