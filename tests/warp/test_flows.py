@@ -50,7 +50,7 @@ def test_a_program_runs_with_checkpoints_but_does_not_resume_on_other_data(city,
     }
     ps.run(path, {}, {"result": output}, workers=2, **options)
     rows = [json.loads(line) for line in output.read_text().splitlines()]
-    assert rows == [{"name": name, "n": n} for name, n in EXPECTED]
+    assert rows == [list(row) for row in EXPECTED]
     write(tmp_path / "roads", pa.table({"id": [1], "name": ["new"]}), append=True)
     with pytest.raises(ps.CheckpointError):
         ps.run(path, {}, {"result": output}, workers=2, **options)

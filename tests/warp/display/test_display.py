@@ -39,7 +39,7 @@ def test_north_is_up_east_is_right_and_a_row_without_a_place_is_counted():
     south_west, north_east = (each.attrib for each in drawn(picture, "circle"))
     assert float(south_west["cx"]) < float(north_east["cx"])
     assert float(south_west["cy"]) > float(north_east["cy"])
-    assert "2 more have no place" in labels(picture)
+    assert "2 without a place" in labels(picture)
 
 
 def test_places_on_both_sides_of_the_antimeridian_are_neighbours():

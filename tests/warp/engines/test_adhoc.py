@@ -56,6 +56,22 @@ def test_workers_stay_warm_after_a_failure_and_after_an_abandoned_stream(warm, l
     assert pids(warm) == before
 
 
+def test_workers_go_on_only_as_a_stream_is_taken(warm, large, tmp_path):
+    def counted(ids):
+        with (tmp_path / "rows").open("a") as file:
+            print(len(ids), file=file)
+        return ids
+
+    def rows_made():
+        return sum(map(int, (tmp_path / "rows").read_text().split()))
+
+    warm.register(counted, returns=int, vectorized=True)
+    stream = warm.stream(f"{large}.map(p => {{id: counted(p.id), wide: [p, p, p, p, p, p]}})")
+    rows = len(next(stream))
+    assert rows_made() < LARGE
+    assert rows + sum(map(len, stream)) == rows_made() == LARGE
+
+
 def test_a_small_aggregate_goes_to_the_mixer_and_a_large_one_is_exchanged(warm, large):
     small = warm.query(f"{large}.aggregate(p => {{k: p.id % 5}}, p => {{n: count()}})")
     assert [row["n"] for row in small] == [LARGE // 5] * 5

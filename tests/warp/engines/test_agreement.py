@@ -34,6 +34,15 @@ def test_generated_queries_give_the_rows_that_duckdb_gives(warm, oracle, way):
     assert with_rows > 0.75 * len(seeds)
 
 
+@pytest.mark.parametrize("name", ["points", "by_road"])
+def test_text_keys_that_are_read_encoded_give_the_same_groups(warm, oracle, name):
+    ours = warm.query(
+        f'fdb("{name}").aggregate(p => {{a: p.kind, b: p.note, c: p.road}}, p => {{n: sum(p.id)}})'
+    )
+    theirs = oracle.sql("SELECT kind, note, road, sum(id)::BIGINT FROM points GROUP BY ALL")
+    assert_same(bag(ours.table), bag(theirs.to_arrow_table()))
+
+
 def test_a_limit_without_a_sort_takes_the_same_rows_in_every_way(warm):
     rows = 'fdb("points").find(speed > 10).map(p => {id: p.id})'
     for text in (rows, f"{rows}.distinct(p => p.id % 50)"):

@@ -60,7 +60,7 @@ def draw(table: pa.Table, color: str | None, geometry: str | None) -> Map:
     is_drawn = ~(shapely.is_missing(shapes) | shapely.is_empty(shapes))
     notes = [f"{is_drawn.sum():,} rows"]
     if not is_drawn.all():
-        notes.append(f"{(~is_drawn).sum():,} more have no place")
+        notes.append(f"{(~is_drawn).sum():,} without a place")
     width = _WIDTH + _LEGEND_WIDTH
     parts = [
         f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {_HEIGHT}" width="{width}" '

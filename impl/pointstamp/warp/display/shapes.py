@@ -52,7 +52,9 @@ def _shapes(column: pa.Array) -> Shapes | None:
         return _paths(column)
     if (places := _places(column)) is None:
         return None
-    return np.where(are_possible(places[:, 1], places[:, 0]), shapely.points(places), None)
+    points = np.asarray(shapely.points(places))
+    points[~are_possible(places[:, 1], places[:, 0])] = None
+    return points
 
 
 def _paths(column: pa.Array) -> Shapes | None:

@@ -33,6 +33,8 @@ def text_of(value: Any, width: int = 60) -> str:
     """A value in short, without the characters that could drive a terminal or spoil XML."""
     if isinstance(value, float):
         text = f"{value:.8g}"
+    elif isinstance(value, bytes):
+        text = f"<{len(value):,} bytes>"
     elif value is None or isinstance(value, int | list | dict):
         text = json_of(value)
     else:

@@ -53,7 +53,9 @@ class Spool:
                     yield file.read(int.from_bytes(length))
 
     def remove(self) -> None:
-        FileSystems.delete([self._path("")])
+        FileSystems.delete(self._paths(""))
+        if FileSystems.exists(self.folder):  # An object store has no folders.
+            FileSystems.delete([self.folder])
 
     def _path(self, name: str) -> str:
         return str(FileSystems.join(self.folder, name))

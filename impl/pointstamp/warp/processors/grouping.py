@@ -95,8 +95,12 @@ def _batch_of_states(
 ) -> pa.RecordBatch:
     columns = {str(number): _record(state) for number, state in enumerate(states)}
     if keys:
-        columns[KEY] = _record([key.take(groups.examples) for key in keys])
+        columns[KEY] = _record([_decoded(key.take(groups.examples)) for key in keys])
     return pa.record_batch(columns)
+
+
+def _decoded(keys: pa.Array) -> pa.Array:
+    return keys.dictionary_decode() if pa.types.is_dictionary(keys.type) else keys
 
 
 def _record(columns: Sequence[pa.Array]) -> pa.Array:

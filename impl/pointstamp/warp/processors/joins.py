@@ -29,12 +29,12 @@ class _Index:
         keys = list(comparable(key))
         rows = _with_whole_keys(keys)
         wanted = hashes(keys)[rows]
-        stops = self._hashes.searchsorted(wanted, "right")
-        ends = np.cumsum(stops - self._hashes.searchsorted(wanted))
+        stops: Integers = self._hashes.searchsorted(wanted, "right")
+        ends: Integers = np.cumsum(stops - self._hashes.searchsorted(wanted))
         total = int(ends[-1]) if len(ends) else 0
         for start in range(0, total, 2 * WORTHWHILE_ROWS):
             pairs = np.arange(start, min(start + 2 * WORTHWHILE_ROWS, total))
-            owners = ends.searchsorted(pairs, "right")
+            owners: Integers = ends.searchsorted(pairs, "right")
             left, right = rows[owners], self._numbers[stops[owners] - (ends[owners] - pairs)]
             is_equal = np.ones(len(pairs), bool)
             for theirs, ours in zip(keys, self._keys, strict=True):

@@ -40,7 +40,7 @@ class Groups:
 
     def totals(self, values: NDArray[Any]) -> NDArray[Any]:
         if self.count == 1:
-            return values.sum(keepdims=True)
+            return np.asarray(values.sum(keepdims=True))
         totals = np.zeros(self.count, values.dtype)
         np.add.at(totals, self.of_row, values)
         return totals
@@ -57,7 +57,7 @@ def group(columns: Sequence[pa.Array], rows: int) -> Groups:
     >>> group([pa.array([[7], None, [7], None])], 4).of_row.tolist()
     [0, 1, 0, 1]
     """
-    parts = [_codes(leaf) for column in columns for leaf in comparable(column)]
+    parts = [part for column in columns for part in _parts(column)]
     if not parts:
         return Groups(np.zeros(rows, np.int64), 1)
     groups, *others = parts
@@ -128,6 +128,16 @@ def _without_unit(leaf: pa.Array) -> pa.Array:
     if pa.types.is_duration(leaf.type):
         return leaf.cast(pa.duration("us"), safe=False)
     return leaf.cast(pa.time64("us"), safe=False) if pa.types.is_time(leaf.type) else leaf
+
+
+def _parts(column: pa.Array) -> list[Groups]:
+    if not pa.types.is_dictionary(column.type):
+        return [_codes(leaf) for leaf in comparable(column)]
+    values = column.dictionary
+    entries = group([pa.concat_arrays([values, pa.nulls(1, values.type)])], len(values) + 1)
+    indices = column.indices.cast(pa.int32())
+    indices = indices.fill_null(len(values)) if indices.null_count else indices
+    return [Groups(entries.of_row.take(indices.to_numpy()), entries.count)]
 
 
 def _codes(leaf: pa.Array) -> Groups:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 import pyarrow as pa
 
 from pointstamp.warp import plan
+from pointstamp.warp.processors.encoded_keys import with_encoded_keys
 from pointstamp.warp.processors.grouping import FinalAggregate, Grouping, PartialAggregate
 from pointstamp.warp.processors.index_join import LookUp
 from pointstamp.warp.processors.joins import Probe
@@ -71,7 +72,7 @@ class _Planner:
             case plan.Transform():
                 return self._transform(stage, wanted)
             case plan.Aggregate():
-                return self._aggregate(stage)
+                return self._aggregate(with_encoded_keys(stage))
             case plan.Distinct():
                 keyed = self.draft(stage.source).then(AddKey(stage.key), Deduplicate(True))
                 return self._exchange(keyed).then_per_part(Deduplicate(False))

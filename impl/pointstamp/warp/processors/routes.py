@@ -6,6 +6,7 @@ from itertools import chain
 from typing import TypeAlias
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from pointstamp.warp.processors.batches import WORTHWHILE_ROWS, Batches, coalesced, pack
@@ -41,7 +42,8 @@ class ByKey:
     def parcels(self, batches: Batches, spares_exchange: bool = False) -> Iterator[Parcel]:
         """If it `spares_exchange`, a result that turns out small goes whole to the mixer."""
         batches = coalesced(batches)
-        held, size = [], 0
+        held: list[pa.RecordBatch] = []
+        size = 0
         while spares_exchange and size <= _MIXER_BYTES:
             if (batch := next(batches, None)) is None:
                 yield from To(MIXER).parcels(iter(held))
