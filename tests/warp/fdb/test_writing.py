@@ -152,6 +152,18 @@ def test_a_damaged_file_is_named(tmp_path, pattern, harm):
         ids_of(tmp_path, Between("id", 0, 1))
 
 
+def test_damage_after_a_first_reading_is_found_too(tmp_path):
+    write(tmp_path, pa.table({"id": [0.5]}))
+    assert ids_of(tmp_path) == [0.5]
+    (file,) = Database.open(tmp_path).files()
+    data = bytearray(file.read_bytes())
+    data[3 + pq.read_metadata(file).row_group(0).column(0).total_compressed_size] ^= 1
+    file.write_bytes(data)
+    os.utime(file, (1, 1))
+    with pytest.raises(InputError, match="is damaged"):
+        ids_of(tmp_path)
+
+
 def test_a_later_format_asks_for_an_upgrade(tmp_path):
     (tmp_path / "fdb.json").write_text(json.dumps({"fdb": 2}))
     with pytest.raises(InputError, match=r"format 2 .* upgrade"):

@@ -7,7 +7,6 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.parquet as pq
 from pyroaring import BitMap
 
 from pointstamp.warp.fdb import scanning
@@ -26,12 +25,11 @@ from pointstamp.warp.fdb.lookup import Lookup
 from pointstamp.warp.fdb.manifest import (
     Manifest,
     Segment,
-    damaged,
     data_name,
     extents_name,
     index_name,
 )
-from pointstamp.warp.fdb.stored_files import explained, load_footer, load_index
+from pointstamp.warp.fdb.stored_files import load_data_file, load_index
 
 _ROWS_PER_BATCH = 131_072
 
@@ -155,18 +153,8 @@ class Reader:
         arrays, names = [], []
         for column_set, columns in positions.items():
             file = self.folder / segment.name / data_name(part, column_set)
-            footer = load_footer(file, segment.parts[part].footers[column_set])
-            with explained(file), pa.OSFile(str(file)) as source:
-                reader = pq.ParquetReader()
-                reader.open(
-                    source,
-                    metadata=footer,
-                    read_dictionary=[at for at in columns if (column_set, at) in coded],
-                    page_checksum_verification=True,
-                )
-                table = reader.read_row_groups(groups, columns, use_threads=False)
-            if table.num_rows != length:
-                raise damaged(file, "it has lost rows")
+            data = load_data_file(file, segment.parts[part].footers[column_set])
+            table = data.read(groups, columns, [at for at in columns if (column_set, at) in coded])
             arrays += [_whole(column) for column in table.columns]
             names += table.column_names
             statistics.row_groups += len(groups)

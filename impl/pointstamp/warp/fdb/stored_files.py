@@ -58,11 +58,43 @@ def load_index(file: Path, expected: str) -> Bins:
     return _cache.get(file, load)
 
 
-def load_footer(file: Path, expected: str) -> pq.FileMetaData:
-    def load() -> tuple[pq.FileMetaData, int]:
+class DataFile:
+    """A page's checksum is verified when this process first reads it, or the file was touched."""
+
+    def __init__(self, path: Path, footer: pq.FileMetaData) -> None:
+        self._path, self._footer = path, footer
+        self._modified = 0
+        self._sound: dict[int, set[int]] = {}
+        """For each column, the row groups that have been verified."""
+
+    def read(self, groups: list[int], columns: list[int], coded: list[int]) -> pa.Table:
+        """The columns in `coded` keep their dictionary encoding."""
+        with explained(self._path), pa.OSFile(str(self._path)) as source:
+            modified = os.fstat(source.fileno()).st_mtime_ns
+            if modified != self._modified:
+                self._sound, self._modified = {}, modified
+            sound = [self._sound.setdefault(column, set()) for column in columns]
+            is_new = not all(each.issuperset(groups) for each in sound)
+            reader = pq.ParquetReader()
+            reader.open(
+                source,
+                metadata=self._footer,
+                read_dictionary=coded,
+                page_checksum_verification=is_new,
+            )
+            table = reader.read_row_groups(groups, columns, use_threads=False)
+        if table.num_rows != sum(self._footer.row_group(at).num_rows for at in groups):
+            raise damaged(self._path, "it has lost rows")
+        for each in sound:
+            each.update(groups)
+        return table
+
+
+def load_data_file(file: Path, expected: str) -> DataFile:
+    def load() -> tuple[DataFile, int]:
         with explained(file):
             data = _verified(file, footer_bytes(file), expected)
-        return pq.read_metadata(pa.BufferReader(data)), _FOOTER_GROWTH * len(data)
+        return DataFile(file, pq.read_metadata(pa.BufferReader(data))), _FOOTER_GROWTH * len(data)
 
     return _cache.get(file, load)
 
