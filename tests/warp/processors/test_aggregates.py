@@ -92,6 +92,13 @@ def test_an_estimate_is_close_and_does_not_depend_on_order_or_division():
     assert estimates.pop() == pytest.approx(20_000, rel=0.05)
 
 
+@pytest.mark.parametrize("function", ["count_distinct", "approx_count_distinct"])
+def test_times_that_differ_by_a_nanosecond_are_distinct(function):
+    kind = pa.timestamp("ns")
+    assert of_values(function, pa.array([1, 2, 1], kind)) == 2
+    assert of_values(function, pa.array([[1], [2], [1]], pa.list_(kind))) == 2
+
+
 def test_a_function_says_what_it_takes():
     with pytest.raises(TypeError, match="takes a number, not string"):
         AGGREGATES["avg"].result_type(pa.string())

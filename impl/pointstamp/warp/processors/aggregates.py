@@ -13,7 +13,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from pointstamp import InputError
-from pointstamp.warp.processors.keys import Groups, comparable, group
+from pointstamp.warp.processors.keys import Groups, comparable, group, plain_values
 from pointstamp.warp.processors.ordering import order
 
 State = list[pa.Array]
@@ -308,7 +308,7 @@ def _hashable(values: pa.Array) -> pa.Array:
     """A sketch takes integers, floats and text, but ignores empty text."""
     if pa.types.is_signed_integer(values.type) or pa.types.is_floating(values.type):
         return values
-    rows = zip(*(leaf.to_pylist() for leaf in comparable(values)), strict=True)
+    rows = zip(*(plain_values(leaf) for leaf in comparable(values)), strict=True)
     return pa.array(map(repr, rows), pa.large_string())
 
 

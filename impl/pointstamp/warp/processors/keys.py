@@ -98,7 +98,7 @@ def comparable(column: pa.Array) -> Iterator[pa.Array]:
     """Flat columns whose bits are equal just where the values are."""
     for leaf in leaves(column):
         if pa.types.is_nested(leaf.type):
-            spellings = [repr(total_order(value)) for value in _python_values(leaf)]
+            spellings = [repr(total_order(value)) for value in plain_values(leaf)]
             yield pa.array(spellings, pa.large_string(), mask=flags(leaf.is_null()))
         elif pa.types.is_floating(leaf.type):
             without_negative_zero = pc.add(leaf.cast(pa.float64()), 0.0)
@@ -112,7 +112,9 @@ def flags(column: pa.Array) -> NDArray[np.bool_]:
     return values
 
 
-def _python_values(column: pa.Array) -> list[Any]:
+def plain_values(column: pa.Array) -> list[Any]:
+    """As Python values that compare alike. Records are lists, and times count their own unit."""
+
     def canonical(value: Any) -> Any:
         if isinstance(value, dict):
             value = list(value.values())
@@ -120,7 +122,15 @@ def _python_values(column: pa.Array) -> list[Any]:
             return [canonical(part) for part in value]
         return int(value) if isinstance(value, float) and value.is_integer() else value
 
-    return [canonical(value) for value in column.to_pylist()]
+    return [canonical(value) for value in column.cast(_without_times(column.type)).to_pylist()]
+
+
+def _without_times(kind: pa.DataType) -> pa.DataType:
+    if pa.types.is_struct(kind):
+        return pa.struct([field.with_type(_without_times(field.type)) for field in kind])
+    if pa.types.is_list(kind):
+        return pa.list_(_without_times(kind.value_type))
+    return pa.int64() if pa.types.is_temporal(kind) and kind.bit_width == 64 else kind
 
 
 def _without_unit(leaf: pa.Array) -> pa.Array:

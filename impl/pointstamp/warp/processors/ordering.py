@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from pointstamp import total_order
-from pointstamp.warp.processors.keys import Integers, flags, leaves
+from pointstamp.warp.processors.keys import Integers, flags, leaves, plain_values
 
 
 def order(key: pa.Array, ties: Sequence[pa.Array] = (), is_descending: bool = False) -> Integers:
@@ -51,7 +51,7 @@ def _sortable(column: pa.Array) -> list[pa.Array]:
 
 
 def _ranks(arrays: pa.Array) -> pa.Array:
-    keys = [total_order(value) for value in arrays.to_pylist()]
+    keys = [total_order(value) for value in plain_values(arrays)]
     ranks = np.zeros(len(keys), np.int64)
     rank, previous = 0, None
     for row in sorted(range(len(keys)), key=keys.__getitem__):
