@@ -2,6 +2,7 @@
 
 import math
 from fractions import Fraction
+from functools import partial
 
 import pytest
 from hypothesis import given, settings
@@ -50,6 +51,19 @@ def test_the_second_query_runs_alone_on_files(tmp_path):
     result = files.pop("result")
     ps.run(str(tmp_path / "bargains.cql"), files, {"result": result})
     assert result.read_text() == "time,ask,ticker,low,history_ticker\n1,9.5,IBM,20.0,IBM\n"
+
+
+def test_a_job_resumes_on_another_number_of_workers(tmp_path):
+    flow, path = river.from_text(HITS, "cql"), tmp_path / "hits.csv"
+    checkpoints = {"checkpoint_dir": tmp_path / "checkpoints", "checkpoint_every": 0.1}
+    start = partial(ps.start, flow, {}, {"hits": path}, **checkpoints)
+    with start(workers=2) as job:
+        job.input("logs").send_epoch([(1, "a", "b"), (2, "a", "b")])
+        job.probe("hits").wait(0)
+        job.stop()
+    with start(workers=1) as job:
+        job.input("logs").send_epoch([(2, "a", "c"), (302, "b", "b")])
+    assert sorted(path.read_text().split()) == ["1,a,1", "2,a,3", "302,a,2", "time,origin,count"]
 
 
 def test_a_program_is_checked_on_samples_that_are_made_up():

@@ -94,7 +94,7 @@ def _groups(steps: Sequence[Step], stated: Mapping[str, Stated]) -> dict[str, st
                 connect(step.statement, each.statement)
     for statement in order:
         fused.setdefault(stated[statement].fuse or statement, []).append(statement)
-    groups = {}
+    groups: dict[str, str] = {}
     for together in fused.values():
         for statement in together:
             connect(statement, together[0])

@@ -42,8 +42,8 @@ def parameter(scope: Scope, node: Node, given: str | None) -> Constant:
     """Its type is that of its default."""
     name, default = node.children
     constant = RowTranslator(scope).constant(default)
-    if constant.type == NULL:
-        raise scope.error(default, "a parameter needs a value that shows its type")
+    if constant.value is None:
+        raise scope.error(default, "a parameter cannot be null")
     if given is None:
         return constant
     try:
@@ -129,6 +129,8 @@ def _record(scope: Scope, node: Node, columns: Sequence[Field], reader: LineForm
         value, kind = RowTranslator(scope).constant(child)
         if not fits(kind, column.type) and kind != NULL:
             raise scope.error(child, f"this is of type {kind}, where {column.type} is needed")
+        if value is None and (reader or column.name == "time"):
+            raise scope.error(child, "this cannot be null")
         values.append(value)
     return values[0] if reader else tuple(values)
 

@@ -7,7 +7,7 @@ is an input whose records are all earlier than any instant, so the streams wait 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, TypeAlias
+from typing import Any, Self, TypeAlias
 
 import pointstamp as ps
 from pointstamp.river.cql.line_formats import LATEST, LineFormat
@@ -105,6 +105,13 @@ class Cut(ps.Vertex):
 
     def __init__(self, readers: Sequence[int], has_streams: bool) -> None:
         self.readers, self.has_streams = readers, has_streams
+
+    def checkpoint(self) -> Any:
+        """Its attributes are settings, which an edited program must not get back."""
+        return {}
+
+    def inherit(self, earlier: Self, is_heir: bool) -> None:
+        """All its state is keyed, and moves by itself."""
 
     def on_batch(self, port: int, batch: list[Any], time: ps.Time) -> None:
         self.context.keyed_state("heard", time).setdefault(_KEY, ([], []))[port].extend(batch)

@@ -88,7 +88,9 @@ class RowTranslator(Translator):
         name, listed = node.children
         if is_aggregate(node):
             raise self.span(node).error(f"{name} is an aggregate, and cannot be used here")
-        if name.lower() == "coalesce" and listed.children:
+        if name.lower() == "coalesce":
+            if not listed.children:
+                raise self.span(node).error("coalesce takes at least one value")
             values = self.alike(listed.children)
             return self._call(nulls.coalesce, values, values[0].type)
         lowered = Token.new_borrow_pos(name.type, name.lower(), name)

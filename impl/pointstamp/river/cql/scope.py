@@ -83,7 +83,7 @@ class Scope:
     def meaning(self, node: Node) -> Hashable:
         """Equal for expressions that differ only in how they name columns, and in letter case."""
         if not isinstance(node, Tree):
-            return node if node is None or node.type == "STRING" else node.lower()
+            return str(node) if node is None or node.type == "STRING" else str(node).lower()
         if node.data == "name":
             return self.column(node) or str(node.children[0])
         return self.column(node) or (node.data, *[self.meaning(each) for each in node.children])

@@ -121,7 +121,7 @@ class Select:
             return node
         if node.data != "name":
             return Tree(node.data, list(map(self._without_aliases, node.children)), node.meta)
-        (name,) = node.children
+        name = str(node.children[0])
         if self._scope.has(name) or name in self._scope.parameters:
             return node
         return next((item.node for item in self._items if item.name == name), node)

@@ -112,7 +112,8 @@ class _Translation:
     def _define(self, node: Node, annotations: Node) -> None:
         is_bare = node.data == "bare"
         view, token, shape, query = (None, None, None, *node.children) if is_bare else node.children
-        name, place = str(token or DEFAULT_OUTPUT), token or query
+        name = str(token or DEFAULT_OUTPUT)
+        place: Node = token or query
         self._check_new(name, place)
         plan = self._algebra.plan
         plan.begin(name, span_of(self._scope.source, place))
