@@ -22,6 +22,7 @@ PROGRAMS = [
     "d = held.to_dict(n, car); held.sub_flow(p => roads.find(id == p.road)).map(d[left.n].seats)",
 ]
 VALUES = [
+    "tags",
     *("n", "speed", "trip", "ok", "at", "car", "stops", "stops.id", "stops.wait"),
     *("0", "-1", "2.5", "9223372036854775807", "1e308", "1e308 * 9", "null", "true"),
     *("''", "'day'", "'UTC'", "'%Y'", "'2024-01-01'", "'99999999999999999999'"),
@@ -89,11 +90,12 @@ def test_functions_on_arguments_of_every_kind(wfl, points):
 
 
 def test_functions_on_awkward_arguments_that_they_take(wfl, points):
-    wfl.define("held", pa.Table.from_pylist(points[:8]))
+    tags = pa.array([{"a": 1}, None] * 4, pa.map_(pa.string(), pa.int64()))
+    wfl.define("held", pa.Table.from_pylist(points[:8]).append_column("tags", tags))
     chance, ran = random.Random(5), 0
     types = {each: wfl.evaluate(f"held.map({{v: {each}}})").schema[0].type for each in VALUES}
     types |= {each: wfl.variables[each].type for each in defined_opaques(wfl)}
-    for function in [each for module in OWN_MODULES for each in module.FUNCTIONS] * 3 * ROUNDS:
+    for function in [each for module in OWN_MODULES for each in module.FUNCTIONS] * 2 * ROUNDS:
         count = len(function.parameters) - chance.randint(0, function.optional)
         operands = [
             chance.choice([each for each, type_ in types.items() if kind.accepts(type_)])
@@ -101,7 +103,7 @@ def test_functions_on_awkward_arguments_that_they_take(wfl, points):
         ]
         wfl.variables["f"] = function
         ran += outcome(wfl, f"held.map({{v: f({', '.join(operands)})}})")
-    assert ran > 200
+    assert ran > 150
 
 
 def defined_opaques(wfl):

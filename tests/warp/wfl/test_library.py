@@ -83,7 +83,9 @@ def test_lists(wfl, expression, oracle):
         ("date('2024-03-10T03:00:00Z'.time(), 'America/Chicago')", date(2024, 3, 9)),
         ("to_seconds(time('2024-03-11', 'America/Chicago') - time('2024-03-11'))", 5 * 3600),
         ("time(90) + minutes(0.5)", datetime(1970, 1, 1, 0, 2, tzinfo=UTC)),
-        ("parse_time(['9/3/24', '?'], '%d/%m/%y')", [datetime(2024, 3, 9, tzinfo=UTC), None]),
+        ("parse_time(['9/3/24', '30/2/24'], '%d/%m/%y')", [datetime(2024, 3, 9, tzinfo=UTC), None]),
+        ("parse_time('x', '')", None),
+        ("parse_time('70 +0100', '%y %z').to_seconds()", -3600),
         ("dict(['a', 'b'], [1, 2])[['b', 'c', 'a']]", [2, None, 1]),
         ("[1, 2.5] IN dict([1], ['x'])", [True, False]),
         ("dict([1, 2], ['x', 'y']).values()", ["x", "y"]),
@@ -156,6 +158,19 @@ def test_a_bloom_filter_is_the_same_in_another_process(wfl):
         env={**os.environ, "PYTHONHASHSEED": "7"},
     )
     assert printed.split() == [b"wet", b"dry"]
+
+
+@pytest.mark.parametrize("size", [5, 5_000])
+def test_a_dictionary_of_any_size(wfl, size):
+    wfl.evaluate(f"squares = dict(string(range({size})), range({size}) * range({size}))")
+    assert wfl.column("squares[x]", x=["3", "x", None, "0"]) == [9, None, None, 0]
+
+
+def test_a_map_field(wfl):
+    maps = pa.array([{"a": 1, "b": 2}, None, {}, {"b": 3}], pa.map_(pa.string(), pa.int64()))
+    assert wfl.column("m['b']", m=maps) == [2, None, None, 3]
+    assert wfl.column("m[keys(m)]", m=maps) == [[1, 2], None, [], [3]]
+    assert wfl.column("values(m)", m=maps) == [[1, 2], None, [], [3]]
 
 
 def test_a_dictionary_refuses_a_key_twice(wfl):

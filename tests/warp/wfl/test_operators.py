@@ -52,6 +52,7 @@ def test_the_example(wfl, points):
             AllOf((OneOf("stops.id", (1,)), OneOf("stops.id", (2,)))),
         ),
         ("3 BETWEEN road AND n", AllOf((Between("road", None, 3), Between("n", 3, None)))),
+        ("stops.any(s => n > 3)", None),
         ("label == 'a'", OneOf("label", ("a",))),
         ("n % 2 == 0 AND trip == 'red'", OneOf("trip", ("red",))),
         ("n % 2 == 0 OR trip == 'red'", None),
@@ -195,6 +196,13 @@ def test_flows_become_values(wfl, points):
     assert wfl.value("points.limit(0).first().n") is None
     assert wfl.value("points.to_set(trip)") == ["blue", "red", "rose"]
     assert wfl.value("points.limit(0).to_array(n)") == []
+
+
+def test_a_python_function_is_not_taken_for_its_namesake(wfl, points):
+    wfl.register("has_words", lambda text, words: True, returns=bool)
+    assert numbers(wfl, "points.find(has_words(note, 'x'))") == [
+        p["n"] for p in points if p["note"]
+    ]
 
 
 def test_samples_multiply(wfl):

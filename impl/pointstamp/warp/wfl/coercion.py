@@ -75,6 +75,8 @@ def placed_in(local: pa.Array, zone: str) -> pa.Array:
 
 
 def _fitted(values: pa.Array, type_: Type) -> pa.Array:
+    if type_ == pa.float64() and values.type == pa.int64():
+        return converted(values, type_)
     if family(values.type) == "text" and family(type_) in ("a time", "a date"):
         zone = instant(type_).tz
         times = [None if text is None else time_of(text, zone) for text in values.to_pylist()]

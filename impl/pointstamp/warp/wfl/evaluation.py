@@ -49,7 +49,8 @@ def folded(term: Call | Each) -> Term:
     if term.variables:
         return term
     column = _Frame(1, {}, is_guarded=True).value(term)
-    if column.nbytes > max(MAX_CONSTANT_BYTES, *map(_constant_bytes, term.arguments), 0):
+    is_large = not isinstance(term.type, Opaque) and column.nbytes > MAX_CONSTANT_BYTES
+    if is_large and column.nbytes > max(map(_constant_bytes, term.arguments)):
         raise term.span.error(f"this value has more than {MAX_CONSTANT_BYTES >> 20} MB")
     return Constant(term.type, column)
 

@@ -59,7 +59,8 @@ def function_of(
     # With the type given, Arrow would cut a float to an integer without a word.
     built_as = result if pa.types.is_map(result) else None
     kernel = _Guarded(name, function if vectorized else row_by_row(function, built_as), result)
-    return Function(name, kinds, result, kernel, min(optional, len(kinds) - 1), is_variadic)
+    # The brackets keep `find` from taking it for a function of the library.
+    return Function(f"{name}()", kinds, result, kernel, min(optional, len(kinds) - 1), is_variadic)
 
 
 @dataclass(frozen=True)

@@ -137,7 +137,9 @@ class Translator:
     def _of_any_element(self, test: Term, paths: Mapping[Term, str]) -> Lookup | None:
         if isinstance(test, Each):
             inner = _entered(test, paths)
-            return None if inner is None else self._of_any_element(test.body, inner)
+            if inner is None or _depends(test.body, paths):
+                return None
+            return self._of_any_element(test.body, inner)
         if not isinstance(test, Call):
             return self._comparison("==", [test, Constant.of(True)], paths)
         if test.name == "any":

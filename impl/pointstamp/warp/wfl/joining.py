@@ -58,6 +58,8 @@ def _pairs(left: Flow, outer: Variable, inner: Flow, span: Span) -> Flow:
                 "this needs a find that compares a field with the outer row, "
                 "as in find(id == p.road)"
             )
+        if any(variable is not outer for lookup in varying for variable in lookup.variables):
+            raise span.error("this uses the row of another sub_flow")
         fixed = tuple(lookup for lookup in inner.lookups if not lookup.variables)
         lookup = combined("and", varying) if len(varying) > 1 else varying[0]
         return LookedUp(left, replace(inner, lookups=fixed), lookup)
@@ -67,6 +69,8 @@ def _pairs(left: Flow, outer: Variable, inner: Flow, span: Span) -> Flow:
     pair = pairs.row()
     formula = inner.test if isinstance(inner, Filtered) else inner.formula
     sides: dict[Term, Term] = {outer: Field(pair, "left"), formula.row: Field(pair, "right")}
+    if any(variable not in sides for variable in formula.body.variables):
+        raise span.error("this uses the row of another sub_flow")
     body = rewritten(formula.body, sides.get)
     if isinstance(inner, Filtered):
         return Filtered(pairs, Formula(pair, body))

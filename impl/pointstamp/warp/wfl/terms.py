@@ -37,9 +37,12 @@ class Term:
 
     def _adopt(self, arguments: Sequence["Term"]) -> None:
         self.arguments = tuple(arguments)
-        self.depth: int = 1 + max((each.depth for each in arguments), default=0)
-        free = (variable for each in arguments for variable in each.variables)
-        self.variables: tuple[Variable, ...] = tuple(dict.fromkeys(free))
+        self.depth: int = 1
+        self.variables: tuple[Variable, ...] = ()
+        if arguments:
+            self.depth += max([each.depth for each in arguments])
+            free = [variable for each in arguments for variable in each.variables]
+            self.variables = tuple(dict.fromkeys(free))
 
 
 class Constant(Term):

@@ -20,7 +20,7 @@ AREA = Opaque("an area")
 
 
 def is_list(type_: Type) -> bool:
-    return isinstance(type_, pa.ListType | pa.LargeListType | pa.FixedSizeListType)
+    return family(type_) == "a list"
 
 
 def is_record(type_: Type) -> bool:
@@ -127,6 +127,7 @@ _EXAMPLES = {
     "a date": [pa.date32(), pa.date64()],
     "a duration": [pa.duration("us")],
     "a list": [pa.list_(pa.null()), pa.large_list(pa.null()), pa.list_(pa.null(), 1)],
+    "a map": [pa.map_(pa.string(), pa.null())],
     "a record": [pa.struct([])],
 }
 _FAMILIES = {example.id: name for name, examples in _EXAMPLES.items() for example in examples}

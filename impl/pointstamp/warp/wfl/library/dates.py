@@ -1,7 +1,9 @@
 """Times, dates and durations. A time is an instant, and its type says in which zone it is read."""
 
+import re
 import zoneinfo
 from collections.abc import Callable
+from datetime import datetime
 from functools import cache
 from typing import Any
 
@@ -90,8 +92,21 @@ def _from_text(texts: pa.Array, zone: str = "UTC") -> pa.Array:
 
 
 def _parse(texts: pa.Array, format: str, zone: str = "UTC") -> pa.Array:
-    times = pc.strptime(texts, format, "us", error_is_null=True)
-    return times if times.type.tz else placed_in(times, zone)
+    """Arrow's own `strptime` takes February 30, and crashes on an empty format."""
+
+    def parsed(text: str) -> datetime | None:
+        try:
+            return datetime.strptime(text, format)
+        except ValueError:
+            return None
+        except re.error:
+            raise InputError("the format has a directive twice") from None
+
+    encoded = texts.dictionary_encode()
+    has_offset = "%z" in format.replace("%%", "")
+    type_ = pa.timestamp("us", zone if has_offset else None)
+    times = pa.array(map(parsed, encoded.dictionary.to_pylist()), type_)
+    return (times if has_offset else placed_in(times, zone)).take(encoded.indices)
 
 
 def _format_type(_: Type, format: str, zone: str = "UTC") -> Type:

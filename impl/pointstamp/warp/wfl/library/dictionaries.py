@@ -1,23 +1,51 @@
-"""Dictionaries. A list of keys looks up a list of values."""
+"""Dictionaries, which are constants, and maps, which are fields. A list of keys looks up a list of values."""
 
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from pointstamp import InputError
+from pointstamp.warp.wfl.columns import converted, flags, lengths, lists_of, missing, owners
 from pointstamp.warp.wfl.library.sets import comparable_type, positions_in
-from pointstamp.warp.wfl.signatures import LIST, SINGLE, Function, exactly, fixed, list_of
-from pointstamp.warp.wfl.types import Opaque, Type
+from pointstamp.warp.wfl.signatures import (
+    LIST,
+    SINGLE,
+    Function,
+    exactly,
+    fixed,
+    list_of,
+    of_family,
+)
+from pointstamp.warp.wfl.types import Opaque, Type, family
 
 DICTIONARY = Opaque("a dictionary")
 _DICTIONARY = fixed(exactly(DICTIONARY))
+_MAP = of_family("a map", "a map")
+_MOST_KEYS_FOR_A_ROW = 20
 
 
 @dataclass(frozen=True)
 class Dictionary:
     keys: pa.Array
     values: pa.Array
+
+    def positions(self, wanted: pa.Array) -> pa.Array:
+        """Arrow hashes all keys anew for each batch, which is too dear if they far outnumber it."""
+        is_exact = {family(wanted.type), family(self.keys.type)} in ({"an integer"}, {"text"})
+        if not is_exact or len(self.keys) <= _MOST_KEYS_FOR_A_ROW * max(len(wanted), 100):
+            return positions_in(wanted, self.keys)
+        return pa.array(map(self._position_of.get, wanted.to_pylist()), pa.int64())
+
+    @cached_property
+    def _position_of(self) -> dict[Any, int]:
+        return {key: position for position, key in enumerate(self.keys.to_pylist())}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Dictionary, (self.keys, self.values)
 
 
 def _dictionary(keys: pa.ListScalar, values: pa.ListScalar) -> Dictionary:
@@ -43,11 +71,11 @@ def _membership_type(key: Type, dictionary: Dictionary) -> Type:
 
 
 def _look_up(dictionary: Dictionary, keys: pa.Array) -> pa.Array:
-    return dictionary.values.take(positions_in(keys, dictionary.keys))
+    return dictionary.values.take(dictionary.positions(keys))
 
 
 def _has(keys: pa.Array, dictionary: Dictionary) -> pa.Array:
-    return pc.if_else(keys.is_valid(), positions_in(keys, dictionary.keys).is_valid(), None)
+    return pc.if_else(keys.is_valid(), dictionary.positions(keys).is_valid(), None)
 
 
 def _listing(name: str) -> Function:
@@ -57,6 +85,35 @@ def _listing(name: str) -> Function:
         lambda dictionary: pa.list_(getattr(dictionary, name).type),
         lambda dictionary: getattr(dictionary, name).to_pylist(),
     )
+
+
+def _entries(maps: pa.MapArray) -> pa.Array:
+    return maps.view(pa.list_(maps.type.field(0)))
+
+
+def _map_value_type(map_: Type, key: Type) -> Type:
+    comparable_type(key, map_.key_type)
+    return map_.item_type
+
+
+def _look_up_in_maps(maps: pa.MapArray, wanted: pa.Array) -> pa.Array:
+    entries = _entries(maps)
+    rows, (keys, values) = owners(lengths(entries)), entries.flatten().flatten()
+    type_ = comparable_type(keys.type, wanted.type)
+    hits = np.flatnonzero(
+        flags(pc.equal(*(converted(each, type_) for each in (keys, wanted.take(rows)))))
+    )
+    positions = np.full(len(maps), -1)
+    positions[rows[hits]] = hits
+    return values.take(pa.array(positions, mask=positions < 0))
+
+
+def _map_listing(name: str, part: int) -> Function:
+    def listed(maps: pa.MapArray) -> pa.Array:
+        entries = _entries(maps)
+        return lists_of(entries.flatten().field(part), lengths(entries), missing(maps))
+
+    return Function(name, (_MAP,), lambda map_: pa.list_(map_.field(0).type[part].type), listed)
 
 
 FUNCTIONS = [
@@ -71,4 +128,7 @@ FUNCTIONS = [
     Function("len", (_DICTIONARY,), pa.int64(), lambda dictionary: len(dictionary.keys)),
     _listing("keys"),
     _listing("values"),
+    Function("[]", (_MAP, SINGLE), _map_value_type, _look_up_in_maps),
+    _map_listing("keys", 0),
+    _map_listing("values", 1),
 ]
