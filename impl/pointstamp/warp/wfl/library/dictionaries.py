@@ -1,4 +1,4 @@
-"""Dictionaries, which are constants, and maps, which are fields. A list of keys looks up a list of values."""
+"""Dictionaries, which are constants, and maps, which are fields."""
 
 from dataclasses import dataclass
 from functools import cached_property
