@@ -9,7 +9,7 @@ from pointstamp.loading import load_flow
 from pointstamp.river.layout import lay_out
 from pointstamp.river.optimiser.passes import optimise
 from pointstamp.river.program import Arrangement, Feed, Output
-from pointstamp.river.templates import duplicating
+from pointstamp.river.templates import duplicating, mapping
 from pointstamp.worker.core import WorkerCore
 from pointstamp.worker.effects import Data
 from tests.river.programs import (
@@ -120,6 +120,13 @@ def test_scattered_blocks_stay_on_the_worker_that_read_them():
     cores = [Watched(flow.plan(), worker, 3) for worker in range(3)]
     assert sorted(run(flow, [range(6)], cores=cores)[0]) == [0, 1, 2]
     assert not any(core.has_sent for core in cores)
+
+
+def test_a_files_scattered_blocks_are_joined():
+    sizes = operator("a", mapping(len), "in", "out", parallel=True)
+    flow = optimised(program(sizes, feed=Feed.SCATTERED))
+    result = run(flow, [range(3010), range(300)], workers=1, batch_size=300)
+    assert {epoch: sorted(each) for epoch, each in result.items()} == {0: [10, 600, 2400], 1: [300]}
 
 
 @pytest.mark.parametrize("workers", [1, 2, 3])

@@ -4,10 +4,14 @@ from itertools import islice
 from random import Random
 from types import SimpleNamespace
 
+import pytest
+
 import pointstamp as ps
 from pointstamp.recovery.core import RecoverableCore
 from pointstamp.recovery.manifest import Manifest
 from pointstamp.recovery.scheduler import CheckpointingScheduler
+from pointstamp.river import scattered
+from pointstamp.river.program import Feed
 from pointstamp.worker.effects import Data
 from pointstamp_checker.api import scenario_of
 from pointstamp_checker.bench import Bench, Conditions
@@ -39,8 +43,18 @@ EVERY_KIND_OF_VERTEX = program(
 )
 
 
-def test_a_program_survives_whatever_befalls_its_job():
-    scenario = scenario_of(optimised(EVERY_KIND_OF_VERTEX), 2)
+SCATTERED = program(
+    operator("sums", lambda block, port: ([sum(block)],), "in", "p", parallel=True),
+    operator("sum", add_up, "p", "out", "total", hears_ends=True, commutative=True),
+    feed=Feed.SCATTERED,
+    sample=[range(9), range(5)],
+)
+
+
+@pytest.mark.parametrize("each", [EVERY_KIND_OF_VERTEX, SCATTERED], ids=["ordered", "scattered"])
+def test_a_program_survives_whatever_befalls_its_job(each, monkeypatch):
+    monkeypatch.setattr(scattered, "_WORTH_JOINING", range(1, 100))
+    scenario = scenario_of(optimised(each), 2)
     bench = Bench(scenario, Conditions(frozenset(PROPERTY_NAMES), crashes=1))
     for trial in islice(trials("moving-life", [bench], Random(0)), LIVES):
         assert trial.run.breach is None, trial.run.breach.explanation

@@ -11,6 +11,7 @@ from pointstamp.river.layout import Mode, Site, lay_out
 from pointstamp.river.optimiser.decision import Decision
 from pointstamp.river.program import Feed, Input, Program
 from pointstamp.river.queues import Inlet, Outlet, ToCopies, ToStation, key_of
+from pointstamp.river.scattered import ScatteredCopy
 from pointstamp.river.stations import LockClass, Starter, Wiring
 from pointstamp.river.topology import Unit
 from pointstamp.river.validation import validate
@@ -125,7 +126,8 @@ class _Lowering:
         wiring = Wiring(site.key, [carrier.inlet], outlets)
         stays = carrier.inlet is Inlet.SCATTERED_BLOCK
         source = carrier.stream if stays else carrier.towards(site.key)
-        factory = partial(StatelessCopy, wiring, Machine(unit, self._program))
+        kind = ScatteredCopy if stays else StatelessCopy
+        factory = partial(kind, wiring, Machine(unit, self._program))
         streams = _apply(factory, [source], len(outlets), site.name)
         for queue, stream in zip(unit.outputs, streams, strict=True):
             self._carriers[queue] = _Carrier(stream, Inlet.PARCELS, is_ordered[queue])

@@ -56,10 +56,10 @@ class RiverVertex(Vertex):
 
     wants_arrow = None
 
-    def checkpoint(self) -> None:
+    def checkpoint(self) -> Any:
         return None
 
-    def restore(self, value: None) -> None:
+    def restore(self, value: Any) -> None:
         """There is nothing to take on."""
 
 
