@@ -16,6 +16,12 @@ def integer_at(span: Span) -> int:
     return int(digits)
 
 
+def hexadecimal_at(span: Span) -> int:
+    if (value := int(span.text, 16)) > _LARGEST_INTEGER:
+        raise span.error("this number does not fit in 64 bits")
+    return value
+
+
 def float_at(span: Span) -> float:
     if math.isinf(value := float(span.text)):
         raise span.error("this number is too large for a float")

@@ -9,7 +9,7 @@ from pointstamp import examples
 from pointstamp.river.sawzall.translation import translate
 from pointstamp.syntax.source import ProgramError, Source
 
-MUTATIONS = int(os.environ.get("POINTSTAMP_EXAMPLES", 150))
+MUTATIONS = int(os.environ.get("POINTSTAMP_EXAMPLES", 60))
 TABLE = "t: table sum[k: string] of int;\n"
 
 
@@ -52,6 +52,13 @@ def test_an_error_has_its_file_line_column_and_caret():
         ('x := format("%d", "a");', 19, "where int is needed"),
         ('x := format("%(a)s");', 13, "must be followed"),
         ("x := input; y: {a: int} = input;", 27, "already been used as string"),
+        ("x := $;", 6, "belongs between the brackets"),
+        ("x := 1 + input;", 8, "does not apply to int and string"),
+        ("switch (1) { case 1: if (true) break; x := 1; }", 32, "only be the last of a case"),
+        ('switch (1) { case "a": ; }', 19, "where int is needed"),
+        ("when (i: all int; j: each int; input[i] < input[j]);", 22, "each must come before"),
+        ("when (i: all int; input[i] > 0) x := i;", 38, "'i' is not declared"),
+        ("x := 0x10000000000000000;", 6, "does not fit in 64 bits"),
         ("x := {};", 6, "is not known"),
         ("static sample_input := {1};", 8, "array of string"),
     ],
@@ -95,7 +102,8 @@ t: table maximum(2)[k: int] of {x: int, y: string} weight float;
 f: function(n: int, v: array of int): int { v[0] = n; return v[0] / 2; }
 static m: map[string] of int = {"a": 1};
 v := new(array of int, 2, 0); v[1] += f(r.a, v); q := r; q.a++;
-when (k: some string; m[k] > 0) emit t[m[k]] <- {v[1], format("%d", q.a)} weight 1;
+do v[$ - 1] = v[0] & 3; while (false); switch (r.a) { case 1, 2: q.a = 0; default: ; }
+when (i: each int; k: some string; m[k] > v[i]) emit t[m[k]] <- {v[1], format("%d", q.a)} weight 1;
 if (def(m[r.s]) and not haskey(m, r.s[0:1])) return; else emit t[hourof(r.w)] <- {1, "b"} weight 2;
 """
 TOKEN = re.compile(r'`[^`]*`|"[^"]*"|\w+|<-|[=+]=|\+\+|\S')

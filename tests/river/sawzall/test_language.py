@@ -1,5 +1,4 @@
 import csv
-import json
 from datetime import UTC, datetime
 
 import pyarrow as pa
@@ -22,6 +21,11 @@ def emitted(kind, body, records=("x",), **params):
         ("int", "-7 / 2 * 10 + -7 % 2", -31),
         ("int", "'a' + \"abc\"[2]", 97 + 99),
         ("int", 'int("ff", 16)', 255),
+        ("int", "0xF0 & 0x3C | 1 << 2 ^ ~0", ~0x34),
+        ("int", "1 + 6 & 3 + -9 >> 1", 1 + 2 - 5),
+        ("bool", '5 & 1 == 1 and not def(1 << 64) and not def(int("1_0"))', True),
+        ("string", '"hello"[1:$ - len(split("a b")[$ - 1])]' + "[0:$]" * 60, "ell"),
+        ("string", 'matchstrs(`(a)(b)\\1`, "abb aba")[0] + matchstrs("(?i)A|(c)", "a")[0]', "abaa"),
         ("int", 'len({1} + {3}) + len({"a": 1})', 3),
         ("int", 'lookup({"a": 1}, "b", 7)', 7),
         ("int", 'matchposns("b(c)", "abc")[2]', 2),
@@ -91,6 +95,57 @@ def test_quantifiers():
     assert emitted("string", body, ["1 x 2 3"]) == ["all short", "each 2", "each 3", "some 2"]
 
 
+def test_several_quantifiers():
+    body = """
+        words := split(input); known := {"b", "c", "b"}; grid := {{1, 2}, {3, 0}, {5}};
+        when (i: each int; j: some int; words[i] == known[j]) emit out <- format("a %d %d", i, j);
+        when (i: each int; j: each int; words[i] == known[j]) emit out <- format("b %d %d", i, j);
+        when (i: each int; j: all int; grid[i][j] > 0) emit out <- format("c %d", i);
+        when (i: some int; j: all int; words[i] != known[j]) emit out <- format("d %d", i);
+        when (j: all int; i: some int; words[i] == known[j]) emit out <- "e";
+        when (i: all int; j: some int; words[i] == known[j]) emit out <- "f";
+    """
+    expected = ["a 0 1", "a 2 0", "b 0 1", "b 2 0", "b 2 2", "c 0", "c 2", "d 1", "e"]
+    assert emitted("string", body, ["c a b"]) == expected
+
+
+def test_do_runs_once_before_its_condition_and_a_switch_takes_one_case():
+    body = """
+        n := 0;
+        do {
+            n++;
+            switch (n) {
+                case 1, 2: emit out <- -n; break;
+                case 2: emit out <- 99;
+                case 3: continue;
+                default: while (true) break; emit out <- 10 * n;
+            }
+            emit out <- n;
+        } while (n < int(input));
+    """
+    assert emitted("int", body, ["0"]) == [-1, 1]
+    assert emitted("int", body, ["3"]) == [-2, -1, 1, 2]
+    assert emitted("int", body, ["4"]) == [-2, -1, 1, 2, 4, 40]
+
+
+def test_the_last_element_can_be_assigned():
+    assert emitted(
+        "int", "a := {1, 2}; a[$ - 1] <<= 3; a[$ - 2] = 7; emit out <- a[0] + a[1];"
+    ) == [23]
+
+
+def test_a_line_is_converted_to_the_number_that_is_declared():
+    text = """count: table sum of int; squares: table sum of float;
+        x: float = input; emit squares <- x * x; emit count <- 1;"""
+    found = tables(text, ["1.5", "-2", "x"])
+    assert (found["count"], found["squares"], len(found["undefined"])) == ([(2,)], [(6.25,)], 1)
+
+
+def test_endless_recursion_fails_the_job_with_its_place():
+    with pytest.raises(ps.PointstampError, match=r":2:29: functions call each other too deeply"):
+        emitted("int", "f: function(): int { return f(); } emit out <- f();")
+
+
 def test_return_ends_the_record_even_inside_a_loop():
     body = "for (i := 0; ; i++) { if (i == int(input)) return; emit out <- i; }"
     assert emitted("int", body, ["2", "1"]) == [0, 0, 1]
@@ -121,6 +176,12 @@ emit seen <- 10;"""
     ("table", "emit", "reason"),
     [
         ("sum of float", 'float("nan")', "the number is not finite"),
+        ("sum of float", "-1e308 * 10.0", "the number is not finite"),
+        (
+            "set(1) of int",
+            "new(array of int, 1 << 40, 0)[0]",
+            "the length is not from 0 to 10,000,000",
+        ),
         ("quantile(2) of int", "9007199254740993", "the number is too large for a quantile table"),
         ("top(1) of int weight int", "1 weight -1", "the weight is negative"),
         ("top(1) of int weight int", "1 weight 1 / 0", "division by zero"),
@@ -143,15 +204,13 @@ emit sold[sale.item][trunctoday(sale.at)] <- sale.count;
 """
 
 
-@pytest.mark.parametrize("ending", ["csv", "jsonl", "parquet"])
+@pytest.mark.parametrize("ending", ["csv", "parquet"])
 def test_typed_records_come_from_any_kind_of_table(tmp_path, ending):
     at = datetime(2024, 1, 2, 3, tzinfo=UTC)
     rows = [{"count": count, "item": "é", "at": at} for count in (1, None, 5)]
     path = tmp_path / f"sales.{ending}"
     if ending == "parquet":
         pq.write_table(pa.Table.from_pylist(rows), path)
-    elif ending == "jsonl":
-        path.write_text("\n".join(json.dumps(row, default=datetime.isoformat) for row in rows))
     else:
         with path.open("w", encoding="utf-8") as file:
             csv.writer(file).writerows([rows[0], *(row.values() for row in rows)])

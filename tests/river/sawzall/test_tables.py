@@ -1,9 +1,9 @@
-import bisect
 import pickle
 import random
 from collections import Counter
 from fractions import Fraction
 
+import datasketches
 import pytest
 
 from pointstamp.river.expressions.types import INT, STRING
@@ -69,15 +69,30 @@ def test_top_brackets_each_true_weight():
         assert 0 < error <= len(values) / 4500
 
 
-def test_quantiles_are_near_their_true_ranks():
-    """The sketch's coin cannot be seeded. Five times its 99% bound is not reached by chance."""
-    values = [n * n for n in range(3 * EXACT_VALUES)] + [7] * 5000
-    quantile, exact = Quantile(101, (INT,)), sorted(values)
-    state = reduced(quantile, map(Counter, cut(values, 9)))
-    assert state.native.n == len(values)
-    rows = quantile.rows(state)
-    assert (len(rows), rows[0][0], rows[-1][0]) == (101, exact[0], exact[-1])
-    for value, share, error in rows:
-        assert 0 < error < 0.007
-        assert bisect.bisect_left(exact, value) / len(exact) <= share + 5 * error
-        assert bisect.bisect_right(exact, value) / len(exact) >= share - 5 * error
+class RoomyQuantile(Quantile):
+    """A sketch tosses a coin, which cannot be seeded, only when it is full."""
+
+    def new_sketch(self):
+        return datasketches.kll_doubles_sketch(65_535)
+
+
+SKEWED = [n * n for n in range(EXACT_VALUES + 2001)] + [7] * 5000
+
+
+def test_a_quantile_sketch_is_given_every_value_and_asked_for_the_right_ranks():
+    quantile, exact = RoomyQuantile(101, (INT,)), sorted(SKEWED)
+    state = reduced(quantile, map(Counter, cut(SKEWED, 3)))
+    assert not state.native.is_estimation_mode()
+    assert [value for value, _, _ in quantile.rows(state)] == exact[:: len(exact) // 100]
+
+
+def test_what_a_full_quantile_sketch_gives_however_its_coin_falls():
+    quantile = Quantile(101, (INT,))
+    state = reduced(quantile, map(Counter, cut(SKEWED, 3)))
+    values, _, errors = zip(*quantile.rows(state), strict=True)
+    assert state.native.is_estimation_mode()
+    assert state.native.n == len(SKEWED)
+    assert (values[0], values[-1]) == (min(SKEWED), max(SKEWED))
+    assert list(values) == sorted(values)
+    assert set(values) <= set(SKEWED)
+    assert 0 < max(errors) < 0.007

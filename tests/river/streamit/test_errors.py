@@ -106,8 +106,9 @@ def few_steps(monkeypatch):
     monkeypatch.setattr(expansion, "Meter", lambda steps=20_000: Meter(min(steps, 20_000)))
 
 
-def test_an_endless_loop_is_refused(few_steps):
-    assert_points_at_mark(top("pipeline", "`for (;;) { }"), "past the limit", program_of)
+@pytest.mark.parametrize("loop", ["`for (;;) { }", "`do { } while (true);"])
+def test_an_endless_loop_is_refused(few_steps, loop):
+    assert_points_at_mark(top("pipeline", loop), "past the limit", program_of)
 
 
 @pytest.mark.parametrize(

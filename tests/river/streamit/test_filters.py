@@ -38,6 +38,7 @@ def assert_fast_equals_slow(running, items):
         ("int->int", "x / -1 + abs(x) % -1", -(2**63), -(2**63)),
         ("int->int", "x << 2 | 1 ^ x & 2", 3, 15),
         ("int->int", "~x >> 1", 4, -3),
+        ("int->int", "x & 0xF0", 0x1234, 0x30),
         ("int->int", "x != 0 && 6 / x > 1 ? 1 : 2", 0, 2),
         ("int->float", "(float) x / 2", 3, 1.5),
         ("float->int", "(int) x + (int) round(x)", -2.7, -5),
@@ -70,6 +71,20 @@ def test_arrays_are_values_and_functions_may_keep_state():
     assert outputs_of(a_filter(body, types="int->int", members=members), [0] * 9) == [
         *range(104, 113)
     ]
+
+
+def test_an_array_that_a_function_is_given_does_not_follow_the_field():
+    members = "int[1] a; void bump() { a[0]++; } int before(int[1] b) { bump(); return b[0]; }"
+    text = a_filter("push(pop() + before(a));", types="int->int", members=members)
+    assert outputs_of(text, [0, 0, 0]) == [0, 1, 2]
+
+
+@pytest.mark.parametrize(
+    ("condition", "expected"), [("x > 0", [1, 1, 2, 2, 3]), ("n < 2", [2] * 5)]
+)
+def test_do_runs_once_before_its_condition(condition, expected):
+    body = f"int x = pop(), n; do {{ n++; x >>= 1; }} while ({condition});; push(n);"
+    assert outputs_of(a_filter(body, types="int->int"), [0, 1, 2, 3, 4] * 2) == expected * 2
 
 
 @pytest.mark.parametrize(

@@ -48,7 +48,9 @@ def test_the_checker_finds_no_fault_with_a_crash():
     inputs = {"input": [[(1,), (2,), (3,)], [(4,), (5,)]]}
     expected = {"output": {0: [(2,), (8,)], 1: [(20,), (40,)]}}
     flow = flow_of(RUNNING_SUM)
-    assert check(flow, crashes=1, seed=1, schedules=5, inputs=inputs, expected=expected)
+    assert check(
+        flow, crashes=1, seed=1, schedules=5, strategy="random", inputs=inputs, expected=expected
+    )
 
 
 def test_items_too_few_for_a_firing_wait_for_the_next_epoch_and_are_left_at_the_end():

@@ -13,6 +13,9 @@ from typing import Any, LiteralString
 
 Part = ast.expr | list[ast.stmt]
 
+GENERATED = "<generated>"
+"""The file that generated code is from, in a traceback."""
+
 
 def expression(template: LiteralString, **parts: ast.expr) -> ast.expr:
     """The template, with each name in `parts` replaced.
@@ -59,7 +62,7 @@ class Module:
         definition.name = (name or self.fresh()).id
         definition.args.args = [ast.arg(parameter.id) for parameter in parameters]
         module = ast.fix_missing_locations(ast.Module([definition], []))
-        exec(compile(module, "<generated>", "exec"), self._globals)
+        exec(compile(module, GENERATED, "exec"), self._globals)
         made: Callable[..., Any] = self._globals[definition.name]
         return made
 

@@ -11,10 +11,18 @@ from pointstamp.river.expressions.functions import checked_index
 from pointstamp.river.expressions.python import Module, expression, statements
 from pointstamp.river.expressions.translator import Node, Translator, Typed
 from pointstamp.river.expressions.types import BOOL, INT, Array, Type
+from pointstamp.syntax.literals import hexadecimal_at
 from pointstamp.syntax.source import Source, suggestion
 
 MAX_LOOP_DEPTH = 12
 """Python compiles 20 nested blocks, and a language needs some of them for itself."""
+
+
+def root_of(node: Node) -> Node:
+    """What an element or a field is a part of."""
+    while node.data in ("index", "field"):
+        node = node.children[0]
+    return node
 
 
 class StatementTranslator(Translator):
@@ -62,11 +70,15 @@ class StatementTranslator(Translator):
             raise self.span(node).error(message)
         return self.variables[name]
 
+    def on_hexadecimal(self, node: Node) -> Typed:
+        return Typed(ast.Constant(hexadecimal_at(self.span(node.children[0]))), INT)
+
+    def on_inverted(self, node: Node) -> Typed:
+        return Typed(expression("~a", a=self.translate_as(node.children[0], INT).code), INT)
+
     def place(self, node: Node) -> tuple[list[ast.stmt], Typed]:
         """What can be assigned, after statements that work out its index just once."""
-        root = node
-        while root.data in ("index", "field"):
-            root = root.children[0]
+        root = root_of(node)
         if root.data != "name" or self.translate(root).code in self.constants:
             raise self.span(node).error("this cannot be assigned")
         if node.data != "index":
@@ -88,6 +100,9 @@ class StatementTranslator(Translator):
     def do_block(self, node: Node) -> list[ast.stmt]:
         with self.scope():
             return [line for child in node.children for line in self.statement(child)]
+
+    def do_nothing(self, node: Node) -> list[ast.stmt]:
+        return []
 
     def do_simple(self, node: Node) -> list[ast.stmt]:
         return self.statement(node.children[0])
@@ -118,6 +133,17 @@ class StatementTranslator(Translator):
         condition, body = node.children
         return self._loop(node, condition, None, body)
 
+    def do_do(self, node: Node) -> list[ast.stmt]:
+        body, condition = node.children
+        (loop,) = self._loop(node, condition, None, body)
+        assert isinstance(loop, ast.While)
+        return statements(
+            "first = True\nwhile first or goes_on:\n first = False\n lines",
+            first=self.module.fresh(),
+            goes_on=loop.test,
+            lines=loop.body,
+        )
+
     def do_for(self, node: Node) -> list[ast.stmt]:
         start, condition, step, body = node.children
         with self.scope():
@@ -131,6 +157,10 @@ class StatementTranslator(Translator):
         self._check_in_loop(node)
         return [*self._steps[-1], ast.Continue()]
 
+    def check_room_for_loops(self, node: Node, loops: int = 1) -> None:
+        if len(self._steps) + loops > MAX_LOOP_DEPTH:
+            raise self.span(node).error(f"loops may be nested only {MAX_LOOP_DEPTH} deep")
+
     def _assign(self, node: Node, target: Node, operator: str, value: Typed) -> list[ast.stmt]:
         finding, place = self.place(target)
         if operator:
@@ -141,8 +171,7 @@ class StatementTranslator(Translator):
     def _loop(
         self, node: Node, condition: Node | None, step: Node | None, body: Node
     ) -> list[ast.stmt]:
-        if len(self._steps) == MAX_LOOP_DEPTH:
-            raise self.span(node).error(f"loops may be nested only {MAX_LOOP_DEPTH} deep")
+        self.check_room_for_loops(node)
         goes_on = self.translate_as(condition, BOOL).code if condition else ast.Constant(True)
         self._steps.append(self.scoped(step))
         lines = [*self.scoped(body), *self._steps.pop()]

@@ -24,8 +24,8 @@ class Aggregator:
     types: tuple[Type, ...]
     """Of the value's columns."""
 
-    gather: ClassVar[LiteralString] = "table[index].append(value)"
-    """What `emit` does, to a table from `gathering`."""
+    gather: ClassVar[LiteralString] = "entry.append(value)"
+    """What `emit` does, to the index's entry in a table from `gathering`."""
     reports: ClassVar[tuple[str, ...]] = ()
     """The columns after the value and its weight."""
 
@@ -44,7 +44,7 @@ class Aggregator:
 
 
 class IntegerSum(Aggregator):
-    gather = "table[index] += value"
+    gather = "entry += value"
 
     def gathering(self) -> dict[Any, Any]:
         return defaultdict(int)
@@ -77,16 +77,19 @@ class Sum(Aggregator):
 class Maximum(Aggregator):
     """Pairs compare by weight, and then by value."""
 
-    gather = "table[index].append((weight, value))"
+    gather = "entry.append((weight, value))"
 
     def summarise(self, gathered: list[Row]) -> list[Row]:
         return heapq.nlargest(self.size, gathered)
 
     def merge(self, state: list[Row] | None, summary: list[Row]) -> list[Row]:
-        return self.summarise([*(state or ()), *summary])
+        """It is cut down only when it has doubled, or a large table would cost much each time."""
+        state = state or []
+        state += summary
+        return state if len(state) <= 2 * self.size else self.summarise(state)
 
     def rows(self, state: list[Row]) -> Sequence[Row]:
-        return [(value, weight) for weight, value in state]
+        return [(value, weight) for weight, value in self.summarise(state)]
 
 
 class Minimum(Maximum):
@@ -98,13 +101,13 @@ class Sample(Minimum):
     """The weight is a hash of the record, and of how many values it has offered to samples."""
 
     def rows(self, state: list[Row]) -> Sequence[Row]:
-        return [(value,) for _, value in state]
+        return [(value,) for _, value in self.summarise(state)]
 
 
 class Set(Aggregator):
-    """The least values. It keeps one more than it reports, to know whether that is all of them."""
+    """The least values. It keeps more than it reports, to know whether that is all of them."""
 
-    gather = "table[index].add(value)"
+    gather = "entry.add(value)"
     reports = ("complete",)
 
     def gathering(self) -> dict[Any, Any]:
@@ -116,7 +119,7 @@ class Set(Aggregator):
     def merge(self, state: set[Any] | None, summary: set[Any]) -> set[Any]:
         state = state or set()
         state |= summary
-        return state if len(state) <= self.size + 1 else self.summarise(state)
+        return state if len(state) <= 2 * self.size else self.summarise(state)
 
     def rows(self, state: set[Any]) -> Sequence[Row]:
         return [(value, len(state) <= self.size) for value in sorted(state)[: self.size]]

@@ -15,6 +15,8 @@ from pointstamp.syntax.source import Source
 
 _ARITIES = {"def": 1, "len": 1, "keys": 1, "sort": 1, "haskey": 2, "lookup": 3}
 _VERB = re.compile(r"%%|%[-+ 0]*[0-9]{0,3}(?:\.[0-9]{1,3})?(.?)", re.DOTALL)
+_NEEDS_ITS_GROUPS = re.compile(r"\\[1-9]|\(\?[^:=!<]")
+"""A pattern with references or flags may change its meaning inside another group."""
 _VERB_TYPES = {"s": STRING} | dict.fromkeys("doxX", INT) | dict.fromkeys("efg", FLOAT)
 
 
@@ -115,11 +117,18 @@ class Calls(Expressions):
         if name == "match":
             return Typed(expression("found is not None", found=found), BOOL)
         if name == "matchstrs":
-            code = expression(
-                "(m[0],) + m.groups('') if (m := found) else ()", m=self.module.fresh(), found=found
-            )
-            return Typed(code, STRINGS)
+            return Typed(self._matched_strings(str(pattern.value), found), STRINGS)
         return call
+
+    def _matched_strings(self, pattern: str, found: ast.Call) -> ast.expr:
+        """A group around the whole pattern saves joining the match to its groups."""
+        match = self.module.fresh()
+        if _NEEDS_ITS_GROUPS.search(pattern):
+            return expression(
+                "(m[0],) + m.groups('') if (m := found) else ()", m=match, found=found
+            )
+        found = ast.Call(self.module.refer(compiled(f"({pattern})").search), found.args, [])
+        return expression("m.groups('') if (m := found) else ()", m=match, found=found)
 
     def _check_count(self, node: Node, wanted: int) -> None:
         name, listed = node.children

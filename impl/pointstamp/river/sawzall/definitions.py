@@ -13,13 +13,13 @@ from pointstamp.river.expressions.types import BOOL, INT, Scalar, Type
 from pointstamp.river.sawzall import times
 from pointstamp.river.sawzall.calls import Function
 from pointstamp.river.sawzall.library import copied
-from pointstamp.river.sawzall.statements import Statements
+from pointstamp.river.sawzall.quantifiers import Quantifiers
 from pointstamp.river.sawzall.types import TIME
 from pointstamp.river.sawzall.undefined import UNDEFINED, reason_for, undefined
 from pointstamp.syntax.source import Source, Span
 
 
-class Definitions(Statements):
+class Definitions(Quantifiers):
     def __init__(self, source: Source, tree: Node, params: Mapping[str, Any]) -> None:
         super().__init__(source, tree)
         self.params = params
@@ -83,7 +83,8 @@ class Definitions(Statements):
         try:
             return self.module.function([], body)()
         except UNDEFINED as error:
-            raise self.places.of(error).error(f"this is undefined: {reason_for(error)}") from None
+            span = self.places.of(error, self.span(node))
+            raise span.error(f"this is undefined: {reason_for(error)}") from None
         except (RecursionError, MemoryError):
             raise self.span(node).error("this recurses too deeply, or is too large") from None
 

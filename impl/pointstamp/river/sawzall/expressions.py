@@ -1,15 +1,17 @@
 """Sawzall's types and expressions: tuples, maps, slices and times."""
 
 import ast
+from collections.abc import Sequence
 
 from pointstamp.river.expressions.functions import Signature
+from pointstamp.river.expressions.places import Places
 from pointstamp.river.expressions.python import expression
 from pointstamp.river.expressions.statements import StatementTranslator
 from pointstamp.river.expressions.translator import Node, Typed
 from pointstamp.river.expressions.types import INT, STRING, Array, Scalar, Type
 from pointstamp.river.sawzall import library, times
 from pointstamp.river.sawzall.types import BASIC_TYPES, TIME, Map, Member, Tuple, within_limits
-from pointstamp.river.sawzall.undefined import Places, undefined
+from pointstamp.river.sawzall.undefined import undefined
 from pointstamp.syntax.literals import text_at
 from pointstamp.syntax.source import Source, Span, suggestion
 
@@ -19,6 +21,8 @@ class Expressions(StatementTranslator):
         super().__init__(source)
         self.types = dict(BASIC_TYPES)
         self.places = Places()
+        self._indexed: list[ast.Name] = []
+        """The arrays and strings whose brackets are around this place."""
 
     def translate(self, node: Node) -> Typed:
         typed: Typed = getattr(self, f"on_{node.data}")(node)
@@ -44,6 +48,18 @@ class Expressions(StatementTranslator):
 
     def call(self, python: object, result: Type, *arguments: ast.expr) -> Typed:
         return Typed(ast.Call(self.module.refer(python), list(arguments), []), result)
+
+    def apply(self, signature: Signature, arguments: Sequence[Typed]) -> Typed:
+        """Python would read ``12_3`` as the number 123."""
+        if signature.python in (int, float) and arguments[0].type == STRING:
+            text = expression(
+                "s if '_' not in (s := text) else undefined('a number has no underscore')",
+                s=self.module.fresh(),
+                text=arguments[0].code,
+                undefined=self.module.refer(undefined),
+            )
+            arguments = [Typed(text, STRING), *arguments[1:]]
+        return super().apply(signature, arguments)
 
     # Types
 
@@ -166,31 +182,45 @@ class Expressions(StatementTranslator):
             key = self.translate_as(node.children[1], base.type.key)
             return Typed(expression("m[key]", m=base.code, key=key.code), base.type.element)
         self._check_sequence(base, node)
-        index = self.array_index(node.children[1])
-        element = expression("a[index]", a=base.code, index=index)
+        element = self.element_at(base, node.children[1])
         if isinstance(base.type, Array):
             return Typed(element, base.type.element)
         return self.call(ord, INT, element)
 
-    def array_index(self, node: Node) -> ast.expr:
+    def element_at(self, base: Typed, node: Node) -> ast.expr:
         """Python would take a negative index from the end."""
-        index = self.translate_as(node, INT).code
-        if node.data == "integer":
-            return index
-        return expression(
-            "i if (i := index) >= 0 else undefined('there is no such element')",
-            i=self.module.fresh(),
-            index=index,
-            undefined=self.module.refer(undefined),
-        )
+        whole, (index,) = self._positions(base, [node])
+        if node.data != "integer":
+            index = expression(
+                "i if (i := index) >= 0 else undefined('there is no such element')",
+                i=self.module.fresh(),
+                index=index,
+                undefined=self.module.refer(undefined),
+            )
+        return expression("a[index]", a=whole, index=index)
 
     def on_slice(self, node: Node) -> Typed:
         base = self.translate(node.children[0])
         self._check_sequence(base, node)
-        start, end = (self.translate_as(child, INT).code for child in node.children[1:])
+        whole, (start, end) = self._positions(base, node.children[1:])
         if all(child.data == "integer" for child in node.children[1:]):
-            return Typed(expression("a[start:end]", a=base.code, start=start, end=end), base.type)
-        return self.call(library.sliced, base.type, base.code, start, end)
+            return Typed(expression("a[start:end]", a=whole, start=start, end=end), base.type)
+        return self.call(library.sliced, base.type, whole, start, end)
+
+    def _positions(self, base: Typed, nodes: list[Node]) -> tuple[ast.expr, list[ast.expr]]:
+        """The base, which is named if a ``$`` needs its length, and what is in its brackets."""
+        whole, name = base.code, self.module.fresh()
+        if any(any(node.find_data("length")) for node in nodes):
+            whole = expression("(name := base)", name=name, base=whole)
+        self._indexed.append(name)
+        positions = [self.translate_as(node, INT).code for node in nodes]
+        self._indexed.pop()
+        return whole, positions
+
+    def on_length(self, node: Node) -> Typed:
+        if not self._indexed:
+            raise self.span(node).error("$ belongs between the brackets of an array or a string")
+        return self.call(len, INT, self._indexed[-1])
 
     def _check_sequence(self, base: Typed, node: Node) -> None:
         if base.type != STRING and not isinstance(base.type, Array):
@@ -200,6 +230,8 @@ class Expressions(StatementTranslator):
         types = (left.type, right.type)
         if symbol == "+" and isinstance(left.type, Array) and left.type == right.type:
             return self.call(library.joined, left.type, left.code, right.code)
+        if symbol in library.ON_BITS and types == (INT, INT):
+            return self.call(library.ON_BITS[symbol], INT, left.code, right.code)
         if symbol == "-" and types == (TIME, TIME):
             return super().combine(symbol, Typed(left.code, INT), Typed(right.code, INT), span)
         if symbol in ("+", "-") and types == (TIME, INT):

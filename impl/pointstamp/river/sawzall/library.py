@@ -2,6 +2,7 @@
 
 import csv
 import math
+import operator
 import re
 import warnings
 from functools import lru_cache
@@ -12,6 +13,8 @@ from pointstamp.river.expressions.types import BOOL, FLOAT, INT, STRING, Array
 from pointstamp.river.sawzall.times import TIME_FUNCTIONS
 
 STRINGS = Array(STRING)
+MAX_NEW_ELEMENTS = 10_000_000
+_MAX_SHIFT = 63
 
 
 @lru_cache(maxsize=1024)
@@ -40,9 +43,15 @@ def joined(first: Any, second: Any) -> list[Any]:
 
 
 def filled(length: int, element: Any) -> list[Any]:
-    if length < 0:
-        raise ValueError("the length is negative")
+    if not 0 <= length <= MAX_NEW_ELEMENTS:
+        raise ValueError(f"the length is not from 0 to {MAX_NEW_ELEMENTS:,}")
     return [element] * length
+
+
+def _places(count: int) -> int:
+    if not 0 <= count <= _MAX_SHIFT:
+        raise ValueError(f"the shift is not from 0 to {_MAX_SHIFT}")
+    return count
 
 
 def _match(pattern: str, text: str) -> bool:
@@ -97,6 +106,13 @@ _OWN: dict[str, list[Signature]] = {
 LIBRARY = {
     name: [each for part in (FUNCTIONS, _OWN, TIME_FUNCTIONS) for each in part.get(name, [])]
     for name in FUNCTIONS | _OWN | TIME_FUNCTIONS
+}
+ON_BITS = {
+    "&": operator.and_,
+    "|": operator.or_,
+    "^": operator.xor,
+    "<<": lambda number, count: number << _places(count),
+    ">>": lambda number, count: number >> _places(count),
 }
 PATTERN_POSITIONS = {"match": 0, "matchstrs": 0, "matchposns": 0, "sawzall": 1}
 """Which argument of a function is a regular expression."""

@@ -1,23 +1,26 @@
 """The whole program as one Python function, which runs it on each record of a block."""
 
 import ast
-import math
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 from xxhash import xxh3_64_intdigest
 
-from pointstamp.river.expressions.python import statements
+from pointstamp.river.expressions.functions import Signature
+from pointstamp.river.expressions.python import expression, statements
 from pointstamp.river.expressions.translator import Node, Typed
-from pointstamp.river.expressions.types import FLOAT, INT, STRING, Type
+from pointstamp.river.expressions.types import FLOAT, INT, STRING, Scalar, Type
 from pointstamp.river.program import Function
+from pointstamp.river.sawzall import times
+from pointstamp.river.sawzall.aggregators import IntegerSum
 from pointstamp.river.sawzall.definitions import Definitions
 from pointstamp.river.sawzall.records import INPUT, Records
 from pointstamp.river.sawzall.tables import Table, fault_in
-from pointstamp.river.sawzall.types import Tuple, is_flat
-from pointstamp.river.sawzall.undefined import UNDEFINED, Places, reason_for, undefined
-from pointstamp.syntax.source import Source, suggestion
+from pointstamp.river.sawzall.types import TIME, Tuple, is_flat
+from pointstamp.river.sawzall.undefined import UNDEFINED, reason_for, undefined
+from pointstamp.syntax.source import Source, Span, suggestion
 
 UNDEFINED_OUTPUT = "undefined"
 UNDEFINED_COLUMNS = ("line", "column", "reason", "record")
@@ -31,10 +34,18 @@ for record in records:
     except undefined as error:
         stop(record, error)
 """
+_SOLE_ENTRY = """
+entry = table[()]
+loop
+if not entry: del table[()]
+"""
 _EXACT_AS_FLOAT = """
-if not -2**53 <= number <= 2**53:
+if number.bit_length() > 53:
     undefined("the number is too large for a quantile table")
 """
+_ORDERED = "x + 0.0 if (x := number) - x == 0.0 else undefined('the number is not finite')"
+"""A float that can be added and ordered. Adding 0 makes one value of the two zeros."""
+_FROM_LINE: dict[Type, Callable[[str], Any]] = {INT: int, FLOAT: float, TIME: times.from_text}
 
 
 class _Returned(Exception):  # noqa: N818
@@ -46,6 +57,8 @@ class Mapper(Definitions):
         super().__init__(source, tree, params)
         self.tables: dict[str, Table] = {}
         self._gathered: dict[str, ast.Name] = {}
+        self._sole_entries: dict[str, ast.Name] = {}
+        """Of the tables with no index. Each is looked up once for a block."""
         self._record, self._offers = self.module.fresh(), self.module.fresh()
         self._record_type: Type | None = None
         self._body = [line for node in tree.children for line in self.statement(node)]
@@ -66,8 +79,11 @@ class Mapper(Definitions):
             undefined=self.module.refer(UNDEFINED),
             stop=stop,
         )
+        for name, entry in self._sole_entries.items():
+            loop = statements(_SOLE_ENTRY, entry=entry, table=self._gathered[name], loop=loop)
         run = self.module.function([records, stop, *self._gathered.values()], loop)
-        return _over_blocks(run, list(self.tables.values()), self.records, self.places)
+        place_of = partial(self.places.of, otherwise=self.source.span(0, 0))
+        return _over_blocks(run, list(self.tables.values()), self.records, place_of)
 
     # The record
 
@@ -79,6 +95,16 @@ class Mapper(Definitions):
             return self._input(node, wanted)
         return super().translate_as(node, wanted)
 
+    def initial_value(self, node: Node) -> tuple[ast.expr | None, Type]:
+        """In ``x: float = input;``, a line is converted."""
+        code = node.children[-1]
+        if node.data == "declaration" and code is not None and self._is_input(code):
+            kind = self.type_of(node.children[1])
+            if kind in _FROM_LINE:
+                reading = Signature((STRING,), kind, _FROM_LINE[kind])
+                return self.apply(reading, [self._input(code, STRING)]).code, kind
+        return super().initial_value(node)
+
     def _is_input(self, node: Node) -> bool:
         return node.data == "name" and node.children[0] == INPUT and INPUT not in self.variables
 
@@ -89,6 +115,8 @@ class Mapper(Definitions):
             raise span.error("a function or a static value cannot use the input")
         kind = wanted or self._record_type or STRING
         is_row = isinstance(kind, Tuple) and is_flat(kind) and all(m.name for m in kind.members)
+        if isinstance(kind, Scalar) and kind != STRING:
+            raise span.error(f"the input is a string, where {kind} is needed")
         if kind != STRING and not is_row:
             raise span.error(f"the input is a string or a tuple of named basic fields, not {kind}")
         if self._record_type not in (None, kind):
@@ -136,7 +164,7 @@ class Mapper(Definitions):
 
     def do_emit(self, node: Node) -> list[ast.stmt]:
         """Everything is worked out first, so that an undefined part leaves the table as it was."""
-        name, subscripts, value_node, weight_node = node.children
+        _, subscripts, value_node, weight_node = node.children
         table = self._emitted_to(node)
         lines: list[ast.stmt] = []
         kinds = [index.type for index in table.indices]
@@ -147,7 +175,7 @@ class Mapper(Definitions):
             number, fail = self._named(cells[0], lines), self.module.refer(undefined)
             lines += statements(_EXACT_AS_FLOAT, number=number, undefined=fail)
             cells = [number]
-        parts = {"value": self._named(_packed(cells), lines), "index": _packed(keys)}
+        parts = {"value": self._named(_packed(cells), lines), "entry": self._entry(table, keys)}
         if table.weight:
             weight = self._cell(self.translate_as(weight_node, table.weight.type))
             if table.kind == "top" and weight_node.data != "integer":
@@ -156,8 +184,13 @@ class Mapper(Definitions):
         elif table.kind == "sample":
             lines += statements("offers += 1", offers=self._offers)
             parts["weight"] = self.call(_priority, INT, self._record, self._offers).code
-        gather = table.aggregator.gather if table.aggregator else "table[index].append((value,))"
-        return [*lines, *statements(gather, table=self._gathered[name], **parts)]
+        gather = table.aggregator.gather if table.aggregator else "entry.append((value,))"
+        return [*lines, *statements(gather, **parts)]
+
+    def _entry(self, table: Table, keys: list[ast.expr]) -> ast.expr:
+        if keys or isinstance(table.aggregator, IntegerSum):  # An int is replaced, not changed.
+            return expression("table[index]", table=self._gathered[table.name], index=_packed(keys))
+        return self._sole_entries.setdefault(table.name, self.module.fresh())
 
     def _emitted_to(self, node: Node) -> Table:
         name, subscripts, _, weight = node.children
@@ -185,7 +218,10 @@ class Mapper(Definitions):
         return [self.field_at(whole, number) for number in range(len(value.type.members))]
 
     def _cell(self, value: Typed) -> ast.expr:
-        return self.call(_ordered, FLOAT, value.code).code if value.type == FLOAT else value.code
+        if value.type != FLOAT:
+            return value.code
+        fail = self.module.refer(undefined)
+        return expression(_ORDERED, x=self.module.fresh(), number=value.code, undefined=fail)
 
     def _named(self, code: ast.expr, lines: list[ast.stmt]) -> ast.expr:
         if isinstance(code, ast.Constant):
@@ -196,20 +232,26 @@ class Mapper(Definitions):
 
 
 def _over_blocks(
-    run: Callable[..., None], tables: list[Table], records: Records, places: Places
+    run: Callable[..., None],
+    tables: list[Table],
+    records: Records,
+    place_of: Callable[[Exception], Span],
 ) -> Function:
     def map_block(block: Any, port: int) -> Sequence[Any]:
         stopped = []
 
         def stop(record: Any, error: Exception) -> None:
-            span = places.of(error)
+            span = place_of(error)
             stopped.append((span.line, span.column, reason_for(error), records.as_text(record)))
 
         gathered: list[dict[Any, Any]] = [
             table.aggregator.gathering() if table.aggregator else defaultdict(list)
             for table in tables
         ]
-        run(records.of_block(block), stop, *gathered)
+        try:
+            run(records.of_block(block), stop, *gathered)
+        except RecursionError as error:
+            raise place_of(error).error("functions call each other too deeply") from None
         return [[item] if item else [] for item in (*map(_item, tables, gathered), stopped)]
 
     return map_block
@@ -224,13 +266,6 @@ def _item(table: Table, gathered: dict[Any, Any]) -> list[Any]:
 
 def _packed(cells: list[ast.expr]) -> ast.expr:
     return cells[0] if len(cells) == 1 else ast.Tuple(cells, ast.Load())
-
-
-def _ordered(number: float) -> float:
-    """A float that can be added and ordered. Adding 0 makes one value of the two zeros."""
-    if not math.isfinite(number):
-        raise ValueError("the number is not finite")
-    return number + 0.0
 
 
 def _not_negative(weight: int) -> int:

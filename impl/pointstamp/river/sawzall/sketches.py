@@ -44,7 +44,7 @@ def _restore(kind: str, stored: bytes) -> Sketch:
 class Unique(Aggregator):
     """A summary and a state are each a serialised theta sketch."""
 
-    gather = "table[index].add(value)"
+    gather = "entry.add(value)"
 
     def gathering(self) -> dict[Any, Any]:
         return defaultdict(set)
@@ -96,7 +96,7 @@ class _ExactAtFirst(Aggregator):
 class Top(_ExactAtFirst):
     """A row's true weight is at least `weight`, and at most `error` more."""
 
-    gather = "table[index][value] += weight"
+    gather = "entry[value] += weight"
     reports = ("error",)
 
     def gathering(self) -> dict[Any, Any]:

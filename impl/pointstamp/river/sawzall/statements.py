@@ -1,33 +1,33 @@
-"""Sawzall's variables, assignments and `when`.
+"""Sawzall's variables, assignments and ``switch``.
 
 Arrays, maps and tuples are values: to change one variable never changes another. They are copied
 only on the way into or out of a variable whose parts the program assigns somewhere.
 """
 
 import ast
-from typing import Any
 
 from lark import Token
 
 from pointstamp.river.expressions.python import expression, statements
-from pointstamp.river.expressions.statements import MAX_LOOP_DEPTH
+from pointstamp.river.expressions.statements import root_of
 from pointstamp.river.expressions.translator import Node, Typed
-from pointstamp.river.expressions.types import BOOL, INT, Array, Scalar, Type
+from pointstamp.river.expressions.types import Array, Scalar, Type
 from pointstamp.river.sawzall.calls import Calls
 from pointstamp.river.sawzall.library import copied
 from pointstamp.river.sawzall.types import Map
-from pointstamp.river.sawzall.undefined import UNDEFINED, holds
+from pointstamp.river.sawzall.undefined import UNDEFINED
 from pointstamp.syntax.source import Source
 
 
 class Statements(Calls):
     def __init__(self, source: Source, tree: Node) -> None:
         super().__init__(source)
+        self._loops_around_case: int | None = None
         self.changed_in_parts = {
-            str(_root(node.children[0]).children[0])
+            str(root_of(node.children[0]).children[0])
             for node in tree.iter_subtrees()
             if node.data in ("assignment", "step") and node.children[0].data in ("index", "field")
-            if _root(node.children[0]).data == "name"
+            if root_of(node.children[0]).data == "name"
         }
 
     def statement(self, node: Node | None) -> list[ast.stmt]:
@@ -36,9 +36,6 @@ class Statements(Calls):
         code: list[ast.stmt] = getattr(self, f"do_{node.data}")(node)
         self.places.mark(code, self.span(node))
         return code
-
-    def do_nothing(self, node: Node) -> list[ast.stmt]:
-        return []
 
     # Variables
 
@@ -64,7 +61,7 @@ class Statements(Calls):
         if symbol != "=":
             return super().do_assignment(node)
         finding, place = self.place(target)
-        name = _root(target).children[0]
+        name = root_of(target).children[0]
         value = self._stored(self.translate_as(source, place.type), name, source)
         if isinstance(place.code, ast.Name):
             return self._bind(place.code, value)
@@ -76,14 +73,14 @@ class Statements(Calls):
         source = node.children[-1]
         result = self.combine(operator, self.translate(target), value, self.span(node.children[1]))
         result = self.convert(result, place.type, self.span(source))
-        code = self._stored(result, _root(target).children[0], node)
+        code = self._stored(result, root_of(target).children[0], node)
         if isinstance(place.code, ast.Name):
             return self._bind(place.code, code)
         return statements("place = value", place=place.code, value=code)
 
     def place(self, node: Node) -> tuple[list[ast.stmt], Typed]:
         """Expressions have no effects, so an index may be worked out twice."""
-        root = _root(node)
+        root = root_of(node)
         if root.data != "name":
             raise self.span(node).error("this cannot be assigned")
         self.translate(root)
@@ -100,7 +97,8 @@ class Statements(Calls):
         elif isinstance(base.type, Map):
             index, kind = self.translate_as(node.children[1], base.type.key).code, base.type.element
         elif isinstance(base.type, Array):
-            index, kind = self.array_index(node.children[1]), base.type.element
+            element = self.element_at(base, node.children[1])
+            return [], Typed(element, base.type.element)
         else:
             raise self.span(node).error(f"a value of type {base.type} has no elements to assign")
         return [], Typed(expression("base[index]", base=base.code, index=index), kind)
@@ -108,8 +106,7 @@ class Statements(Calls):
     def _stored(self, value: Typed, name: Token, source: Node) -> ast.expr:
         if isinstance(value.type, Scalar):
             return value.code
-        involved = {name, *(each.children[0] for each in source.find_data("name"))}
-        if involved.isdisjoint(self.changed_in_parts):
+        if {name, *names_in(source)}.isdisjoint(self.changed_in_parts):
             return value.code
         return self.call(copied, value.type, value.code).code
 
@@ -122,71 +119,50 @@ class Statements(Calls):
             unbind=_unbinding(variable),
         )
 
-    # Quantifiers
+    # Choosing
 
-    def do_when(self, node: Node) -> list[ast.stmt]:
-        name, quantifier, type_node, condition, body = node.children
-        if quantifier not in ("each", "some", "all"):
-            raise self.span(quantifier).error("a quantifier is each, some or all")
-        if len(self._steps) == MAX_LOOP_DEPTH:
-            raise self.span(node).error(f"loops may be nested only {MAX_LOOP_DEPTH} deep")
-        kind = self.type_of(type_node)
-        candidates = self._candidates(name, kind, condition)
+    def do_switch(self, node: Node) -> list[ast.stmt]:
+        """Its cases follow one another, since a chain of ``else`` would nest too deeply."""
+        chooser, *cases, default = node.children
+        value = self.translate(chooser)
+        if not isinstance(value.type, Scalar):
+            raise self.span(chooser).error(f"a switch cannot choose by {value.type}")
+        tag, waiting = self.module.fresh(), self.module.fresh()
+        code = statements("tag = value; waiting = True", tag=tag, value=value.code, waiting=waiting)
+        for case in cases:
+            listed, *body = case.children
+            if not listed.children:
+                raise self.span(case).error("a case needs a value")
+            labels = [self.translate_as(each, value.type).code for each in listed.children]
+            code += statements(
+                "if waiting and tag in labels:\n waiting = False\n lines",
+                waiting=waiting,
+                tag=tag,
+                labels=ast.Tuple(labels, ast.Load()),
+                lines=self._case(body),
+            )
+        if default is not None:
+            lines = self._case(default.children)
+            code += statements("if waiting: lines", waiting=waiting, lines=lines)
+        return code
+
+    def _case(self, body: list[Node]) -> list[ast.stmt]:
+        if body and body[-1].data == "break":
+            body = body[:-1]
+        outer, self._loops_around_case = self._loops_around_case, len(self._steps)
         with self.scope():
-            variable = self.declare(name, kind)
-            delayed = expression("lambda: test", test=self.translate_as(condition, BOOL).code)
-            test = self.call(holds, BOOL, delayed).code
-            parts: dict[str, Any] = {"variable": variable, "candidates": candidates, "test": test}
-            if quantifier == "each":
-                self._steps.append([])
-                lines = self.scoped(body)
-                self._steps.pop()
-                return statements("for variable in candidates:\n if test: do", do=lines, **parts)
-            parts["met"] = self.module.fresh()
-            if quantifier == "some":
-                return statements(_SOME, do=self.scoped(body), **parts)
-        return statements(_ALL, do=self.scoped(body), **parts)
+            lines = [line for node in body for line in self.statement(node)]
+        self._loops_around_case = outer
+        return lines
 
-    def _candidates(self, name: Token, kind: Type, condition: Node) -> ast.expr:
-        """The indices of the first array, string or map that the condition indexes by `name`."""
-        for node in condition.iter_subtrees_topdown():
-            if node.data == "index" and _is_name(node.children[1], name):
-                base = self.translate(node.children[0])
-                index_type = base.type.key if isinstance(base.type, Map) else INT
-                if kind != index_type:
-                    raise self.span(node).error(f"this index is of type {index_type}, not {kind}")
-                if isinstance(base.type, Map):
-                    return expression("sorted(base)", base=base.code)
-                return expression("range(len(base))", base=base.code)
-        raise self.span(condition).error(f"this must index an array or a map by {name}")
+    def do_break(self, node: Node) -> list[ast.stmt]:
+        if self._loops_around_case == len(self._steps):
+            raise self.span(node).error("in a switch, break can only be the last of a case")
+        return super().do_break(node)
 
 
-_SOME = """
-met = False
-for variable in candidates:
-    if test:
-        met = True
-        break
-if met: do
-"""
-_ALL = """
-met = True
-for variable in candidates:
-    if not test:
-        met = False
-        break
-if met: do
-"""
-
-
-def _root(node: Node) -> Node:
-    while node.data in ("index", "field"):
-        node = node.children[0]
-    return node
-
-
-def _is_name(node: Node, name: Token) -> bool:
-    return bool(node.data == "name" and node.children[0] == name)
+def names_in(node: Node) -> set[str]:
+    return {each.children[0] for each in node.find_data("name")}
 
 
 def _unbinding(variable: ast.Name) -> list[ast.stmt]:

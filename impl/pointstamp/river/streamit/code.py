@@ -6,7 +6,6 @@ Every generated function takes a `Meter`, and a list of its stream's parameters 
 import ast
 import math
 import operator
-import traceback
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, LiteralString, TypeAlias
@@ -14,6 +13,7 @@ from typing import Any, LiteralString, TypeAlias
 from lark import Tree
 
 from pointstamp.river.expressions.functions import Signature
+from pointstamp.river.expressions.places import Places
 from pointstamp.river.expressions.python import Part, expression, statements
 from pointstamp.river.expressions.statements import StatementTranslator
 from pointstamp.river.expressions.translator import Node, Typed
@@ -29,32 +29,14 @@ FAULTS = (RunError, ArithmeticError, IndexError, RecursionError)
 
 _SCALARS = {"int": INT, "bit": INT, "float": FLOAT, "boolean": BOOL, "void": VOID}
 _MAX_DIMENSIONS = 8
-_FIRST_PLACE = 10
-"""In generated code, a line number is the number of a place. Lower ones come from templates."""
 
 
 def scalar_of(node: Node) -> Scalar:
     return _SCALARS[node.children[0]]
 
 
-class Places:
-    """Leads from an exception in generated code back to the program's text."""
-
-    def __init__(self) -> None:
-        self._spans: list[Span] = []
-
-    def mark(self, code: ast.expr | ast.stmt, span: Span) -> None:
-        """Give this place to the parts of the code that have none yet."""
-        line = len(self._spans) + _FIRST_PLACE
-        self._spans.append(span)
-        waiting: list[ast.AST] = [code]
-        while waiting:
-            part = waiting.pop()
-            if getattr(part, "lineno", 0) < _FIRST_PLACE:
-                if isinstance(part, ast.expr | ast.stmt):
-                    part.lineno = part.end_lineno = line
-                    part.col_offset = part.end_col_offset = 0
-                waiting.extend(ast.iter_child_nodes(part))
+class Faults(Places):
+    """Says what went wrong as a program ran, and where."""
 
     @contextmanager
     def reporting(self, name: str, otherwise: Span) -> Iterator[None]:
@@ -64,10 +46,7 @@ class Places:
             raise self.error(fault, name, otherwise) from None
 
     def error(self, fault: BaseException, name: str, otherwise: Span) -> ProgramError:
-        span = otherwise
-        for frame, line in traceback.walk_tb(fault.__traceback__):
-            if frame.f_code.co_filename == "<generated>" and line >= _FIRST_PLACE:
-                span = self._spans[line - _FIRST_PLACE]
+        span = self.of(fault, otherwise)
         if isinstance(fault, ZeroDivisionError):
             return span.error(f"in {name}, this divides an int by zero")
         if isinstance(fault, RecursionError):
@@ -78,7 +57,7 @@ class Places:
 class CodeTranslator(StatementTranslator):
     functions = FUNCTIONS
 
-    def __init__(self, source: Source, places: Places) -> None:
+    def __init__(self, source: Source, places: Faults) -> None:
         super().__init__(source)
         self.places = places
         self.run, self.state = self.module.fresh(), self.module.fresh()
@@ -101,15 +80,14 @@ class CodeTranslator(StatementTranslator):
     def translate(self, node: Node) -> Typed:
         typed: Typed = getattr(self, f"on_{node.data}")(node)
         if isinstance(typed.code, ast.Call):
-            self.places.mark(typed.code, self.span(node))
+            self.places.mark([typed.code], self.span(node))
         return typed
 
     def statement(self, node: Node | None) -> list[ast.stmt]:
         if node is None:
             return []
         code: list[ast.stmt] = getattr(self, f"do_{node.data}", self._misplaced)(node)
-        for line in code:
-            self.places.mark(line, self.span(node))
+        self.places.mark(code, self.span(node))
         return code
 
     def _misplaced(self, node: Node) -> list[ast.stmt]:
@@ -165,7 +143,7 @@ class CodeTranslator(StatementTranslator):
                 is_array = isinstance(kind, Array)
                 value = self.formula("run.copy(new, old)", new=new, old=value) if is_array else new
             (line,) = statements("variable = value", variable=declare(name, kind), value=value)
-            self.places.mark(line, self.span(declarator))
+            self.places.mark([line], self.span(declarator))
             code.append(line)
         return code
 
@@ -192,6 +170,9 @@ class CodeTranslator(StatementTranslator):
     def do_while(self, node: Node) -> list[ast.stmt]:
         return self._metered(super().do_while(node))
 
+    def do_do(self, node: Node) -> list[ast.stmt]:
+        return self._metered(super().do_do(node))
+
     def do_for(self, node: Node) -> list[ast.stmt]:
         return self._metered(super().do_for(node))
 
@@ -211,7 +192,7 @@ class CodeTranslator(StatementTranslator):
             left, right = (self.convert(each, FLOAT, span) for each in (left, right))
         if left.type == right.type and (symbol, left.type) in OPERATORS:
             result = self.apply(OPERATORS[symbol, left.type], [left, right])
-            self.places.mark(result.code, span)
+            self.places.mark([result.code], span)
             return self._wrapped(result) if symbol == "<<" else result
         if VOID in (left.type, right.type):
             raise span.error(f"{str(symbol)!r} does not apply to void")
@@ -232,9 +213,6 @@ class CodeTranslator(StatementTranslator):
     def on_negated(self, node: Node) -> Typed:
         operand = self.translate_as(node.children[0], BOOL)
         return self.apply(Signature((BOOL,), BOOL, operator.not_), [operand])
-
-    def on_inverted(self, node: Node) -> Typed:
-        return Typed(expression("~a", a=self.translate_as(node.children[0], INT).code), INT)
 
     def on_cast(self, node: Node) -> Typed:
         wanted, value = scalar_of(node.children[0]), self.translate(node.children[1])

@@ -12,7 +12,7 @@ from pointstamp.river.expressions.python import statements
 from pointstamp.river.expressions.translator import Node
 from pointstamp.river.expressions.types import INT, VOID, Array, Scalar, Type
 from pointstamp.river.program import Annotations
-from pointstamp.river.streamit.code import Code, CodeTranslator, Places, scalar_of
+from pointstamp.river.streamit.code import Code, CodeTranslator, Faults, scalar_of
 from pointstamp.river.streamit.filter_code import FilterCode, FilterTranslator, LaneTranslator
 from pointstamp.syntax.parsing import Grammar, span_of
 from pointstamp.syntax.source import Source, Span, suggestion
@@ -85,7 +85,7 @@ class Site:
 class Declarations:
     def __init__(self, source: Source) -> None:
         self.source = source
-        self.places = Places()
+        self.places = Faults()
         self.heads: dict[str, Head] = {}
         self.named: dict[str, Declaration] = {}
         self.added: set[str] = set()

@@ -7,9 +7,10 @@ from functools import cache
 
 from pointstamp.river.expressions.functions import Signature
 from pointstamp.river.expressions.python import expression, statements
+from pointstamp.river.expressions.statements import root_of
 from pointstamp.river.expressions.translator import Node, Typed
 from pointstamp.river.expressions.types import BOOL, INT, VOID, Array, Scalar, Type
-from pointstamp.river.streamit.code import Code, CodeTranslator, Places, scalar_of
+from pointstamp.river.streamit.code import Code, CodeTranslator, Faults, scalar_of
 from pointstamp.river.streamit.lanes import lifted
 from pointstamp.river.streamit.tapes import RunError
 from pointstamp.syntax.source import Source, Span
@@ -53,7 +54,7 @@ def _blank(kind: Type) -> ast.expr:
 
 
 class FilterTranslator(CodeTranslator):
-    def __init__(self, source: Source, places: Places, takes: Type, gives: Type) -> None:
+    def __init__(self, source: Source, places: Faults, takes: Type, gives: Type) -> None:
         super().__init__(source, places)
         self._takes, self._gives = takes, gives
         self._helpers: dict[str, _Helper] = {}
@@ -80,8 +81,7 @@ class FilterTranslator(CodeTranslator):
             if count:
                 raise self.span(init).error("a filter may have only one init")
             start += self.statement(init.children[0])
-        for helper in of_kind("helper"):
-            self._compile_helper(helper)
+        self._compile_helpers(of_kind("helper"))
         phases: dict[str, Phase] = {}
         for work in of_kind("work"):
             name = str(work.children[0].children[0])
@@ -119,7 +119,20 @@ class FilterTranslator(CodeTranslator):
         gives = VOID if is_void else self.type_of(result)
         self._helpers[str(name)] = _Helper(self.module.fresh(), kinds, gives)
 
-    def _compile_helper(self, node: Node) -> None:
+    def _compile_helpers(self, nodes: Sequence[Node]) -> None:
+        """An array is passed without being copied, unless the function may change it as a field."""
+        translated = [self._translate_helper(node) for node in nodes]
+        writers = self._all_writers()
+        for (name, helper), (variables, code) in zip(
+            self._helpers.items(), translated, strict=True
+        ):
+            for variable, kind in zip(variables, helper.parameters, strict=True):
+                if name in writers and isinstance(kind, Array):
+                    code[:0] = self.lines("given = run.copy(given)", given=variable)
+            self.module.function([self.run, self.state, *variables], code, helper.name)
+
+    def _translate_helper(self, node: Node) -> tuple[list[ast.Name], list[ast.stmt]]:
+        """Its parameters and its body."""
         _, name, *parameters, body = node.children
         self._within, helper = str(name), self._helpers[name]
         with self.scope():
@@ -128,14 +141,13 @@ class FilterTranslator(CodeTranslator):
                 if parameter.children[2] is not None:
                     raise self.span(parameter).error("only a stream's parameter has a default")
                 variables.append(self.declare(parameter.children[1], kind))
-                if isinstance(kind, Array):  # It is passed without being copied.
+                if isinstance(kind, Array):
                     self.constants.add(variables[-1])
             code = [*self.one_step(), *self.statement(body)]
         if helper.result != VOID:
             code += statements("fail()", fail=self.module.refer(_fall_off))
-        for line in code:
-            self.places.mark(line, self.span(name))
-        self.module.function([self.run, self.state, *variables], code, helper.name)
+        self.places.mark(code, self.span(name))
+        return variables, code
 
     def do_return(self, node: Node) -> list[ast.stmt]:
         (value,) = node.children
@@ -169,9 +181,7 @@ class FilterTranslator(CodeTranslator):
     # State
 
     def variable_of(self, target: Node) -> ast.expr:
-        while target.data != "name":
-            target = target.children[0]
-        return self.translate(target).code
+        return self.translate(root_of(target)).code
 
     def place(self, node: Node) -> tuple[list[ast.stmt], Typed]:
         found = super().place(node)
@@ -190,7 +200,7 @@ class FilterTranslator(CodeTranslator):
 class LaneTranslator(FilterTranslator):
     """Its code runs on `Lanes`."""
 
-    def __init__(self, source: Source, places: Places, takes: Type, gives: Type) -> None:
+    def __init__(self, source: Source, places: Faults, takes: Type, gives: Type) -> None:
         super().__init__(source, places, takes, gives)
         self._branches = 0
         """How many ``if`` statements are around this place."""

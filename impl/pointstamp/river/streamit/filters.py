@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from pointstamp.river.expressions.types import FLOAT, Scalar
-from pointstamp.river.streamit.code import FAULTS, Code, Places
+from pointstamp.river.streamit.code import FAULTS, Code, Faults
 from pointstamp.river.streamit.filter_code import FilterCode, Phase
 from pointstamp.river.streamit.lanes import MAX_LANE_STEPS, OUT_OF_STEP, Block, Lanes, windows_of
 from pointstamp.river.streamit.linear import MOST_WEIGHTS, Combination, MatrixProduct, is_linear
@@ -60,7 +60,7 @@ class Filter:
         types: tuple[Scalar, Scalar],
         code: tuple[FilterCode, FilterCode],
         slots: list[Any],
-        places: Places,
+        places: Faults,
     ) -> None:
         """`code` is for one firing at a time, and for lanes. `slots` are as ``init`` left them."""
         self.name = name
