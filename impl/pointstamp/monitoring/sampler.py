@@ -121,8 +121,9 @@ class Sampler:
         samples = {}
         for name in cores[0].watermarks if cores else ():
             lows = [low for core in cores if (low := core.watermarks[name]) is not None]
-            to_output, *_ = self._plan.edges_from(Port(f"inject({name})", LATE))
-            late = sum(worker.edges[to_output.name].records for worker in workers)
+            # Each edge has all the late records. There is none if nothing takes them.
+            edges = list(self._plan.edges_from(Port(f"inject({name})", LATE)))[:1]
+            late = sum(worker.edges[edge.name].records for worker in workers for edge in edges)
             samples[name] = EventTimeSample(min(lows, default=None), late)
         return samples
 
