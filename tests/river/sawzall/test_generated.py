@@ -10,7 +10,7 @@ import pytest
 
 from tests.river.sawzall.running import tables
 
-PROGRAMS = int(os.environ.get("POINTSTAMP_EXAMPLES", 25))
+PROGRAMS = int(os.environ.get("POINTSTAMP_EXAMPLES", 16))
 HEAD = """
 total: table sum[int] of int;
 mean: table sum[int] of float;

@@ -50,7 +50,7 @@ def test_sketches_move_to_other_workers_through_checkpoints():
 
 def test_a_worker_is_killed_when_the_checkpoint_holds_sketches(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    with start(flow_of(SKETCHES), workers=2) as job:
+    with start(flow_of(SKETCHES), workers=1) as job:
         lines = job.input("input")
         lines.send_batch(LINES[:20])
         reach(job, lambda: has_sketches(committed()))

@@ -44,6 +44,7 @@ def assert_fast_equals_slow(running, items):
         ("float->int", "(int) x + (int) round(x)", -2.7, -5),
         ("float->float", "1 / x", -0.0, -math.inf),
         ("float->float", "log(x) + x % 2", 0.0, -math.inf),
+        ("float->float", "pow(x, 0.5)", -math.inf, math.inf),
         ("float->float", "atan2(x, x) / pi", 1.0, 0.25),
         ("float->boolean", "sqrt(x) != sqrt(x) & !(x > 0)", -1.0, True),
         ("boolean->bit", "(int) (x == !x) + (int) x", True, 1),

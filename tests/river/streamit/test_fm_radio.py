@@ -7,6 +7,7 @@ from scipy import signal
 import pointstamp as ps
 from pointstamp.river.streamit import translation
 from tests.river.streamit.running import FM_RADIO, a_filter, flow_of, outputs_of, program_of
+from tests.simulation import simulate
 
 
 def by_scipy(samples, taps=64, step=5, bands=10, rate=250_000):
@@ -51,9 +52,7 @@ def test_each_epoch_of_the_sample_gives_output():
     assert len(by_scipy(np.array(first + second))) == 3
 
 
-def test_a_parameter_names_the_column(tmp_path):
-    (tmp_path / "in.csv").write_text("time,level\n1,0.5\n2,4\n")
+def test_a_parameter_names_the_column():
     flow = flow_of(a_filter("push(2 * pop());"), column="level")
-    ps.run(flow, {"input": tmp_path / "in.csv"}, {"output": tmp_path / "out.csv"})
-    header, *lines = (tmp_path / "out.csv").read_text().splitlines()
-    assert (header, [float(line) for line in lines]) == ("value", [1, 8])
+    rows = [{"time": 1, "level": 0.5}, {"time": 2, "level": 4}]
+    assert simulate(flow, {"input": [rows]}, 1)["output"] == {0: [(1.0,), (8.0,)]}

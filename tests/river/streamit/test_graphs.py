@@ -1,4 +1,5 @@
 import random
+from pathlib import Path
 
 import pytest
 
@@ -66,6 +67,12 @@ def test_a_recursive_stream_with_a_branch_that_gives_nothing():
         if (times > 1) add Halve(times - 1);
     }"""
     assert outputs_of(text, range(24), times="3") == [0, 8, 16]
+
+
+def test_the_fibonacci_loop_of_the_manual():
+    manual = (Path(__file__).parents[3] / "docs" / "streamit.md").read_text(encoding="utf-8")
+    text = manual[manual.index("int->int feedbackloop Fibonacci") :].partition("```")[0]
+    assert outputs_of(text, [0] * 3, [0] * 5) == [0, 1, 1, 2, 3, 5, 8, 13]
 
 
 def test_a_loop_inside_a_loop():

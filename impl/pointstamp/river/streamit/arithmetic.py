@@ -134,7 +134,8 @@ FUNCTIONS: dict[str, list[Signature]] = {
     "acos": [_on_floats(math.acos, np.arccos)],
     "atan": [_on_floats(math.atan, np.arctan)],
     "atan2": [_on_floats(math.atan2, np.arctan2, 2)],
-    "pow": [_on_floats(math.pow, np.power, 2)],
+    # For the exponent 0.5, np.power takes a square root, which differs at minus infinity.
+    "pow": [_on_floats(math.pow, np.float_power, 2)],
     "floor": [_on_floats(_signed(math.floor), np.floor)],
     "ceil": [_on_floats(_signed(math.ceil), np.ceil)],
     "round": [_on_floats(_nearest, lambda numbers: np.floor(numbers + 0.5))],
