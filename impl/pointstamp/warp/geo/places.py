@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
-from scipy.spatial import KDTree
+import scipy  # Its parts are loaded only when they are used.
 
 from pointstamp import InputError
 from pointstamp.warp.geo.earth import check_places, in_space
@@ -54,18 +54,17 @@ class Places:
         readings = in_space(lats, lons)
         found = np.full(len(readings), NO_PLACE)
         reach = REACH_IN_ACCURACIES * accuracy
-        for row, near in enumerate(
-            self._tree.query_ball_point(readings, reach, return_sorted=True)
-        ):
+        for row, reading in enumerate(readings):
+            near = self._tree.query_ball_point(reading, reach[row], return_sorted=True)
             if near:
-                squares = ((self._tree.data[near] - readings[row]) ** 2).sum(axis=1)
+                squares = ((self._tree.data[near] - reading) ** 2).sum(axis=1)
                 scores = np.log(self._popularity[near]) - squares / (2 * accuracy[row] ** 2)
                 found[row] = near[scores.argmax()]
         return found
 
     @cached_property
-    def _tree(self) -> KDTree:
-        return KDTree(in_space(self.lats, self.lons))
+    def _tree(self) -> "scipy.spatial.KDTree":
+        return scipy.spatial.KDTree(in_space(self.lats, self.lons))
 
     @cached_property
     def _by_word(self) -> dict[str, set[int]]:

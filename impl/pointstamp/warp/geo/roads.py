@@ -3,21 +3,27 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
+from typing import TYPE_CHECKING
 
-import networkx as nx
 import numpy as np
+import scipy  # Its parts are loaded only when they are used.
 from numpy.typing import NDArray
-from scipy.spatial import KDTree
+from scipy.sparse import csr_matrix
 
 from pointstamp import InputError
 from pointstamp.warp.geo.earth import check_places, in_space, measure, travel
 from pointstamp.warp.geo.mercator import Floats, Integers
+
+if TYPE_CHECKING:
+    import networkx as nx
 
 MAX_REACH = 5000
 """In metres: how far from a place a road may be looked for."""
 
 _PIECE = 50
 """In metres. Segments are cut into pieces so short that they are straight in space."""
+_PLACES_AT_ONCE = 512
 
 
 @dataclass(frozen=True)
@@ -71,6 +77,8 @@ class Roads:
     @cached_property
     def graph(self) -> "nx.DiGraph[int]":
         """The junctions. An edge has the `length` and the number of its `segment`."""
+        import networkx as nx  # Only now, since it costs each worker 20 MB.
+
         graph: nx.DiGraph[int] = nx.DiGraph()
         segments = zip(self.start.tolist(), self.end.tolist(), self.length.tolist(), strict=True)
         for segment, (start, end, length) in enumerate(segments):
@@ -79,35 +87,43 @@ class Roads:
                 graph.add_edge(end, start, length=length, segment=segment)
         return graph
 
+    @cached_property
+    def matrix(self) -> csr_matrix:
+        """The graph's lengths, from a row's junction to a column's."""
+        back = ~self.is_one_way
+        legs = np.hstack([[self.start, self.end], [self.end[back], self.start[back]]])
+        # Roads may share a segment, whose lengths the matrix would add up.
+        (starts, ends), firsts = np.unique(legs, axis=1, return_index=True)
+        lengths = np.append(self.length, self.length[back])[firsts]
+        return csr_matrix((lengths, (starts, ends)), shape=(len(self.junctions),) * 2)
+
     def position(self, segments: Integers, along: Floats) -> tuple[Floats, Floats]:
         lats, lons = self.junctions[self.start[segments]].T
         return travel(lats, lons, self._bearing[segments], along)[:2]
 
-    def near(self, lats: Floats, lons: Floats, reach: float) -> Spots:
-        """A spot on each segment within `reach` of each place, by place and then by distance."""
+    def near(self, lats: Floats, lons: Floats, reach: float, most: int) -> Spots:
+        """A spot on each of the `most` nearest segments in reach, by place and then by distance."""
         if not 0 < reach <= MAX_REACH:
             raise InputError(f"roads are looked for within 0 to {MAX_REACH:,} m, not {reach:g}")
-        places, pieces = in_space(lats, lons), self._pieces
-        pairs = KDTree(places).sparse_distance_matrix(
-            pieces.middles, reach + _PIECE / 2, output_type="ndarray"
-        )
-        spots = pieces.spots(places, pairs["i"], pairs["j"])
-        spots = spots.take(spots.distance <= reach)
-        spots = spots.take(np.lexsort((spots.segment, spots.distance, spots.place)))
-        _, firsts = np.unique(spots.place * len(self.road) + spots.segment, return_index=True)
-        return spots.take(np.sort(firsts))
+        places = in_space(lats, lons)
+        radii = np.full(len(places), reach, np.float64)
+        if most == 1:
+            # The nearest segment is no further off than the nearest middle of a piece.
+            radii = np.minimum(radii, self._pieces.middles.query(places)[0])
+        found = []
+        for rows in np.array_split(np.arange(len(places)), len(places) // _PLACES_AT_ONCE + 1):
+            spots = self._pieces.spots(places, rows, radii[rows])
+            spots = spots.take(spots.distance <= reach)
+            spots = spots.take(np.lexsort((spots.segment, spots.distance, spots.place)))
+            _, firsts = np.unique(spots.place * len(self.road) + spots.segment, return_index=True)
+            spots = spots.take(np.sort(firsts))
+            spots = spots.take(spots.ranks < most)
+            found.append((spots.place, spots.segment, spots.along, spots.distance))
+        return Spots(*map(np.concatenate, zip(*found, strict=True)))
 
     def nearest(self, lats: Floats, lons: Floats, reach: float) -> Spots:
-        """One spot for each place that has any. Most are found close by, among few segments."""
-        found, left, tried = [], np.arange(len(lats)), 0.0
-        while not found or (len(left) and tried < reach):
-            tried = min(reach, 4 * tried or _PIECE) if reach <= MAX_REACH else reach
-            spots = self.near(lats[left], lons[left], tried)
-            best = spots.take(spots.ranks == 0)
-            found.append((left[best.place], best.segment, best.along, best.distance))
-            left = np.delete(left, best.place)
-        spots = Spots(*map(np.concatenate, zip(*found, strict=True)))
-        return spots.take(np.argsort(spots.place))
+        """One spot for each place that has any."""
+        return self.near(lats, lons, reach, most=1)
 
     @cached_property
     def _pieces(self) -> "_Pieces":
@@ -124,9 +140,13 @@ class _Pieces:
         self._start = in_space(*roads.position(self._segment, self._along))
         self._way = in_space(*roads.position(self._segment, self._along + self._length))
         self._way -= self._start
-        self.middles = KDTree(self._start + self._way / 2)
+        self.middles = scipy.spatial.KDTree(self._start + self._way / 2)
 
-    def spots(self, places: Floats, place: Integers, piece: Integers) -> Spots:
+    def spots(self, places: Floats, rows: Integers, radii: Floats) -> Spots:
+        """One on each piece that may come within its radius of one of these rows' places."""
+        pieces = self.middles.query_ball_point(places[rows], radii + _PIECE / 2)
+        place = np.repeat(rows, np.fromiter(map(len, pieces), np.int64))
+        piece = np.fromiter(chain.from_iterable(pieces), np.int64)
         offset, way = places[place] - self._start[piece], self._way[piece]
         squares = np.maximum(np.einsum("ij,ij->i", way, way), 1e-12)
         share = np.clip(np.einsum("ij,ij->i", offset, way) / squares, 0, 1)

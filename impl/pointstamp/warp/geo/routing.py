@@ -2,17 +2,19 @@
 
 import math
 from dataclasses import dataclass
-from functools import lru_cache
 from itertools import groupby, pairwise, product
+from weakref import WeakKeyDictionary
 
-import networkx as nx
 import numpy as np
+from scipy.sparse.csgraph import dijkstra
 
 from pointstamp.warp.geo.mercator import Floats, Integers
 from pointstamp.warp.geo.roads import Roads
 
 _AT_JUNCTION = 1e-3
 """In metres. A spot this near a junction is at it, and may leave it by any road."""
+_DISTANCES_KEPT = 4_000_000
+_ORIGINS_AT_ONCE = 64
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,8 @@ class Route:
 
 def route(roads: Roads, source: tuple[int, float], target: tuple[int, float]) -> Route | None:
     """Each end is a segment, and a distance along it."""
+    import networkx as nx
+
     segments, alongs = np.array([source[0], target[0]]), np.array([source[1], target[1]])
     ends, to_leave, to_enter = ways_to_ends(roads, segments, alongs)
     direct = along_one_segment(roads, segments[0], alongs[0], segments[1], alongs[1])
@@ -66,14 +70,18 @@ def along_one_segment(
 
 
 def distances_among(roads: Roads, junctions: Integers, limit: float) -> Floats:
-    """From each junction to each. A route that is longer than `limit` may be given as infinite."""
+    """Between these ascending junctions. A route longer than `limit` may be given as infinite."""
     rounded = 2.0 ** math.ceil(math.log2(max(limit, 1)))  # So that the cache is of use.
+    surroundings = _surroundings.setdefault(roads, _Surroundings())
     table = np.full((len(junctions), len(junctions)), np.inf)
-    for row, junction in zip(table, junctions.tolist(), strict=True):
-        reached, lengths = _reached_from(roads, junction, rounded)
-        columns = np.minimum(np.searchsorted(reached, junctions), len(reached) - 1)
-        is_reached = reached[columns] == junctions
-        row[is_reached] = lengths[columns[is_reached]]
+    for start in range(0, len(junctions), _ORIGINS_AT_ONCE):
+        origins = junctions[start : start + _ORIGINS_AT_ONCE].tolist()
+        found = surroundings.of(roads, origins, rounded)
+        reached, lengths = map(np.concatenate, zip(*found, strict=True))
+        rows = start + np.repeat(np.arange(len(found)), [len(each) for each, _ in found])
+        columns = np.minimum(np.searchsorted(junctions, reached), len(junctions) - 1)
+        is_wanted = junctions[columns] == reached
+        table[rows[is_wanted], columns[is_wanted]] = lengths[is_wanted]
     return table
 
 
@@ -81,8 +89,28 @@ def _unless_forbidden(roads: Roads, segment: Integers, backwards: Floats) -> Flo
     return np.where(roads.is_one_way[segment] & (backwards > _AT_JUNCTION), np.inf, backwards)
 
 
-@lru_cache(maxsize=10_000)
-def _reached_from(roads: Roads, junction: int, limit: float) -> tuple[Integers, Floats]:
-    lengths = nx.single_source_dijkstra_path_length(roads.graph, junction, limit, "length")
-    reached = sorted(lengths)
-    return np.array(reached), np.array([lengths[each] for each in reached], np.float64)
+class _Surroundings:
+    """The junctions near each junction, and the way to them. When full, it forgets them all."""
+
+    def __init__(self) -> None:
+        self._known: dict[tuple[int, float], tuple[Integers, Floats]] = {}
+        self._distances = 0
+
+    def of(self, roads: Roads, origins: list[int], limit: float) -> list[tuple[Integers, Floats]]:
+        if self._distances > _DISTANCES_KEPT:
+            self._known, self._distances = {}, 0
+        known = self._known
+        if new := [origin for origin in origins if (origin, limit) not in known]:
+            # A search costs as much as its graph is large, so one for them all cuts that down.
+            from_any = dijkstra(roads.matrix, indices=new, limit=limit, min_only=True)
+            near = np.flatnonzero(np.isfinite(from_any))
+            district = roads.matrix[near][:, near]
+            table = dijkstra(district, indices=np.searchsorted(near, new), limit=limit)
+            for origin, lengths in zip(new, table, strict=True):
+                reached = np.flatnonzero(np.isfinite(lengths))
+                known[origin, limit] = near[reached], lengths[reached]
+                self._distances += len(reached)
+        return [known[origin, limit] for origin in origins]
+
+
+_surroundings: WeakKeyDictionary[Roads, _Surroundings] = WeakKeyDictionary()
