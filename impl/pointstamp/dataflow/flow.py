@@ -132,6 +132,7 @@ class Dataflow:
         partitions: Iterable[PartitionName] = (),
         idle_after: "float | Duration | None" = None,
         late: str | Literal[False] | None = None,
+        optional: Columns | None = None,
         late_as_read: bool = False,
         also_as_read: Iterable[str] = (),
         sample: Iterable[Iterable[Any]] | None = None,
@@ -152,6 +153,8 @@ class Dataflow:
             many seconds.
         :param late: the output that gets late records. By default it is ``NAME.late``. With False
             there is none, and they are only in `Events.late`.
+        :param optional: further columns, after `columns`. Each is None in a record that has nothing
+            of its name, as no tuple has.
         :param late_as_read: whether that gets whole rows, unconverted, in place of `columns`.
         :param also_as_read: columns that are wanted both converted and not. For each, the events
             have a further column, ``NAME as read``.
@@ -160,6 +163,7 @@ class Dataflow:
 
         intake = Intake(
             columns=column_events.column_types(columns),
+            optional=declaring.optional_columns(optional, columns),
             late_as_read=late_as_read,
             also_as_read=declaring.unconverted_columns(also_as_read, columns),
             partition=partition,

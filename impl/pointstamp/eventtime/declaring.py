@@ -7,11 +7,11 @@ from typing import Any, Literal
 
 import pyarrow as pa
 
-from pointstamp.batches import Columns
+from pointstamp.batches import Columns, schema_of
 from pointstamp.dataflow.flow import Dataflow
 from pointstamp.dataflow.pacts import Broadcast
 from pointstamp.errors import FlowError
-from pointstamp.eventtime.column_events import open_among
+from pointstamp.eventtime.column_events import check_names, open_among
 from pointstamp.eventtime.events import Events
 from pointstamp.eventtime.injector import Injector, Survey, Timing
 from pointstamp.eventtime.timeline import Duration, Timeline, is_for_dates
@@ -57,6 +57,19 @@ def unconverted_columns(names: Iterable[str], columns: Columns | None) -> dict[s
     return sources
 
 
+def optional_columns(optional: Columns | None, columns: Columns | None) -> dict[str, pa.DataType]:
+    if not optional:
+        return {}
+    if columns is None:
+        raise FlowError("optional columns need declared columns beside them")
+    schema = schema_of(optional)
+    check_names(schema.names)
+    for name in schema.names:
+        if name in columns:
+            raise FlowError(f"the column {name!r} is both required and optional")
+    return {field.name: field.type for field in schema}
+
+
 def seconds_of(idle_after: float | Duration | None) -> float | None:
     if idle_after is None:
         return None
@@ -86,7 +99,8 @@ def declare(
     reports, events, set_aside = records._vertex(
         injector, partial(Injector, timing), [peaks._routed(Broadcast())], outputs=3
     )
-    types = (intake.columns or {}) | dict.fromkeys(intake.also_as_read or (), object)
+    types = (intake.columns or {}) | (intake.optional or {})
+    types |= dict.fromkeys(intake.also_as_read or (), object)
     columns = tuple(types) or None
     set_aside = set_aside._like(set_aside._taps, None if intake.late_as_read else columns)
     if late_output:

@@ -6,7 +6,7 @@ other sources the `Numberer` does it. Doing it twice changes nothing.
 
 import numbers
 import pickle
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -17,7 +17,7 @@ from pointstamp.batches import as_arrow
 from pointstamp.io.intake.declaration import FARTHEST, Intake
 from pointstamp.io.intake.kinds import of_one_kind
 from pointstamp.io.intake.reals import reals
-from pointstamp.io.reading.columns import conform, plain, positions_of, whole_row_names
+from pointstamp.io.reading.columns import conform, folded, plain, positions_of, whole_row_names
 from pointstamp.io.reading.json_lines import column_of, row_of
 from pointstamp.io.reading.parser import AmbiguousError, MalformedError
 from pointstamp.io.reading.spelling import Spelling, is_in_microseconds
@@ -45,6 +45,9 @@ def typed(
                 intake.columns.items(), _picked(batch, intake, spelling), strict=True
             )
         }
+        for name, kind in (intake.optional or {}).items():
+            values = _if_present(batch if as_read is None else as_read, name, intake.columns)
+            columns[name] = _as_declared(values, name, kind, spelling)
         for name, source in (intake.also_as_read or {}).items():
             columns[name] = _unconverted(batch, intake, name, source, spelling)
         if intake.late_as_read:
@@ -72,6 +75,23 @@ def _picked(batch: Batch, intake: Intake, spelling: Spelling) -> list[pa.Array |
         rows = [row_of(record, names, may_lack) for record in batch]
         return [[row[position] for row in rows] for position in range(len(names))]
     return [batch.column(position) for position in positions_of(names, batch.schema.names)]
+
+
+def _if_present(batch: Batch, name: str, required: Container[str]) -> pa.Array | Sequence[Any]:
+    """An optional column's values. Only a record whose values have names can have one."""
+
+    def is_among(names: Iterable[Any]) -> bool:
+        others = (each for each in names if isinstance(each, str) and each not in required)
+        return folded(name) in map(folded, others)
+
+    if isinstance(batch, list):
+        return [
+            row_of(record, [name])[0] if isinstance(record, dict) and is_among(record) else None
+            for record in batch
+        ]
+    if not is_among(batch.schema.names):
+        return pa.nulls(len(batch))
+    return batch.column(positions_of([name], batch.schema.names)[0])
 
 
 def _unconverted(

@@ -20,6 +20,8 @@ FARTHEST = 2**62
 class Intake:
     columns: dict[str, Any] | None = None
     """Each column's Arrow type, or one of `OPEN_TYPES`."""
+    optional: dict[str, pa.DataType] | None = None
+    """Further columns, which are null where a record has nothing of their name."""
     late_as_read: bool = False
     """Whether each row keeps the form in which it was read, in case it is late."""
     also_as_read: dict[str, str] | None = None
@@ -45,7 +47,7 @@ class Intake:
     @property
     def schema(self) -> pa.Schema | None:
         """The columns, if a source can be left to read just those."""
-        if self.columns is None or self.late_as_read or self.also_as_read:
+        if self.columns is None or self.optional or self.late_as_read or self.also_as_read:
             return None
         if any(kind in OPEN_TYPES for kind in self.columns.values() if isinstance(kind, type)):
             return None
