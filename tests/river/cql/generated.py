@@ -46,6 +46,7 @@ class Writer:
         return self.pick(
             f"{x} {self.pick('<=', '!=', '=', '>', '<>')} {y}",
             f"{text} {self.pick('=', '<=', '!=')} {other}",
+            f"{x} * 0.5 + {y} / 2.0 {self.pick('<', '=', '>=')} 1.5",
             f"{x} is {maybe} null",
             f"{x} {maybe} between {y} and 2",
             f"{x} {maybe} in (1, {y})",
@@ -86,7 +87,9 @@ class Writer:
         name = self.pick(*self.streams, *self.streams, "r", *["nested"] * depth)
         if name == "nested":
             return Both(*(f"({each})" for each in self.relation(depth - 1)))
-        return Both("r", "r") if name == "r" else self.window(name)
+        if name == "r":
+            return Both("r", "(select * from r where time is null or time <= :t)")
+        return self.window(name)
 
     def tables(self, names, depth):
         """What follows ``from``."""
@@ -117,7 +120,8 @@ class Writer:
             a = self.aggregate(names)
         if kind == "groups":
             measure = self.pick(self.aggregate(names), f"avg({self.number(names)})")
-            ending = f" group by {a}" + self.pick("", f" having {measure} >= 1")
+            keys = a + self.pick("", f", {self.text(names)}", f", {self.field(names)}")
+            ending = f" group by {keys}" + self.pick("", f" having {measure} >= 1")
         head = f"select {self.pick('', 'distinct')} {a} as a, {b} as b, {w} as w from"
         return Both(*(head + each + ending for each in tables))
 
@@ -135,6 +139,11 @@ class Writer:
             (self.pick(*numbers), self.pick(*numbers), self.pick("x", "y", "xy", None))
             for _ in range(self.random.randint(2, most))
         ]
+
+    def table(self):
+        """A relation's records, in no order. Those without a time hold from the first instant."""
+        times = self.pick([None], [None, 0, 3, 7, -4])
+        return [(self.pick(*times), *row) for row in self.rows(4)]
 
     def epochs(self):
         """Records in order of time."""
@@ -156,4 +165,4 @@ def relations(streams, depth=1):
 
 
 streams = written(Writer.epochs)
-tables = written(lambda writer: writer.rows(4))
+tables = written(Writer.table)

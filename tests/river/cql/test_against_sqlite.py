@@ -49,13 +49,14 @@ def test_a_query_and_one_on_its_stream(first, second, streamer, s, u, r, manner)
         {annotation} v = {streamer}({first.cql});
         {annotation} view later : {generated.SHAPE} relation = {second.cql};
         """ + "".join(f"{each}_of = {each}(select * from later);" for each in STREAMERS)
-    result = run(text, workers, {"optimise": optimise}, s=s, u=u, r=[r])
+    named = [dict(zip(("time", "a", "b", "w"), record, strict=True)) for record in r]
+    result = run(text, workers, {"optimise": optimise}, s=s, u=u, r=[named])
 
-    records = {"s": [each for e in s for each in e], "u": [each for e in u for each in e]}
-    times = [record[0] for record in records["s"] + records["u"]]
+    records = {"s": [each for e in s for each in e], "u": [each for e in u for each in e], "r": r}
+    times = [time for listed in records.values() for time, *_ in listed if time is not None]
     instants = range(min(times), max(times) + 1)
     with closing(sqlite3.connect(":memory:")) as database:
-        for name, listed in [*records.items(), ("r", [(None, *row) for row in r])]:
+        for name, listed in records.items():
             store(database, name, listed)
         expected = stream_of(database, streamer, first.sql, instants)
         assert result["v"] == expected

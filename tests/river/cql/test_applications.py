@@ -68,11 +68,13 @@ def test_the_benchmarks_own_sample(data):
     assert tolls == oracles.linear_road(path.read_text().splitlines())["tolls"]
 
 
-def test_the_web_log_of_calgary(data):
-    path = data / "calgary-http" / "access-1994-11_1995-01.log.gz"
-    expected = oracles.web_log(gzip.decompress(path.read_bytes()).decode().splitlines())
+def test_the_web_log_of_calgary(data, tmp_path):
+    whole, path = data / "calgary-http" / "access-1994-11_1995-01.log.gz", tmp_path / "access.log"
+    lines = gzip.decompress(whole.read_bytes()).splitlines(keepends=True)
+    path.write_bytes(b"".join(lines if "POINTSTAMP_EXAMPLES" in os.environ else lines[:15_000]))
+    expected = oracles.web_log(path.read_bytes().decode().splitlines())
     result = flattened(ps.run("web-log-cql", {"logs": path}, workers=2))
-    assert len(result["logs.malformed"]) == 49
+    assert all(expected.values())
     assert result["logs.malformed"] == sorted(expected.pop("malformed"))
     assert not result["logs.late"]
     assert {name: result[name] for name in expected} == expected

@@ -46,11 +46,48 @@ def test_the_second_query_waits_for_all_of_its_relation():
 def test_the_second_query_runs_alone_on_files(tmp_path):
     files = {name: tmp_path / f"{name}.csv" for name in ("quotes", "history", "result")}
     files["quotes"].write_text("time,ticker,ask\n1,IBM,9.5\n2,IBM,100\n")
-    files["history"].write_text("ticker,low\nIBM,20\n")
+    files["history"].write_text("ticker,low,Time\nIBM,200,3\nIBM,20,\n")
     (tmp_path / "bargains.cql").write_text(BARGAINS)
     result = files.pop("result")
     ps.run(str(tmp_path / "bargains.cql"), files, {"result": result})
     assert result.read_text() == "time,ask,ticker,low,history_ticker\n1,9.5,IBM,20.0,IBM\n"
+
+
+@pytest.mark.parametrize("declarations", [MARKET, ""])
+def test_a_relations_row_holds_from_its_time(declarations):
+    history = [{"time": 2, "ticker": "IBM", "low": 40}, {"ticker": "XYZ", "low": 1}]
+    quotes = [dict(zip(("time", "ticker", "ask"), each, strict=True)) for each in QUOTES]
+    result = run(declarations + BARGAINS, workers=3, quotes=[quotes], history=[history])["result"]
+    assert [time for time, *_ in result] == [2, 2, 4, 4]
+
+
+@pytest.mark.parametrize(
+    ("fields", "expected"),
+    [("n : int", [(3, 1), (5, 3)]), ("n : int; time : string", [(0, 3)])],
+)
+def test_a_relations_time_is_a_mere_field_if_it_is_declared(fields, expected):
+    rows = [{"time": "5", "n": 2}], [{"time": "3", "n": 1}]
+    text = f"r : {{{fields}}} relation; select istream(sum(n)) from r"
+    assert run(text, r=list(rows))["result"] == expected
+
+
+def test_a_relations_row_is_not_lost_behind_a_watermark():
+    with pytest.raises(ps.PointstampError, match="declare it as a stream"):
+        run("r : {n : int} relation; select n from r", r=[[ps.Watermark(5)], [(1,)]])
+
+
+def test_a_stream_of_changes_makes_a_relation_whose_rows_go():
+    text = """s : {change : int; n : int} stream;
+        select n from s group by n having sum(change) > 0"""
+    changes = [(1, 1, 7), (2, 1, 8), (4, -1, 7)]
+    assert run(text, s=[changes])["result"] == changes
+
+
+def test_no_name_of_an_input_is_taken_by_the_translation():
+    text = (
+        "instants : {n : int} stream; periods : {m : int} stream; select * from instants, periods"
+    )
+    assert run(text, instants=[[(1, 2)]], periods=[[(1, 3)]])["result"] == [(1, 2, 3)]
 
 
 def test_a_job_resumes_on_another_number_of_workers(tmp_path):

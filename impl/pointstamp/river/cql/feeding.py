@@ -1,13 +1,13 @@
 """From a program's inputs to periods.
 
 Event time puts the records of all inputs in order, and says when an instant is complete. A relation
-is an input whose records are all earlier than any instant, so the streams wait until it has ended.
+has no watermark, so the streams wait until it has ended, and its rows may be in any order.
 """
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, Self, TypeAlias
+from typing import Any, NoReturn, Self, TypeAlias
 
 import pointstamp as ps
 from pointstamp.river.cql.line_formats import LATEST, LineFormat
@@ -45,7 +45,7 @@ class Declared:
             lines = open_input(time=partial(_instant_of_line, self.line_format), late=False)
             rows = _parsed(self.name, lines, self.line_format)
         elif not self.is_stream:
-            rows = open_input(self.columns, time=lambda row: _BEFORE_ALL, late=False)
+            rows = self._of_relation(flow)
         elif "time" in self.columns:
             rows = open_input(self.columns, time="time")
         else:
@@ -54,6 +54,32 @@ class Declared:
         if float in self.columns.values():
             rows = rows.map(lambda row: tuple(map(canonical, row)), name=f"{self.name}.floats")
         return rows
+
+    def _of_relation(self, flow: ps.Dataflow) -> ps.Events:
+        """A row holds from its time, if it has one that is not declared as a mere field."""
+        may_have_time = "time" not in self.columns
+        rows = flow.events(
+            self.name,
+            self.columns,
+            optional={"time": int} if may_have_time else None,
+            time=_start_of_row if may_have_time else lambda row: _BEFORE_ALL,
+            delay=None,
+            late=False,
+            sample=self.sample,
+        )
+        rows.late.map(partial(_refuse_late, self.name), name=f"{self.name}.refuse-late")
+        return rows.select(*self.columns, name=f"{self.name}.fields")
+
+
+def _start_of_row(row: Row) -> int:
+    return _BEFORE_ALL if row[-1] is None else row[-1]
+
+
+def _refuse_late(name: str, row: Row) -> NoReturn:
+    raise ps.InputError(
+        f"the relation {name!r} has the row {row} after a watermark that had passed it; "
+        "declare it as a stream"
+    )
 
 
 def _instant_of_line(line_format: LineFormat, line: object) -> int:
@@ -92,7 +118,7 @@ class PeriodFeeder:
 
     def open(self, flow: ps.Dataflow) -> Sequence[ps.Stream[Any]]:
         keyed = [each.rows(flow).key_by(lambda row: _KEY) for each in self.inputs]
-        together = keyed[0].simultaneous(*keyed[1:], name="instants")
+        together = keyed[0].simultaneous(*keyed[1:], name="all-inputs")
         instants, watermarks = together.values().gather(_KEY), together.watermarks().gather(_KEY)
         has_streams = any(each.is_stream for each in self.inputs)
         cut = partial(Cut, list(self.readers.values()), has_streams)
@@ -133,9 +159,9 @@ class Cut(ps.Vertex):
                 following[_KEY] = last + 1
 
     def _with_relations(self, instants: list[Instant]) -> list[Instant]:
-        """The rows of relations come at the first instant, which is 0 if there are no streams."""
-        if not self.has_streams:
-            return [(0, rows) for _, rows in instants]
+        """Rows without a time come at the first instant, which is 0 if nothing could give one."""
+        if not self.has_streams and [instant for instant, _ in instants] == [_BEFORE_ALL]:
+            return [(0, instants[0][1])]
         relations = self.context.keyed_state("relations")
         if instants and instants[0][0] == _BEFORE_ALL:
             relations[_KEY] = instants.pop(0)[1]
