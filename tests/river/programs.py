@@ -49,6 +49,28 @@ def add_up(item, port, total):
     return ([total], None) if item is END else ([], (total or 0) + item)
 
 
+def running_totals(item, port, totals):
+    """At each end, it reports also the keys that have had nothing new."""
+    totals = totals or {}
+    if item is END:
+        return list(totals.items()), totals
+    totals[item[0]] = totals.get(item[0], 0) + 1
+    return [], totals
+
+
+TOTALS = operator(
+    "totals",
+    running_totals,
+    "in",
+    "out",
+    "totals",
+    hears_ends=True,
+    parallel=True,
+    commutative=True,
+    keys=BY_FIRST,
+)
+
+
 class Lists:
     def split(self, item, part_of, parts):
         return [[record for record in item if part_of(record) == part] for part in range(parts)]

@@ -14,6 +14,7 @@ from pointstamp.worker.core import WorkerCore
 from pointstamp.worker.effects import Data
 from tests.river.programs import (
     BY_FIRST,
+    TOTALS,
     Lists,
     add_up,
     number,
@@ -113,6 +114,24 @@ def test_fission_uses_every_worker(workers, state):
     cores = [Watched(flow.plan(), worker, workers) for worker in range(workers)]
     result = run(flow, [[(n,) for n in range(40)]], batch_size=None, cores=cores)
     assert set(result[0]) == set(range(workers))
+
+
+@pytest.mark.parametrize("workers", [1, 2, 3])
+def test_every_part_of_a_divided_state_hears_an_end(workers):
+    flow = optimised(program(TOTALS))
+    assert flow.program.arrangement.replicated
+    result = run(flow, [[(n,) for n in range(9)], [], [(0,)]], workers)
+    once = [(n, 1) for n in range(9)]
+    assert {epoch: sorted(each) for epoch, each in result.items()} == {
+        0: once,
+        2: [(0, 2), *once[1:]],
+    }
+
+
+def test_an_item_without_a_key_is_named():
+    keyed = operator("a", number_by_key, "in", "out", "n", parallel=True, keys=BY_FIRST)
+    with pytest.raises(ps.JobError, match="in the @Keys of the operator a, on the item 7"):
+        run(optimised(program(keyed)), [[7]])
 
 
 def test_scattered_blocks_stay_on_the_worker_that_read_them():

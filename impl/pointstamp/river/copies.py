@@ -5,7 +5,7 @@ from operator import itemgetter
 from typing import Any, TypeAlias
 
 from pointstamp import JobError, Time, key_group
-from pointstamp.river.firing import Machine, Produced
+from pointstamp.river.firing import Machine, Produced, whereabouts
 from pointstamp.river.program import Operator, Output, Packing, Program
 from pointstamp.river.queues import KEY_GROUPS, Parcel, ToStation, send_records, spread_key
 from pointstamp.river.stations import Desk, RiverVertex, Station, Wiring
@@ -53,6 +53,8 @@ class _Tickets:
     parts: int
     """State cannot be divided again, so a job keeps as many parts as it first had workers."""
     issued: int = 0
+    used: set[int] = field(default_factory=set)
+    """The parts that have had an item, and so have state."""
 
 
 class Splitter(Station):
@@ -61,6 +63,7 @@ class Splitter(Station):
     def __init__(self, wiring: Wiring, operator: Operator, program: Program) -> None:
         super().__init__(wiring)
         assert operator.annotations.keys
+        self.operator = operator
         self.keys = operator.annotations.keys.of_record
         self.packings = [program.packings.get(queue) for queue in operator.inputs]
 
@@ -69,10 +72,14 @@ class Splitter(Station):
 
     def take(self, desk: Desk, port: int, items: list[Any], time: Time) -> None:
         parts, key, packing = desk.memory.parts, self.keys[port], self.packings[port]
+        operator = self.operator
 
         def part_of(record: Any) -> int:
-            part: int = key_group(key(record)) * parts // KEY_GROUPS
-            return part
+            try:
+                return key_group(key(record)) * parts // KEY_GROUPS
+            except Exception as error:
+                error.add_note(whereabouts(operator, record, "the @Keys of the operator"))
+                raise
 
         tasks: list[list[Task]] = [[] for _ in range(parts)]
         for ticket, item in enumerate(items, desk.memory.issued):
@@ -85,7 +92,9 @@ class Splitter(Station):
                     own.append((ticket, parts, port, share))
         desk.memory.issued += len(items)
         for part, own in enumerate(tasks):
-            if own:
+            # At an end the operator sees all its state, so even a part with no item must hear it.
+            if own or (operator.hears_ends and part in desk.memory.used):
+                desk.memory.used.add(part)
                 parcel = Parcel(spread_key(part, parts), desk.next_number(0, part), own)
                 self.send_by(0, parcel, time)
 
@@ -108,6 +117,7 @@ class KeyedCopy(Station):
         self.send_by(0, Parcel(self.wiring.key, None, answers), time)
 
     def end_epoch(self, desk: Desk, time: Time) -> None:
+        desk.memory.owed_an_end.update(self.machine.unit.names)
         answer = (None, 0, desk.key, self.machine.end_epoch(desk.memory))
         self.send_by(0, Parcel(self.wiring.key, None, [answer]), time)
 

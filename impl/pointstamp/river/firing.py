@@ -121,13 +121,13 @@ def _fire(
                 variables.update(zip(writes, values, strict=True))
                 values = [variables[name] for name in reads]
     except Exception as error:
-        error.add_note(_whereabouts(operator, item))
+        error.add_note(whereabouts(operator, item))
         raise
     if reads_its_writes and writes:
         variables.update(zip(writes, values, strict=True))
 
 
-def _whereabouts(operator: Operator, item: Any) -> str:
+def whereabouts(operator: Operator, item: Any, part: str = "the operator") -> str:
     moment = "at the end of an epoch" if item is END else f"on the item {reprlib.repr(item)}"
-    message = f"in the operator {operator.name}, {moment}"
+    message = f"in {part} {operator.name}, {moment}"
     return operator.span.describe(message) if operator.span else message
