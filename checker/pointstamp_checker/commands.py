@@ -117,7 +117,7 @@ def _rules(meaning: str) -> Callable[[Callable[..., None]], Callable[..., None]]
     help="An input that keeps duplicates, or has weak producers. Its epochs are fed twice.",
 )
 @click.option("--mutant", metavar="NAME", help="Plant one of `pointstamp mutants` in the runtime.")
-@_rules("Run the model alone, under the changed rules in this file.")
+@_rules("Run the model alone, under the changed rules in this file, or naive-back-pressure.")
 @click.option(
     "--junit",
     "junit_file",

@@ -1,6 +1,6 @@
 """The naive back-pressure, which can deadlock: an operator waits for room while it holds its locks.
 
-This is a rules file, for `pointstamp check --rules`. Its rules replace those of `locking`.
+`pointstamp check --rules naive-back-pressure` puts these rules in place of those of `locking`.
 """
 
 from dataclasses import replace

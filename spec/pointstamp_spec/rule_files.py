@@ -18,6 +18,9 @@ from pointstamp_spec.rulebook import RULE_SETS, RULEBOOK, Rulebook
 
 _MODULE = "_pointstamp_rules_file"
 
+BUNDLED_RULES = {"naive-back-pressure": Path(__file__).with_name("naive_back_pressure.py")}
+"""Rules files that can be given by name, from any folder."""
+
 
 def load_rules(path: str | os.PathLike[str]) -> Rulebook:
     """The standard rules, with those that a file changes in their places.
@@ -26,7 +29,7 @@ def load_rules(path: str | os.PathLike[str]) -> Rulebook:
     it leaves as it was, be it a rule, a guard or a variable, is the standard object in the result.
     """
     path = Path(path)
-    namespace = _run(path)
+    namespace = _run(BUNDLED_RULES.get(str(path), path))
     try:
         changed = _changed_rules(namespace)
         _refuse_another_beginning(namespace)
@@ -49,7 +52,8 @@ def _run(path: Path) -> dict[str, Any]:
     try:
         source = path.read_bytes()
     except FileNotFoundError:
-        raise RulesError(f"there is no rules file {path}") from None
+        hint = "".join(f"; did you mean {n}?" for n in get_close_matches(str(path), BUNDLED_RULES))
+        raise RulesError(f"there is no rules file {path}{hint}") from None
     except OSError as error:
         raise RulesError(f"{path} cannot be read: {error.strerror}") from None
     try:
@@ -60,7 +64,8 @@ def _run(path: Path) -> dict[str, Any]:
         raise RulesError(f"{path} is not Python: {error}{_hint(source)}") from None
 
     # As for a flow, the modules beside the file can be imported, and shadow no others.
-    if (folder := str(path.resolve().parent)) not in sys.path:
+    folder = str(path.resolve().parent)
+    if folder not in sys.path and path not in BUNDLED_RULES.values():
         sys.path.append(folder)
     module = sys.modules[_MODULE] = types.ModuleType(_MODULE)
     module.__file__ = str(path)

@@ -10,7 +10,7 @@ from pointstamp_checker.storage.references import short
 from pointstamp_checker.storage.schedules import entry
 from pointstamp_spec.language.terms import Rule, Term
 from pointstamp_spec.replacements import RulesError
-from pointstamp_spec.rule_files import changed_names, load_rules
+from pointstamp_spec.rule_files import BUNDLED_RULES, changed_names, load_rules
 from pointstamp_spec.rulebook import RULE_SETS, RULEBOOK, Rulebook
 
 Kind = Literal["guard", "contract"]
@@ -83,6 +83,8 @@ class Change(NamedTuple):
 def decode(stored: Any, folders: Sequence[Path]) -> Change:
     """Runs the rules file that it names, from the first of the folders that has it."""
     if name := entry(stored, "file", str | None):
+        if name in BUNDLED_RULES:
+            return Change.from_file(Path(name))
         found = (folder / name for folder in folders if (folder / name).is_file())
         if (file := next(found, None)) is None:
             raise InputError(f"there is no rules file {name}; name another with --rules")

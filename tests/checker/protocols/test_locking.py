@@ -4,10 +4,11 @@ from dataclasses import replace
 
 import pytest
 
+import pointstamp_checker as checker
 from pointstamp_checker.necessity import without
 from pointstamp_checker.protocols.locking import INSTANCES, opaque
 from pointstamp_checker.protocols.locking_breaches import NO_DEADLOCK
-from pointstamp_spec import locking, naive_back_pressure
+from pointstamp_spec import locking
 from pointstamp_spec.brooklet_syntax import Program
 from pointstamp_spec.language import stores
 from pointstamp_spec.lock_classes import lock_classes, required_locks
@@ -30,10 +31,17 @@ def test_no_step_breaks_a_theorem(name, size):
 
 
 def test_the_naive_scheme_deadlocks():
-    assert first_breach(BY_NAME["pipeline"], load_rules(naive_back_pressure.__file__)) == (
+    assert first_breach(BY_NAME["pipeline"], load_rules("naive-back-pressure")) == (
         NO_DEADLOCK,
         "deadlock: o2 waits for room in q; o3 waits for lock 0, which o2 holds",
     )
+
+
+def test_the_naive_schemes_deadlock_replays_from_any_folder(tmp_path, monkeypatch):
+    report = checker.check("even-min", rules="naive-back-pressure", schedules=1, folder=tmp_path)
+    (violation,) = report.violations
+    monkeypatch.chdir(tmp_path)
+    assert "Deadlock: o2 waits for room in q" in checker.replay(violation.file).text
 
 
 def test_locks_in_any_order_deadlock():
