@@ -18,7 +18,7 @@ from pathlib import Path
 from pointstamp_checker.bench import Bench, Conditions, OutOfTimeError
 from pointstamp_checker.choosers import flush_late, no_preference
 from pointstamp_checker.counterexample import Counterexample
-from pointstamp_checker.diagnosis import audit, can_shrink, diagnose
+from pointstamp_checker.diagnosis import audit, audit_river, can_shrink, diagnose
 from pointstamp_checker.goals import pursue_goals
 from pointstamp_checker.mutants import planted
 from pointstamp_checker.one_worker import notes_on_worker_count
@@ -45,6 +45,7 @@ _OPENING_TURNS = 200
 _TURNS_BEFORE_AUDITS = 60
 _OPENING_SHARE_OF_THE_TIME = 0.15
 """Of what is left, for each of the opening's two parts."""
+_RIVER_SHARE_OF_THE_TIME = 0.25
 
 
 def run_campaign(
@@ -125,10 +126,9 @@ class _Campaign:
             for bench in list(running):
                 yield Trial("fair", bench, bench.run(Setting(), no_preference, lock_step=False))
         if not self._suite:
+            began = time.monotonic()
             self._audit()
-            # The audit of a large River program could leave no time for any schedule.
-            if any(bench.audited for bench in running):
-                self._start_clock()
+            self._audit_river_further(time.monotonic() - began)
         if options.goals:
             yield from pursue_goals(running, options, bool(self._suite), tally.goals)
             if options.seconds is None:
@@ -141,7 +141,8 @@ class _Campaign:
                 stack.callback(stream.close)
             if self._suite:
                 yield from self._open(turns, _TURNS_BEFORE_AUDITS)
-                self._audit()
+                with self._unhurried():
+                    self._audit()
                 yield from self._open(turns, _OPENING_TURNS - _TURNS_BEFORE_AUDITS)
             with self._unhurried():
                 yield from self._reach_premises()
@@ -154,6 +155,19 @@ class _Campaign:
         for bench in list(self._running):
             if bench in self._running and (found := audit(bench, trusts_flow=bool(self._suite))):
                 self._note(bench, found)
+
+    def _audit_river_further(self, seconds_so_far: float) -> None:
+        """A brief audit has reached the premises, so this one may be cut short."""
+        now, deadline = time.monotonic(), self._conditions.deadline
+        share = (deadline - now) * _RIVER_SHARE_OF_THE_TIME
+        if share < seconds_so_far:
+            return  # It would only repeat the brief one.
+        self._set_deadline(now + share)
+        with suppress(OutOfTimeError):
+            for bench in list(self._running):
+                if found := audit_river(bench):
+                    self._note(bench, found)
+        self._set_deadline(deadline)
 
     def _open(self, turns: Iterator[Trial], most: int) -> Iterator[Trial]:
         """Most faults show in a few small runs, long before each large flow has had one."""

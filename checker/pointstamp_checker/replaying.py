@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from pointstamp import Dataflow, InputError
@@ -12,7 +12,7 @@ from pointstamp_checker.bench import Bench, Run
 from pointstamp_checker.campaign import prepared
 from pointstamp_checker.choosers import Following
 from pointstamp_checker.counterexample import Counterexample
-from pointstamp_checker.diagnosis import audit, diagnose, watchdog
+from pointstamp_checker.diagnosis import audit, audit_river, diagnose, watchdog
 from pointstamp_checker.moves import Move
 from pointstamp_checker.options import Options
 from pointstamp_checker.schedule import Schedule
@@ -21,7 +21,7 @@ from pointstamp_checker.storage import schedule_file
 from pointstamp_checker.storage.schedule_file import BadStepError, Saved
 from pointstamp_checker.userland.invariants import Invariants, invariants_of
 from pointstamp_spec.actions import Flush
-from pointstamp_spec.properties import CONFORMANCE
+from pointstamp_spec.properties import BROOKLET_RUN, CONFORMANCE
 
 _MOVES_SHOWN = 12
 
@@ -90,7 +90,9 @@ def replay_saved(saved: Saved) -> Replay:
             run = _follow(bench, schedule, lock_step, "Step", lines)
         is_users = options.mutant is None and goal is None
         if run.breach is None:
-            found = None if goal else audit(bench, trusts_flow=not is_users)
+            # The file does not say whether the audit's own runs had crashes.
+            bench.conditions = replace(conditions, crashes=int(violated == BROOKLET_RUN.name))
+            found = None if goal else audit(bench, trusts_flow=not is_users) or audit_river(bench)
         else:
             found = Counterexample(scenario, run, run.breach, run.schedule, bench.baseline)
             found = diagnose(found, conditions) if is_users else found

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from pointstamp.river.lowering import RiverFlow
 from pointstamp_checker.bench import Bench
 from pointstamp_checker.coverage import Coverage
 from pointstamp_checker.exhaustive.explorer import Ending
@@ -242,9 +243,11 @@ class Tally:
                 )
             for name in scenario.plan().inputs:
                 if name not in scenario.inputs:
+                    advice = f"List some epochs: flow.input({name!r}, sample=[[...], [...]])."
+                    if isinstance(scenario.flow, RiverFlow):
+                        advice = "Give it a sample in the program."
                     yield (
-                        f"Input {name!r} of {scenario.name} has no records to check with. List "
-                        f"some epochs: flow.input({name!r}, sample=[[...], [...]])."
+                        f"Input {name!r} of {scenario.name} has no records to check with. {advice}"
                     )
 
 

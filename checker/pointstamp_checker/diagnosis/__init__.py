@@ -31,7 +31,7 @@ from pointstamp_checker.survivors import Survivors
 from pointstamp_checker.userland.shared_state import SharedState
 from pointstamp_spec.properties import DETERMINISM, INVARIANT, TERMINATION
 
-__all__ = ["audit", "can_shrink", "diagnose", "watchdog"]
+__all__ = ["audit", "audit_river", "can_shrink", "diagnose", "watchdog"]
 
 Finder = Callable[[Rerun], Cause | None]
 
@@ -54,10 +54,11 @@ def audit(bench: Bench, trusts_flow: bool = False) -> Counterexample | None:
 
     If it `trusts_flow`, it looks only for those that the runtime may have too.
     """
-    return _audit_vertices(bench, trusts_flow) or _audit_river(bench, trusts_flow)
+    return _audit_vertices(bench, trusts_flow) or audit_river(bench, is_brief=True)
 
 
-def _audit_river(bench: Bench, is_brief: bool) -> Counterexample | None:
+def audit_river(bench: Bench, is_brief: bool = False) -> Counterexample | None:
+    """Its runs are of other forms of the program, so the result has no steps."""
     finding = audit_program(bench, is_brief)
     if finding is None:
         return None

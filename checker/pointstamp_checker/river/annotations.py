@@ -30,6 +30,7 @@ class _StandIn:
     """Does an operator's work on variables of its own, and notes what it produces."""
 
     def __init__(self, operator: Operator, program: Program, parts: int) -> None:
+        self.taken: list[Hashable] = []
         self.produced: list[Hashable] = []
         self._operator = operator
         self._packings = program.packings
@@ -41,6 +42,7 @@ class _StandIn:
 
     def fire(self, item: Any, port: int) -> Sequence[list[Any]]:
         operator = self._operator
+        self.taken.append((picture(item), port))
         sent: list[list[Any]] = [[] for _ in operator.outputs]
         for answers in self._answers(item, port):
             for index, queue in enumerate(operator.outputs):
@@ -83,15 +85,14 @@ class _Divided(_StandIn):
     def __init__(self, operator: Operator, program: Program, parts: int) -> None:
         super().__init__(operator, program, parts)
         self._parts: dict[Hashable, int] = {}
-        self._busy: set[int] = set()
+        self._used: set[int] = set()
 
     def _answers(self, item: Any, port: int) -> Iterator[list[Sequence[Any]]]:
         if item is END:
-            shares = dict.fromkeys(sorted(self._busy) if self._operator.hears_ends else (), END)
-            self._busy = set()
+            shares = dict.fromkeys(sorted(self._used) if self._operator.hears_ends else (), END)
         else:
             shares = self._shares(item, port)
-            self._busy.update(shares)
+            self._used.update(shares)
         if shares:
             yield [self._call(part, share, port) for part, share in shares.items()]
 
@@ -110,21 +111,28 @@ class _Divided(_StandIn):
 
 
 class _Outcome(NamedTuple):
+    taken: list[Hashable]
     produced: list[Hashable]
     run: Recording
 
 
 def false_annotation(program: Program, bench: Bench, trials: int) -> str | None:
-    plain = replace(program, arrangement=Arrangement())
-    sharers = Topology(plain).sharers()
-    for operator in plain.operators:
+    topology = Topology(program)
+    sharers = topology.sharers()
+    # As one vertex, it takes the fewest steps, and leaves the least to the schedule.
+    whole = replace(program, arrangement=Arrangement(fused=(tuple(topology.operators),)))
+    has_races = any(output.order_dependent for output in program.outputs)
+    for operator in program.operators:
         # The optimiser makes no use of the annotations of one that shares a variable.
         if any(len(sharers.get(name, ())) > 1 for name in operator.reads + operator.writes):
             continue
-        for claim, change, stand_ins in _experiments(operator, plain, trials):
-            outcomes = (_outcome(each, plain, bench) for each in stand_ins)
+        for claim, change, stand_ins in _experiments(operator, whole, trials):
+            outcomes = (_outcome(each, whole, bench) for each in stand_ins)
             control = next(outcomes)
             for outcome in () if control.run.failure else outcomes:
+                # A race before the operator may have gone the other way, which proves nothing.
+                if has_races and not outcome.run.failure and control.taken != outcome.taken:
+                    continue
                 if effect := _effect(control, outcome):
                     message = f"{claim} is false of the operator {operator.name}."
                     place = operator.span.describe(message) if operator.span else message
@@ -157,7 +165,7 @@ def _outcome(stand_in: _StandIn, program: Program, bench: Bench) -> _Outcome:
     changed = stand_in.as_operator()
     operators = tuple(changed if o.name == changed.name else o for o in program.operators)
     run = record(replace(program, operators=operators), bench, seed=0)
-    return _Outcome(stand_in.produced, run)
+    return _Outcome(stand_in.taken, stand_in.produced, run)
 
 
 def _effect(control: _Outcome, outcome: _Outcome) -> str | None:

@@ -1,6 +1,7 @@
 """What a check does for a River program, besides all that it does for any flow."""
 
 from dataclasses import replace
+from itertools import product
 from typing import NamedTuple
 
 from pointstamp.river.lowering import RiverFlow
@@ -8,14 +9,14 @@ from pointstamp.river.program import Arrangement, Program
 from pointstamp_checker.bench import Bench
 from pointstamp_checker.options import is_chosen
 from pointstamp_checker.river.annotations import false_annotation
-from pointstamp_checker.river.calculus import departure
+from pointstamp_checker.river.calculus import departure, followable
 from pointstamp_checker.river.equivalence import change_by_optimiser
 from pointstamp_checker.river.recording import Recording, record
 from pointstamp_model import CopyError
-from pointstamp_spec.properties import BROOKLET_RUN, OF_RIVER, Property
+from pointstamp_spec.properties import BROOKLET_RUN, OPTIMISATION, Property
 
 _RUNS = 6
-_RUNS_IF_BRIEF = 1
+_PLAIN = Arrangement()
 
 
 class Finding(NamedTuple):
@@ -24,21 +25,21 @@ class Finding(NamedTuple):
 
 
 def audit_program(bench: Bench, is_brief: bool) -> Finding | None:
-    """The schedules are always the same, so a replay finds what the check found."""
+    """The schedules are always the same, so a replay finds what the check found.
+
+    If it `is_brief`, it takes only the first of each kind. It stops at the bench's deadline.
+    """
     flow = bench.scenario.flow
-    chosen = [each for each in OF_RIVER if is_chosen(each, bench.conditions.properties)]
-    if not isinstance(flow, RiverFlow) or not chosen or bench.baseline is None:
+    if not isinstance(flow, RiverFlow) or bench.baseline is None:
         return None
-    program, runs = flow.program, _RUNS_IF_BRIEF if is_brief else _RUNS
-    plain = _runs_of(_with(program, Arrangement()), bench, runs)
-    # A plain run that fails is for the other properties to explain.
-    plain = [run for run in plain if not run.failure]
-    if not any(run.firings for run in plain) and (program.operators or not plain):
-        return None
-    for judged in chosen:
-        judge = _judge_firings if judged is BROOKLET_RUN else _judge_optimisation
+    audit = _Audit(flow.program, bench, 1 if is_brief else _RUNS)
+    # A false annotation can also spoil a run, and is then the better explanation.
+    judges = {OPTIMISATION: audit.fault_of_optimisation, BROOKLET_RUN: audit.fault_of_firings}
+    for judged, judge in judges.items():
+        if not is_chosen(judged, bench.conditions.properties) or not audit.reaches_premise():
+            continue
         try:
-            fault = judge(program, bench, plain, runs)
+            fault = judge()
         except CopyError as error:
             bench.model_obstacle = str(error)
             continue
@@ -48,28 +49,49 @@ def audit_program(bench: Bench, is_brief: bool) -> Finding | None:
     return None
 
 
-def _judge_firings(program: Program, bench: Bench, plain: list[Recording], runs: int) -> str | None:
-    # Copies take one queue's items in several places at once, which no rule of the calculus does.
-    whole = Arrangement(fused=program.arrangement.fused, placed=program.arrangement.placed)
-    arranged = [] if whole == Arrangement() else _runs_of(_with(program, whole), bench, runs)
-    sound = (run for run in [*plain, *arranged] if not run.failure)
-    faults = (departure(program, run, bench.scenario.inputs) for run in sound)
-    return next(filter(None, faults), None)
+class _Audit:
+    def __init__(self, program: Program, bench: Bench, runs: int) -> None:
+        self._program = program
+        self._bench = bench
+        self._seeds = range(runs)
+        self._recordings: dict[tuple[Arrangement, int, bool], Recording] = {}
 
+    def reaches_premise(self) -> bool:
+        plain = self._plain_runs(self._seeds)
+        return any(run.firings or not self._program.operators for run in plain)
 
-def _judge_optimisation(
-    program: Program, bench: Bench, plain: list[Recording], runs: int
-) -> str | None:
-    if fault := false_annotation(program, bench, runs):
-        return fault
-    if program.arrangement == Arrangement():
+    def fault_of_optimisation(self) -> str | None:
+        program = self._program
+        if fault := false_annotation(program, self._bench, len(self._seeds)):
+            return fault
+        if program.arrangement == _PLAIN:
+            return None
+        optimised = [self._run(program.arrangement, seed) for seed in self._seeds]
+        if not change_by_optimiser(program, self._plain_runs(self._seeds), optimised):
+            return None
+        # One plain run cannot show that the plain ones differ among themselves too.
+        return change_by_optimiser(program, self._plain_runs(range(_RUNS)), optimised)
+
+    def fault_of_firings(self) -> str | None:
+        forms = {followable(self._program): "optimised", _PLAIN: "plain"}
+        crashings = (False, True) if self._bench.conditions.crashes else (False,)
+        for seed, crashes, arrangement in product(self._seeds, crashings, forms):
+            run = self._run(arrangement, seed, crashes)
+            # A run that fails is for the other properties to explain.
+            if not run.failure and (fault := departure(run, self._bench)):
+                return (
+                    f"{fault}\nThat run was of the {forms[arrangement]} program"
+                    f"{', and had a crash' * crashes}."
+                )
         return None
-    return change_by_optimiser(program, plain, _runs_of(program, bench, runs))
 
+    def _plain_runs(self, seeds: range) -> list[Recording]:
+        runs = (self._run(_PLAIN, seed) for seed in seeds)
+        return [run for run in runs if not run.failure]
 
-def _with(program: Program, arrangement: Arrangement) -> Program:
-    return replace(program, arrangement=arrangement)
-
-
-def _runs_of(program: Program, bench: Bench, runs: int) -> list[Recording]:
-    return [record(program, bench, seed) for seed in range(runs)]
+    def _run(self, arrangement: Arrangement, seed: int, crashes: bool = False) -> Recording:
+        key = arrangement, seed, crashes
+        if key not in self._recordings:
+            arranged = replace(self._program, arrangement=arrangement)
+            self._recordings[key] = record(arranged, self._bench, seed, crashes)
+        return self._recordings[key]

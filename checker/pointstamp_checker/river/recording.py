@@ -4,10 +4,10 @@ Only the operators' functions are wrapped, so the lowering and its vertices are 
 """
 
 import copy
-import math
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from random import Random
 from typing import Any, NamedTuple
 
@@ -16,11 +16,15 @@ import pyarrow as pa
 from pointstamp.river.lowering import lower
 from pointstamp.river.program import Operator, Program
 from pointstamp_checker.bench import Bench
-from pointstamp_checker.history import Published
+from pointstamp_checker.choosers import Chooser
+from pointstamp_checker.history import Event, Published
+from pointstamp_checker.moves import Ask, Move
 from pointstamp_checker.scenario import Scenario
 from pointstamp_checker.schedule import Setting
 from pointstamp_checker.snapshots import Records, difference, records_of, snapshot
+from pointstamp_checker.strategies.crashing import Disturbed
 from pointstamp_checker.systems.cluster import SimulatedCluster
+from pointstamp_spec.actions import SUPERVISOR, Commit, Crash
 from pointstamp_spec.properties import EXACTLY_ONCE, NOTIFICATION_SAFETY, TERMINATION
 
 Outputs = dict[tuple[str, int], list[Hashable]]
@@ -39,31 +43,58 @@ class Firing(NamedTuple):
 
 @dataclass(frozen=True)
 class Recording:
+    program: Program
     firings: list[Firing]
+    """Without those that a crash has undone."""
     outputs: Outputs
     failure: str | None
     """Why the run did not end well, if it did not."""
 
 
-def record(program: Program, bench: Bench, seed: int) -> Recording:
+def record(program: Program, bench: Bench, seed: int, crashes: bool = False) -> Recording:
     """One run on the bench's inputs, under the random schedule that the seed fixes."""
     firings: list[Firing] = []
     operators = tuple(_recorded(operator, firings) for operator in program.operators)
     flow = lower(replace(program, operators=operators))
     scenario = Scenario(bench.scenario.name, flow, bench.scenario.inputs, bench.scenario.workers)
     conditions = replace(
-        bench.conditions,
-        properties=_OF_THE_RUNTIME,
-        make_cluster=SimulatedCluster,
-        deadline=math.inf,
+        bench.conditions, properties=_OF_THE_RUNTIME, make_cluster=SimulatedCluster
     )
-    setting = Setting(batch_size=_BATCH_SIZES[seed % len(_BATCH_SIZES)])
-    run = Bench(scenario, conditions).run(setting, Random(seed).choice, lock_step=False)
+    batch_size = _BATCH_SIZES[seed % len(_BATCH_SIZES)]
+    setting = Setting(batch_size=batch_size, checkpoints="snapshot" if crashes else None)
+    choose = _crashing(Random(seed), bench) if crashes else Random(seed).choice
+    starts: list[int] = []
+
+    def choose_and_note_start(enabled: Sequence[Move]) -> Move | None:
+        starts.append(len(firings))
+        return choose(enabled)
+
+    run = Bench(scenario, conditions).run(setting, choose_and_note_start, lock_step=False)
+    if run.breach:
+        return Recording(program, [], {}, run.breach.explanation)
+    events = run.survivors.events if crashes else [e for step in run.steps for e in step.events]
+    surviving = set(map(id, events))
+    kept: list[Firing] = []
+    for step, (start, end) in zip(run.steps, pairwise([*starts, len(firings)]), strict=True):
+        if not crashes or not surviving.isdisjoint(map(id, step.events)):
+            kept += firings[start:end]
+    return Recording(program, kept, _published(events), None)
+
+
+def _crashing(random: Random, bench: Bench) -> Chooser:
+    """A checkpoint early in the run, and a crash that undoes some of what follows."""
+    assert bench.baseline
+    third = len(bench.baseline.steps) // 3 + 1
+    before, after = random.randint(1, third), random.randint(1, third)
+    return Disturbed([before, Ask(), Commit, after, Crash(SUPERVISOR)], random.choice, hurries=True)
+
+
+def _published(events: Sequence[Event]) -> Outputs:
     outputs: Outputs = defaultdict(list)
-    for event in (event for step in run.steps for event in step.events):
+    for event in events:
         if isinstance(event, Published):
             outputs[event.output, event.epoch] += event.records
-    return Recording(firings, dict(outputs), run.breach.explanation if run.breach else None)
+    return dict(outputs)
 
 
 def picture(value: Any) -> Hashable:

@@ -1,5 +1,6 @@
 """Each of River's checks passes a sound program, and fails with a planted fault."""
 
+import math
 from dataclasses import replace
 from operator import itemgetter
 
@@ -8,8 +9,16 @@ import pytest
 import pointstamp_checker as checker
 from pointstamp.river import copies, firing, stations
 from pointstamp.river.program import Input, Keys, Output, Program
+from pointstamp.river.templates import duplicating
+from pointstamp_checker.api import scenario_of
+from pointstamp_checker.bench import Bench, Conditions, OutOfTimeError
+from pointstamp_checker.choosers import no_preference
+from pointstamp_checker.options import PROPERTY_NAMES
+from pointstamp_checker.river.audit import audit_program
+from pointstamp_checker.schedule import Setting
 from tests.river.programs import (
     BY_FIRST,
+    TOTALS,
     add_up,
     number,
     number_by_key,
@@ -29,10 +38,10 @@ CHAIN = program(
 
 @pytest.fixture
 def check(tmp_path):
-    def check_program(checked, properties=("brooklet-run", "optimisation")):
+    def check_program(checked, properties=("brooklet-run", "optimisation"), **more):
         flow = optimised(checked) if isinstance(checked, Program) else checked
         options = {"seed": 0, "schedules": 2, "strategy": "random", "folder": tmp_path}
-        return checker.check(flow, properties=properties, **options)
+        return checker.check(flow, properties=properties, **options, **more)
 
     return check_program
 
@@ -51,6 +60,19 @@ def test_true_annotations_hold(check):
         sample=PAIRS,
     )
     assert check(sound).properties == {"brooklet-run": "sampled", "optimisation": "sampled"}
+
+
+def test_keys_are_true_of_an_operator_that_reports_all_its_state_at_each_end(check):
+    assert check(program(TOTALS, sample=PAIRS), "optimisation")
+
+
+def test_the_audit_stops_at_the_deadline():
+    bench = Bench(scenario_of(optimised(CHAIN), 2), Conditions(frozenset(PROPERTY_NAMES)))
+    bench.run(Setting(), no_preference, lock_step=False)
+    bench.conditions = replace(bench.conditions, deadline=-math.inf)
+    with pytest.raises(OutOfTimeError):
+        audit_program(bench, is_brief=True)
+    assert not bench.audited
 
 
 def test_a_racing_program_is_still_a_brooklet_run(check):
@@ -75,14 +97,51 @@ def test_false_keys_are_named(check):
     assert "@Keys(letter) is false of the operator count" in text
 
 
-def test_fission_that_forgets_order_is_caught(check, monkeypatch):
+@pytest.fixture
+def forgetful_copies(monkeypatch):
     answer = copies.StatelessCopy._answer
 
     def unnumbered(self, port, parcel, time):
         answer(self, port, parcel._replace(number=None), time)
 
     monkeypatch.setattr(copies.StatelessCopy, "_answer", unnumbered)
+
+
+def test_fission_that_forgets_order_is_caught(check, forgetful_copies):
     assert "when the program is optimised" in explanation(check(CHAIN), "optimisation")
+
+
+def test_fission_is_judged_also_where_outputs_cannot_be_compared(check, forgetful_copies):
+    racing = program(
+        operator("spread", same, "in", "p", parallel=True),
+        operator("fork", duplicating(2), "p", "q r"),
+        operator("merge", number, "q r", "out", "n"),
+        sample=PAIRS,
+    )
+    report = check(replace(racing, outputs=(Output("out", "out", order_dependent=True),)))
+    assert "That run was of the optimised program." in explanation(report, "brooklet-run")
+
+
+def test_state_that_is_wrongly_divided_is_no_brooklet_run(check):
+    count = operator("count", number, "in", "out", "n", parallel=True, keys=BY_FIRST)
+    report = check(program(count, sample=[[(n,) for n in range(6)]]), "brooklet-run")
+    assert "but its firings produce" in explanation(report, "brooklet-run")
+
+
+def test_firings_that_a_crash_undoes_are_left_out(check):
+    assert check(CHAIN, "brooklet-run", crashes=1)
+
+
+def test_state_that_a_crash_loses_is_no_brooklet_run_and_replays(check, monkeypatch):
+    def forgetful(self, state):
+        vars(self).update(state, variables=dict.fromkeys(state["variables"]))
+
+    monkeypatch.setattr(firing.Memory, "__setstate__", forgetful, raising=False)
+    flow = optimised(CHAIN)
+    assert check(flow, "brooklet-run")
+    report = check(flow, "brooklet-run", crashes=1)
+    assert "and had a crash" in explanation(report, "brooklet-run")
+    assert "and had a crash" in checker.replay(report.violations[0].file, flow).text
 
 
 def reversing(send):
