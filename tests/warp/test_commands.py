@@ -61,6 +61,24 @@ def test_the_shell_runs_a_script_and_stops_at_its_first_error(on_warm_workers):
     assert "did you mean ':schemas'" in ended.stderr
 
 
+def test_a_script_has_its_statements_end_as_in_a_program(on_warm_workers):
+    lines = [
+        '\ufefffew = fdb("roads")  # (all',
+        "",
+        "  // just two",
+        "  .find(id == 3).map({`a(`: id})",
+        "total =",
+        "  few.to_array(`a(`).sum()",
+        "  + 1",
+        ":schemas",
+        "total",
+    ]
+    ended = command("shell", input="\r\n".join(lines))
+    assert ended.exit_code == 0, ended.stderr
+    assert ended.stdout.startswith("points\n")
+    assert ended.stdout.endswith("value\n    7\n(1 row)\n")
+
+
 def test_at_a_terminal_the_shell_completes_fields_and_values_and_outlives_errors(city, tmp_path):
     arguments = ["-m", "pointstamp", "warp", "shell", "--db", f"points={city['points']}"]
     environment = {**os.environ, "TERM": "xterm", "PROMPT_TOOLKIT_NO_CPR": "1"}

@@ -56,6 +56,16 @@ def test_a_program_runs_with_checkpoints_but_does_not_resume_on_other_data(city,
         ps.run(path, {}, {"result": output}, workers=2, **options)
 
 
+def test_a_program_does_not_resume_with_another_module(city, tmp_path):
+    path = program(tmp_path, 'import "limits.wfl"\nfdb("roads").find(id < limits.most)')
+    options = {"params": {"roads": city["roads"]}, "checkpoint_dir": tmp_path / "checkpoints"}
+    (tmp_path / "limits.wfl").write_text("most = 2")
+    ps.run(path, {}, {"result": tmp_path / "o.jsonl"}, workers=1, **options)
+    (tmp_path / "limits.wfl").write_text("most = 3")
+    with pytest.raises(ps.CheckpointError):
+        ps.run(path, {}, {"result": tmp_path / "o.jsonl"}, workers=1, **options)
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [

@@ -52,6 +52,12 @@ def test_a_sort_with_a_limit_keeps_only_the_top_rows_on_each_worker(warm):
     assert "keep the top 3 rows\n  send to the mixer" in warm.explain(text)
 
 
+@pytest.mark.parametrize("operator", ["save", "to_parquet"])
+def test_a_write_is_explained_and_not_done(warm, tmp_path, operator):
+    assert warm.explain(f'{IDS}.{operator}("{tmp_path}/rows")') == warm.explain(IDS)
+    assert not list(tmp_path.iterdir())
+
+
 def test_each_stage_has_a_descriptor(warm):
     stages = warm.descriptors(f"{IDS}.aggregate(p => {{least: min(p.id)}})")
     assert list(stages[0].fields_by_name) == ["id"]
@@ -85,6 +91,10 @@ def test_a_query_sees_an_append(warm, tmp_path):
 def test_bad_arguments_are_named(warm, tmp_path):
     with pytest.raises(InputError, match="no data set 'pionts'; did you mean 'points'"):
         warm.query('fdb("pionts")')
+    with pytest.raises(InputError, match="no data set '~no such user/db'"):
+        warm.query('fdb("~no such user/db")')
+    with pytest.raises(InputError, match="outside the years 1 to 9999"):
+        list(warm.query("time(1.7e12)"))
     with pytest.raises(InputError, match="is no data set"):
         Session({"empty": tmp_path})
     with pytest.raises(InputError, match="workers must be"):

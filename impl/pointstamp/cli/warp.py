@@ -104,7 +104,8 @@ def _session(data_sets: dict[str, str], workers: int | None) -> "Session":
 
 
 def _print(batches: Any) -> None:
-    from pointstamp.warp.display.values import json_of, python_rows
+    from pointstamp.warp.display.values import json_of
+    from pointstamp.warp.python_values import python_rows
 
     for batch in batches:
         sys.stdout.buffer.write("".join(f"{json_of(row)}\n" for row in python_rows(batch)).encode())

@@ -9,6 +9,13 @@ from pointstamp.syntax.source import suggestion
 from pointstamp.warp.fdb.database import Database
 
 
+def named_path(name: str | os.PathLike[str]) -> Path:
+    """As in a shell, `~` is a home folder only if there is such a user."""
+    if "\0" in os.fspath(name):
+        raise InputError(f"{name!r} cannot name a file")
+    return Path(os.path.expanduser(name))  # noqa: PTH111
+
+
 class Catalogue(Mapping[str, Path]):
     """A name that is not listed is tried as a folder."""
 
@@ -18,12 +25,12 @@ class Catalogue(Mapping[str, Path]):
             self.attach(name, folder)
 
     def attach(self, name: str, folder: str | os.PathLike[str]) -> None:
-        path = Path(folder).expanduser().resolve()
+        path = named_path(folder).resolve()
         Database.open(path)
         self._folders = self._folders | {name: path}  # Another thread may be listing them.
 
     def folder_of(self, name: str) -> Path:
-        return self._folders.get(name) or Path(name).expanduser().resolve()
+        return self._folders.get(name) or named_path(name).resolve()
 
     def open(self, name: str) -> Database:
         """As it is now. A later append does not change what this gives."""

@@ -19,6 +19,13 @@ from pointstamp.warp.processors.planner import phases_of
 from pointstamp.warp.processors.statistics import Statistics
 
 
+class WriteWithheldError(Exception):
+    """A query that is only being explained has come to a plan that it would write."""
+
+    def __init__(self, plan: Stage) -> None:
+        self.plan = plan
+
+
 @dataclass
 class Execution:
     """Its options, and what it has cost so far."""
@@ -27,12 +34,15 @@ class Execution:
     engine: AdHoc | Beam
     control: Control
     use_indices: bool = True
+    may_write: bool = True
     statistics: Statistics = field(default_factory=Statistics)
 
     def run(self, plan: Stage) -> pa.Table:
         return pa.Table.from_batches(list(self.stream(plan)), plan.schema)
 
     def save(self, plan: Stage, name: str, indices: Sequence[str]) -> int:
+        if not self.may_write:
+            raise WriteWithheldError(plan)
         folder = self.catalogue.folder_of(name)
         with closing(self.stream(plan)) as batches:
             written = write(folder, batches, indices, schema=plan.schema)
@@ -40,6 +50,8 @@ class Execution:
         return written.rows
 
     def export(self, plan: Stage, path: Path, format: str) -> int:
+        if not self.may_write:
+            raise WriteWithheldError(plan)
         with closing(self.stream(plan)) as batches:
             return WRITERS[format](path, batches, plan.schema)
 

@@ -15,7 +15,6 @@ import pyarrow as pa
 from pointstamp import Dataflow, InputError, Stream, Time, Vertex
 from pointstamp.syntax.source import Source
 from pointstamp.warp.catalogue import Catalogue
-from pointstamp.warp.display.values import python_rows
 from pointstamp.warp.engines import in_process
 from pointstamp.warp.fdb.database import Database
 from pointstamp.warp.plan import Stage
@@ -24,6 +23,7 @@ from pointstamp.warp.processors.phases import Phase
 from pointstamp.warp.processors.planner import phases_of
 from pointstamp.warp.processors.statistics import Statistics
 from pointstamp.warp.processors.steps import Task
+from pointstamp.warp.python_values import python_rows
 from pointstamp.warp.wfl.interpreter import Interpreter
 
 Record = tuple[int, int, bytes]
@@ -34,8 +34,9 @@ _NO_PART = -9
 
 def load(path: Path, params: Mapping[str, Any] | None = None) -> Dataflow:
     """Each parameter is a data set's folder. The output `result` has the last statement's rows."""
-    source, host = Source.read(path), _Loader(Catalogue(params or {}))
-    query = Interpreter(host).evaluate(source)
+    host = _Loader(Catalogue(params or {}))
+    interpreter = Interpreter(host)
+    query = interpreter.evaluate(Source.read(path))
     if query is None:
         raise InputError(f"{path} ends with no query, so it has nothing to put out")
     plan = query.plan()
@@ -51,7 +52,7 @@ def load(path: Path, params: Mapping[str, Any] | None = None) -> Dataflow:
     shards = flow.input("shards", default=[tasks], sample=[tasks])
     # With this in their names, no vertex takes up the checkpoint of other data or another query.
     files = [str(file) for database in host.opened.values() for file in database.files()]
-    version = zlib.crc32(repr([source.text, files]).encode())
+    version = zlib.crc32(repr([*interpreter.texts, files]).encode())
     sent: list[Stream[Any]] = []
     for number, phase in enumerate(phases):
         own = shards.filter(partial(_is_for, number)).concat(*(sent[n] for n in phase.exchanged))

@@ -47,6 +47,8 @@ class Transform(Stage):
     function: Callable[[pa.RecordBatch], pa.RecordBatch]
     copies: tuple[tuple[str, str], ...] = ()
     """Each column that is a mere copy, and that of which. It lets a shard key be followed."""
+    is_costly: bool = False
+    """Whether even a few rows are worth dividing among the workers."""
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,8 @@ import pyarrow as pa
 
 from pointstamp.warp.display.maps import Map, draw
 from pointstamp.warp.display.tables import as_html, as_text
-from pointstamp.warp.display.values import python_rows
 from pointstamp.warp.processors.statistics import Statistics
+from pointstamp.warp.python_values import python_rows
 
 
 @dataclass(frozen=True, eq=False, repr=False)

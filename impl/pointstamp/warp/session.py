@@ -16,7 +16,7 @@ from pointstamp.warp.catalogue import Catalogue
 from pointstamp.warp.engines.adhoc import AdHoc
 from pointstamp.warp.engines.batch import Beam
 from pointstamp.warp.engines.control import Control
-from pointstamp.warp.execution import Execution
+from pointstamp.warp.execution import Execution, WriteWithheldError
 from pointstamp.warp.fdb.database import Database
 from pointstamp.warp.plan import Stage
 from pointstamp.warp.processors.phases import explain
@@ -99,7 +99,10 @@ class Session:
         return self._batches(text, self._execution(engine, timeout, use_indices))
 
     def explain(self, text: str, *, use_indices: bool = True) -> str:
-        """The phases in which the last statement would run. Earlier ones do run."""
+        """The phases in which the last statement would run.
+
+        Earlier ones do run, but nothing is written: a `save` or an export is taken as the last.
+        """
         return explain(phases_of(self._required_plan(text), use_indices))
 
     def descriptors(self, text: str) -> list[Descriptor]:
@@ -177,9 +180,15 @@ class Session:
             return None if flow is None else flow.plan()
 
     def _required_plan(self, text: str) -> Stage:
-        if plan := self._plan(text, self._execution("adhoc", None, True)):
-            return plan
-        raise InputError("the text ends with no query")
+        execution = self._execution("adhoc", None, True)
+        execution.may_write = False
+        try:
+            plan = self._plan(text, execution)
+        except WriteWithheldError as withheld:
+            return withheld.plan
+        if plan is None:
+            raise InputError("the text ends with no query")
+        return plan
 
     def _completions(self, text: str, cursor: int) -> tuple[int, Sequence[str]]:
         found = complete(self._interpreter, text, cursor)

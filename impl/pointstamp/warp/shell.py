@@ -17,14 +17,17 @@ from pointstamp.warp.results import Result
 from pointstamp.warp.session import Engine, Session
 
 _HELP = """\
-Type a query. Tab completes, and Ctrl-C cancels. A line goes on after a dot or an open bracket.
+Type a query. Tab completes, and Ctrl-C cancels. A line goes on after a sign or an open bracket.
 :schemas             the data sets and their fields
 :attach NAME DIR     add a data set
 :explain QUERY       how a query would run
 :map FILE [FIELD]    draw the last result in an .html or .svg file, coloured by a field
 :quit                or Ctrl-D"""
 
-_TEXTS_AND_COMMENTS = re.compile(r""""(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|(?://|#).*""")
+_QUOTED_OR_COMMENT = re.compile(r"""(?P<quote>["'`])(?:\\.|[^\\\n])*?(?P=quote)|(?://|#).*""")
+_WORD_OPERATORS = r"\b(?i:and|or|in|between|not\s+in|not\s+between|else)\b"
+_GOES_ON = re.compile(rf"[-+*/%.=<>&|]|!=|{_WORD_OPERATORS}")
+_NEEDS_MORE = re.compile(rf"(?:[-+*/%.=<>&|]|{_WORD_OPERATORS})\Z")
 
 
 class Shell:
@@ -121,31 +124,45 @@ class _Completer(Completer):
 
 
 def _enter(event: KeyPressEvent) -> None:
+    """An empty line always ends a statement, so that a wrong one can be heard."""
     buffer = event.current_buffer
+    has_last_line = bool(buffer.text.rpartition("\n")[2].strip())
     if buffer.complete_state and buffer.complete_state.current_completion:
         buffer.complete_state = None
-    elif _is_unfinished(buffer.text):
+    elif has_last_line and _is_unfinished(buffer.text):
         buffer.newline()
     else:
         buffer.validate_and_handle()
 
 
+def _code_of(text: str) -> str:
+    """Without comments, and with nothing between quotation marks."""
+    return _QUOTED_OR_COMMENT.sub(lambda found: "''" if found["quote"] else "", text).strip()
+
+
+def _is_command(text: str) -> bool:
+    """One that has no query in it, and so is one line."""
+    return text.lstrip().startswith(":") and not text.lstrip().startswith(":explain")
+
+
 def _is_unfinished(text: str) -> bool:
-    """An empty line always ends a statement, so that a wrong one can be heard."""
-    code = _TEXTS_AND_COMMENTS.sub("''", text).rstrip()
+    code = _code_of(text)
     is_open = sum(map(code.count, "([{")) > sum(map(code.count, ")]}"))
-    return (is_open or code.endswith(".")) and bool(text.rpartition("\n")[2].strip())
+    return not _is_command(text) and (is_open or bool(_NEEDS_MORE.search(code)))
 
 
 def _piped() -> Iterator[str]:
-    """A line that begins with a dot belongs to the one before."""
+    """A script's statements end where they would in a program."""
     text = ""
-    for line in sys.stdin:
-        if _is_unfinished(text.rstrip("\n")) or line.lstrip().startswith("."):
-            text += line
-        else:
+    for line in (each.removeprefix("\ufeff") for each in sys.stdin):
+        code = _code_of(line)
+        if not _is_unfinished(text) and code and not _GOES_ON.match(code):
             yield text
-            text = line
+            text = ""
+        if _is_command(line) and not text:
+            yield line
+        elif text or code:
+            text += line
     yield text
 
 

@@ -82,6 +82,12 @@ def test_a_small_aggregate_goes_to_the_mixer_and_a_large_one_is_exchanged(warm, 
     assert np.array_equal(totals, np.arange(LARGE // 2) * 4 + 1)
 
 
+def test_costly_work_after_a_small_aggregate_is_done_on_every_worker(warm):
+    everyone = pids(warm)
+    groups = 'fdb("points").aggregate(p => {k: p.id % 100}, p => {ids: array_agg(p.id)})'
+    assert {row["value"] for row in warm.query(f"{groups}.flatten([pid(k)])")} == everyone
+
+
 def test_a_hash_join_of_a_large_side_and_a_small_one_meets_in_the_buckets(warm, large):
     result = warm.query(
         f'{large}.join(fdb("points"), a => a.half, p => p.id, (a, p) => {{id: a.id}}, "hash")'

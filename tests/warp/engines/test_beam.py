@@ -1,9 +1,11 @@
 import sys
+import threading
+import time
 
 import pytest
 
 from pointstamp import InputError
-from pointstamp.warp import Beam, QueryTimeoutError
+from pointstamp.warp import Beam, QueryCancelledError
 
 SLOW = 'fdb("points").find(speed < 3).aggregate(p => {kind: p.kind}, p => {n: count()})'
 
@@ -34,8 +36,30 @@ def test_an_error_points_into_the_query(warm):
         warm.query('fdb("points").map(p => {x: fragile(p.id)})', engine="beam")
 
 
-def test_bad_options_and_a_time_limit(warm):
+def test_bad_options_are_named(warm):
     with pytest.raises(InputError, match="Beam refuses its runner"):
         warm.query(SLOW, engine=Beam("NoSuchRunner"))
-    with pytest.raises(QueryTimeoutError):
-        warm.query(SLOW, engine="beam", timeout=1e-9)
+
+
+def test_cancelling_does_not_wait_for_a_task_and_leaves_no_file(warm, tmp_path):
+    def held(number):
+        (tmp_path / "begun").touch()
+        while not (tmp_path / "released").exists():
+            time.sleep(0.01)
+        return number
+
+    warm.register(held, returns=int)
+    engine = Beam(folder=str(tmp_path / "spool"))
+    query = warm.submit('fdb("roads").map(r => held(r.id))', engine=engine)
+    try:
+        while not ((tmp_path / "begun").exists() or query.done()):
+            time.sleep(0.01)
+        query.cancel()
+        with pytest.raises(QueryCancelledError):
+            query.result()
+    finally:
+        (tmp_path / "released").touch()
+        for thread in threading.enumerate():
+            if thread.name == "beam":
+                thread.join()
+    assert not list((tmp_path / "spool").iterdir())

@@ -5,8 +5,11 @@ import pyarrow as pa
 import pytest
 from pyproj import Geod
 
+from pointstamp import InputError
 from pointstamp.warp import plan
 from pointstamp.warp.fdb.conditions import AllOf, AnyOf, Between, HasWords, Meets, OneOf
+from pointstamp.warp.fdb.database import Database
+from pointstamp.warp.fdb.writing import write
 from tests.warp.wfl.hosting import bag
 
 EXAMPLE = """
@@ -97,12 +100,60 @@ def test_a_virtual_area_is_more_than_its_point(wfl, points):
         ("map(sum(stops.wait))", {"stops": pa.list_(pa.struct({"wait": pa.float64()}))}),
         ("flatten(stops).map(stops.id)", {"stops": pa.list_(pa.struct({"id": pa.int64()}))}),
         ("aggregate(road, {a: max(n), b: max(speed)}).map(a)", {"n": "int64", "road": "int64"}),
+        ("distinct(road).map(road)", {"road": pa.int64()}),
+        ("sort_asc(speed).map(trip)", {"n": "int64", "trip": "string", "speed": "float64"}),
         ("filter(ok).map(loc.lat)", {"lat": pa.float64(), "ok": pa.bool_()}),
     ],
 )
 def test_only_used_fields_are_read(wfl, flow, schema):
     assert wfl.scan(f"points.{flow}").schema == pa.schema(schema)
     assert bag(wfl.rows(f"points.{flow}")) == bag(wfl.rows(f"points.collect().{flow}")) != []
+
+
+@pytest.mark.parametrize(
+    "flow",
+    [
+        "distinct(trip)",
+        "distinct({a: road, b: car.make})",
+        "sort_desc(road).limit(20)",
+        "map({car: car, trip: trip, n: n}).sort_asc(trip).filter(n % 3 > 0).limit(9)",
+        "aggregate({a: trip, b: road}, {n: count(), top: max(speed)}).limit(5)",
+        "join(roads, road, id, (p, r) => {name: r.name, car: p.car, n: p.n}).limit(7)",
+    ],
+)
+def test_which_rows_win_a_tie_does_not_depend_on_the_fields_that_are_used(wfl, flow):
+    wfl.evaluate(f"chosen = points.{flow}")
+    rows = wfl.rows("chosen")
+    for name in rows[0]:
+        assert bag(wfl.rows(f"chosen.map({{v: {name}}})")) == bag({"v": r[name]} for r in rows)
+    if "car" in rows[0]:
+        seats = bag({"seats": row["car"] and row["car"]["seats"]} for row in rows)
+        assert bag(wfl.rows("chosen.map(car.seats)")) == seats
+
+
+def test_a_table_may_have_the_types_that_polars_gives(wfl):
+    texts = ["b", "a", "b"]
+    columns = {
+        "view": pa.array(texts, pa.string_view()),
+        "category": pa.array(texts).dictionary_encode(),
+        "parts": pa.array([[each] for each in texts], pa.large_list(pa.string_view())),
+    }
+    wfl.define("frame", pa.table(columns))
+    assert wfl.rows("frame.filter(view != '').flatten(parts).distinct().sort_asc(category)") == [
+        dict.fromkeys(columns, text) for text in "ab"
+    ]
+
+
+def test_times_with_nanoseconds_are_found_exactly_and_cut_for_python(wfl, tmp_path):
+    write(tmp_path, pa.table({"at": pa.array([1000, 1001], pa.timestamp("ns"))}), ["at=range"])
+    wfl.host.databases["fine"] = Database.open(tmp_path)
+    wfl.register("micros", lambda at: at.microsecond, returns=int)
+    wfl.evaluate("fine = fdb('fine'); last = fine.sort_desc(at).first().at")
+    assert wfl.value("fine.find(at >= last).to_array(micros(at))") == [1]
+    assert wfl.value("len(keys(fine.to_dict(at, 0)))") == 2
+    assert wfl.value("last IN bloom(fine.to_array(at))")
+    with pytest.raises(InputError, match="has nanoseconds; use join"):
+        wfl.rows("fine.sub_flow(p => fine.find(at == p.at))")
 
 
 def test_a_join_carries_only_used_fields(wfl):

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from pointstamp.warp.display.values import python_rows, text_of
+from pointstamp.warp.display.values import text_of
 from pointstamp.warp.geo.mercator import Floats
+from pointstamp.warp.python_values import python_rows
 
 PLAIN, MISSING = "#1f6fb2", "#b4b4b4"
 _RAMP = ["#2b3f9e", "#2a7fc1", "#2bb0a6", "#8fbf3a", "#eba81e", "#e4601c", "#b3122e"]

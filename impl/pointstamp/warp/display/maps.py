@@ -14,9 +14,10 @@ import shapely
 from pointstamp import InputError
 from pointstamp.warp.display.colours import PLAIN, Colouring, colouring
 from pointstamp.warp.display.shapes import Shapes, column_at, shapes_of
-from pointstamp.warp.display.values import markup_of, python_rows, text_of
+from pointstamp.warp.display.values import markup_of, text_of
 from pointstamp.warp.exports import replacing
 from pointstamp.warp.geo.mercator import MAX_LATITUDE, Floats
+from pointstamp.warp.python_values import python_rows
 
 MAX_ROWS = 100_000
 _WIDTH, _HEIGHT, _MARGIN, _LEGEND_WIDTH = 760, 640, 36, 200

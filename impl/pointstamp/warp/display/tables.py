@@ -3,7 +3,8 @@
 import pyarrow as pa
 from rich.cells import cell_len
 
-from pointstamp.warp.display.values import markup_of, python_rows, text_of
+from pointstamp.warp.display.values import markup_of, text_of
+from pointstamp.warp.python_values import python_rows
 
 _SHOWN_ROWS = 40
 

@@ -1,4 +1,4 @@
-"""Rows as Python values, as JSON, and as text that is safe to show."""
+"""Values as JSON, and as text that is safe to show."""
 
 import base64
 import datetime
@@ -6,15 +6,6 @@ import html
 import json
 import math
 from typing import Any
-
-import pyarrow as pa
-
-
-def python_rows(rows: pa.RecordBatch | pa.Table) -> list[dict[str, Any]]:
-    """Times lose their nanoseconds, which Python does not have."""
-    schema = pa.schema([field.with_type(_in_microseconds(field.type)) for field in rows.schema])
-    records: list[dict[str, Any]] = rows.cast(schema, safe=False).to_pylist()
-    return records
 
 
 def json_of(value: Any) -> str:
@@ -45,18 +36,6 @@ def text_of(value: Any, width: int = 60) -> str:
 
 def markup_of(value: Any, width: int = 60) -> str:
     return html.escape(text_of(value, width))
-
-
-def _in_microseconds(kind: pa.DataType) -> pa.DataType:
-    if pa.types.is_struct(kind):
-        return pa.struct([field.with_type(_in_microseconds(field.type)) for field in kind])
-    if pa.types.is_list(kind):
-        return pa.list_(kind.value_field.with_type(_in_microseconds(kind.value_type)))
-    if getattr(kind, "unit", None) != "ns":
-        return kind
-    if pa.types.is_timestamp(kind):
-        return pa.timestamp("us", kind.tz)
-    return pa.duration("us") if pa.types.is_duration(kind) else pa.time64("us")
 
 
 def _finite(value: Any) -> Any:

@@ -42,6 +42,7 @@ class _Draft:
     """Whether each part's rows are always the same, and in the same order."""
     is_whole: bool = False
     """Whether there is only one part."""
+    is_costly: bool = False
     shard_keys: frozenset[str] = frozenset()
     """Columns no value of which is in two parts."""
     per_part: list[Step] = field(default_factory=list)
@@ -85,19 +86,28 @@ class _Planner:
                 return self._join(stage)
             case plan.SubFlow():
                 draft = self.draft(stage.left).then(LookUp.of(stage, self._use_indices))
-                return replace(draft, shard_keys=frozenset())
+                return replace(draft, shard_keys=frozenset(), is_costly=True)
         raise TypeError(f"no engine knows the stage {type(stage).__name__}")
 
     def close(self, draft: _Draft, route: To | ByKey) -> int:
+        if draft.is_costly:
+            for sender in draft.exchanged:
+                self._keep_from_mixer(sender)
         steps = tuple(draft.per_part), tuple(draft.overall)
         self.phases.append(Phase(draft.origin, *steps, route, draft.exchanged, draft.broadcast))
         return len(self.phases) - 1
+
+    def _keep_from_mixer(self, number: int) -> None:
+        phase = self.phases[number]
+        if isinstance(phase.route, ByKey):
+            self.phases[number] = replace(phase, route=replace(phase.route, may_mix=False))
 
     def _transform(self, stage: plan.Transform, wanted: int | None) -> _Draft:
         draft = self.draft(stage.source, wanted if stage.kind == "map" else None)
         if stage.kind != "filter":
             copies = (name for name, original in stage.copies if original in draft.shard_keys)
             draft.shard_keys = frozenset(copies)
+        draft.is_costly |= stage.is_costly
         return draft.then(Apply.of(stage))
 
     def _aggregate(self, stage: plan.Aggregate) -> _Draft:

@@ -38,13 +38,15 @@ class To:
 @dataclass(frozen=True)
 class ByKey:
     buckets: int
+    may_mix: bool = True
+    """Whether one worker can do what follows, if the rows are few."""
 
     def parcels(self, batches: Batches, spares_exchange: bool = False) -> Iterator[Parcel]:
         """If it `spares_exchange`, a result that turns out small goes whole to the mixer."""
         batches = coalesced(batches)
         held: list[pa.RecordBatch] = []
         size = 0
-        while spares_exchange and size <= _MIXER_BYTES:
+        while spares_exchange and self.may_mix and size <= _MIXER_BYTES:
             if (batch := next(batches, None)) is None:
                 yield from To(MIXER).parcels(iter(held))
                 return
@@ -60,7 +62,8 @@ class ByKey:
                 start += rows
 
     def __str__(self) -> str:
-        return f"exchange by key among {self.buckets} buckets, or send to the mixer if small"
+        otherwise = ", or send to the mixer if small" if self.may_mix else ""
+        return f"exchange by key among {self.buckets} buckets{otherwise}"
 
 
 def _stirred(values: NDArray[np.uint64]) -> NDArray[np.uint64]:

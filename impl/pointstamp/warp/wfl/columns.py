@@ -23,10 +23,6 @@ def column_of(values: Sequence[Any], type_: Type) -> Column:
     return pa.array(values, type_)
 
 
-def python_values(column: Column) -> list[Any]:
-    return list(column) if isinstance(column, np.ndarray) else list(column.to_pylist())
-
-
 def whole(column: pa.Array | pa.ChunkedArray) -> pa.Array:
     return column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column
 

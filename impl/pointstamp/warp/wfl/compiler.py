@@ -51,6 +51,8 @@ class Compiler:
         self.host = host
         self.partner: Variable | None = None
         """The outer row, while the function of a `sub_flow` is compiled."""
+        self.texts: list[str] = []
+        """The program's, and those of its modules."""
         self._depth = 0
         self._steps_left = MAX_EXPANSION
         self._importer = Importer(self.program)
@@ -58,6 +60,7 @@ class Compiler:
     def program(self, scope: Scope) -> tuple[Value | None, Span]:
         """The value of the last statement, and where that is."""
         tree = parsed(scope.source)
+        self.texts.append(scope.source.text)
         self._steps_left += len(scope.source.text)
         last = tree.children[-1] if tree.children else tree
         return self._sequence(tree.children, scope), span_of(scope.source, last)

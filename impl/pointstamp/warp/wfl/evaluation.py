@@ -12,7 +12,17 @@ from pointstamp import InputError
 from pointstamp.syntax.source import ProgramError
 from pointstamp.warp.wfl import columns
 from pointstamp.warp.wfl.columns import Column, Positions
-from pointstamp.warp.wfl.terms import Call, Constant, Each, Field, Record, Setting, Term, Variable
+from pointstamp.warp.wfl.terms import (
+    Call,
+    Constant,
+    Each,
+    Field,
+    Record,
+    Setting,
+    Term,
+    Variable,
+    parts_within,
+)
 from pointstamp.warp.wfl.types import Opaque
 
 MAX_CONSTANT_BYTES = 1 << 26
@@ -29,6 +39,24 @@ class Formula:
     @property
     def uses_other_rows(self) -> bool:
         return any(variable is not self.row for variable in self.body.variables)
+
+    @property
+    def copies(self) -> dict[str, str]:
+        """Each field of its value that is a mere copy of one of the row's, and that of which."""
+        parts = self.body.fields if isinstance(self.body, Record) else {"": self.body}
+        return {
+            name: part.name
+            for name, part in parts.items()
+            if isinstance(part, Field) and part.arguments[0] is self.row
+        }
+
+    @property
+    def is_costly(self) -> bool:
+        """Whether it calls a Python function, or uses an object such as a model or a network."""
+        return any(
+            isinstance(part.type, Opaque) or (isinstance(part, Call) and part.is_registered)
+            for part in parts_within(self.body)
+        )
 
     def __call__(self, batch: pa.RecordBatch) -> Column:
         return values_of([self.body], {self.row: batch.to_struct_array()}, batch.num_rows)[0]

@@ -10,12 +10,13 @@ from typing import Any
 import pyarrow as pa
 
 from pointstamp import InputError
+from pointstamp.warp.fdb.columns import stored_type
 from pointstamp.warp.geo.areas import Area
 from pointstamp.warp.wfl.columns import converted, whole
 from pointstamp.warp.wfl.flows import Flow, Held
 from pointstamp.warp.wfl.rowwise import row_by_row
 from pointstamp.warp.wfl.signatures import ANY, SINGLE, Function, Kind
-from pointstamp.warp.wfl.terms import Constant, Term
+from pointstamp.warp.wfl.terms import REGISTERED, Constant, Term
 from pointstamp.warp.wfl.types import AREA, Type
 from pointstamp.warp.wfl.values import Value
 
@@ -59,8 +60,8 @@ def function_of(
     # With the type given, Arrow would cut a float to an integer without a word.
     built_as = result if pa.types.is_map(result) else None
     kernel = _Guarded(name, function if vectorized else row_by_row(function, built_as), result)
-    # The brackets keep `find` from taking it for a function of the library.
-    return Function(f"{name}()", kinds, result, kernel, min(optional, len(kinds) - 1), is_variadic)
+    optional = min(optional, len(kinds) - 1)
+    return Function(name + REGISTERED, kinds, result, kernel, optional, is_variadic)
 
 
 @dataclass(frozen=True)
@@ -87,7 +88,8 @@ class _Guarded:
 def _held(table: pa.Table) -> Flow:
     if not table.num_columns or len(set(table.column_names)) < table.num_columns:
         raise InputError("a table needs at least one column, and a different name for each")
-    return Held(table)
+    # Arrow has few kernels for the types that Polars and pandas prefer.
+    return Held(table.cast(pa.schema({each.name: stored_type(each.type) for each in table.schema})))
 
 
 def _annotations(function: Callable[..., Any]) -> dict[str, Any]:

@@ -13,8 +13,15 @@ from pointstamp.warp.wfl.columns import converted
 from pointstamp.warp.wfl.datasets import virtual_fields
 from pointstamp.warp.wfl.evaluation import Formula
 from pointstamp.warp.wfl.indexing import Lookup
-from pointstamp.warp.wfl.pruning import EVERYTHING, Need, pruned_fields, pruned_formula, within
-from pointstamp.warp.wfl.terms import Field, Record, Variable, VirtualFields
+from pointstamp.warp.wfl.pruning import (
+    EVERYTHING,
+    Need,
+    pruned_fields,
+    pruned_formula,
+    with_earlier_fields,
+    within,
+)
+from pointstamp.warp.wfl.terms import Record, Variable, VirtualFields
 from pointstamp.warp.wfl.transforms import NO_FIELDS, Filter, Flattener, Mapper
 
 
@@ -36,6 +43,11 @@ class Flow(ABC):
     @property
     def virtual(self) -> VirtualFields:
         return {}
+
+    @property
+    def is_ordered(self) -> bool:
+        """If not, the first rows are those that sort first."""
+        return all(source.is_ordered for source in self.sources)
 
     @property
     def schema(self) -> pa.Schema:
@@ -144,7 +156,8 @@ class Filtered(Derived):
         test, uses = pruned_formula(self.test)
         schema, source = self._schema_for(need), self.source.stage(need | uses)
         copies = tuple((name, name) for name in schema.names if name in source.schema.names)
-        return stages.Transform(schema, source, "filter", Filter(test, schema), copies)
+        function = Filter(test, schema)
+        return stages.Transform(schema, source, "filter", function, copies, test.is_costly)
 
 
 @dataclass(frozen=True, eq=False)
@@ -166,14 +179,9 @@ class Mapped(Derived):
     def stage(self, need: Need) -> stages.Stage:
         formula, uses = pruned_formula(self.formula, need)
         schema = self._schema_for(need)
-        fields = formula.body.fields if isinstance(formula.body, Record) else {}
-        copies = tuple(
-            (name, term.name)
-            for name, term in fields.items()
-            if isinstance(term, Field) and term.arguments[0] is formula.row
-        )
-        source = self.source.stage(uses)
-        return stages.Transform(schema, source, "map", Mapper(formula, schema), copies)
+        copies = tuple(formula.copies.items()) if isinstance(formula.body, Record) else ()
+        source, function = self.source.stage(uses), Mapper(formula, schema)
+        return stages.Transform(schema, source, "map", function, copies, formula.is_costly)
 
 
 @dataclass(frozen=True, eq=False)
@@ -191,28 +199,45 @@ class Flattened(Derived):
     def stage(self, need: Need) -> stages.Stage:
         formula, uses = pruned_formula(self.formula, need or _first_field(self))
         schema = self._schema_for(need)
-        function = Flattener(formula, schema)
-        return stages.Transform(schema, self.source.stage(uses), "flatten", function)
+        source, function = self.source.stage(uses), Flattener(formula, schema)
+        return stages.Transform(schema, source, "flatten", function, (), formula.is_costly)
 
 
 @dataclass(frozen=True, eq=False)
-class Sorted(Derived):
+class Keyed(Derived, ABC):
+    """Ties on the key are broken by the whole row, however little of it is used later."""
+
     key: Formula
+
+    def _source_and_key(self, need: Need) -> tuple[stages.Stage, Formula]:
+        key, uses = pruned_formula(self.key)
+        alike = set(key.copies.values())
+        differing = frozenset(path for path in need if not alike.intersection(path[:1]))
+        deciding = with_earlier_fields(self.row_type, differing)
+        return self.source.stage(deciding | uses or _first_field(self)), key
+
+
+@dataclass(frozen=True, eq=False)
+class Sorted(Keyed):
     is_descending: bool
 
+    @property
+    def is_ordered(self) -> bool:
+        return True
+
     def stage(self, need: Need) -> stages.Stage:
-        key, uses = pruned_formula(self.key)
-        source = self.source.stage(need | uses or _first_field(self))
+        source, key = self._source_and_key(need)
         return stages.Sort(source.schema, source, key, self.is_descending)
 
 
 @dataclass(frozen=True, eq=False)
-class Unique(Derived):
-    key: Formula
+class Unique(Keyed):
+    @property
+    def is_ordered(self) -> bool:
+        return False
 
     def stage(self, need: Need) -> stages.Stage:
-        key, uses = pruned_formula(self.key)
-        source = self.source.stage(need | uses or _first_field(self))
+        source, key = self._source_and_key(need)
         return stages.Distinct(source.schema, source, key)
 
 
@@ -220,7 +245,13 @@ class Unique(Derived):
 class Limited(Derived):
     count: int
 
+    @property
+    def is_ordered(self) -> bool:
+        return True
+
     def stage(self, need: Need) -> stages.Stage:
+        if not self.source.is_ordered:
+            need = with_earlier_fields(self.row_type, need)
         source = self.source.stage(need or _first_field(self))
         return stages.Limit(source.schema, source, self.count)
 
@@ -238,6 +269,10 @@ class Grouped(Derived):
     @property
     def virtual(self) -> VirtualFields:
         return {}
+
+    @property
+    def is_ordered(self) -> bool:
+        return False
 
     def stage(self, need: Need) -> stages.Stage:
         measures = tuple(each for each in self.measures if within(need, each.name))
@@ -283,6 +318,10 @@ class Joined(Paired):
     left_key: Formula
     right_key: Formula
     strategy: Literal["hash", "broadcast"]
+
+    @property
+    def is_ordered(self) -> bool:
+        return False
 
     def stage(self, need: Need) -> stages.Stage:
         left_key, left_uses = pruned_formula(self.left_key)

@@ -6,11 +6,12 @@ from typing import Any
 
 import pyarrow as pa
 
+from pointstamp import InputError
 from pointstamp.warp.fdb import conditions
 from pointstamp.warp.fdb.conditions import AllOf, AnyOf, Between, Condition, OneOf
 from pointstamp.warp.fdb.database import Database
+from pointstamp.warp.python_values import has_nanoseconds, python_values
 from pointstamp.warp.wfl.coercion import CONVERSION
-from pointstamp.warp.wfl.columns import python_values
 from pointstamp.warp.wfl.datasets import can_look_up
 from pointstamp.warp.wfl.evaluation import Formula, values_of
 from pointstamp.warp.wfl.pruning import Need, pruned_formula
@@ -68,21 +69,23 @@ class Lookup:
     def __call__(self, batch: pa.RecordBatch) -> list[Condition]:
         rows = dict.fromkeys(self.variables, batch.to_struct_array())
         varying = [operand for operand in self.operands if operand.variables]
-        computed = map(python_values, values_of(varying, rows, batch.num_rows))
+        values = values_of(varying, rows, batch.num_rows)
+        if any(map(has_nanoseconds, values)):
+            raise InputError("sub_flow cannot look up a time that has nanoseconds; use join")
+        computed = map(python_values, values)
         columns = [
             [operand.value] * batch.num_rows if isinstance(operand, Constant) else next(computed)
             for operand in self.operands
         ]
-        return [self.shape.filled(iter(values)) for values in zip(*columns, strict=True)]
+        return [self.shape.filled(iter(each)) for each in zip(*columns, strict=True)]
 
     def pruned(self) -> "tuple[Lookup, Need]":
         row = self.variables[0]
         formulas, uses = zip(
             *(pruned_formula(Formula(row, each)) for each in self.operands), strict=True
         )
-        return replace(self, operands=tuple(each.body for each in formulas)), frozenset().union(
-            *uses
-        )
+        operands = tuple(each.body for each in formulas)
+        return replace(self, operands=operands), frozenset().union(*uses)
 
 
 def combined(operator: str, parts: Sequence[Lookup]) -> Lookup:
@@ -227,6 +230,8 @@ def _are_plain(terms: Sequence[Term]) -> bool:
     """Whether all are of one family, and Python's values of them are exact."""
     types = [_innermost(term.type) for term in terms]
     if any(pa.types.is_decimal(each) for each in types):
+        return False
+    if any(isinstance(term, Constant) and has_nanoseconds(term.column) for term in terms):
         return False
     return family(types[0]) in _COMPARABLE and len(set(map(family, types))) == 1
 

@@ -20,12 +20,16 @@ class Interpreter:
     def __init__(self, host: Host) -> None:
         self.host = host
         self.variables: dict[str, Value] = {}
+        self.texts: list[str] = []
+        """Those of the last program and its modules."""
 
     def evaluate(self, text: str | Source) -> Flow | None:
         """The last statement's rows, if it has a value. After an error no variable has changed."""
         source = text if isinstance(text, Source) else Source.of(text, "<query>")
         scope = Scope(source, outer=Scope(source, self.variables))
-        value, span = Compiler(self.host).program(scope)
+        compiler = Compiler(self.host)
+        value, span = compiler.program(scope)
+        self.texts = compiler.texts
         result = None if value is None else _as_flow(value, span)
         self.variables.update(scope.variables)
         # The functions that were defined here now see the session's variables, as those change.

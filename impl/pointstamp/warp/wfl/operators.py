@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from pathlib import Path
 from typing import Literal
 
 import pyarrow as pa
 
 from pointstamp import InputError
 from pointstamp.syntax.source import ProgramError, Span, suggestion
+from pointstamp.warp.catalogue import named_path
 from pointstamp.warp.wfl import flattening, joining, measures, records, selection, splitting
 from pointstamp.warp.wfl.calls import applied
 from pointstamp.warp.wfl.columns import whole
@@ -103,7 +103,7 @@ def _export(call: Invocation, format: Literal["parquet", "recordio"]) -> Term:
     call.expect(1, 1, f'"rows.{format}"')
     name = call.constant(0, TEXT)
     host, plan = call.compiler.host, call.flow.plan()
-    return _written(call, name, lambda: host.export(plan, Path(name).expanduser(), format))
+    return _written(call, name, lambda: host.export(plan, named_path(name), format))
 
 
 def _written(call: Invocation, name: str, write: Callable[[], int]) -> Term:

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from pointstamp.warp.wfl.evaluation import Formula
 from pointstamp.warp.wfl.terms import Each, Field, Record, Term, Variable
-from pointstamp.warp.wfl.types import Type, is_list
+from pointstamp.warp.wfl.types import Type, is_list, is_record
 
 Need: TypeAlias = frozenset[tuple[str, ...]]
 """The paths of the fields that are wanted whole. A path passes through lists."""
@@ -31,6 +31,24 @@ def pruned_fields(fields: Iterable[pa.Field], need: Need) -> list[pa.Field]:
         for field in fields
         if field.name in wanted
     ]
+
+
+def with_earlier_fields(type_: Type, need: Need) -> Need:
+    """Rows are compared field by field, so those before a needed one decide which value it has.
+
+    >>> row = pa.struct({"a": pa.int8(), "b": pa.int8(), "c": pa.int8()})
+    >>> sorted(with_earlier_fields(row, frozenset({("b",)})))
+    [('a',), ('b',)]
+    """
+    if not need or () in need:
+        return need
+    if not is_record(type_):
+        return EVERYTHING
+    last = max(type_.get_field_index(path[0]) for path in need)
+    name = type_.field(last).name
+    inside = with_earlier_fields(type_.field(last).type, within(need, name))
+    earlier = [(field.name,) for field in list(type_)[:last]]
+    return frozenset([*earlier, *((name, *path) for path in inside)])
 
 
 def pruned_formula(formula: Formula, need: Need = EVERYTHING) -> tuple[Formula, Need]:

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from pointstamp.warp.wfl.columns import Column, column_of, python_values
+from pointstamp.warp.python_values import python_values
+from pointstamp.warp.wfl.columns import Column, column_of
 from pointstamp.warp.wfl.types import Type
 
 

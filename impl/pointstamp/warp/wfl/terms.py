@@ -8,11 +8,15 @@ from typing import Any, Self
 import pyarrow as pa
 
 from pointstamp.syntax.source import Span
-from pointstamp.warp.wfl.columns import Column, column_of, python_values
+from pointstamp.warp.python_values import python_values
+from pointstamp.warp.wfl.columns import Column, column_of
 from pointstamp.warp.wfl.types import Opaque, Type
 
 VirtualFields = Mapping[str, Callable[["Term", Span], "Term"]]
 """For each virtual field of a record or of one inside it, how it is read from that record."""
+
+REGISTERED = "()"
+"""It ends the name of a user's Python function, which is thus never taken for the library's."""
 
 
 class Term:
@@ -131,6 +135,10 @@ class Call(Term):
         self.span = span
         self.takes_scalars = takes_scalars
 
+    @property
+    def is_registered(self) -> bool:
+        return self.name.endswith(REGISTERED)
+
 
 class Each(Term):
     """A list of the values of `body`, in which `elements` go through equally long lists."""
@@ -153,6 +161,16 @@ class Each(Term):
     def _adopt(self, arguments: Sequence[Term]) -> None:
         super()._adopt(arguments)
         self.variables = tuple(each for each in self.variables if each not in self.elements)
+
+
+def parts_within(term: Term) -> set[Term]:
+    """At every depth, with the term itself."""
+    found, waiting = {term}, [term]
+    while waiting:
+        unseen = set(waiting.pop().arguments) - found
+        found |= unseen
+        waiting += unseen
+    return found
 
 
 def rewritten(term: Term, replacement: Callable[[Term], Term | None]) -> Term:

@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from pointstamp import InputError
+from pointstamp.warp.python_values import python_values
 from pointstamp.warp.wfl.columns import converted, flags, lengths, lists_of, missing, owners
 from pointstamp.warp.wfl.library.sets import comparable_type, positions_in
 from pointstamp.warp.wfl.signatures import (
@@ -55,8 +56,9 @@ def _dictionary(keys: pa.ListScalar, values: pa.ListScalar) -> Dictionary:
     made = Dictionary(keys.values.filter(present), values.values.filter(present))
     if len(made.keys):
         counts = pc.value_counts(made.keys)
-        for key in counts.filter(pc.greater(counts.field("counts"), 1)).field("values")[:1]:
-            raise InputError(f"the key {key.as_py()!r} occurs twice; use distinct or aggregate")
+        repeated = counts.filter(pc.greater(counts.field("counts"), 1)).field("values")
+        for key in python_values(repeated[:1]):
+            raise InputError(f"the key {key!r} occurs twice; use distinct or aggregate")
     return made
 
 
@@ -79,12 +81,11 @@ def _has(keys: pa.Array, dictionary: Dictionary) -> pa.Array:
 
 
 def _listing(name: str) -> Function:
-    return Function(
-        name,
-        (_DICTIONARY,),
-        lambda dictionary: pa.list_(getattr(dictionary, name).type),
-        lambda dictionary: getattr(dictionary, name).to_pylist(),
-    )
+    def listed(dictionary: Dictionary) -> pa.ListScalar:
+        items = getattr(dictionary, name)
+        return lists_of(items, np.array([len(items)]))[0]
+
+    return Function(name, (_DICTIONARY,), lambda dictionary: listed(dictionary).type, listed)
 
 
 def _entries(maps: pa.MapArray) -> pa.Array:

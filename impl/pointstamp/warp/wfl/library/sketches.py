@@ -9,6 +9,7 @@ import pyarrow as pa
 import rbloom
 
 from pointstamp import InputError
+from pointstamp.warp.python_values import python_values
 from pointstamp.warp.wfl.columns import converted
 from pointstamp.warp.wfl.library.sets import comparable_type
 from pointstamp.warp.wfl.rowwise import row_by_row
@@ -63,7 +64,7 @@ class BloomFilter:
             raise InputError("a Bloom filter's error rate must be at least 1e-12, and below 1")
         values = items.values.drop_null().unique()
         bloom = rbloom.Bloom(max(len(values), 1), error_rate, _stable_hash)
-        bloom.update(values.to_pylist())
+        bloom.update(python_values(values))
         self.type = values.type
         self._bytes = bloom.save_bytes()
 
@@ -72,8 +73,8 @@ class BloomFilter:
         if pa.types.is_temporal(values.type) and pa.types.is_temporal(self.type):
             values = converted(values, self.type)
         encoded = values.dictionary_encode()
-        answers = pa.array([each in bloom for each in encoded.dictionary.to_pylist()], pa.bool_())
-        return answers.take(encoded.indices)
+        answers = [each in bloom for each in python_values(encoded.dictionary)]
+        return pa.array(answers, pa.bool_()).take(encoded.indices)
 
 
 def _membership_type(value: Type, bloom: BloomFilter) -> Type:
