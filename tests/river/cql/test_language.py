@@ -217,6 +217,7 @@ def test_an_extreme_keeps_no_more_than_twice_what_its_window_holds():
         assert len(greatest.heap) <= 22
 
 
-def test_rstream_refuses_a_gap_that_it_could_not_fill():
+@pytest.mark.parametrize(("copies", "gap"), [(1, 10**12), (201, 10**5)])
+def test_rstream_refuses_a_gap_that_it_could_not_fill(copies, gap):
     with pytest.raises(ps.PointstampError, match="istream gives only what changes"):
-        run(NUMBERS + "select rstream(n) from s", s=[[(0, 1), (10**12, 2)]])
+        run(NUMBERS + "select rstream(n) from s", s=[[(0, 1)] * copies + [(gap, 2)]])

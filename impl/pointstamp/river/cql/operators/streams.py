@@ -45,7 +45,7 @@ def relation_records(period: Period) -> list[Row]:
 def _repeated(relation: Bag, start: int, end: int) -> list[Change]:
     if not relation:
         return []
-    if (end - start - 1) * len(relation) > MAX_REPEATS:
+    if (end - start - 1) * sum(relation.values()) > MAX_REPEATS:
         raise InputError(
             f"rstream would repeat its rows at every instant from {start} to {end - 1}, which "
             f"makes more than {MAX_REPEATS:,}; istream gives only what changes"
