@@ -64,7 +64,10 @@ def is_program(reference: str) -> bool:
 def _load_program(path: Path, params: Mapping[str, Any]) -> Dataflow:
     # Each language has a parser to import, so only its users wait for it.
     package = "warp" if path.suffix.lower() == ".wfl" else "river"
-    flows = importlib.import_module(f"pointstamp.{package}.flows")
+    try:
+        flows = importlib.import_module(f"pointstamp.{package}.flows")
+    except ModuleNotFoundError as error:
+        raise InputError(str(error)) from None
     flow: Dataflow = flows.load(path, {key: str(value) for key, value in params.items()})
     return flow
 

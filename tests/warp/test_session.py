@@ -109,10 +109,11 @@ def test_bad_arguments_are_named(warm, tmp_path):
         warm.query('fdb("points").filter(p => locked(p.id))')
 
 
-def test_without_the_extra_the_command_says_how_to_install_it():
+@pytest.mark.parametrize("arguments", [["warp", "query", "1"], ["run", "query.wfl"]])
+def test_without_the_extra_the_command_says_how_to_install_it(arguments):
     program = (
         "import sys; sys.modules['shapely'] = None; from pointstamp.cli.main import main;"
-        "main(['warp', 'query', '1'])"
+        f"main({arguments})"
     )
     ended = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
     assert ended.returncode == 2

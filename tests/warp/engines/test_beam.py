@@ -30,6 +30,12 @@ def test_a_task_that_is_run_again_doubles_nothing(warm):
     )
 
 
+def test_in_a_notebook_it_needs_none_of_beams_interactive_extra(warm, monkeypatch):
+    monkeypatch.setattr("IPython.get_ipython", object)
+    monkeypatch.setitem(sys.modules, "apache_beam.runners.interactive", None)
+    assert len(warm.query('fdb("roads")', engine="beam")) == 12
+
+
 def test_an_error_points_into_the_query(warm):
     warm.register(lambda n: 1 // (n - 700), name="fragile", returns=int)
     with pytest.raises(InputError, match=r"(?s)<query>:1:28: .*ZeroDivisionError"):

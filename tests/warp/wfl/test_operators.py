@@ -1,6 +1,7 @@
 import statistics
 from collections import Counter
 
+import polars as pl
 import pyarrow as pa
 import pytest
 from pyproj import Geod
@@ -134,11 +135,11 @@ def test_which_rows_win_a_tie_does_not_depend_on_the_fields_that_are_used(wfl, f
 def test_a_table_may_have_the_types_that_polars_gives(wfl):
     texts = ["b", "a", "b"]
     columns = {
-        "view": pa.array(texts, pa.string_view()),
-        "category": pa.array(texts).dictionary_encode(),
-        "parts": pa.array([[each] for each in texts], pa.large_list(pa.string_view())),
+        "view": texts,
+        "category": pl.Series(texts, dtype=pl.Categorical),
+        "parts": pl.Series([[each] for each in texts], dtype=pl.List(pl.Categorical)),
     }
-    wfl.define("frame", pa.table(columns))
+    wfl.define("frame", pl.DataFrame(columns))
     assert wfl.rows("frame.filter(view != '').flatten(parts).distinct().sort_asc(category)") == [
         dict.fromkeys(columns, text) for text in "ab"
     ]

@@ -5,10 +5,12 @@ A runner may be anywhere, so results come back as files in a folder that both si
 
 import dataclasses
 import pickle
+import threading
 import uuid
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from typing import Any
+from unittest import mock
 
 import apache_beam as beam
 from apache_beam.io.filesystems import FileSystems
@@ -25,6 +27,7 @@ _NAMESPACE = "pointstamp.warp"
 _MOST_READERS = 256
 _LENGTH_BYTES = 8
 _MILLION = 1_000_000
+_BUILDING = threading.Lock()
 
 
 @dataclasses.dataclass(frozen=True)
@@ -66,6 +69,13 @@ class Spool:
 
 
 def add_phases(pipeline: Any, phases: Sequence[Phase], spool: Spool) -> None:
+    # In a notebook, Beam would number the labels by cell, and for that it needs pandas and more.
+    unlabelled = mock.patch.object(beam.pipeline, "alter_label_if_ipython", create=True)
+    with _BUILDING, unlabelled:
+        _add_phases(pipeline, phases, spool)
+
+
+def _add_phases(pipeline: Any, phases: Sequence[Phase], spool: Spool) -> None:
     sent: list[Any] = []
     start = pipeline | beam.Impulse()
     for number, phase in enumerate(phases):

@@ -17,7 +17,7 @@ from pointstamp.warp.wfl.flows import Flow, Held
 from pointstamp.warp.wfl.rowwise import row_by_row
 from pointstamp.warp.wfl.signatures import ANY, SINGLE, Function, Kind
 from pointstamp.warp.wfl.terms import REGISTERED, Constant, Term
-from pointstamp.warp.wfl.types import AREA, Type
+from pointstamp.warp.wfl.types import AREA, Type, is_list, is_record
 from pointstamp.warp.wfl.values import Value
 
 _ARROW_TYPES: dict[Any, pa.DataType] = {
@@ -89,7 +89,18 @@ def _held(table: pa.Table) -> Flow:
     if not table.num_columns or len(set(table.column_names)) < table.num_columns:
         raise InputError("a table needs at least one column, and a different name for each")
     # Arrow has few kernels for the types that Polars and pandas prefer.
-    return Held(table.cast(pa.schema({each.name: stored_type(each.type) for each in table.schema})))
+    for simpler in _with_plain_dictionaries, stored_type:
+        table = table.cast(pa.schema(simpler(pa.struct(table.schema))))
+    return Held(table)
+
+
+def _with_plain_dictionaries(type_: Type) -> Type:
+    """A dictionary of text views cannot be decoded in one step."""
+    if pa.types.is_dictionary(type_):
+        return pa.dictionary(type_.index_type, stored_type(type_.value_type))
+    if is_record(type_):
+        return pa.struct({each.name: _with_plain_dictionaries(each.type) for each in type_})
+    return pa.list_(_with_plain_dictionaries(type_.value_type)) if is_list(type_) else type_
 
 
 def _annotations(function: Callable[..., Any]) -> dict[str, Any]:
@@ -121,8 +132,8 @@ def _arrow_type(declared: Any) -> pa.DataType:
         return pa.struct({name: _arrow_type(each) for name, each in declared.items()})
     parts = [each for each in typing.get_args(declared) if each is not type(None)]
     if len(parts) == 1:
-        is_list = typing.get_origin(declared) is list
-        return pa.list_(_arrow_type(parts[0])) if is_list else _arrow_type(parts[0])
+        is_many = typing.get_origin(declared) is list
+        return pa.list_(_arrow_type(parts[0])) if is_many else _arrow_type(parts[0])
     if declared not in tuple(_ARROW_TYPES):
         raise InputError(f"WFL has no type for {declared!r}; give an Arrow type")
     return _ARROW_TYPES[declared]
