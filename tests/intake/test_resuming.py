@@ -122,6 +122,7 @@ def test_marks_that_are_read_again_keep_their_partitions(tmp_path):
         ({}, {"separator": ";"}, True),
         ({"separator": "comma"}, {"separator": ";"}, True),
         ({"dates": "day-first"}, {"dates": "month-first"}, True),
+        ({"missing": "NA"}, {"missing": "-999"}, True),
         ({}, {"separator": "comma", "decimal": "point"}, False),
     ],
 )

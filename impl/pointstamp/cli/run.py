@@ -47,7 +47,7 @@ from pointstamp.tracing.recorder import check_trace_path
     metavar="NAME.OPTION=VALUE",
     multiple=True,
     callback=named_values,
-    help="How to read a file: encoding, separator, header-line, decimal, dates or follow.",
+    help="How to read a file: encoding, separator, header-line, decimal, dates, missing or follow.",
 )
 @click.option(
     "--output-option",

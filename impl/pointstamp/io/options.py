@@ -48,6 +48,8 @@ class File:
     """An input's decimal mark: ``point`` or ``comma``."""
     dates: str | None = None
     """``day-first``, ``month-first``, ``spreadsheet``, ``unix``, or a pattern for `strptime`."""
+    missing: str | None = None
+    """What an input writes for a missing number or time, with commas between: ``NA,NULL``."""
     follow: bool = False
     """Whether to go on reading an input as it grows, until the job is stopped."""
     one_partition: bool = False
@@ -158,6 +160,7 @@ _CHECKS: dict[str, tuple[Callable[[Any], bool], str]] = {
         _is_spelling_of_dates,
         "day-first, month-first, spreadsheet, unix, or a pattern of a whole date like %d/%m/%y",
     ),
+    "missing": (lambda texts: isinstance(texts, str), "texts with commas between, like NA,NULL"),
     "follow": _SWITCH,
     "one_partition": _SWITCH,
     "escape_formulas": _SWITCH,

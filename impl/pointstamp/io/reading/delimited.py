@@ -195,7 +195,7 @@ class DelimitedParser(Parser):
             is_plain = kind == pa.int64() or (
                 kind == pa.float64() and self._spelling.has_decimal_points
             )
-            if parse_numbers and is_plain:
+            if parse_numbers and is_plain and not self._spelling.has_signs_for_missing:
                 kinds[number] = kind
         # Arrow may free its input on a thread of its own, which must not need Python. The empty
         # line keeps it from taking a first character for a byte-order mark.

@@ -75,6 +75,7 @@ class FileSource(Source):
             "separator": options._separator,
             "decimal": options._decimal_mark,
             "dates": options.dates,
+            "missing": options.missing,
         }
         return {name: value for name, value in values.items() if value}
 

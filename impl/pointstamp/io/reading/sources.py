@@ -64,7 +64,7 @@ def _standard_input(options: File) -> Source:
 def _check_options(
     what: str, form: Format, options: File, of_files: tuple[str, ...] = ("follow", "one_partition")
 ) -> None:
-    allowed = ["format", "decimal", "dates", *of_files]
+    allowed = ["format", "decimal", "dates", "missing", *of_files]
     if form.syntax is not Syntax.PARQUET:
         allowed += ["encoding"]
     if form.syntax in DELIMITERS:

@@ -51,8 +51,16 @@ class Spelling:
             return self._mark == "."
         return self._verdict(_MarkWitness(), pieces=1) != ","
 
+    @property
+    def has_signs_for_missing(self) -> bool:
+        """If so, numbers must be left to `parse`, since a sign may be one, such as ``-999``."""
+        return bool(self._options.missing)
+
     def parse(self, text: pa.Array, field: pa.Field) -> pa.Array:
         """Raises one of Arrow's errors, or a `MalformedError` that is exact for a single value."""
+        if self._options.missing:
+            signs = pa.array([each.strip() for each in self._options.missing.split(",")])
+            text = pc.if_else(pc.is_in(_trimmed(text), signs), _NO_TEXT, text)
         if types.is_integer(field.type) and _all(pc.ascii_is_decimal(text)):
             return text.cast(field.type)
         text = _trimmed(text)
