@@ -33,7 +33,12 @@ def _pairs(flag: str, name: str, metavar: str, help: str) -> Callable[[_Function
 @click.option("--append", is_flag=True, help="Add to the data set, instead of replacing it.")
 @click.option("--format", help="csv, tsv, jsonl, parquet, geojson, geojsonl or pb.")
 @_pairs("--type", "types", "COLUMN=TYPE", "text, int, float, bool, date or time.")
-@_pairs("--option", "options", "OPTION=VALUE", "encoding, separator, header-line, decimal, dates.")
+@_pairs(
+    "--option",
+    "options",
+    "OPTION=VALUE",
+    "encoding, separator, header-line, decimal, dates, missing.",
+)
 @click.option("--proto", metavar="FILE", help="A .proto with the records' type and its indices.")
 @click.option("--message", metavar="NAME", help="The records' type, if the .proto has several.")
 @click.option(

@@ -77,11 +77,11 @@ def test_strips_follow_their_paths(tmp_path):
     r = random.Random(3)
     paths = [[near(r, *centre, 0.02) for _ in range(n)] for centre in CENTRES for n in (1, 2, 4)]
     records = [[{"lat": lat, "lng": lon} for lat, lon in path] for path in [*paths, []]]
-    write(tmp_path, pa.table({"id": range(10), "path": records}), ["path=area:width=1500"])
+    write(tmp_path, pa.table({"id": range(10), "path": records}), ["way=area:path,width=1500"])
     shapes, hits = [strip(path, 1500).shape for path in paths], 0
     for area in [point(*near(r, *centre, 0.015)) for centre in CENTRES * 2]:
         expected = [at for at, shape in enumerate(shapes) if shape.intersects(area.shape)]
-        assert found(tmp_path, Meets("path", area)) == expected
+        assert found(tmp_path, Meets("way", area)) == expected
         hits += len(expected)
     assert hits > 2
 

@@ -17,6 +17,7 @@ from pointstamp.warp.geo.areas import rect
 from pointstamp.warp.protos.compiling import compile_message
 from tests.warp.fdb.reading import by_id, ids_of
 from tests.warp.protos.test_protos import delimited
+from tests.warp.wfl.hosting import Wfl
 
 LOCATION = "loc=location:lat,lon"
 NOON = datetime(2024, 1, 31, 12, tzinfo=UTC)
@@ -29,6 +30,20 @@ message Place {
   int64 id = 1 [(fdb.shard_key) = true];
   string name = 2 [(fdb.index_text) = true, (fdb.index_tag) = true];
   Point at = 3 [(fdb.index_location) = true, (fdb.column_set) = "geo"];
+}
+"""
+TRIPS = """
+syntax = "proto3";
+import "pointstamp/fdb.proto";
+message Point { double lat = 1; double lng = 2; }
+message Reading {
+  option (fdb.virtual_field) = "near=area:lat,lng,radius=error";
+  double lat = 1; double lng = 2; double error = 3;
+}
+message Trip {
+  int64 id = 1;
+  repeated Point path = 2 [(fdb.index_area) = true, (fdb.width) = 20];
+  Reading start = 3 [(fdb.index_location) = true];
 }
 """
 
@@ -126,6 +141,81 @@ def test_bad_coordinates_are_reported_with_their_rows(load, out):
         load("a.csv", "lat,lon\nnorth,1\n", LOCATION)
 
 
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.csv", "id,lat,lon,code\n1,41.5,2,NA\n2,NA,2,NA\n3,1, NULL,NA\n"),
+        ("a.csv", "id;lat;lon;code\n1;41,5;2;NA\n2;#N/A;2;NA\n3;1;-;NA\n"),
+        (
+            "a.jsonl",
+            json_lines(
+                {"id": 1, "lat": 41.5, "lon": 2, "code": "NA"},
+                {"id": 2, "lat": "NA", "lon": 2},
+                {"id": 3, "lat": 1, "lon": "null"},
+            ),
+        ),
+    ],
+)
+def test_a_sign_such_as_na_is_a_missing_coordinate(load, out, name, content):
+    written = load(name, content, LOCATION, bad_places="skip")
+    assert written.bad_places.examples == [
+        "row 2: lat is missing, lon is 2.0",
+        "row 3: lat is 1.0, lon is missing",
+    ]
+    assert by_id(out) == [{"id": 1, "lat": 41.5, "lon": 2.0, "code": "NA"}]
+
+
+def test_nested_coordinates_are_numbers_too(load, out):
+    rows = [{"id": at, "path": [{"lat": lat, "lon": 2}]} for at, lat in enumerate(["1.5", "NA"])]
+    load("a.jsonl", json_lines(*rows), "loc=location:path.lat,path.lon", bad_places="skip")
+    assert by_id(out) == [{"id": 0, "path": [{"lat": 1.5, "lon": 2.0}]}]
+
+
+def test_signs_for_missing_numbers_need_a_type_or_the_option(load, tmp_path, out):
+    load("a.csv", "id,v\n1,NA\n2,-999\n3,7\n", "v=range", types={"v": "float"})
+    assert column(out) == "[None, -999.0, 7.0]"
+    ingest(File(tmp_path / "a.csv", missing="NA, -999"), out, ["v=range"])
+    assert column(out) == "[None, None, 7]"
+    load("b.csv", "id,v\n1,-999\n2,7\n")
+    ingest(File(tmp_path / "b.csv", missing="-999"), out)
+    assert column(out) == "[None, 7]"
+
+
+def test_an_empty_file_does_not_replace_a_data_set(load, out):
+    load("a.csv", "id,lat,lon\n1,2,3\n", LOCATION)
+    with pytest.raises(InputError, match="is empty"):
+        load("a.jsonl", "", LOCATION)
+    assert load("a.jsonl", "", append=True).rows == 0
+    assert ids_of(out) == [1]
+
+
+def test_positions_may_lack_numbers_or_have_more(load, out):
+    lines = [[[0, 0, 5, 1e9], [2, 0, 6, 2e9]], [[0, 0, 5], [2, 0]], [[0, 0], [None, "n/a"]]]
+    features = [
+        {"type": "Feature", "id": at, "geometry": {"type": "LineString", "coordinates": line}}
+        for at, line in enumerate(lines)
+    ]
+    written = load("a.geojsonl", json_lines(*features), "geometry=area", bad_places="keep")
+    assert [each[:6] for each in written.bad_places.examples] == ["row 3:"]
+    assert ids_of(out, Meets("geometry", rect(-1, 1, 1, 1))) == [0, 1]
+    assert shapely.from_wkb(by_id(out)[0]["geometry"]).wkt == "LINESTRING Z (0 0 5, 2 0 6)"
+
+
+def test_a_widened_area_is_a_field_of_its_own_in_every_query(load, tmp_path, out):
+    proto = tmp_path / "trip.proto"
+    proto.write_text(TRIPS)
+    path = [{"lat": 1, "lng": 2}, {"lat": 1.1, "lng": 2}]
+    row = json_lines({"id": 1, "path": path, "start": {"lat": 1, "lng": 2, "error": 5000}})
+    load("a.jsonl", row, proto=proto)
+    wfl = Wfl(trips=Database.open(out))
+    for field, found in [("path_area", 1), ("start_near", 1), ("path", 0), ("start", 0)]:
+        test = f"{field} IN rect(1.03, 1, 1.04, 3)"
+        for each in (f"find({test})", f"find({test} OR id * 2 == 7)", f"filter({test})"):
+            assert len(wfl.rows(f'fdb("trips").{each}')) == found, each
+    with pytest.raises(InputError, match="as in near=area:path,width=20"):
+        load("a.jsonl", row, "path=area:width=20")
+
+
 def test_json_keeps_its_nesting_and_says_what_became_text(load, out):
     first = {"id": 1, "stops": [{"at": "2024-01-31T13:00:00+01:00"}], "v": 1, "odd": True}
     written = load("a.jsonl.gz", json_lines(first, {"id": 2, "v": 1.5, "odd": 1, "new": {}}))
@@ -183,7 +273,7 @@ def test_a_proto_declares_the_layout(load, tmp_path, out):
         ("a.csv", "", "is empty"),
         ("a.csv", "a,b\n1\n", "line 2"),
         ("a.xlsx", "", "no known format"),
-        ("a.jsonl", "", "at least one field"),
+        ("a.jsonl", "", "is empty"),
         ("a.jsonl", '{"a": 1}\n[1]\n', "row 2: a record must be an object"),
         ("a.jsonl", '{"a": "\\ud800"}\n', "rows 1 to 1"),
         ("a.jsonl", '{"a": ' + "[" * 99 + "]" * 99 + "}", "nested more than"),

@@ -1,6 +1,7 @@
 """Roads are held to Shapely in a flat projection, SciPy's shortest paths, and known journeys."""
 
 import pickle
+import tracemalloc
 from itertools import pairwise
 
 import numpy as np
@@ -12,7 +13,7 @@ from scipy.sparse.csgraph import floyd_warshall
 from pointstamp import InputError
 from pointstamp.warp.geo.places import NO_PLACE, Places
 from pointstamp.warp.geo.roads import Roads
-from pointstamp.warp.geo.routing import route
+from pointstamp.warp.geo.routing import distances_among, route
 from pointstamp.warp.geo.snapping import snap_path
 
 CENTRES = [(41.9, -87.6), (-16.8, 179.999), (89.999, 0)]
@@ -77,6 +78,33 @@ def test_routes_obey_one_way_streets_and_are_as_short_as_scipys():
         assert (found.length if found else np.inf) == pytest.approx(expected, abs=0.01)
         if found and source != target:
             assert len(found.roads) == expected / 100
+
+
+@pytest.mark.parametrize("kept", [0, 10**6])
+def test_distances_among_junctions_are_those_of_the_grid(monkeypatch, kept):
+    monkeypatch.setattr("pointstamp.warp.geo.routing._DISTANCES_KEPT", kept)
+    _, streets = grid(12, 100)
+    town = Town(streets + streets[:50])
+    junctions = np.arange(0, 144, 2)
+    corners = np.column_stack(town.flat(*town.roads.junctions[junctions].T[::-1]))
+    expected = np.abs(corners[:, None] - corners).sum(axis=2)
+    for _ in range(2):
+        found = distances_among(town.roads, junctions, 450)
+        assert found[expected < 450] == pytest.approx(expected[expected < 450], abs=0.01)
+        assert (found > expected - 0.01).all()
+
+
+def test_points_far_from_a_town_are_not_paired_with_all_its_roads():
+    town = Town(grid(20, 50)[1])
+    readings = town.degrees([(-900, y / 4) for y in range(4000)])
+    tracemalloc.start()
+    try:
+        spots = town.roads.nearest(*readings, 5000)
+        _, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert len(spots.place) == 4000
+    assert peak < 30 * 2**20
 
 
 def test_a_route_goes_round_the_block_to_get_back_along_a_one_way_street():

@@ -76,6 +76,32 @@ def test_stored_geometries_become_paths_and_areas(wfl):
         wfl.value("path(geometry(rect(0, 0, 2, 2)))")
 
 
+@pytest.mark.parametrize("names", [("lat", "lng"), ("Latitude", "Longitude")])
+def test_a_point_may_have_any_of_the_names_that_an_index_takes(wfl, names):
+    lat, lon = names
+    at = [{lon: 3.0, "id": 1, lat: 0.0}]
+    assert wfl.column("distance(at, point(0, 3))", at=at) == [0]
+    assert wfl.column("point(0, 3) IN circle(at, 5) AND at IN rect(0, 2, 1, 4)", at=at) == [True]
+
+
+def test_a_point_with_nan_makes_no_area_and_is_in_none(wfl):
+    for text in ("square_metres(circle(point(x, 0), 5))", "point(x, 0) IN circle(0, 0, radius)"):
+        assert wfl.column(text, x=[float("nan")], radius=[5]) == [None]
+
+
+def test_an_area_wider_than_half_the_earth_is_the_same_as_a_geometry(wfl):
+    inside = "point(5, [0, 170]) IN area(geometry(rect(0, -100, 10, 100)))"
+    assert wfl.value(inside) == [True, False]
+
+
+def test_a_road_may_be_several_lines(wfl):
+    lines = [[(0, 0), (0.001, 0)], [(0, 0.01), (0.001, 0.01)]]
+    shapes = [shapely.MultiLineString(lines).wkb, None, shapely.LineString([(1, 1), (1, 2)]).wkb]
+    wfl.define("streets", pa.table({"id": ["a", "b", "c"], "geometry": shapes}))
+    found = wfl.value("snap(roads(streets), point([0, 0.005, 0.01, 1.5], [0, 0, 0, 1])).road")
+    assert found == ["a", None, "a", "c"]
+
+
 def test_points_and_paths_are_snapped_to_roads(town):
     assert town.column("snap(town, at(50, y)).road", y=[3, 45, 900, None]) == [
         "high",

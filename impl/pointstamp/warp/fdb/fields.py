@@ -1,7 +1,7 @@
 """The fields that conditions and indices can name: stored ones, and virtual ones."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
@@ -13,6 +13,15 @@ from pointstamp.warp.geo.areas import MAX_RADIUS
 
 _LATITUDES = ("lat", "latitude")
 _LONGITUDES = ("lon", "lng", "long", "longitude")
+
+
+def coordinate_names(record: pa.StructType) -> tuple[str, ...]:
+    """Its latitude and its longitude, as far as it has them. Queries and indices must agree."""
+    found = []
+    for spellings in (_LATITUDES, _LONGITUDES):
+        fitting = [name for each in spellings for name in record.names if name.lower() == each]
+        found += [name for name in fitting if name == spellings[0]][:1] or fitting[:1]
+    return tuple(found)
 
 
 @dataclass(frozen=True)
@@ -78,7 +87,7 @@ class Fields:
     def place(self, name: str) -> PlaceField:
         columns = self._columns(name)
         if len(columns) == 1 and pa.types.is_struct(columns[0].type):
-            columns = self._members(columns[0], _LATITUDES) + self._members(columns[0], _LONGITUDES)
+            columns = self._coordinates(columns[0])
         is_geometry = len(columns) == 1 and pa.types.is_binary(columns[0].type)
         if not is_geometry and (len(columns) != 2 or not all(map(_is_numeric, columns))):
             held = " and ".join(f"{'.'.join(each.steps)} is {each.type}" for each in columns)
@@ -98,6 +107,12 @@ class Fields:
                 raise InputError(f"the indices {index} and {last} need different names")
             if index.field in self.stored and index.columns not in ((), (index.field,)):
                 raise InputError(f"the index {index} needs a name that no stored field has")
+            if index.field in self.stored and index.size is not None:
+                renamed = replace(index, field="near", columns=(index.field,))
+                raise InputError(
+                    f"the index {index} is wider than the stored field, so it needs a name of "
+                    f"its own, as in {renamed}"
+                )
             find = {"text": self.text, "location": self.place, "area": self.place}
             try:
                 find.get(index.kind, self.value)(index.field)
@@ -110,13 +125,17 @@ class Fields:
 
     def _column(self, name: str) -> Column:
         if name not in self.stored:
-            virtual = [each for each, index in self._declared.items() if index.columns]
+            virtual = [
+                at
+                for at, index in self._declared.items()
+                if index.columns and name not in index.columns
+            ]
             raise no_such_field(name, [*self.stored, *virtual])
         return self.stored[name]
 
-    def _members(self, record: Column, names: Sequence[str]) -> tuple[Column, ...]:
-        found = [name for name in record.type.names if name.lower() in names]
-        return tuple(self.stored[".".join((*record.steps, name))] for name in found[:1])
+    def _coordinates(self, record: Column) -> tuple[Column, ...]:
+        names = coordinate_names(record.type)
+        return tuple(self.stored[".".join((*record.steps, name))] for name in names)
 
     def _size(self, index: Index) -> float | Column | None:
         if isinstance(index.size, str):

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +12,7 @@ from google.protobuf.descriptor import Descriptor
 
 from pointstamp import File, InputError, read_batches
 from pointstamp.warp.fdb import manifest
-from pointstamp.warp.fdb.columns import no_such_field
+from pointstamp.warp.fdb.columns import by_dotted_name, no_such_field
 from pointstamp.warp.fdb.database import Database
 from pointstamp.warp.fdb.declarations import Index
 from pointstamp.warp.fdb.sources import geojson
@@ -66,15 +66,19 @@ def ingest(
     if chosen and format in ("parquet", "pb"):
         raise InputError(f"{file} has types of its own, so none can be set")
     known = _expected_types(declared, descriptor, Path(out) if append else None) | chosen
+    if format == "jsonl" and not (append or descriptor):
+        _check_not_empty(file)
     named = [name for index in declared for name in index.columns or [index.field]]
     source = _source(file, format, descriptor, known, [*named, *filter(None, [shard_key])])
-    for name in chosen.keys() - set(source.schema.names):
-        raise no_such_field(name, source.schema.names)
+    names = list(by_dotted_name(source.schema))
+    for name in chosen.keys() - set(names):
+        raise no_such_field(name, names)
     for index in declared:
         if index.kind == "range" and index.field in source.doubts:
             raise InputError(
                 f"{index.field!r} would be ordered as text, since {source.doubts[index.field]}. "
-                f"Mend the file, or if text is meant, give --type {index.field}=text"
+                f"Give --type {index.field}=float for numbers, among which NA and the like are "
+                f"missing values, or --type {index.field}=text if text is meant"
             )
     written = write(
         out,
@@ -102,6 +106,12 @@ def _format(file: File, given: str | None, has_proto: bool) -> str:
     if has_proto and not given:
         return "pb"
     raise InputError(f"{file} has no known format: give --format, one of {', '.join(FORMATS)}")
+
+
+def _check_not_empty(file: File) -> None:
+    """A failed export must not replace a data set."""
+    if not list(islice(json_lines(replace(file, format="jsonl")), 1)):
+        raise InputError(f"{file} is empty: it has no record that would show its fields")
 
 
 def _type(name: str, word: str) -> pa.DataType:
@@ -133,6 +143,8 @@ def _source(
     name = str(file)
     if format in ("pb", "geojson") and replace(file, format=None) != File(file.path):
         raise InputError(f"options such as encoding and separator do not apply to {name}")
+    if format not in ("csv", "tsv") and file.missing:
+        raise InputError(f"the option missing applies only to tables, not to {name}")
     if format == "pb":
         if descriptor is None:
             raise InputError(f"{name} needs the type of its messages: give --proto FILE")

@@ -70,7 +70,7 @@ class DataFile:
     def read(self, groups: list[int], columns: list[int], coded: list[int]) -> pa.Table:
         """The columns in `coded` keep their dictionary encoding."""
         with explained(self._path), pa.OSFile(str(self._path)) as source:
-            modified = os.fstat(source.fileno()).st_mtime_ns
+            modified = self._path.stat().st_mtime_ns
             if modified != self._modified:
                 self._sound, self._modified = {}, modified
             sound = [self._sound.setdefault(column, set()) for column in columns]

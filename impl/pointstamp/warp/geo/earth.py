@@ -1,6 +1,8 @@
 """Distances and directions on the WGS 84 ellipsoid, in metres and degrees."""
 
+from collections.abc import Callable
 from functools import cache
+from typing import Any
 
 import numpy as np
 import shapely
@@ -20,18 +22,16 @@ def measure(
     lat: ArrayLike, lon: ArrayLike, to_lat: ArrayLike, to_lon: ArrayLike
 ) -> tuple[Floats, Floats]:
     """The length of the shortest line, and the bearing at which it starts."""
-    lons, lats, to_lons, to_lats = np.broadcast_arrays(lon, lat, to_lon, to_lat)
-    bearings, _, metres = _EARTH.inv(lons, lats, to_lons, to_lats)
-    return np.asarray(metres), np.asarray(bearings) % 360
+    bearings, _, metres = _on_arrays(_EARTH.inv, lon, lat, to_lon, to_lat)
+    return metres, bearings % 360
 
 
 def travel(
     lat: ArrayLike, lon: ArrayLike, bearing: ArrayLike, metres: ArrayLike
 ) -> tuple[Floats, Floats, Floats]:
     """Where one arrives, and the bearing that leads back."""
-    lons, lats, bearings, distances = np.broadcast_arrays(lon, lat, bearing, metres)
-    lons, lats, back = _EARTH.fwd(lons, lats, bearings, distances)
-    return np.asarray(lats), np.asarray(lons), np.asarray(back)
+    lons, lats, back = _on_arrays(_EARTH.fwd, lon, lat, bearing, metres)
+    return lats, lons, back
 
 
 def surface(polygon: BaseGeometry) -> float:
@@ -47,18 +47,18 @@ def surface(polygon: BaseGeometry) -> float:
 
 def in_space(lats: Floats, lons: Floats) -> Floats:
     """Rows of x, y, z from the Earth's centre, where no pole or antimeridian is special."""
-    return np.column_stack(_transformer(_DEGREES, _SPACE).transform(lons, lats, 0 * lats))
+    return np.column_stack(_on_arrays(_transformer(_DEGREES, _SPACE).transform, lons, lats, 0.0))
 
 
 def project(lats: Floats, lons: Floats, system: str) -> tuple[Floats, Floats]:
     """East and north in a coordinate system such as ``EPSG:32616``."""
-    east, north = _transformer(_DEGREES, system).transform(lons, lats)
-    return np.asarray(east), np.asarray(north)
+    east, north = _on_arrays(_transformer(_DEGREES, system).transform, lons, lats)
+    return east, north
 
 
 def unproject(east: Floats, north: Floats, system: str) -> tuple[Floats, Floats]:
-    lons, lats = _transformer(system, _DEGREES).transform(east, north)
-    return np.asarray(lats), np.asarray(lons)
+    lons, lats = _on_arrays(_transformer(system, _DEGREES).transform, east, north)
+    return lats, lons
 
 
 def check_places(lats: Floats, lons: Floats) -> None:
@@ -68,6 +68,13 @@ def check_places(lats: Floats, lons: Floats) -> None:
             f"({lats[impossible[0]]:g}, {lons[impossible[0]]:g}) is no place: the latitude comes "
             "first, from -90 to 90, and then the longitude, from -180 to 180"
         )
+
+
+def _on_arrays(function: Callable[..., Any], *arguments: ArrayLike) -> list[Floats]:
+    """pyproj takes an array of one value for a number, at which some versions of NumPy warn."""
+    arrays = np.broadcast_arrays(*arguments)
+    given = [each.item() if each.size == 1 else each for each in arrays]
+    return [np.reshape(each, arrays[0].shape) for each in function(*given)]
 
 
 @cache

@@ -4,7 +4,9 @@ The model is Newson and Krumm's: a reading's error is Gaussian, and between two 
 by road is about as long as the straight line. Costs are negative logarithms of likelihoods.
 """
 
+import math
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 
@@ -38,8 +40,7 @@ def snap_path(roads: Roads, lats: Floats, lons: Floats, accuracy: float) -> Snap
     """`accuracy` is the standard deviation of a reading's error, in metres."""
     if not 0 < accuracy <= MAX_ACCURACY:
         raise InputError(f"an accuracy must be above 0 and at most {MAX_ACCURACY} m")
-    spots = roads.near(lats, lons, REACH_IN_ACCURACIES * accuracy)
-    spots = spots.take(spots.ranks < _CANDIDATES)
+    spots = roads.near(lats, lons, REACH_IN_ACCURACIES * accuracy, _CANDIDATES)
     readings, first_spots, counts = np.unique(spots.place, return_index=True, return_counts=True)
     if not len(readings):
         return SnappedPath(spots, np.empty(0))
@@ -75,28 +76,31 @@ def _ways(roads: Roads, segment: Integers, along: Floats, limit: float) -> Float
     ends, to_leave, to_enter = ways_to_ends(roads, segment, along)
     junctions, numbers = np.unique(ends, return_inverse=True)
     numbers = numbers.reshape(ends.shape)
-    # The axes are: step, candidate before, its way out, candidate after, its way in.
-    before, after = np.s_[:-1, :, :, None, None], np.s_[1:, None, None, :, :]
-    between = distances_among(roads, junctions, limit)[numbers[before], numbers[after]]
-    by_junctions = (to_leave[before] + between + to_enter[after]).min(axis=(2, 4))
-    direct = along_one_segment(
-        roads, segment[:-1, :, None], along[:-1, :, None], segment[1:, None], along[1:, None]
+    between = distances_among(roads, junctions, limit)
+    # The axes are: step, candidate before, candidate after.
+    before, after = np.s_[:-1, :, None], np.s_[1:, None, :]
+    shortest = along_one_segment(
+        roads, segment[before], along[before], segment[after], along[after]
     )
-    shortest: Floats = np.minimum(by_junctions, direct)
+    for way_out, way_in in product(range(2), repeat=2):
+        leaving, entering = (*before, way_out), (*after, way_in)
+        way = to_leave[leaving] + between[numbers[leaving], numbers[entering]] + to_enter[entering]
+        shortest = np.minimum(shortest, way)
     return shortest
 
 
 def _cheapest_states(state_costs: Floats, step_costs: Floats) -> Integers:
     """Viterbi's algorithm. Where no step is possible, the path breaks and begins again."""
-    best_before = np.empty(step_costs.shape[:2], np.int64)
-    costs = state_costs[0]
+    costs = state_costs.copy()
     for step, costs_of_step in enumerate(step_costs):
-        through = costs[:, None] + costs_of_step
-        best_before[step], arrivals = through.argmin(axis=0), through.min(axis=0)
-        if np.isinf(arrivals).all():
-            best_before[step], arrivals = costs.argmin(), 0
-        costs = arrivals + state_costs[step + 1]
-    states = [costs.argmin()]
-    for choices in best_before[::-1]:
+        arrivals = np.minimum.reduce(costs[step, :, None] + costs_of_step)
+        if min(arrivals.tolist()) < math.inf:
+            costs[step + 1] += arrivals
+    through = costs[:-1, :, None] + step_costs
+    best_before = through.argmin(axis=1)
+    breaks = np.flatnonzero(np.isinf(through).all(axis=(1, 2)))
+    best_before[breaks] = costs[breaks].argmin(axis=1)[:, None]
+    states = [int(costs[-1].argmin())]
+    for choices in reversed(best_before.tolist()):
         states.append(choices[states[-1]])
     return np.array(states[::-1])

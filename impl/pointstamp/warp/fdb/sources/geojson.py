@@ -1,18 +1,22 @@
 """GeoJSON: a feature becomes a record of its properties, with its geometry as WKB."""
 
 import codecs
+import math
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
 import ijson
+import numpy as np
 import shapely.geometry
 from shapely.errors import ShapelyError
 
 from pointstamp import InputError
-from pointstamp.warp.fdb.sources.source import opened
+from pointstamp.warp.fdb.sources.source import USUAL_MISSING, opened, signs_in
 
 GEOMETRY = "geometry"
+_NESTED = {"coordinates", "geometries"}
+_MISSING = [None, *signs_in(USUAL_MISSING)]
 
 
 def features(path: Path) -> Iterator[Any]:
@@ -59,8 +63,30 @@ def _record(value: Any) -> dict[str, Any]:
     if feature.get("id") not in (None, record.get("id")):
         record[_unused("id", "feature_", record)] = feature["id"]
     geometry = feature.get(GEOMETRY)
-    record[GEOMETRY] = None if geometry is None else shapely.geometry.shape(geometry).wkb
+    record[GEOMETRY] = None if geometry is None else _wkb(geometry)
     return record
+
+
+def _wkb(geometry: Any) -> bytes:
+    if not isinstance(geometry, dict) or not isinstance(geometry.get("type"), str):
+        raise ValueError("its geometry is no object with a type")
+    with np.errstate(invalid="ignore"):
+        try:
+            return bytes(shapely.geometry.shape(geometry).wkb)
+        except (ShapelyError, ValueError, TypeError):
+            return bytes(shapely.geometry.shape(_regular(geometry)).wkb)
+
+
+def _regular(part: Any) -> Any:
+    """With just three numbers in each position. NaN stands for those that are missing."""
+    if isinstance(part, dict):
+        return part | {key: _regular(part[key]) for key in part.keys() & _NESTED}
+    if not isinstance(part, list):
+        raise ValueError(f"{part!r:.60} is no position")
+    if all(isinstance(each, list | dict) for each in part):
+        return [_regular(each) for each in part]
+    position = [*part, math.nan, math.nan][:3]
+    return [math.nan if each in _MISSING else float(each) for each in position]
 
 
 def _unused(name: str, prefix: str, record: dict[str, Any]) -> str:

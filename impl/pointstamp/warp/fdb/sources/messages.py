@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
 from google.protobuf.descriptor import Descriptor
@@ -49,7 +50,9 @@ def declared_layout(descriptor: Descriptor) -> Layout:
 def _indices(message: Descriptor, record: pa.StructType, prefix: str) -> Iterator[Index]:
     for index in map(Index.parse, options_of(message).get("virtual_field", ())):
         columns = tuple(prefix + column for column in index.columns)
-        yield replace(index, field=prefix + index.field, columns=columns)
+        given = {"radius": index.radius, "width": index.width}
+        sizes: dict[str, Any] = {k: prefix + v for k, v in given.items() if isinstance(v, str)}
+        yield replace(index, field=_flat(prefix + index.field), columns=columns, **sizes)
     for member in message.fields:
         options, name = options_of(member), prefix + member.name
         if prefix and options.keys() & {"column_set", "shard_key"}:
@@ -58,8 +61,15 @@ def _indices(message: Descriptor, record: pa.StructType, prefix: str) -> Iterato
         if len(sizes) > options.get("index_area", False):
             raise InputError(f"{name}: only index_area has a radius, or else a width")
         for kind in KINDS:
-            if options.get(f"index_{kind}"):
-                yield Index(name, kind, **sizes)
+            if kind == "area" and sizes:
+                yield Index(_flat(f"{name}.area"), kind, (name,), **sizes)
+            elif options.get(f"index_{kind}"):
+                yield Index(name, kind)
         inner = element_type(record.field(member.name).type)
         if member.message_type is not None and pa.types.is_struct(inner):
             yield from _indices(member.message_type, inner, f"{name}.")
+
+
+def _flat(name: str) -> str:
+    """A virtual field belongs to the row, and to no record within it."""
+    return name.replace(".", "_")

@@ -11,13 +11,14 @@ from typing import Any
 import pyarrow as pa
 
 from pointstamp import File, InputError, read_batches
-from pointstamp.warp.fdb.sources.source import Source
+from pointstamp.warp.fdb.sources.source import USUAL_MISSING, Source, signs_in
 
 _MOST_FIELDS = 20_000
 _DEEPEST = 30
 _ROWS_AT_ONCE = 2048
 _ISO = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d{1,6})?)?(Z|[+-]\d\d:?\d\d)?)?")
 _NUMBER = re.compile(r"-?\d+(\.\d+)?")
+_MISSING = frozenset(signs_in(USUAL_MISSING))
 _TIME = pa.timestamp("us", "UTC")
 _NAMES = {bool: "true or false", int: "numbers", float: "numbers", list: "lists", dict: "objects"}
 _TYPES = {
@@ -49,10 +50,7 @@ def object_source(
             root.see(value)
         except InputError as error:
             raise InputError(f"{name}, row {row}: {error}") from None
-    kinds = {
-        key: _with_members(types[key], guess, doubts) if key in types else guess.type(doubts)
-        for key, guess in root.members.items()
-    }
+    kinds = {key: guess.type(types, doubts) for key, guess in root.members.items()}
     schema = pa.schema(kinds or types)
     return Source(schema, _batches(name, read(), schema), doubts)
 
@@ -88,11 +86,15 @@ class _Guess:
         if value is not None:
             self._kinds.add(kind)
 
-    def type(self, doubts: dict[str, str]) -> pa.DataType:
+    def type(self, given: Mapping[str, pa.DataType], doubts: dict[str, str]) -> pa.DataType:
+        """`given` has types by dotted name, in which lists take no step."""
+        kind = given.get(self._path.replace("[]", ""))
+        if kind is not None and (self._kinds != {list} or pa.types.is_list(kind)):
+            return _with_members(kind, self, doubts)
         if self._kinds == {dict} and self.members:
-            return pa.struct({key: each.type(doubts) for key, each in self.members.items()})
+            return pa.struct({key: each.type(given, doubts) for key, each in self.members.items()})
         if self._kinds == {list} and self.element:
-            return pa.list_(self.element.type(doubts))
+            return pa.list_(self.element.type(given, doubts))
         kind = _TYPES.get(frozenset(self._kinds), pa.string())
         names = sorted({_NAMES.get(each, "text") for each in self._kinds})
         if self._kinds == {Number}:
@@ -115,7 +117,7 @@ def _with_members(kind: pa.DataType, guess: _Guess | None, doubts: dict[str, str
     if not guess or not pa.types.is_struct(kind):
         return kind
     known = {at.name: _with_members(at.type, guess.members.get(at.name), doubts) for at in kind}
-    others = {key: each.type(doubts) for key, each in guess.members.items() if key not in known}
+    others = {key: at.type({}, doubts) for key, at in guess.members.items() if key not in known}
     return pa.struct(known | others)
 
 
@@ -184,7 +186,7 @@ def _number(value: Any, kind: type) -> Any:
     if type(value) is kind:
         return value
     if type(value) is str:
-        return kind(value) if value.strip() else None
+        return None if value.strip() in _MISSING else kind(value)
     if type(value) is bool or kind(value) != value:
         raise ValueError(value)
     return kind(value)

@@ -4,13 +4,14 @@ import unicodedata
 from collections import deque
 from collections.abc import Collection, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from decimal import Decimal
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from pointstamp import File, InputError, plain_numbers, read_batches
-from pointstamp.warp.fdb.sources.source import Source
+from pointstamp.warp.fdb.sources.source import USUAL_MISSING, Source, signs_in
 
 _SPACES = " \t\u00a0\u202f\u2009"
 _MARKS = (".", ",")
@@ -23,17 +24,22 @@ _DATE = rf"(?i)^\d{{4}}[-/.]\d\d?[-/.]\d|^\d\d?[-/.]\d\d?[-/.]\d\d|^\d{{8}}T\d|{
 def table_source(file: File, types: Mapping[str, pa.DataType], named: Collection[str]) -> Source:
     """Columns in `named` take that spelling, whatever their letter case in the file."""
     guesses: dict[str, _Guess] = {}
-    before = 0
+    signs, usual_signs = (pa.array(signs_in(each)) for each in (file.missing, USUAL_MISSING))
+    before, has_usual_signs = 0, False
     for batch in read_batches(file):
         assert isinstance(batch, pa.RecordBatch)
         names = _respelled(batch.schema.names, [*types, *named])
         for name, column in zip(names, batch.columns, strict=True):
             guess = guesses.setdefault(name, _Guess())
             if name not in types:
-                guess.see(column, before)
+                guess.see(column, before, signs)
+            elif types[name] != pa.string():
+                has_usual_signs |= pc.is_in(_trimmed(column), usual_signs[1:]).true_count > 0
         before += batch.num_rows
     if not guesses:
         raise InputError(f"{file} is empty: it has not even a header")
+    if has_usual_signs and file.missing is None:
+        file = replace(file, missing=USUAL_MISSING)
     mark = _decimal_mark(file, guesses.values())
     kinds = {name: types.get(name) or guess.type(mark) for name, guess in guesses.items()}
     doubts = {
@@ -62,11 +68,11 @@ class _Guess:
         self._is_filled = self._has_clock = self._has_nanoseconds = False
         self._needs_all_digits = self._has_numbers = False
 
-    def see(self, column: pa.Array, before: int) -> None:
+    def see(self, column: pa.Array, before: int, signs: pa.Array) -> None:
         if not (self.marks or self._may_be_bool or self._may_be_date):
             return
-        trimmed = pc.utf8_trim(column, _SPACES)
-        texts = trimmed.filter(pc.not_equal(trimmed, ""))
+        trimmed = _trimmed(column)
+        texts = trimmed.filter(pc.invert(pc.is_in(trimmed, signs)))
         if not len(texts):
             return
         self._is_filled = True
@@ -123,6 +129,10 @@ class _Guess:
         integers = long.filter(pc.ascii_is_decimal(pc.ascii_ltrim(long, "-")))
         if not self._needs_all_digits:
             self._needs_all_digits = any(float(text) != Decimal(text) for text in integers.tolist())
+
+
+def _trimmed(column: pa.Array) -> pa.Array:
+    return pc.utf8_trim(column, _SPACES)
 
 
 def _plain(texts: pa.Array, mark: str) -> pa.Array:

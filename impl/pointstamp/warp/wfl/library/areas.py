@@ -1,7 +1,8 @@
 """Areas, and geometries as a data set stores them, which is in WKB."""
 
+import math
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,8 @@ from pointstamp.warp.wfl.types import AREA
 
 _AN_AREA = exactly(AREA)
 _LINE_STRING = 1
+_LONGEST_EDGE = 180
+"""In degrees. A longer edge of a stored geometry would go the other way round the Earth."""
 
 
 def paths_of(geometries: pa.Array) -> pa.Array:
@@ -28,16 +31,22 @@ def paths_of(geometries: pa.Array) -> pa.Array:
     for shape in shapes[(shapely.get_type_id(shapes) != _LINE_STRING) & ~is_absent][:1]:
         raise InputError(f"a path is made of a LineString, not of a {shape.geom_type}")
     lons, lats = shapely.get_coordinates(shapes).T
-    return lists_of(points_at(lats, lons), shapely.get_num_coordinates(shapes), pa.array(is_absent))
+    sizes = shapely.get_num_coordinates(shapes).astype(np.int64)
+    return lists_of(points_at(lats, lons), sizes, pa.array(is_absent))
 
 
-def _places(path: list[dict[str, Any] | None]) -> list[Place]:
-    """Missing points are passed over."""
-    return [(each["lat"], each["lon"]) for each in path if each and None not in each.values()]
+def _places(path: Sequence[dict[str, Any] | None]) -> list[Place]:
+    """Missing points, and those with NaN, are passed over."""
+    pairs = [each.values() for each in path if each and None not in each.values()]
+    return [(lat, lon) for lat, lon in pairs if not (math.isnan(lat) or math.isnan(lon))]
 
 
 def _circle(centre: dict[str, Any], radius: float) -> Area | None:
-    return None if None in centre.values() else areas.circle(centre["lat"], centre["lon"], radius)
+    return next((areas.circle(*place, radius) for place in _places([centre])), None)
+
+
+def _circle_at(lat: float, lon: float, radius: float) -> Area | None:
+    return _circle({"lat": lat, "lon": lon}, radius)
 
 
 def _polygon(shell: list[Any], holes: list[Any] | None = None) -> Area:
@@ -46,6 +55,13 @@ def _polygon(shell: list[Any], holes: list[Any] | None = None) -> Area:
 
 def _strip(path: list[Any], width: float) -> Area | None:
     return areas.strip(_places(path), width) if _places(path) else None
+
+
+def _geometry(area: Area) -> bytes:
+    west, _, east, _ = area.shape.bounds
+    if not east - west > _LONGEST_EDGE:
+        return bytes(area.shape.wkb)
+    return bytes(shapely.segmentize(area.shape, _LONGEST_EDGE / 2).wkb)
 
 
 def _stored(geometries: pa.Array) -> Column:
@@ -59,7 +75,7 @@ def _is_in(points: pa.StructArray, area: Area) -> pa.Array:
 
 
 def _is_in_own(point: dict[str, Any], area: Area) -> bool | None:
-    return None if None in point.values() else bool(area.covers(point["lat"], point["lon"])[0])
+    return next((bool(area.covers(*place)[0]) for place in _places([point])), None)
 
 
 def _meets(geometries: pa.Array, area: Area) -> pa.Array:
@@ -94,7 +110,7 @@ def _tests(name: str) -> list[Function]:
 
 FUNCTIONS = [
     _each("rect", (FLOAT,) * 4, AREA, areas.rect),
-    _each("circle", (FLOAT,) * 3, AREA, areas.circle),
+    _each("circle", (FLOAT,) * 3, AREA, _circle_at),
     _each("circle", (POINT, FLOAT), AREA, _circle),
     _each("polygon", (PATH,), AREA, _polygon),
     _each("polygon", (PATH, list_of(PATH)), AREA, _polygon),
@@ -103,7 +119,7 @@ FUNCTIONS = [
     _each("*", (_AN_AREA,) * 2, AREA, operator.and_),
     _each("-", (_AN_AREA,) * 2, AREA, operator.sub),
     _each("square_metres", (_AN_AREA,), pa.float64(), lambda area: area.square_metres),
-    _each("geometry", (_AN_AREA,), pa.binary(), lambda area: area.shape.wkb),
+    _each("geometry", (_AN_AREA,), pa.binary(), _geometry),
     Function("area", (BYTES,), AREA, _stored),
     Function("path", (BYTES,), pa.list_(POINT_TYPE), paths_of),
     *_tests("in"),

@@ -134,7 +134,7 @@ FUNCTIONS = [
         "transpose", (_MATRIX,), lambda type_: type_, partial(np.swapaxes, axis1=1, axis2=2)
     ),
     _on_tensors("softmax", (_VECTOR,), lambda type_: type_, _softmax),
-    _on_tensors("argmax", (_VECTOR,), pa.int64(), partial(np.argmax, axis=1)),
+    _on_tensors("argmax", (_VECTOR,), pa.int64(), lambda vectors: vectors.argmax(axis=1)),
     _product("dot", _VECTOR, _VECTOR, 0, "ri,ri->r"),
     _product("matmul", _MATRIX, _MATRIX, 2, "rij,rjk->rik"),
     _product("matmul", _MATRIX, _VECTOR, 1, "rij,rj->ri"),

@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from pointstamp.warp.fdb.fields import coordinate_names
 from pointstamp.warp.geo import earth, mercator
 from pointstamp.warp.geo.mercator import Floats
 from pointstamp.warp.wfl.columns import lengths, missing, owners
@@ -17,9 +18,10 @@ from pointstamp.warp.wfl.types import is_record
 POINT_TYPE = pa.struct({"lat": pa.float64(), "lon": pa.float64()})
 POINT = Kind(
     "a point",
-    lambda type_: is_record(type_) and {"lat", "lon"} <= {field.name for field in type_},
-    POINT_TYPE,
+    lambda type_: is_record(type_) and len(coordinate_names(type_)) == 2,
+    lambda type_: pa.struct(dict.fromkeys(coordinate_names(type_), pa.float64())),
 )
+"""It becomes a latitude and then a longitude, which keep their names."""
 PATH = list_of(POINT)
 
 

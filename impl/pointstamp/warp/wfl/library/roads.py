@@ -5,8 +5,10 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import shapely
 
 from pointstamp import InputError
+from pointstamp.warp.fdb.geometries import from_wkb
 from pointstamp.warp.geo import routing, snapping
 from pointstamp.warp.geo.earth import check_places
 from pointstamp.warp.geo.mercator import Floats
@@ -48,14 +50,16 @@ class Network:
 def _network(table: pa.Table) -> Network:
     columns = {name: whole(table[name]) for name in table.column_names}
     if "path" in columns and PATH.accepts(columns["path"].type):
-        paths = converted(columns["path"], pa.list_(POINT_TYPE))
+        paths = converted(columns["path"], PATH.target(columns["path"].type))
     elif "geometry" in columns and BYTES.accepts(columns["geometry"].type):
-        paths = paths_of(columns["geometry"])
+        lines, rows = shapely.get_parts(from_wkb(columns["geometry"]), return_index=True)
+        paths = paths_of(pa.array(shapely.to_wkb(lines), pa.binary()))
+        columns = {name: column.take(rows) for name, column in columns.items()}
     else:
         raise InputError("each road needs a `path`, which is a list of points, or a `geometry`")
     if "id" not in columns:
         raise InputError("each road needs an `id`")
-    one_way = columns.get("one_way", pa.nulls(len(table)))
+    one_way = columns.get("one_way", pa.nulls(len(paths)))
     if not BOOLEAN.accepts(one_way.type):
         raise InputError("a road's `one_way` must be true or false")
     sizes, is_one_way = lengths(paths).tolist(), flags(one_way.cast(pa.bool_())).tolist()
