@@ -65,19 +65,24 @@ class AreaTree:
     def __sub__(self, other: "AreaTree") -> "AreaTree":
         return self & ~other
 
-    def leaves(self, level: int = 1, prefix: int = 0) -> Iterator[tuple[int, int, bool]]:
-        """Each touched cell with no child, in key order: its level, digits, and if inside."""
-        for cell in _cells(self.touched):
-            if cell in self.children:
-                yield from self.children[cell].leaves(level + 1, prefix << 6 | cell)
-            else:
-                yield level, prefix << 6 | cell, bool(self.inside >> cell & 1)
-
     def ranges(self) -> tuple[Integers, Integers, NDArray[np.bool_]]:
-        """The leaves as half-open ranges of keys: starts, ends, and which are inside."""
-        levels, digits, is_inside = np.array([*self.leaves()], np.int64).reshape(-1, 3).T
-        shifts = 6 * (LEVELS - levels)
-        return digits << shifts, (digits + 1) << shifts, is_inside.astype(bool)
+        """The touched cells that have no child, as half-open ranges of keys, in order.
+
+        Gives their starts, their ends, and which are inside.
+        """
+        nodes, first_keys, cell_sizes = zip(*self._nodes(0, 64 ** (LEVELS - 1)), strict=True)
+        leaves = [node.touched ^ sum(1 << cell for cell in node.children) for node in nodes]
+        owners, cells = np.nonzero(_flags(leaves))
+        sizes = np.array(cell_sizes)[owners]
+        starts = np.array(first_keys)[owners] + cells * sizes
+        is_inside = _flags([node.inside for node in nodes])[owners, cells]
+        order = np.argsort(starts)
+        return starts[order], (starts + sizes)[order], is_inside[order]
+
+    def _nodes(self, first_key: int, cell_size: int) -> Iterator[tuple["AreaTree", int, int]]:
+        yield self, first_key, cell_size
+        for cell, child in self.children.items():
+            yield from child._nodes(first_key + cell * cell_size, cell_size // 64)
 
     def _child(self, cell: int) -> "AreaTree":
         if cell in self.children:
@@ -110,6 +115,12 @@ def _classify(shape: BaseGeometry, path: tuple[int, ...]) -> tuple[int, int]:
 
 def _mask(flags: NDArray[np.bool_]) -> int:
     return int.from_bytes(np.packbits(flags, bitorder="little").tobytes(), "little")
+
+
+def _flags(masks: list[int]) -> NDArray[np.bool_]:
+    """A row of 64 for each mask."""
+    octets = np.array(masks, "<u8").view(np.uint8)
+    return np.unpackbits(octets, bitorder="little").reshape(-1, 64).astype(bool)
 
 
 def _assemble(masks: Mapping[tuple[int, ...], tuple[int, int]], path: tuple[int, ...]) -> AreaTree:
