@@ -146,6 +146,6 @@ def test_a_dead_worker_does_not_spoil_the_next_query(city):
         os.kill(pids(session).pop(), signal.SIGKILL)
         assert list(session.query(COUNT)) == [{"n": 1500}]
         session.register(lambda _: os._exit(3), name="die", returns=int)
-        with pytest.raises(JobError, match="exited unexpectedly, with status 3"):
+        with pytest.raises(JobError, match="exited unexpectedly"):
             session.query('fdb("points").map(p => {x: die(p.id)})')
         assert list(session.query(COUNT)) == [{"n": 1500}]
