@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pyarrow as pa
 
+from pointstamp import InputError
 from pointstamp.warp.catalogue import Catalogue
 from pointstamp.warp.engines.adhoc import AdHoc
 from pointstamp.warp.engines.batch import Beam, run_on_beam
@@ -49,9 +50,14 @@ class Execution:
         self.catalogue.attach(name, folder)
         return written.rows
 
-    def export(self, plan: Stage, path: Path, format: str) -> int:
+    def export(self, plan: Stage, path: Path, format: str, makes_folder: bool = False) -> int:
         if not self.may_write:
             raise WriteWithheldError(plan)
+        if makes_folder:
+            try:
+                path.parent.mkdir(parents=True, exist_ok=True)
+            except OSError as error:
+                raise InputError(f"{path.parent} cannot be made: {error.strerror}") from None
         with closing(self.stream(plan)) as batches:
             return WRITERS[format](path, batches, plan.schema)
 

@@ -222,8 +222,8 @@ class _Host(threading.local):
     def save(self, plan: Stage, name: str, indices: Sequence[str]) -> int:
         return self._execution().save(plan, name, indices)
 
-    def export(self, plan: Stage, path: Path, format: str) -> int:
-        return self._execution().export(plan, path, format)
+    def export(self, plan: Stage, path: Path, format: str, makes_folder: bool = False) -> int:
+        return self._execution().export(plan, path, format, makes_folder)
 
     def _execution(self) -> Execution:
         assert self._current is not None

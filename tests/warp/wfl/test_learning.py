@@ -72,6 +72,8 @@ def test_splits_have_their_shares(wfl, keys):
 
 def test_splits_are_exported_whole_and_keep_a_key_together(warm, tmp_path):
     warm.define("examples", pa.table({"n": range(300), "user": [n % 50 for n in range(300)]}))
+    warm.explain(f'examples.to_splits("{tmp_path}/sets", user)')
+    assert not (tmp_path / "sets").exists()
     (counts,) = warm.query(f'examples.to_splits("{tmp_path}/sets", user, 0.5, 0.25)')
     sets = {name: pq.read_table(tmp_path / "sets" / f"{name}.parquet") for name in counts}
     assert counts == {name: len(rows) for name, rows in sets.items()}

@@ -12,6 +12,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from pointstamp import InputError
+from pointstamp.warp.catalogue import named_path
 from pointstamp.warp.learning.tensors import stacked, tensor_type, unstacked
 
 
@@ -48,7 +49,7 @@ class Model:
 
     @staticmethod
     def at(path: str) -> "Model":
-        found = Path(path).expanduser().resolve()
+        found = named_path(path).resolve()
         file = found / "saved_model.pb" if found.is_dir() else found
         if not file.is_file():
             raise InputError(f"there is no ONNX file or SavedModel folder at {path}")

@@ -22,5 +22,11 @@ class Host(Protocol):
     def save(self, plan: Stage, name: str, indices: Sequence[str]) -> int:
         """Stores the rows as a data set that `open` then finds, and gives their number."""
 
-    def export(self, plan: Stage, path: Path, format: Literal["parquet", "recordio"]) -> int:
+    def export(
+        self,
+        plan: Stage,
+        path: Path,
+        format: Literal["parquet", "recordio"],
+        makes_folder: bool = False,
+    ) -> int:
         """Writes the rows to a file, and gives their number."""

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from pointstamp.syntax.literals import text_at
 from pointstamp.syntax.source import ProgramError, Source, Span
+from pointstamp.warp.catalogue import named_path
 from pointstamp.warp.wfl.values import Module, Scope
 
 MAX_IMPORT_DEPTH = 20
@@ -21,7 +22,7 @@ class Importer:
     def imported(self, path: Span) -> tuple[str, Module]:
         """The module, with the name that its file gives it."""
         try:
-            file = Path(path.source.name).parent / Path(text_at(path)).expanduser()
+            file = Path(path.source.name).parent / named_path(text_at(path))
             key = file.resolve()
             if key in self._modules:
                 return file.stem, self._modules[key]

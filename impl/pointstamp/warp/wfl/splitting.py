@@ -1,7 +1,6 @@
 """`to_splits`: a flow's rows as files for training, validation and testing."""
 
-from pathlib import Path
-
+from pointstamp.warp.catalogue import named_path
 from pointstamp.warp.learning.splits import SPLITS
 from pointstamp.warp.wfl.calls import applied
 from pointstamp.warp.wfl.evaluation import Formula
@@ -17,14 +16,10 @@ def to_splits(call: Invocation) -> Term:
     name, key = call.constant(0, TEXT), call.formula(1)
     shares = [Constant.of(call.constant(index, FLOAT)) for index in range(2, len(call.arguments))]
     split = applied(LIBRARY["split_of"], [key.body, *shares], call.span)
-    folder = Path(name).expanduser()
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except (OSError, ValueError) as error:
-        raise call.at(0).error(f"this folder cannot be made: {error}") from None
+    host, folder = call.compiler.host, named_path(name)
     rows = {}
     for each in SPLITS:
         is_in_split = applied(LIBRARY["=="], [split, Constant.of(each)], call.span)
         plan = Filtered(call.flow, Formula(key.row, is_in_split)).plan()
-        rows[each] = call.compiler.host.export(plan, folder / f"{each}.parquet", "parquet")
+        rows[each] = host.export(plan, folder / f"{each}.parquet", "parquet", makes_folder=True)
     return Constant.of(rows)
