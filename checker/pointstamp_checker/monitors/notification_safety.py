@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Hashable
 
 from pointstamp.dataflow.planner import vertex_class
+from pointstamp.river.stations import RiverVertex, Station
 from pointstamp_checker.history import Event, Notified, Received
 from pointstamp_checker.monitors.monitor import Monitor
 from pointstamp_checker.snapshots import show
@@ -50,6 +51,10 @@ def applies_to(plan: Plan) -> bool:
 def _listens(stage: Stage) -> bool:
     try:
         kind = vertex_class(stage.factory) or type(stage.factory())
+        if issubclass(kind, RiverVertex):
+            # Without an end to hear, it asks only if epochs overlap, which many programs rule out.
+            vertex = stage.factory()
+            return isinstance(vertex, Station) and vertex.hears_ends
         return kind.on_notify is not Vertex.on_notify
     except Exception:
         return True  # The first run reports a factory that fails.

@@ -66,6 +66,15 @@ def test_keys_are_true_of_an_operator_that_reports_all_its_state_at_each_end(che
     assert check(program(TOTALS, sample=PAIRS), "optimisation")
 
 
+@pytest.mark.parametrize(
+    ("checked", "status"), [(CHAIN, "inapplicable"), (program(TOTALS, sample=PAIRS), "sampled")]
+)
+def test_a_program_that_needs_no_notification_can_hold(check, checked, status):
+    report = check(checked, ("notification-safety", "termination"))
+    assert report
+    assert report.properties["notification-safety"] == status
+
+
 def test_the_audit_stops_at_the_deadline():
     bench = Bench(scenario_of(optimised(CHAIN), 2), Conditions(frozenset(PROPERTY_NAMES)))
     bench.run(Setting(), no_preference, lock_step=False)
