@@ -15,6 +15,7 @@ from pointstamp.river.program import Feed
 from pointstamp.worker.effects import Data
 from pointstamp_checker.api import scenario_of
 from pointstamp_checker.bench import Bench, Conditions
+from pointstamp_checker.drills.life.workers import Workers
 from pointstamp_checker.options import PROPERTY_NAMES
 from pointstamp_checker.strategies.drilling import trials
 from tests.river.programs import (
@@ -75,3 +76,20 @@ def test_restored_items_are_not_overtaken_when_their_sender_has_moved():
     core.deliver(Data(1, 0, edge, (0, ()), ["d"]))
     scheduler.turn(lambda: core.messages.size)
     assert published == {0: ["a", "b", "c", "d"]}
+
+
+def test_a_drill_leaves_restored_items_to_the_scheduler():
+    flow = ps.Dataflow()
+    flow.input("in").gather().output("out")
+    plan, published = flow.plan(), {}
+    (edge,) = plan.edges
+    core = RecoverableCore(plan, 0, 1, Manifest("job", {}))
+    for item in "abc":
+        core.deliver(Data(0, 0, edge, (0, ()), [item]))
+    workers = Workers(
+        [core], lambda worker, effect: carry([], [effect], published), CheckpointingScheduler
+    )
+    workers.pile_up(Random(0))
+    while workers.step(Random(0)):
+        pass
+    assert published == {0: ["a", "b", "c"]}

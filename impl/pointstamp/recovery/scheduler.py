@@ -35,11 +35,16 @@ class CheckpointingScheduler(Scheduler):
     def accepts_input(self) -> bool:
         return not self.is_halted and super().accepts_input()
 
+    @property
+    def has_inherited_work(self) -> bool:
+        """Whether its next step takes a restored message that nothing may overtake."""
+        return bool(self._inherited) and not self.is_halted and not self.core.is_paused
+
     def _choose(self) -> Action | None:
         core = self.core
         if self.is_halted:
             return None
-        if self._inherited and not core.is_paused:
+        if self.has_inherited_work:
             return Receive(core.worker, *self._inherited.popleft())
         if self._is_asked:
             for edge, sender in core.messages:

@@ -9,6 +9,7 @@ from itertools import count
 from random import Random
 
 from pointstamp.batches import as_rows
+from pointstamp.recovery.scheduler import CheckpointingScheduler
 from pointstamp.worker.core import WorkerCore
 from pointstamp.worker.effects import Data, Effect, Emit, Envelope, Marker, Pressure, Progress
 from pointstamp.worker.scheduler import Scheduler, Transport
@@ -80,6 +81,7 @@ class Workers:
 
     def pile_up(self, random: Random) -> None:
         """Feed what has come, and take it a step or two on. The scheduler keeps queues short."""
+        self._finish_inherited_work()
         self.take_in(random)
         for core, port in zip(self._cores, self.ports, strict=True):
             for kind in (Feed, Feed, *[Receive] * random.randrange(4)):
@@ -89,6 +91,7 @@ class Workers:
 
     def withhold(self, kind: type[Action], laggard: int, random: Random) -> None:
         """All do what they can, but one worker takes no action of this kind."""
+        self._finish_inherited_work()
         core, others = self._cores[laggard], {Feed, Receive, Notify, Flush, Learn} - {kind}
         for _ in range(MOST_STEPS):
             actions = [each for each in core.enabled() if type(each) in others]
@@ -103,6 +106,12 @@ class Workers:
         """As their shells do, new cores ignore what the ones that they replace had announced."""
         for link, envelopes in self._links.items():
             self._links[link] = deque(each for each in envelopes if not isinstance(each, Progress))
+
+    def _finish_inherited_work(self) -> None:
+        """Its order is the scheduler's to keep, so no action may be taken behind its back."""
+        for scheduler in self.schedulers:
+            while isinstance(scheduler, CheckpointingScheduler) and scheduler.has_inherited_work:
+                scheduler.turn(lambda: False)
 
     def _open_intakes(self) -> list[tuple[int, str]]:
         return [at for at in self._intakes if (self._epochs[at] or 0) <= self.horizons[at[0]]]
