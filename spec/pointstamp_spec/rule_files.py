@@ -52,7 +52,8 @@ def _run(path: Path) -> dict[str, Any]:
     try:
         source = path.read_bytes()
     except FileNotFoundError:
-        hint = "".join(f"; did you mean {n}?" for n in get_close_matches(str(path), BUNDLED_RULES))
+        near = [name for name in BUNDLED_RULES if name.startswith(path.stem)]
+        hint = f"; did you mean {near[0]}?" if near else ""
         raise RulesError(f"there is no rules file {path}{hint}") from None
     except OSError as error:
         raise RulesError(f"{path} cannot be read: {error.strerror}") from None

@@ -76,10 +76,11 @@ class Splitter(Station):
 
         def part_of(record: Any) -> int:
             try:
-                return key_group(key(record)) * parts // KEY_GROUPS
+                group: int = key_group(key(record))
             except Exception as error:
                 error.add_note(whereabouts(operator, record, "the @Keys of the operator"))
                 raise
+            return group * parts // KEY_GROUPS
 
         tasks: list[list[Task]] = [[] for _ in range(parts)]
         for ticket, item in enumerate(items, desk.memory.issued):

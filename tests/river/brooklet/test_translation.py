@@ -127,3 +127,10 @@ def test_damaged_programs_load_or_are_refused_with_a_caret(load):
             refused += 1
             assert str(error).endswith("^")
     assert 0 < refused < 250
+
+
+def test_a_file_of_functions_that_exits_is_refused(tmp_path):
+    (tmp_path / "script.py").write_text("import sys\nsys.exit()\n")
+    (tmp_path / "p.brooklet").write_text('functions "script.py"; input a; output a;')
+    with pytest.raises(ProgramError, match="this file fails at line 2: SystemExit"):
+        river.load(tmp_path / "p.brooklet")

@@ -35,7 +35,7 @@ def load_module(span: Span) -> ModuleType:
     cloudpickle.register_pickle_by_value(module)
     try:
         specification.loader.exec_module(module)
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         frames = traceback.extract_tb(error.__traceback__)
         lines = [f" at line {f.lineno}" for f in frames if f.filename == module.__file__]
         cause = "".join(traceback.format_exception_only(error)).rstrip()
