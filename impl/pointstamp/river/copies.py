@@ -71,16 +71,15 @@ class Splitter(Station):
         return _Tickets(self.context.workers)
 
     def take(self, desk: Desk, port: int, items: list[Any], time: Time) -> None:
-        parts, key, packing = desk.memory.parts, self.keys[port], self.packings[port]
-        operator = self.operator
+        parts: int = desk.memory.parts
+        operator, key, packing = self.operator, self.keys[port], self.packings[port]
 
         def part_of(record: Any) -> int:
             try:
-                group: int = key_group(key(record))
+                return key_group(key(record)) * parts // KEY_GROUPS
             except Exception as error:
                 error.add_note(whereabouts(operator, record, "the @Keys of the operator"))
                 raise
-            return group * parts // KEY_GROUPS
 
         tasks: list[list[Task]] = [[] for _ in range(parts)]
         for ticket, item in enumerate(items, desk.memory.issued):
