@@ -83,7 +83,7 @@ class _Loader:
     def save(self, plan: Stage, name: str, indices: Sequence[str]) -> int:
         raise InputError("a flow writes no file of its own: bind its output `result` instead")
 
-    def export(self, plan: Stage, path: Path, format: str) -> int:
+    def export(self, plan: Stage, path: Path, format: str, makes_folder: bool = False) -> int:
         return self.save(plan, str(path), ())
 
 

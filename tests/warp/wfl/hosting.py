@@ -32,7 +32,7 @@ class Host:
         self.written.append((name, list(indices)))
         return self.run(plan).num_rows
 
-    def export(self, plan, path, format):
+    def export(self, plan, path, format, makes_folder=False):
         self.written.append((str(path), format))
         return self.run(plan).num_rows
 
