@@ -5,10 +5,13 @@ reports. Parcels go round the loop to the worker that has their bucket, so when 
 they have all arrived. No order is sent until then, and that bounds what is in flight.
 """
 
+import os
 import pickle
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
+
+import pyarrow as pa
 
 from pointstamp import Dataflow, PointstampError, Stream, Time, Vertex
 from pointstamp.warp.engines.inbox import Inbox
@@ -67,6 +70,11 @@ class Server(Vertex):
         self._phase = 0
         self._parcels: Iterator[Parcel] = iter(())
         self._statistics = Statistics()
+
+    def on_start(self, time: Time) -> None:
+        # Arrow's own allocator keeps some 80 MB of what a scan has freed, in every warm worker.
+        if "ARROW_DEFAULT_MEMORY_POOL" not in os.environ:
+            pa.set_memory_pool(pa.system_memory_pool())
 
     def on_recv(self, port: int, record: Any, time: Time) -> None:
         if port:
