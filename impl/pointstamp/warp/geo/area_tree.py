@@ -35,9 +35,9 @@ class AreaTree:
         masks: dict[tuple[int, ...], tuple[int, int]] = {}
         paths: list[tuple[int, ...]] = [()]
         for _ in range(max_level):
-            if masks and len(masks) + len(paths) > max_nodes:
+            if not paths or (masks and len(masks) + len(paths) > max_nodes):
                 break
-            masks |= {path: _classify(shape, path) for path in paths}
+            masks |= dict(zip(paths, _classify(shape, paths), strict=True))
             paths = [
                 (*path, cell) for path in paths for cell in _cells(masks[path][1] ^ masks[path][0])
             ]
@@ -97,24 +97,33 @@ def _cells(mask: int) -> Iterator[int]:
         mask ^= lowest
 
 
-def _classify(shape: BaseGeometry, path: tuple[int, ...]) -> tuple[int, int]:
-    """Which of a node's cells are inside the shape, and which touch it."""
-    x = y = 0
-    for cell in path:
-        x, y = 8 * x + cell % 8, 8 * y + cell // 8
-    side = SIDE // 8 ** (len(path) + 1)
-    west, south = (8 * x + _COLUMNS) * side, (8 * y + _ROWS) * side
-    boxes = shapely.box(
-        longitude_at(west) - _MARGIN,
-        latitude_at(south) - _MARGIN,
-        longitude_at(west + side) + _MARGIN,
-        latitude_at(south + side) + _MARGIN,
+def _classify(shape: BaseGeometry, paths: list[tuple[int, ...]]) -> Iterator[tuple[int, int]]:
+    """For some nodes of one level: which cells are inside the shape, and which touch it."""
+    cells = np.array(paths, np.int64)
+    weights = 8 ** np.arange(cells.shape[1], 0, -1)
+    x, y = (cells % 8) @ weights, (cells // 8) @ weights
+    side = SIDE // 8 ** (cells.shape[1] + 1)
+    west, south = (x[:, None] + _COLUMNS) * side, (y[:, None] + _ROWS) * side
+    edges = np.array(
+        [
+            longitude_at(west) - _MARGIN,
+            latitude_at(south) - _MARGIN,
+            longitude_at(west + side) + _MARGIN,
+            latitude_at(south + side) + _MARGIN,
+        ]
     )
-    return _mask(shapely.covers(shape, boxes)), _mask(shapely.intersects(shape, boxes))
+    # Making a box costs more than testing it, so those outside the shape's bounds are spared.
+    bounds = np.reshape(shape.bounds, (4, 1, 1))
+    touched = (edges[:2] <= bounds[2:]).all(axis=0) & (edges[2:] >= bounds[:2]).all(axis=0)
+    inside, boxes = touched.copy(), shapely.box(*edges[:, touched])
+    inside[touched] = shapely.covers(shape, boxes)
+    touched[touched.copy()] = shapely.intersects(shape, boxes)
+    return zip(_masks(inside), _masks(touched), strict=True)
 
 
-def _mask(flags: NDArray[np.bool_]) -> int:
-    return int.from_bytes(np.packbits(flags, bitorder="little").tobytes(), "little")
+def _masks(flags: NDArray[np.bool_]) -> list[int]:
+    masks: list[int] = np.packbits(flags, bitorder="little").view("<u8").tolist()
+    return masks
 
 
 def _flags(masks: list[int]) -> NDArray[np.bool_]:
