@@ -3,6 +3,7 @@ import pytest
 IMPORTS = """\
 from dataclasses import replace
 from pointstamp_spec import accumulation, delivery, fencing, partitions, propagation, watermarks
+from pointstamp_spec import brooklet, locking, translation
 from pointstamp_spec.language import images
 from pointstamp_spec.language import operators as op
 from pointstamp_spec.recovery import *

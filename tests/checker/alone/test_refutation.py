@@ -101,6 +101,24 @@ MISTAKES = [
         "sparing(accumulation.ANNOUNCE, accumulation.inbound)",
         "lacks more than the sums",
     ),
+    (
+        "a-waiting-item-keeps-its-turn",
+        "replace(brooklet.INVOKE, updates=[replace(brooklet.INVOKE.updates[0], "
+        "value=brooklet.firings.later_items(brooklet.items[brooklet.p]))])",
+        "no longer at the head",
+    ),
+    ("shared-variables-are-used-in-turn", "sparing(locking.LOCK, locking.locked)", "they share"),
+    (
+        "back-pressure-bounds-the-queues",
+        "replace(locking.ENQUEUE, guards=locking.ENQUEUE.guards[:-1])",
+        "and has room for",
+    ),
+    ("safe-back-pressure-never-deadlocks", "sparing(locking.UNLOCK, locking.locked)", "deadlock"),
+    (
+        "range-then-istream-means-what-cql-says",
+        "sparing(translation.SLIDE, translation.panes)",
+        "instant",
+    ),
     ("no-stall", "replace(START, guards=(*START.guards, op.differ(p, p)))", "of greeter"),
     ("exactly-once-delivery", "sparing(FEED, script)", "it has 2, and should have 1"),
     (
