@@ -114,10 +114,11 @@ def _classify(shape: BaseGeometry, paths: list[tuple[int, ...]]) -> Iterator[tup
     )
     # Making a box costs more than testing it, so those outside the shape's bounds are spared.
     bounds = np.reshape(shape.bounds, (4, 1, 1))
-    touched = (edges[:2] <= bounds[2:]).all(axis=0) & (edges[2:] >= bounds[:2]).all(axis=0)
-    inside, boxes = touched.copy(), shapely.box(*edges[:, touched])
-    inside[touched] = shapely.covers(shape, boxes)
-    touched[touched.copy()] = shapely.intersects(shape, boxes)
+    is_near = ((edges[:2] <= bounds[2:]) & (edges[2:] >= bounds[:2])).all(axis=0)
+    boxes = shapely.box(*edges[:, is_near])
+    inside, touched = np.zeros(west.shape, bool), np.zeros(west.shape, bool)
+    inside[is_near] = shapely.covers(shape, boxes)
+    touched[is_near] = shapely.intersects(shape, boxes)
     return zip(_masks(inside), _masks(touched), strict=True)
 
 
