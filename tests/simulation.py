@@ -3,6 +3,7 @@
 import random
 
 from pointstamp.batches import as_rows
+from pointstamp.dataflow.flow import blueprint_of
 from pointstamp.io.intake.numbering import numbered_epochs
 from pointstamp.runtime.codec import decode_envelope, encode_envelope
 from pointstamp.worker.core import WorkerCore
@@ -14,7 +15,7 @@ from pointstamp_spec.program import deal
 def simulate(flow, inputs, workers=2, optimise=True, seed=0, batch_size=2):
     """Each output's records by epoch, sorted."""
     plan = flow.plan(optimise)
-    epochs = {name: flow._epochs(name, listed) for name, listed in inputs.items()}
+    epochs = {name: blueprint_of(flow).epochs(name, listed) for name, listed in inputs.items()}
     cores = [WorkerCore(plan, worker, workers) for worker in range(workers)]
     outputs = {name: {} for name in plan.outputs}
 
@@ -30,7 +31,7 @@ def simulate(flow, inputs, workers=2, optimise=True, seed=0, batch_size=2):
                         core.deliver(effect)
 
     scripts = dict(deal(plan, workers, epochs, batch_size).scripts)
-    for name, intake in flow._intakes.items():
+    for name, intake in blueprint_of(flow).intakes.items():
         numbered = numbered_epochs(name, intake, epochs.get(name, []))
         for worker in range(workers):
             scripts[worker, name] = share_of(numbered, worker, workers, batch_size)

@@ -13,11 +13,12 @@ if TYPE_CHECKING:
     from pointstamp_checker.api import check
     from pointstamp_checker.explorer.stepping import Explorer
     from pointstamp_checker.replaying import Replay, replay
-    from pointstamp_checker.report import Report, Violation
+    from pointstamp_checker.report import Goal, Report, Violation
     from pointstamp_checker.single_run import ViolationError, run_schedule
 
 __all__ = [
     "Explorer",
+    "Goal",
     "Replay",
     "Report",
     "Violation",
@@ -30,6 +31,7 @@ __all__ = [
 # pytest imports this package in every project that has it installed, so names load on first use.
 _MODULES = {
     "Explorer": "explorer.stepping",
+    "Goal": "report",
     "Replay": "replaying",
     "Report": "report",
     "Violation": "report",

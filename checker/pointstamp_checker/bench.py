@@ -84,18 +84,18 @@ class Bench:
         self.step_bound = conditions.max_steps or (
             LEAST_STEP_BOUND + STEPS_PER_RECORD * scenario.records * scenario.workers
         )
-        self._models: dict[Setting, Model] = {}
+        self.models: dict[Setting, Model] = {}
 
     def model(self, setting: Setting) -> Model:
-        if setting not in self._models:
+        if setting not in self.models:
             program = self.scenario.program(setting)
             rules = WITH_RECOVERY if setting.checkpoints else RULES
-            alike = [m for m in self._models.values() if m.program.plan is program.plan]
+            alike = [m for m in self.models.values() if m.program.plan is program.plan]
             known = next((model for model in alike if model.rules is rules), None)
-            self._models[setting] = known.with_scripts(program) if known else Model(program, rules)
+            self.models[setting] = known.with_scripts(program) if known else Model(program, rules)
             if alike:
-                self._models[setting].share_callbacks(alike[0])
-        return self._models[setting]
+                self.models[setting].share_callbacks(alike[0])
+        return self.models[setting]
 
     @property
     def uses_model(self) -> bool:
@@ -139,9 +139,9 @@ class Bench:
         self, system: System, choose: Chooser, monitors: list[Monitor], run: Run, cut: int | None
     ) -> bool:
         """Returns whether the run came to its end."""
-        self._judge(monitors, run, None, _guarded(system.start))
+        self._judge(monitors, run, None, guarded(system.start))
         records = 0
-        while enabled := _guarded(system.enabled):
+        while enabled := guarded(system.enabled):
             if len(run.steps) == cut:
                 return False
             self._check_bounds(run, records)
@@ -151,7 +151,7 @@ class Bench:
                 move = fair(enabled)
             step = Step(move, [])
             run.steps.append(step)
-            for event in _guarded(system.take, move):
+            for event in guarded(system.take, move):
                 step.events.append(event)
                 records += len(event.records) if isinstance(event, Sent) else 0
             self._judge(monitors, run, move, step.events)
@@ -188,7 +188,7 @@ class Bench:
             run.reached.add(DETERMINISM.name)
 
 
-def _guarded(call: Callable[..., Result], *arguments: object) -> Result:
+def guarded(call: Callable[..., Result], *arguments: object) -> Result:
     """Call into the runtime. Whatever it raises is a finding, and not a fault of the checker."""
     try:
         return call(*arguments)

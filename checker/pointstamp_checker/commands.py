@@ -16,8 +16,8 @@ from rich.console import Console
 
 from pointstamp import InputError
 from pointstamp.cli.options import param_option
-from pointstamp.io.wording import counted
 from pointstamp.runtime.cluster import check_worker_count
+from pointstamp.support.wording import counted
 from pointstamp_checker import junit, replaying, suite
 from pointstamp_checker.alone.accounts import Accounts
 from pointstamp_checker.alone.checking import check_alone

@@ -46,22 +46,24 @@ def compare_files(model: Model, state: State, events: Iterable[Event]) -> None:
 
 
 def compare_frontiers(model: Model, state: State, worker: int, status: Status) -> None:
-    modelled = model.frontiers(state, worker)
-    if status.frontiers != modelled:
-        port = next(port for port in modelled if status.frontiers[port] != modelled[port])
+    observed, modelled = status.frontiers, model.frontiers(state, worker)
+    if observed != modelled:
+        port = next(port for port in modelled if observed[port] != modelled[port])
         raise BreachError(
             CONFORMANCE,
             "frontiers",
             f"On worker {worker}, the frontier at port {port.port} of {port.stage!r} is "
-            f"{_times(status.frontiers[port])} in the runtime, but {_times(modelled[port])} in "
-            "the model.",
+            f"{frontier_text(observed[port])} in the runtime, but "
+            f"{frontier_text(modelled[port])} in the model.",
         )
     for port, reported in status.complete_before.items():
         frontier = modelled[port]
         if reported != (min(frontier).epoch if frontier else None):
             completed = Completed(worker, model.program.plan.stages[port.stage].binding, reported)
             explanation = f"Worker {worker} says that {completed}, but its frontier there is"
-            raise BreachError(CONFORMANCE, "completion", f"{explanation} {_times(frontier)}.")
+            raise BreachError(
+                CONFORMANCE, "completion", f"{explanation} {frontier_text(frontier)}."
+            )
 
 
 def compare_enabled(in_runtime: Iterable[Move], in_model: Iterable[Move]) -> None:
@@ -77,5 +79,5 @@ def compare_enabled(in_runtime: Iterable[Move], in_model: Iterable[Move]) -> Non
         raise BreachError(CONFORMANCE, "disabled", explanation)
 
 
-def _times(frontier: Iterable[tuple[int, tuple[int, ...]]]) -> str:
+def frontier_text(frontier: Iterable[tuple[int, tuple[int, ...]]]) -> str:
     return "{" + ", ".join(sorted(str(Time(*time)) for time in frontier)) + "}"

@@ -3,6 +3,7 @@
 import textwrap
 from dataclasses import dataclass
 
+from pointstamp.support.wording import counted
 from pointstamp_checker.bench import Run
 from pointstamp_checker.divergence import History, Parting, parting_of
 from pointstamp_checker.event_time.wording import telling_time
@@ -44,7 +45,7 @@ class Counterexample:
     def _explanation(self) -> str:
         scenario, steps = self.scenario, self.run.steps
         name = " ".join([scenario.name, *(f"{k}={v}" for k, v in scenario.params.items())])
-        workers = f"{scenario.workers} worker{'s' * (scenario.workers > 1)}"
+        workers = counted(scenario.workers, "worker")
         lines = [self.cause or self.breach.explanation]
         for binding, epochs in scenario.inputs.items():
             shown = ", ".join(show(records_of(epoch)) for epoch in epochs[:4])

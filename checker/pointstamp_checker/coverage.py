@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from pointstamp.support.wording import counted
 from pointstamp_checker.strategies import drilling
 
 if TYPE_CHECKING:
@@ -86,7 +87,7 @@ class Coverage:
         for each in self.searches if len(self.searches) <= _FLOWS_IN_DETAIL else ():
             extent = (
                 f"{each.states:,} states and {each.transitions:,} transitions, to depth "
-                f"{each.depth:,}, on {each.processes} core{'s' * (each.processes != 1)}"
+                f"{each.depth:,}, on {counted(each.processes, 'core')}"
             )
             if each.is_complete:
                 yield f"Exhausted {each.flow}: {extent}."

@@ -23,7 +23,7 @@ _MOST_GROWTH = 12
 _LONGEST_WAIT = 40
 
 
-def schedules(crashes: int = 0) -> st.SearchStrategy[DrawnSchedule]:
+def schedules(*, crashes: int = 0) -> st.SearchStrategy[DrawnSchedule]:
     """Schedules for `run_schedule`, which fit any flow and shrink towards the fair one.
 
     :param crashes: the most in one schedule. Each comes some steps after a checkpoint.
@@ -41,17 +41,20 @@ def schedules(crashes: int = 0) -> st.SearchStrategy[DrawnSchedule]:
 
 
 def epochs(
-    records: st.SearchStrategy[Record], max_epochs: int = 3, max_records: int = 4
+    records: st.SearchStrategy[Record], *, max_epochs: int = 3, max_records: int = 4
 ) -> st.SearchStrategy[list[list[Record]]]:
     """The epochs of one input, each with up to `max_records` records. Some may be empty."""
     return st.lists(st.lists(records, max_size=max_records), min_size=1, max_size=max_epochs)
 
 
 def inputs(
-    records: Mapping[str, st.SearchStrategy[Any]], max_epochs: int = 3, max_records: int = 4
+    records: Mapping[str, st.SearchStrategy[Any]], *, max_epochs: int = 3, max_records: int = 4
 ) -> st.SearchStrategy[dict[str, list[list[Any]]]]:
     """The epochs of each named input, as `run_schedule`, `check` and ``run`` take them."""
-    each = {name: epochs(strategy, max_epochs, max_records) for name, strategy in records.items()}
+    each = {
+        name: epochs(strategy, max_epochs=max_epochs, max_records=max_records)
+        for name, strategy in records.items()
+    }
     return st.fixed_dictionaries(each)
 
 
@@ -59,20 +62,21 @@ def inputs(
 class Graph:
     """A flow from the input ``numbers`` to the output ``results``, both of integers."""
 
-    recipe: Recipe
+    _recipe: Recipe
 
     @property
     def flow(self) -> Dataflow:
-        return generated.build(json.dumps(self.recipe))
+        """A new copy of it."""
+        return generated.build(json.dumps(self._recipe))
 
     def expected(
-        self, inputs: Mapping[str, list[list[int]]], workers: int = 2
+        self, inputs: Mapping[str, list[list[int]]], *, workers: int = 2
     ) -> Mapping[str, Mapping[int, list[int]]]:
         """Its output by epoch, worked out without a dataflow."""
-        return generated.scenario(self.recipe, workers, inputs).expected or {}
+        return generated.scenario(self._recipe, workers, inputs).expected or {}
 
 
-def graphs(workers: int = 2) -> st.SearchStrategy[Graph]:
+def graphs(*, workers: int = 2) -> st.SearchStrategy[Graph]:
     """Flows with nested loops, forks, exchanges, broadcasts and vertices that are notified.
 
     :param workers: how many will run them. On so many, one record becomes at most 12.

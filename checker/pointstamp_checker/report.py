@@ -5,12 +5,16 @@ import textwrap
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
+from pointstamp.support.wording import counted
 from pointstamp_checker.coverage import Coverage
 
 Verdict = Literal["holds", "violated", "inconclusive"]
 Status = Literal["exhausted", "sampled", "violated", "unreached", "inapplicable"]
 
 _LEAST_WIDTH = 20
+_DELIVERY = """\
+exactly-once assumes that each input record comes once. A stream with weak productions may repeat
+  some: check its consumer with --keep-duplicates INPUT."""
 
 
 @dataclass(frozen=True)
@@ -75,6 +79,7 @@ class Report:
         return self.verdict == "holds"
 
     def as_json(self) -> dict[str, Any]:
+        """What ``pointstamp check --json`` prints."""
         return asdict(self)
 
     # The text is also the repr, which is what a failed `assert check(flow)` shows.
@@ -89,9 +94,10 @@ class Report:
         ]
         parts.append("\n".join(statuses))
         if (self.schedules or self.coverage.searches) and not self.violations:
-            parts.append(str(self.coverage))
+            is_once = self.properties.get("exactly-once") in ("exhausted", "sampled")
+            parts.append(f"{self.coverage}\n{_DELIVERY}" if is_once else str(self.coverage))
         parts += [textwrap.fill(note, 100) for note in self.notes]
-        schedules = f"{self.schedules:,} schedule{'s' * (self.schedules != 1)}"
+        schedules = counted(self.schedules, "schedule")
         parts.append(
             f"{self.verdict}: {schedules} and {self.steps:,} steps "
             f"in {self.seconds:.1f} s, with seed {self.seed}"

@@ -9,6 +9,7 @@ from typing import Any
 
 from pointstamp import Dataflow, InputError
 from pointstamp.dataflow.claims import Invariant
+from pointstamp.dataflow.flow import blueprint_of
 from pointstamp.errors import user_traceback
 from pointstamp.eventtime.timeline import Timeline
 from pointstamp.io.intake.numbering import numbered_epochs
@@ -67,7 +68,7 @@ class Scenario:
 
     @property
     def has_event_time(self) -> bool:
-        return bool(self.flow._intakes)
+        return bool(blueprint_of(self.flow).intakes)
 
     @cached_property
     def timeline(self) -> Timeline | None:
@@ -84,7 +85,7 @@ class Scenario:
             name = timing.input
             with suppress(Exception):  # The first run reports an input that cannot be read.
                 epochs = copy.deepcopy(self.inputs.get(name, []))
-                readings[name] = reading.read(epochs, self.flow._intakes[name], timing)
+                readings[name] = reading.read(epochs, blueprint_of(self.flow).intakes[name], timing)
         return readings
 
     @cached_property
@@ -99,7 +100,9 @@ class Scenario:
         if not self.keeps_records and all(each.vertex for each in self.invariants):
             return {}
         names = self.flow.plan().outputs
-        return {name: Originals() for name in names if not self.flow._output(name).is_probe}
+        return {
+            name: Originals() for name in names if not blueprint_of(self.flow).output(name).is_probe
+        }
 
     @property
     def records(self) -> int:
@@ -116,7 +119,7 @@ class Scenario:
         """Each epoch of these inputs comes again, as after a retry. What is expected stays."""
         inputs, repeated = dict(self.inputs), tuple(dict.fromkeys(names))
         for name in repeated:
-            self.flow._input(name)
+            blueprint_of(self.flow).input(name)
             if name in inputs:
                 inputs[name] = [*inputs[name], *copy.deepcopy(inputs[name])]
         if not repeated:
@@ -135,9 +138,9 @@ class Scenario:
         program = deal(self.plan(setting.optimise), self.workers, inputs, setting.batch_size)
         scripts = {}
         for (worker, name), script in program.scripts.items():
-            conform = self.flow._input(name).conform
+            conform = blueprint_of(self.flow).input(name).conform
             scripts[worker, name] = tuple(Feeding(conform(batch), then) for batch, then in script)
-        for name, intake in self.flow._intakes.items():
+        for name, intake in blueprint_of(self.flow).intakes.items():
             epochs = numbered_epochs(name, intake, inputs.get(name, []))
             for worker in range(self.workers):
                 scripts[worker, name] = share_of(epochs, worker, self.workers, setting.batch_size)
@@ -174,8 +177,8 @@ def users_scenario(
         reference,
         params,
         outputs or None,
-        oracle=partial(declared_outputs, flow) if flow._expectations else None,
-        invariants=(*flow._invariants, *invariants),
+        oracle=partial(declared_outputs, flow) if blueprint_of(flow).expectations else None,
+        invariants=(*blueprint_of(flow).invariants, *invariants),
         shared=SharedState(variables_of(flow.plan(optimise=False))),
     )
     scenario.plan()  # Refuses an invariant that is about no vertex.
@@ -185,7 +188,7 @@ def users_scenario(
 def declared_outputs(flow: Dataflow, inputs: Inputs) -> Outputs:
     """What the flow expects for these inputs. Listed records are only for its samples."""
     declared = {}
-    for name, expectation in flow._expectations.items():
+    for name, expectation in blueprint_of(flow).expectations.items():
         if callable(expectation):
             try:
                 declared[name] = expectation(copy.deepcopy(inputs))
@@ -207,7 +210,7 @@ def inputs_for(flow: Dataflow, given: Mapping[str, Iterable[Iterable[Any]]] | No
     for name, epochs in (given or {}).items():
         if isinstance(epochs, str) or not isinstance(epochs, Iterable):
             raise InputError(f"input {name!r} must be a list of epochs, like [[1, 2], [3]]")
-        listed[name] = flow._epochs(name, epochs)
+        listed[name] = blueprint_of(flow).epochs(name, epochs)
     return {**flow.samples, **listed}
 
 

@@ -30,8 +30,10 @@ Records = tuple[Hashable, ...]
 RELATIVE_TOLERANCE = 1e-9
 ABSOLUTE_TOLERANCE = 1e-12
 
-_PLAIN = (type(None), bool, int, str, bytes)
+_PLAIN = frozenset([type(None), bool, int, str, bytes])
 _VALUES = (Decimal, Fraction, complex, datetime.date, datetime.time, datetime.timedelta)
+_CONTAINERS = (tuple, list, dict)
+"""To ask whether these are a `Fraction` would take as long as all the rest."""
 _MOST_SHOWN = 6
 _LONGEST_SHOWN = 80
 
@@ -68,9 +70,11 @@ def snapshot(value: Any, enclosing: tuple[int, ...] = ()) -> Hashable:
     """
     if type(value) in _PLAIN:
         return value  # type: ignore[no-any-return]
-    if isinstance(value, float | np.floating):
+    if type(value) is tuple and _PLAIN.issuperset(map(type, value)):
+        return value
+    if isinstance(value, (float, np.floating)):
         return Composite("nan") if math.isnan(value) else float(value)
-    if isinstance(value, _VALUES):
+    if type(value) not in _CONTAINERS and isinstance(value, _VALUES):
         return value if value == value else Composite("nan")
     if type(value) is Report or type(value) is Watermark:
         return value
@@ -83,10 +87,10 @@ def snapshot(value: Any, enclosing: tuple[int, ...] = ()) -> Hashable:
         return Composite("...")
     enclosing = (*enclosing, id(value))
     if isinstance(value, tuple):
-        return tuple(snapshot(part, enclosing) for part in value)
+        return tuple([snapshot(part, enclosing) for part in value])
     if isinstance(value, list):
         return Composite("list", tuple(snapshot(part, enclosing) for part in value))
-    if isinstance(value, set | frozenset):
+    if isinstance(value, (set, frozenset)):
         return Composite("set", frozenset(snapshot(part, enclosing) for part in value))
     if isinstance(value, Mapping):
         return Composite("dict", frozenset(snapshot(item, enclosing) for item in value.items()))

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from pointstamp.river.lowering import RiverFlow
+from pointstamp.support.wording import counted
 from pointstamp_checker.bench import Bench
 from pointstamp_checker.coverage import Coverage
 from pointstamp_checker.exhaustive.explorer import Ending
@@ -101,7 +102,7 @@ class Tally:
     def progress(self) -> str:
         steps = self._steps["all"] + sum(search.progress.steps for search in self.searches)
         rate = steps / max(time.monotonic() - self._began, 1e-3)
-        parts = [f"{self.schedules:,} schedule{'s' * (self.schedules != 1)}"]
+        parts = [counted(self.schedules, "schedule")]
         if states := sum(search.progress.states for search in self.searches):
             parts.append(f"{states:,} states")
         parts += [f"{rate:,.0f} steps/s", f"depth {self._depth:,}", f"seed {self.seed}"]
@@ -123,7 +124,7 @@ class Tally:
             elif each.name in self.selected:
                 statuses[each.name] = self._status(each, was_cut_short=bool(violations))
                 if statuses[each.name] == "unreached" and not violations:
-                    notes += self._advice(each)
+                    notes += [note for note in self._advice(each) if note not in notes]
         doubts = [] if violations else list(self._doubts(coverage))
         if set(statuses.values()) <= {"inapplicable"}:
             doubts.append(_NOTHING_APPLIES)
@@ -229,9 +230,11 @@ class Tally:
             elif bench.scenario.inputs:
                 names.append(bench.scenario.name)
         if names:
+            hint = " on_notify runs only for a time that was given to notify_at."
             yield (
                 f"{judged.name} says nothing until {judged.premise}, which did not happen in "
                 f"{', '.join(names)}. Give inputs that lead there, or allow more schedules or time."
+                f"{hint if judged is NOTIFICATION_SAFETY else ''}"
             )
 
     def _notes_on_inputs(self) -> Iterator[str]:

@@ -2,9 +2,9 @@
 
 from pyarrow.compute import field as column
 
-from pointstamp.dataflow.column_stream import ColumnStream
+from pointstamp.dataflow.column_stream import ColumnStream, Groups
 from pointstamp.dataflow.flow import Dataflow
-from pointstamp.dataflow.loop import Loop
+from pointstamp.dataflow.loop import Feedback, Loop
 from pointstamp.dataflow.stream import Stream
 from pointstamp.errors import (
     CheckpointError,
@@ -19,12 +19,12 @@ from pointstamp.eventtime.events import Events
 from pointstamp.eventtime.forms import Record
 from pointstamp.eventtime.keyed_events import KeyedEvents
 from pointstamp.eventtime.windows.shapes import Count, Session, Sliding, Tumbling
+from pointstamp.eventtime.windows.windowed import Windowed
 from pointstamp.io.kafka.sink import KafkaSink
 from pointstamp.io.kafka.source import KafkaSource
 from pointstamp.io.marks import Clock, Ended, FromPartition, Idle, Partitions, Watermark
 from pointstamp.io.options import File
 from pointstamp.io.reading.direct import read_batches
-from pointstamp.io.reading.numbers import plain_numbers
 from pointstamp.io.sink import Sink, SinkContext, TransactionalSink
 from pointstamp.io.source import Advance, Bookmark, Position, Source, SourceContext
 from pointstamp.keys import key_group, key_hash, row_hashes
@@ -35,7 +35,7 @@ from pointstamp.runtime.launch import run, start
 from pointstamp.runtime.moves import KeyMove, KeyRange
 from pointstamp.streams.injector import Injector
 from pointstamp_spec.time import Time
-from pointstamp_spec.vertex import Context, Vertex
+from pointstamp_spec.vertex import ColumnState, Context, Vertex
 
 __all__ = [
     "Advance",
@@ -43,6 +43,7 @@ __all__ = [
     "Bookmark",
     "CheckpointError",
     "Clock",
+    "ColumnState",
     "ColumnStream",
     "Computation",
     "Context",
@@ -50,9 +51,11 @@ __all__ = [
     "Dataflow",
     "Ended",
     "Events",
+    "Feedback",
     "File",
     "FlowError",
     "FromPartition",
+    "Groups",
     "Idle",
     "Injector",
     "InputError",
@@ -85,10 +88,10 @@ __all__ = [
     "Tumbling",
     "Vertex",
     "Watermark",
+    "Windowed",
     "column",
     "key_group",
     "key_hash",
-    "plain_numbers",
     "read_batches",
     "row_hashes",
     "run",

@@ -1,3 +1,3 @@
-from pointstamp.cli.main import main
+from pointstamp.cli.main import program
 
-main(prog_name="pointstamp")
+program()

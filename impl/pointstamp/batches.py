@@ -11,6 +11,7 @@ from typing import Any, TypeAlias
 import pyarrow as pa
 
 from pointstamp.errors import FlowError, JobError
+from pointstamp.plain_types import selectable
 from pointstamp.whole_rows import are_whole_rows, as_dictionaries
 from pointstamp_spec.vertex import Batch
 
@@ -66,10 +67,12 @@ def as_arrow(batch: Batch, layout: Layout = None) -> pa.RecordBatch:
     names = names_of(layout)
     if isinstance(batch, list):
         columns = _transpose(batch, names)
-    elif names is None or (schema is not None and batch.schema.equals(schema)):
+    elif names is None:
+        return selectable(batch)
+    elif schema is not None and batch.schema.equals(schema):
         return batch
     else:
-        columns = _pick(batch, names)
+        columns = _pick(selectable(batch), names)
     types = schema.types if schema is not None else [None] * len(columns)
     arrays = [_array(name, columns[name], kind) for name, kind in zip(columns, types, strict=True)]
     return pa.RecordBatch.from_arrays(arrays, names=list(columns))
@@ -82,9 +85,16 @@ def require_columns(schema: pa.Schema, names: Sequence[str]) -> None:
 
 
 def isolated(records: list[Any]) -> list[Any]:
-    """A copy of the records that shares nothing changeable with them."""
-    if set(map(type, records)) <= _IMMUTABLE:
+    """A copy of the records that shares nothing changeable with them.
+
+    River's know which of their parts no reader may change. They do not say so by `__deepcopy__`,
+    since the checker's copies must stay apart even if a program breaks that rule.
+    """
+    kinds = set(map(type, records))
+    if kinds <= _IMMUTABLE:
         return list(records)
+    if all(hasattr(kind, "_for_another_reader") for kind in kinds):
+        return [record._for_another_reader() for record in records]
     try:
         copies: list[Any] = pickle.loads(pickle.dumps(records, pickle.HIGHEST_PROTOCOL))
     except Exception:
@@ -111,20 +121,13 @@ def table_of(batches: Sequence[pa.RecordBatch]) -> pa.Table:
     return pa.concat_tables(tables, promote_options="permissive")
 
 
-def with_plain_types(table: pa.Table) -> pa.Table:
-    """Polars and DuckDB have string types of their own, which Arrow's kernels mostly lack."""
-    plain = {
-        pa.string_view(): pa.string(),
-        pa.large_string(): pa.string(),
-        pa.binary_view(): pa.binary(),
-    }
-    return table.cast(pa.schema(f.with_type(plain.get(f.type, f.type)) for f in table.schema))
-
-
 def approximate_size(batch: Batch) -> int:
     """A batch's size in bytes. For a list, this is estimated from a few of its records."""
     if not isinstance(batch, list):
-        return int(batch.nbytes)
+        try:
+            return int(batch.nbytes)
+        except pa.ArrowTypeError:  # Older releases cannot measure a slice of views.
+            return int(batch.get_total_buffer_size())
     if len(batch) < 2:
         return _record_size(batch[0]) if batch else 0
     sample = batch[:: len(batch) // 4 + 1]

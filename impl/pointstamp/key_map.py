@@ -10,6 +10,7 @@ import numpy as np
 
 from pointstamp.errors import InputError
 from pointstamp.keys import KEY_GROUPS, Indices, owner
+from pointstamp.support.stored import as_type
 
 
 class Span(NamedTuple):
@@ -25,6 +26,9 @@ class Span(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.first}-{self.last}"
+
+
+_Stored = tuple[int, list[Span]]
 
 
 @dataclass(frozen=True)
@@ -60,6 +64,17 @@ class KeyMap:
         if stored is None or stored["workers"] != workers:
             return KeyMap.even(workers)
         return KeyMap(workers, tuple(Span(*each) for each in stored["ranges"]))
+
+    @staticmethod
+    def check_stored(stored: dict[str, Any] | None) -> None:
+        """Raises `ValueError` unless `load` would give every group to one of the map's workers."""
+        if stored is None:
+            return
+        workers, spans = as_type([stored.get("workers"), stored.get("ranges")], _Stored)
+        starts = [0, *(span.last + 1 for span in spans)]
+        is_whole = [*(span.first for span in spans), KEY_GROUPS] == starts
+        if not is_whole or not all(s.first <= s.last and 0 <= s.worker < workers for s in spans):
+            raise ValueError("its key ranges do not give each group to one worker")
 
     def stored(self) -> dict[str, Any] | None:
         if self == KeyMap.even(self.workers):

@@ -22,6 +22,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from pointstamp.errors import JobError
+from pointstamp.plain_types import operand
 
 _GROUP_BITS = 10
 KEY_GROUPS = 1 << _GROUP_BITS
@@ -156,8 +157,9 @@ def key_hashes(keys: Sequence[Any]) -> Hashes:
 
 
 def _hash_cells(column: pa.Array) -> Hashes:
-    if pa.types.is_dictionary(column.type):
-        column = column.dictionary_decode()
+    column = operand(column)
+    if pa.types.is_temporal(column.type) and not pa.types.is_interval(column.type):
+        column = _as_integers(column)
     if pa.types.is_nested(column.type):
         raise JobError(f"a column of type {column.type} cannot be a key")
     if pa.types.is_integer(column.type) and not column.null_count:
@@ -166,8 +168,6 @@ def _hash_cells(column: pa.Array) -> Hashes:
     if pa.types.is_floating(column.type):
         # Among columns, as in SQL, all NaNs are one group. It goes where the nulls go.
         column = pc.if_else(pc.is_nan(column), None, column)
-    if pa.types.is_timestamp(column.type):
-        column = column.cast(pa.timestamp("us"), safe=False)
     encoded = column.dictionary_encode(null_encoding="encode")
     distinct = encoded.dictionary
     if pa.types.is_string(distinct.type):
@@ -176,3 +176,14 @@ def _hash_cells(column: pa.Array) -> Hashes:
         values = distinct.to_pylist()
     hashes: Hashes = key_hashes(values)[encoded.indices.to_numpy()]
     return hashes
+
+
+def _as_integers(times: pa.Array) -> pa.Array:
+    """As `_stand_in` does, also for nanoseconds and far years, which Python cannot hold."""
+    if pa.types.is_date(times.type):
+        return times.cast(pa.date32(), safe=False).view(pa.int32())
+    if pa.types.is_timestamp(times.type):
+        in_microseconds = pa.timestamp("us")
+    else:
+        in_microseconds = pa.time64("us") if pa.types.is_time(times.type) else pa.duration("us")
+    return times.cast(in_microseconds, safe=False).view(pa.int64())

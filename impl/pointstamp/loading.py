@@ -3,6 +3,7 @@
 import importlib
 import importlib.util
 import inspect
+import os
 import sys
 import traceback
 import types
@@ -40,7 +41,7 @@ def load_flow(reference: str, params: Mapping[str, Any] | None = None) -> Datafl
         return flow
     location, name = _split(target)
     try:
-        module = _load_file(Path(location)) if location.endswith(".py") else _import(location)
+        module = load_file(Path(location)) if location.endswith(".py") else import_named(location)
         found = _find(module, name, reference, prefer_build=bool(params))
         if callable(found):
             found = found(**_convert(found, params or {}, reference))
@@ -68,7 +69,7 @@ def _load_program(path: Path, params: Mapping[str, Any]) -> Dataflow:
         flows = importlib.import_module(f"pointstamp.{package}.flows")
     except ModuleNotFoundError as error:
         raise InputError(str(error)) from None
-    flow: Dataflow = flows.load(path, {key: str(value) for key, value in params.items()})
+    flow: Dataflow = flows.load(path, params={key: str(value) for key, value in params.items()})
     return flow
 
 
@@ -78,6 +79,9 @@ def _split(reference: str) -> tuple[str, str | None]:
         return location, name
     if reference.endswith(".py") or reference in EXAMPLES.values():
         return reference, None
+    for suffix in (".py", *PROGRAM_SUFFIXES):
+        if os.path.isfile(reference + suffix):  # noqa: PTH113 (it is false for any bad name)
+            raise InputError(f"there is no flow {reference!r}; did you mean {reference}{suffix}?")
     raise InputError(
         f"there is no flow {reference!r}; give file.py, file.py:name, module:name, "
         f"a program ({', '.join(PROGRAM_SUFFIXES)}), "
@@ -85,7 +89,7 @@ def _split(reference: str) -> tuple[str, str | None]:
     )
 
 
-def _load_file(path: Path) -> types.ModuleType:
+def load_file(path: Path) -> types.ModuleType:
     if not path.is_file():
         raise InputError(f"there is no file {path}")
     # As for a script, the modules beside the file can be imported.
@@ -100,7 +104,7 @@ def _load_file(path: Path) -> types.ModuleType:
     return module
 
 
-def _import(name: str) -> types.ModuleType:
+def import_named(name: str) -> types.ModuleType:
     if not name.startswith("pointstamp"):
         _add_to_path(Path.cwd())
     try:
@@ -137,25 +141,32 @@ def _convert(
         raise InputError(f"{reference}: {error} (its parameters: {takes})") from None
     catch_all = [p for p in signature.parameters.values() if p.kind is p.VAR_KEYWORD]
     converted = {}
-    for key, text in params.items():
+    for key, given in params.items():
         parameter = signature.parameters.get(key) or catch_all[0]
         try:
-            is_text = isinstance(text, str)
-            converted[key] = (
-                _parameter_type(parameter).convert(text, None, None) if is_text else text
-            )
+            converted[key] = _value_of(given, parameter) if isinstance(given, str) else given
         except click.BadParameter as error:
             raise InputError(f"parameter {key}: {error.message}") from None
     return converted
 
 
-def _parameter_type(parameter: inspect.Parameter) -> Any:
+def _value_of(text: str, parameter: inspect.Parameter) -> Any:
+    kinds = _kinds_of(parameter)
+    if text == "None" and (types.NoneType in kinds or parameter.default is None):
+        return None
+    kind = next((each for each in kinds if each is not types.NoneType), str)
+    return _converter(kind).convert(text, None, None)
+
+
+def _kinds_of(parameter: inspect.Parameter) -> tuple[Any, ...]:
     kind = parameter.annotation
     if kind is parameter.empty:
-        has_default = parameter.default not in (parameter.empty, None)
-        kind = type(parameter.default) if has_default else str
-    if typing.get_origin(kind) in (typing.Union, types.UnionType):
-        kind = typing.get_args(kind)[0]
+        return (str if parameter.default is parameter.empty else type(parameter.default),)
+    is_union = typing.get_origin(kind) in (typing.Union, types.UnionType)
+    return typing.get_args(kind) if is_union else (kind,)
+
+
+def _converter(kind: Any) -> Any:
     if typing.get_origin(kind) is typing.Literal:
         return click.Choice(typing.get_args(kind))
     return click.types.convert_type(str if kind is Any else kind)

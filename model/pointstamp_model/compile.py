@@ -5,8 +5,7 @@ same few values again and again, so each guard, update and abbreviation remember
 """
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
-from dataclasses import dataclass
-from functools import lru_cache, partial
+from functools import cached_property, lru_cache, partial
 from types import CodeType
 from typing import Any
 
@@ -36,17 +35,27 @@ Scope = dict[Hashable, str]
 _REMEMBERED_RESULTS = 2048
 
 
-@dataclass(frozen=True)
 class CompiledRule:
-    rule: Rule
-    guards: list[Evaluator]
-    contract: list[Evaluator]
-    updates: list[Assigner]
-    allows: Evaluator
-    """All the guards at once."""
-    keeps_contract: Evaluator
-    changes: Assigner
-    """All the updates at once."""
+    """A step needs a rule's parts all at once. One by one, they only serve to explain it."""
+
+    def __init__(self, rule: Rule, compiler: "Compiler") -> None:
+        self.rule = rule
+        self.allows = compiler.term(*rule.guards)
+        self.keeps_contract = compiler.term(*rule.contract)
+        self.changes = compiler.update(*rule.updates)
+        self._compiler = compiler
+
+    @cached_property
+    def guards(self) -> list[Evaluator]:
+        return [self._compiler.term(guard) for guard in self.rule.guards]
+
+    @cached_property
+    def contract(self) -> list[Evaluator]:
+        return [self._compiler.term(clause) for clause in self.rule.contract]
+
+    @cached_property
+    def updates(self) -> list[Assigner]:
+        return [self._compiler.update(update) for update in self.rule.updates]
 
 
 class Compiler:
@@ -70,21 +79,14 @@ class Compiler:
         self._names: dict[Hashable, str] = {}
 
     def rule(self, rule: Rule) -> CompiledRule:
-        return CompiledRule(
-            rule,
-            guards=[self.term(guard) for guard in rule.guards],
-            contract=[self.term(guard) for guard in rule.contract],
-            updates=[self.update(update) for update in rule.updates],
-            allows=self._function(self._remembered({}, *rule.guards)),
-            keeps_contract=self._function(self._remembered({}, *rule.contract)),
-            changes=self._function(f"[{', '.join(map(self._assignments, rule.updates))}]"),
-        )
+        return CompiledRule(rule, self)
 
-    def term(self, term: Term) -> Evaluator:
-        return self._function(self._remembered({}, term))
+    def term(self, *terms: Term) -> Evaluator:
+        """One term, or several conjoined."""
+        return self._function(self._remembered({}, *terms))
 
-    def update(self, update: Update) -> Assigner:
-        return self._function(f"[{self._assignments(update)}]")
+    def update(self, *updates: Update) -> Assigner:
+        return self._function(f"[{', '.join(map(self._assignments, updates))}]")
 
     def source(self, term: Term, scope: Scope) -> str:
         match term:
@@ -112,7 +114,7 @@ class Compiler:
         """A call, on its leaves, of a function that remembers one term or several conjoined."""
         if len(terms) == 1 and isinstance(terms[0], Name | Read):
             return self.source(terms[0], scope)
-        leaves = list({_key(leaf): leaf for term in terms for leaf in _leaves(term)}.values())
+        leaves = _distinct_leaves(terms)
 
         def define() -> Any:
             inner = _binding({}, leaves)
@@ -150,6 +152,11 @@ class Compiler:
     def _function(self, expression: str, parameters: str = "state, bindings") -> Evaluator:
         function: Evaluator = eval(_code(f"lambda {parameters}: {expression}"), self._globals)
         return function
+
+
+@lru_cache(maxsize=4096)
+def _distinct_leaves(terms: tuple[Term, ...]) -> list[Name | Read]:
+    return list({_key(leaf): leaf for term in terms for leaf in _leaves(term)}.values())
 
 
 def _leaves(term: Term) -> Iterator[Name | Read]:

@@ -1,15 +1,18 @@
 """Immutable, hashable stand-ins for users' values, which are neither."""
 
-import copy
 import gc
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
 from types import BuiltinFunctionType, FunctionType
 from typing import Any
 from weakref import WeakValueDictionary
 
-from pointstamp_model.fingerprint import fingerprint, is_arrow
+from pointstamp_model.copies import Copier, Memo
+from pointstamp_model.fingerprint import Fingerprint, fingerprint
 from pointstamp_model.sets import fill_in_order, has_order
 from pointstamp_spec.errors import FlowError
+from pointstamp_spec.time import Time
+
+_COPIER = Copier(Time)
 
 
 class CopyError(FlowError):
@@ -33,7 +36,7 @@ class Frozen:
     __slots__ = ("__weakref__", "_value", "fingerprint", "has_fragile_set", "tie")
 
     _value: Any
-    fingerprint: Hashable
+    fingerprint: Fingerprint
     tie: str | None
     """Names a function in the copy that still refers to a part of the original, if one does."""
     has_fragile_set: bool
@@ -47,8 +50,9 @@ class Frozen:
             frozen.fingerprint = fingerprint(frozen._value)
         except RecursionError:
             raise CopyError(f"{_name(value)} is nested too deeply") from None
-        frozen.tie = next(_ties(frozen.fingerprint, memo), None)
         interned = _interned.setdefault(frozen.fingerprint, frozen)
+        if interned is frozen:
+            frozen.tie = next(_ties(frozen.fingerprint, memo), None)
         interned.has_fragile_set |= frozen.has_fragile_set
         return interned
 
@@ -65,16 +69,12 @@ class Frozen:
         return f"Frozen({self._value!r})"
 
 
-_interned: WeakValueDictionary[Hashable, Frozen] = WeakValueDictionary()
-
-
-Memo = dict[int, Any]
-"""The copy of each object, by the original's id. Under its own id, it lists the originals."""
+_interned: WeakValueDictionary[Fingerprint, Frozen] = WeakValueDictionary()
 
 
 def _copy(value: Any) -> tuple[Any, Memo]:
     try:
-        return (value, {}) if is_arrow(value) else _copy_keeping_sentinels(value)
+        return _copy_keeping_sentinels(value)
     except Exception as error:
         raise CopyError(f"{_name(value)} cannot be deep-copied ({error})") from None
 
@@ -85,23 +85,20 @@ def _order_sets(memo: Memo) -> bool:
     for original in memo.get(id(memo), ()):
         if type(original) in (set, frozenset):
             copied, members = memo[id(original)], [memo.get(id(m), m) for m in original]
-            backwards = members[::-1]
-            are_firm &= has_order(copied, members) and has_order(set(backwards), members)
+            are_firm &= all(has_order(set(order), members) for order in (members, members[::-1]))
             if type(copied) is set and not has_order(copied, members):
                 fill_in_order(copied, members)
     return are_firm
 
 
-def _ties(part: Any, copied: Memo) -> Iterator[str]:
+def _ties(words: Fingerprint, copied: Memo) -> Iterator[str]:
     """The functions in a fingerprint that enclose, or are bound to, something that was copied."""
-    if type(part) is tuple:
-        for inner in part:
-            yield from _ties(inner, copied)
-    elif isinstance(part, FunctionType | BuiltinFunctionType):
-        cells = getattr(part, "__closure__", None) or ()
-        held = [*gc.get_referents(*cells), getattr(part, "__self__", None)]
-        if any(copied.get(id(each), each) is not each for each in held):
-            yield part.__qualname__
+    for word in words:
+        if type(word) is FunctionType or type(word) is BuiltinFunctionType:
+            cells = getattr(word, "__closure__", None) or ()
+            held = [*gc.get_referents(*cells), getattr(word, "__self__", None)]
+            if any(copied.get(id(each), each) is not each for each in held):
+                yield word.__qualname__
 
 
 def _name(value: Any) -> str:
@@ -109,8 +106,8 @@ def _name(value: Any) -> str:
 
 
 def _copy_keeping_sentinels(value: Any) -> tuple[Any, Memo]:
-    """A bare `object()` is nothing but its identity, so a clone of it would be another value."""
+    """Where `copy.deepcopy` was needed and has cloned a bare `object()`, it is told not to."""
     memo: Memo = {}
-    copied = copy.deepcopy(value, memo)
+    copied = _COPIER.copy(value, memo)
     sentinels = {id(each): each for each in memo.get(id(memo), ()) if type(each) is object}
-    return (copy.deepcopy(value, sentinels), sentinels) if sentinels else (copied, memo)
+    return (_COPIER.copy(value, sentinels), sentinels) if sentinels else (copied, memo)

@@ -64,6 +64,7 @@ class Model:
         self._compiler = Compiler(self.order, program.workers)
         self._runner = Runner(program)
         self._ports = [port for name in self._plan.stages for port in self.order.inputs(name)]
+        self._frontiers_in = lru_cache(_REMEMBERED)(self._find_frontiers_in)
         self._frontiers_of = lru_cache(_REMEMBERED)(self._find_frontiers)
         self._arrivals_of = lru_cache(_REMEMBERED)(self._find_arrivals)
         self._rules = {kind: self._compiler.rule(rule) for kind, rule in rules.items()}
@@ -171,7 +172,7 @@ class Model:
 
     def frontiers(self, state: State, worker: int) -> Mapping[Location, frozenset[Time]]:
         """The frontier at every input port, as one worker sees it."""
-        return self._frontiers_of(state.read(spec.view, worker))
+        return self._frontiers_in(state.read(spec.view, worker))
 
     def true_counts(self, state: State) -> Bag[Pointstamp]:
         """The messages and capabilities that really exist, which no worker can see."""
@@ -186,8 +187,11 @@ class Model:
                 state = state.with_cells(dict(update(state, {spec.p.name: worker})))
         return state
 
-    def _find_frontiers(self, view: Bag[Pointstamp]) -> dict[Location, frozenset[Time]]:
-        arrivals = [self._arrivals_of(cause) for cause in view]
+    def _find_frontiers_in(self, view: Bag[Pointstamp]) -> dict[Location, frozenset[Time]]:
+        return self._frontiers_of(frozenset(view))  # Many views have the same active pointstamps.
+
+    def _find_frontiers(self, causes: Iterable[Pointstamp]) -> dict[Location, frozenset[Time]]:
+        arrivals = [self._arrivals_of(cause) for cause in causes]
         at_ports = zip(self._ports, *arrivals, strict=True)
         return {port: _least(frozenset().union(*times)) for port, *times in at_ports}
 

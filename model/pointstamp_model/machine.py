@@ -1,10 +1,11 @@
 """The interpreter of a rule set that runs no vertex code: its rules are all there is to it."""
 
-from collections.abc import Collection, Hashable, Iterator, Mapping
+from collections.abc import Collection, Hashable, Mapping, Sequence
+from functools import cached_property
 from itertools import product
 from typing import NamedTuple
 
-from pointstamp_model.compile import Compiler
+from pointstamp_model.compile import Bindings, Compiler, Evaluator
 from pointstamp_model.state import State
 from pointstamp_spec.could_result_in import CouldResultIn
 from pointstamp_spec.language.terms import Sort
@@ -42,7 +43,7 @@ class Machine:
         return state
 
     def enabled(self, state: State) -> list[Firing]:
-        return [firing for firing in self._firings() if self.allows(state, firing)]
+        return [firing for firing, allows, bindings in self._offers if allows(state, bindings)]
 
     def allows(self, state: State, firing: Firing) -> bool:
         return bool(self._rules[firing.rule].allows(state, self.bindings(firing)))
@@ -57,7 +58,20 @@ class Machine:
         names = [parameter.name for parameter in self._rules[firing.rule].rule.parameters]
         return dict(zip(names, firing.arguments, strict=True))
 
-    def _firings(self) -> Iterator[Firing]:
-        for rule in self.rule_set.rules:
-            for arguments in product(*(self.domains[name.sort] for name in rule.parameters)):
-                yield Firing(rule.name, arguments)
+    @cached_property
+    def firings(self) -> list[Firing]:
+        """Every firing, enabled or not."""
+        return [
+            Firing(rule.name, arguments)
+            for rule in self.rule_set.rules
+            for arguments in product(*(self.domains[name.sort] for name in rule.parameters))
+        ]
+
+    @cached_property
+    def menu(self) -> Sequence[Firing]:
+        """Those that `enabled` considers."""
+        return self.firings
+
+    @cached_property
+    def _offers(self) -> list[tuple[Firing, Evaluator, Bindings]]:
+        return [(each, self._rules[each.rule].allows, self.bindings(each)) for each in self.menu]

@@ -43,12 +43,13 @@ class Reading:
 
     def binding(self, constants: Mapping[Expression, Any]) -> "Reading":
         """This reading, with values for some variables, or for a step's parameters."""
-        return self.given({str(name): partial(_itself, value) for name, value in constants.items()})
+        named = {constant.decl().name(): value for constant, value in constants.items()}
+        return self.given({name: partial(_itself, value) for name, value in named.items()})
 
     def cases(self, formula: Formula, random: Random, limit: int = 200) -> Iterator["Reading"]:
         """A reading for each choice of the formula's variables, or a sample if there are many."""
         names = [symbol.name for symbol in of_kind(Kind.ANY, formula)]
-        domains = [self.domain(name, str(SYMBOLS[name].declaration.range())) for name in names]
+        domains = [self.domain(name, _sort_of(name)) for name in names]
         choices: Iterator[Sequence[Any]] = product(*domains)
         if prod(map(len, domains)) > limit:
             choices = ([random.choice(domain) for domain in domains] for _ in range(limit))
@@ -85,6 +86,11 @@ class Reading:
 def state_values(system: System, read: Callable[..., Any]) -> Values:
     """The variables of a system, given the `read` of one of the model's states."""
     return {f"{Kind.STATE}.{each.name}": partial(read, each) for each in system.rule_set.variables}
+
+
+@cache
+def _sort_of(name: str) -> str:
+    return str(SYMBOLS[name].declaration.range())
 
 
 def _itself(value: Any) -> Any:

@@ -118,7 +118,7 @@ def function(
 
 def constant(kind: Kind, name: str, sort: Sort | Z3Sort, notation: str = "") -> Expression:
     """The constant of this kind, name and sort. Asking twice gives the same one."""
-    sort_name = re.sub(r"\W", "", str(z3_sort(sort)))
+    sort_name = _name_of(sort)
     if f"{kind}.{sort_name}.{name}" not in SYMBOLS:
         notation = notation or (name if len(name) == 1 else rf"\mathit{{{name}}}")
         declare(kind, f"{sort_name}.{name}", (), sort, notation)
@@ -179,6 +179,11 @@ def _quantified(quantifier: Any, sort: Sort | Z3Sort, body: Callable[..., Formul
         return quantifier(bound, body(*bound))
     finally:
         _depth.reset(token)
+
+
+@cache
+def _name_of(sort: Sort | Z3Sort) -> str:
+    return re.sub(r"\W", "", str(z3_sort(sort)))
 
 
 @cache

@@ -54,13 +54,22 @@ class Context(Protocol):
         """Drop every table that belongs to `time`."""
 
     def send(self, port: int, record: Any, time: Time) -> None:
-        """See `Vertex.send_by`."""
+        """See `Vertex.send_by`.
+
+        :meta private:
+        """
 
     def send_batch(self, port: int, batch: Batch, time: Time) -> None:
-        """See `Vertex.send_batch`."""
+        """See `Vertex.send_batch`.
+
+        :meta private:
+        """
 
     def request(self, guarantee: Time, capability: Time | None) -> None:
-        """See `Vertex.notify_at`."""
+        """See `Vertex.notify_at`.
+
+        :meta private:
+        """
 
 
 class _Default(Enum):

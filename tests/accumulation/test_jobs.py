@@ -2,6 +2,8 @@
 
 import random
 
+import pytest
+
 import pointstamp as ps
 from pointstamp_checker.drills.nodes import expected_counts, halving
 from pointstamp_checker.traces import validate
@@ -30,6 +32,7 @@ def test_each_epoch_completes_before_the_next_is_fed(monkeypatch):
     assert {step["worker"] for step in steps if step["action"] == "digest"} == {0, 1, 2}
 
 
+@pytest.mark.slow
 def test_keys_move_and_a_worker_is_killed(monkeypatch):
     pretend(monkeypatch, [0, 1, 1])
     chance, epochs = random.Random(2), []

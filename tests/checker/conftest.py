@@ -4,6 +4,17 @@ import pytest
 from click.testing import CliRunner
 
 from pointstamp.cli.main import main
+from pointstamp_checker import campaign, goals
+
+LONGER_THAN_ANY_TEST = 3_600.0
+
+
+@pytest.fixture(autouse=True)
+def unhurried(monkeypatch):
+    """A check with no budget then ends by its count of schedules, however busy the machine is."""
+    monkeypatch.setattr(campaign, "DEFAULT_SECONDS", LONGER_THAN_ANY_TEST)
+    monkeypatch.setattr(campaign, "DEFAULT_SECONDS_TO_EXHAUST", LONGER_THAN_ANY_TEST)
+    monkeypatch.setattr(goals, "SECONDS_PER_GOAL", LONGER_THAN_ANY_TEST)
 
 
 @pytest.fixture(autouse=True)

@@ -49,6 +49,7 @@ def then(vertex, function, numbers):
     return flow_of(lambda stream: gathered(vertex)(stream).map(function), [numbers])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("numbers", [[0, 8], [7, 15, 23], [31, 63, 95, 1, 33, 2], [0, 8, 1, 9]])
 def test_a_flow_may_send_a_set_in_its_order_and_sort_it_later(numbers):
     assert check(then(Members, sorted, numbers), seed=0, schedules=30)

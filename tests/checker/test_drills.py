@@ -47,6 +47,7 @@ def drills_of(streams):
     return {next(trials).run.setting.drill for _, trials, _ in streams}
 
 
+@pytest.mark.slow
 def test_every_drill_is_in_the_suite_and_holds():
     taken = set()
     for _, trials, _ in drilling.streams([warmed(flows.least)], True, seed=7):

@@ -31,11 +31,15 @@ def test_a_drawn_graph_agrees_with_its_oracle(graph, inputs, schedule):
     )
 
 
+@pytest.mark.slow
 def test_hypothesis_shrinks_a_violation():
     tried = []
 
     @settings(quick, max_examples=200, phases=[Phase.generate, Phase.shrink])
-    @given(generate.inputs({"numbers": st.integers(0, 1)}, 1, 3), generate.schedules())
+    @given(
+        generate.inputs({"numbers": st.integers(0, 1)}, max_epochs=1, max_records=3),
+        generate.schedules(),
+    )
     def is_deterministic(inputs, schedule):
         tried.append((inputs, schedule))
         run_schedule(flows.first, schedule, inputs=inputs)

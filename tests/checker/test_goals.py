@@ -1,5 +1,7 @@
 import json
 
+import pytest
+
 from pointstamp_checker import check, solver
 from pointstamp_checker.solver import Pursuit
 
@@ -7,6 +9,7 @@ RELAY = "pointstamp_checker.exhaustive.relay:build"
 TINY = "--param", "epochs=1", "--param", "rounds=1", "--schedules", 20, "--strategy", "random"
 
 
+@pytest.mark.slow
 def test_a_goal_gives_a_schedule_that_replays_or_a_proof(cli):
     goals = "--goal", "negative-count", "--goal", "incomparable-frontier"
     result = cli("check", RELAY, *TINY, *goals, "--json")

@@ -139,7 +139,7 @@ def test_the_exhaustive_search_judges_invariants():
         return 0 in outputs["out"]
 
     flow = flow_of(lambda numbers: numbers.exchange(lambda n: 0), sample=[[0], [1]])
-    options = {"strategy": "exhaustive", "cores": 1, "seconds": 30}
+    options = {"strategy": "exhaustive", "cores": 1}
     assert check(flow, invariants=[len], **options).properties["invariant"] == "exhausted"
     flow = flow_of(lambda numbers: numbers.filter(bool).exchange(lambda n: 0), [[0, 2], [1]])
     assert check(flow, invariants=[in_order], **options).properties["invariant"] == "violated"

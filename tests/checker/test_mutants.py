@@ -1,11 +1,13 @@
 import json
+from dataclasses import replace
+from functools import cache
 from itertools import islice
 from random import Random
 
 import pytest
 
 from pointstamp.worker.core import WorkerCore
-from pointstamp_checker import check, shrinking
+from pointstamp_checker import check, shrinking, suite
 from pointstamp_checker.bench import Conditions
 from pointstamp_checker.campaign import prepared
 from pointstamp_checker.choosers import no_preference
@@ -16,6 +18,7 @@ from pointstamp_checker.options import Options
 from pointstamp_checker.schedule import Setting
 from pointstamp_checker.solver import Enumeration
 from pointstamp_checker.strategies import crashing, drawn, seeded
+from pointstamp_checker.suite import bundled, corners
 from tests.checker import flows
 from tests.checker.exhaustive.searching import RELAY
 
@@ -57,6 +60,18 @@ BROKEN = {
 }
 
 
+@cache
+def _small_flows(workers):
+    """Each check begins with a run of every flow, and the others' take most of a second."""
+    references = [f"{corners.__name__}:{build.__name__}" for build in corners.CORNERS]
+    return [each for each in bundled(workers) if each.reference in [*references, "wordcount"]]
+
+
+def small_flows(workers):
+    """Copies, since a scenario keeps its plans, and a mutant may have made those."""
+    return [replace(each) for each in _small_flows(workers)]
+
+
 def caught(cli, mutant, *options):
     result = cli("check", "--mutant", mutant, "--seed", 0, "--schedules", 1500, "--json", *options)
     assert result.exit_code == 1
@@ -68,6 +83,7 @@ def caught(cli, mutant, *options):
     return violation
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("mutant", MUTANTS)
 def test_a_bare_check_catches_shrinks_and_replays(cli, mutant):
     assert caught(cli, mutant)["steps"] <= 25
@@ -85,7 +101,8 @@ def test_a_fault_that_shrinks_badly_is_sought_again_in_the_smallest_flows(monkey
 
 
 @pytest.mark.parametrize("mutant", BROKEN)
-def test_a_monitor_catches_it_without_the_model(cli, mutant):
+def test_a_monitor_catches_it_without_the_model(cli, mutant, monkeypatch):
+    monkeypatch.setattr(suite, "bundled", small_flows)
     options = "--property", BROKEN[mutant], "--strategy", "random"
     assert caught(cli, mutant, *options)["property"] == BROKEN[mutant]
 

@@ -38,6 +38,7 @@ def test_all_but_a_few_have_a_bad_run(surveyed):
         assert any((e.rule, e.kind) == (rule, kind) and text in written(e.term) for e in lacking)
 
 
+@pytest.mark.slow
 def test_each_bad_run_replays_and_needs_its_term_to_be_gone(surveyed, tmp_path):
     file = tmp_path / "run.json"
     for each in [each for each in surveyed if each.refutation]:

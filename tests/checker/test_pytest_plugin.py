@@ -4,6 +4,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from tests.checker.test_commands import write_flow
 
 TESTS = """
@@ -27,6 +29,7 @@ def run_pytest(*arguments, folder="."):
     ).stdout
 
 
+@pytest.mark.slow
 def test_a_violation_fails_and_its_file_becomes_a_regression_test():
     write_flow("list")
     Path("tests").mkdir()

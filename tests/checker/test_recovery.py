@@ -85,6 +85,7 @@ def events(trial, kind):
     return [e for step in trial.run.steps for e in step.events if isinstance(e, kind)]
 
 
+@pytest.mark.slow
 @pytest.mark.timeout(600)
 @pytest.mark.parametrize("seed", range(max(PAIRED_SCHEDULES, 6)))
 def test_every_crash_point_and_every_pair_holds_in_a_loop(seed):

@@ -149,7 +149,7 @@ def test_a_signal_leaves_no_process_behind(state, sent, status):
         job.stdin.write(f"{state}\n".encode())
         job.stdin.flush()
         parent = psutil.Process(job.pid)
-        while len(parent.children()) < 3 or not (state == "starting" or Path("started").exists()):
+        while not (parent.children() if state == "starting" else Path("started").exists()):
             time.sleep(0.01)
         time.sleep(0.5 if state in ("blocked", "calling") else 0.05)
         children = parent.children(recursive=True)

@@ -28,6 +28,8 @@ class Testbed(Network):
         self.address = f"{self.head.address}:6379"
         self.variables = {"RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN": secrets.token_hex(32)}
         """Further ones for all that runs on a node."""
+        self.flags = []
+        """Further ones for `ray start`."""
         for host in self.hosts.values():
             # Without this file, Ray asks the metadata addresses which cloud it is in.
             (host.home / "ray_bootstrap_config.yaml").write_text("{}\n")
@@ -76,7 +78,7 @@ class Testbed(Network):
         return subprocess.Popen(command, env=self.environment(self.head), text=True, **options)
 
     def workers_on(self, host):
-        return self._processes(host, "multiprocess.spawn")
+        return self._processes(host, "ps-worker")
 
     def agents_on(self, host):
         return self._processes(host, "ray::Agent")
@@ -85,18 +87,18 @@ class Testbed(Network):
         found = []
         for process_id in host.process_ids():
             with suppress(psutil.Error):
-                if mark in " ".join((process := psutil.Process(process_id)).cmdline()):
+                process = psutil.Process(process_id)
+                if mark in " ".join([process.name(), *process.cmdline()]):
                     found.append(process)
         return found
 
     def _start_node(self, host, *arguments):
         command = ["ray", "start", f"--node-ip-address={host.address}", *arguments]
         command += [f"--num-cpus={CPUS_PER_NODE}", "--object-store-memory=100000000"]
+        command += ["--disable-usage-stats", *self.flags]
         log = host.home / "start.log"
         with log.open("w") as file:
             outputs = {"capture_output": False, "stdout": file, "stderr": file, "timeout": 300}
             environment = self.environment(host)
-            ended = host.run(
-                *command, "--disable-usage-stats", env=environment, check=False, **outputs
-            )
+            ended = host.run(*command, env=environment, check=False, **outputs)
         assert not ended.returncode, log.read_text()

@@ -119,6 +119,7 @@ def test_other_streams_enter_at_round_zero_and_operators_work_per_round(run):
     assert result["out"] == {0: [(0, 1), (0, 1), (1, 3)]}
 
 
+@pytest.mark.slow
 def test_a_type_checker_follows_the_records(tmp_path):
     pytest.importorskip("mypy")
     (tmp_path / "typed.py").write_text(

@@ -5,8 +5,6 @@ import subprocess
 import sys
 from pathlib import Path
 
-import pytest
-
 from pointstamp_proofs import dataflow, order
 
 ROOT = Path(__file__).parents[2]
@@ -33,8 +31,6 @@ def python(*arguments, first_on_path=ROOT):
 
 def build(folder, index, theorems, first_on_path=ROOT):
     """The finished process, and the HTML of each page by its name."""
-    for module in ("sphinx", "myst_parser", "furo", "ziamath"):
-        pytest.importorskip(module, reason="needs the docs dependency group")
     labels = "(trusted)=\n(reading-a-theorem)=\n(example-progress)=\n(example-recovery)=\n"
     contents = "```{toctree}\nspec/theorems/index\n```\n"
     folder.mkdir(exist_ok=True)

@@ -17,6 +17,7 @@ SESSIONS = re.findall(r"^```console\n\$ (.*?)\n(.*?)^```", PAGES, re.M | re.S)
 PROGRAMS = {"python": [sys.executable], "pointstamp": [sys.executable, "-m", "pointstamp"]}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("command", "shown"), SESSIONS, ids=[command for command, _ in SESSIONS])
 def test_a_command_prints_what_the_page_shows(command, shown, tmp_path):
     for name, text in FILES:

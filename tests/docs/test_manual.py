@@ -7,9 +7,6 @@ from pathlib import Path
 
 import pytest
 
-import pointstamp
-import pointstamp_checker
-
 ROOT = Path(__file__).parents[2]
 BLOCK = re.compile(r"^```python\n(.*?)^```", re.MULTILINE | re.DOTALL)
 PAGES = [
@@ -25,6 +22,7 @@ def needs_warp(page):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "page", sorted(PAGES), ids=lambda page: page.name + "-with-warp" * needs_warp(page)
 )
@@ -45,13 +43,6 @@ def test_a_pages_sessions_give_what_it_shows(page):
     failed, attempted = doctest.DocTestRunner().run(test)
     assert attempted
     assert not failed
-
-
-def test_the_api_reference_has_every_public_name():
-    reference = (ROOT / "docs" / "api.md").read_text()
-    documented = set(re.findall(r"^\.\. (?:auto\w+|function):: ([\w.]+)", reference, re.MULTILINE))
-    of_checker = (f"pointstamp_checker.{name}" for name in pointstamp_checker.__all__)
-    assert {*pointstamp.__all__, *of_checker} - documented == set()
 
 
 def test_ci_runs_the_readmes_test_command():

@@ -84,6 +84,7 @@ def test_workers_that_are_killed_lose_and_repeat_nothing(tmp_path):
     assert sorted(everything(result["late"])) == sorted(late)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("workers", [2, 3])
 def test_the_checker_finds_no_schedule_or_crash_that_changes_a_result(workers):
     flow = ps.Dataflow()

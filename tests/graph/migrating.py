@@ -3,6 +3,7 @@
 from collections import Counter
 
 from pointstamp.batches import as_rows
+from pointstamp.dataflow.flow import blueprint_of
 from pointstamp.key_map import KeyMap
 from pointstamp.recovery.core import RecoverableCore
 from pointstamp.recovery.manifest import Manifest
@@ -18,7 +19,7 @@ class Cluster:
         self.outputs = {name: {} for name in self.plan.outputs}
         self.objects, self.parts, self.runs = {}, {}, 0
         self.begin(Manifest("job", {}), workers)
-        epochs = {name: flow._epochs(name, listed) for name, listed in inputs.items()}
+        epochs = {name: blueprint_of(flow).epochs(name, listed) for name, listed in inputs.items()}
         for (worker, name), script in deal(self.plan, workers, epochs, batch_size).scripts.items():
             for feeding in script:
                 self.cores[worker].offer(self.plan.inputs[name].name, feeding)

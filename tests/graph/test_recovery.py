@@ -67,6 +67,7 @@ class DyingPageRank(PageRank):
         super().compute(step)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("mode", ["snapshot", "log"])
 def test_workers_are_killed_in_mid_loop(tmp_path, monkeypatch, mode):
     monkeypatch.chdir(tmp_path)

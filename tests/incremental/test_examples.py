@@ -16,6 +16,7 @@ from tests.incremental.forms import FORMS, in_form
 from tests.simulation import in_order, simulate
 
 
+@pytest.mark.slow
 def test_college_messages_under_a_sliding_window_equal_networkx_at_every_epoch(data):
     source, size, window = data / "snap" / "CollegeMsg.txt.gz", 2000, 3
     lines = gzip.decompress(source.read_bytes()).decode().splitlines()

@@ -11,9 +11,11 @@ import pointstamp as ps
 import pointstamp_checker
 from pointstamp.examples.incremental_components import build
 from pointstamp_checker.suite.incremental_oracles import changing_components, top_hashtags
+from tests.graph.migrating import Cluster
 from tests.incremental.forms import in_form
 from tests.incremental.programs import expected_changes, flow_of
 from tests.recovery.processes import Process, newest, workers_of
+from tests.simulation import in_order
 
 
 @pytest.mark.parametrize("form", ["rows", "columns"])
@@ -32,6 +34,20 @@ def test_the_checker_passes_nested_loops_with_a_crash(form, tmp_path):
             folder=tmp_path,
         )
     assert report, report
+
+
+@pytest.mark.parametrize("form", ["rows", "mixed"])
+@pytest.mark.parametrize("seed", range(2))
+def test_changes_that_are_waiting_move_with_their_keys(form, seed):
+    chance = Random(seed)
+    edges = [(chance.randrange(9), chance.randrange(9), 1) for _ in range(9)]
+    inputs = {"edges": [edges[:7], edges[7:], [(src, dst, -1) for src, dst, _ in edges[:3]]]}
+    with in_form(form):
+        cluster = Cluster(build(), inputs, chance)
+        while cluster.run(40):
+            cluster.migrate()
+    assert cluster.runs > 3
+    assert in_order(cluster.outputs["labels"]) == in_order(changing_components(inputs)["labels"])
 
 
 def test_a_job_resumes_on_other_workers_and_its_checkpoints_hold_only_what_is_new(tmp_path):

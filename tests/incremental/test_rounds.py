@@ -45,7 +45,9 @@ def as_of(epochs, epoch, i, j):
 
 
 @pytest.mark.parametrize("form", FORMS)
-@pytest.mark.parametrize("program", [("min", 0), ("sum", 0), ("join", 0, 0)], ids=str)
+@pytest.mark.parametrize(
+    "program", [("min", 0), ("distinct", 0), ("sum", 0), ("join", 0, 0)], ids=str
+)
 @pytest.mark.parametrize("seed", range(2))
 def test_the_changes_that_precede_a_time_add_up_to_the_result_there(form, program, seed):
     pick = Random(seed).randrange

@@ -4,6 +4,7 @@ import queue
 from contextlib import contextmanager
 
 import pointstamp as ps
+from pointstamp.dataflow.flow import blueprint_of
 from pointstamp.io.intake.declaration import Intake
 from pointstamp.io.marks import Placed
 
@@ -19,7 +20,7 @@ def showing(**intake):
     """Its output has each record as (partition, offset, record), and each mark by its name."""
     flow = ps.Dataflow()
     flow.input("in").apply(Show).output("out")
-    flow._intakes["in"] = Intake(**intake)
+    blueprint_of(flow).intakes["in"] = Intake(**intake)
     return flow
 
 

@@ -44,6 +44,7 @@ def lines_of(path):
     return [json.loads(line) for line in path.read_text().splitlines()] if path.exists() else []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("ending", [".csv", ".tsv", ".parquet"])
 def test_kills_and_other_worker_counts_change_nothing(tmp_path, ending):
     random = Random(ending)
@@ -122,7 +123,7 @@ def test_marks_that_are_read_again_keep_their_partitions(tmp_path):
         ({}, {"separator": ";"}, True),
         ({"separator": "comma"}, {"separator": ";"}, True),
         ({"dates": "day-first"}, {"dates": "month-first"}, True),
-        ({"missing": "NA"}, {"missing": "-999"}, True),
+        ({"missing": ["NA"]}, {"missing": ["-999"]}, True),
         ({}, {"separator": "comma", "decimal": "point"}, False),
     ],
 )

@@ -78,6 +78,7 @@ def check(folder, count, note):
     return letters
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("encoding", "written", "note", "more"),
     [

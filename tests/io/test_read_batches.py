@@ -29,8 +29,8 @@ def test_json_lines_give_lists_of_values(tmp_path):
 
 def test_the_option_missing_names_signs_for_numbers_and_times_but_not_for_text(tmp_path):
     (tmp_path / "a.csv").write_text("n,day,code\n-999,NA,NA\n7,2024-01-31,-999\n")
-    columns = {"n": pa.int64(), "day": pa.date32(), "code": pa.string()}
-    file = ps.File(tmp_path / "a.csv", missing="NA, -999")
+    columns = {"n": int, "day": pa.date32(), "code": str}
+    file = ps.File(tmp_path / "a.csv", missing=["NA", "-999"])
     table = pa.Table.from_batches(ps.read_batches(file, columns))
     assert table["n"].to_pylist() == [None, 7]
     assert table["day"].is_null().to_pylist() == [True, False]

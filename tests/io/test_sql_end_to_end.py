@@ -6,6 +6,8 @@ import sys
 import time
 from collections import Counter
 
+import pytest
+
 import pointstamp as ps
 from tests.io.databases import PASSWORD
 
@@ -47,6 +49,7 @@ def test_two_outputs_share_a_database(database):
     assert sorted(database.run("SELECT * FROM other")) == [(100,), (200,), (300,)]
 
 
+@pytest.mark.slow
 def test_a_job_that_is_killed_and_run_again_writes_each_row_once(database, tmp_path):
     chance = random.Random(1)
     words = [f"{chance.randrange(50):03}" for _ in range(8_000)]

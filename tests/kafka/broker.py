@@ -8,6 +8,8 @@ import subprocess
 import tempfile
 import uuid
 from contextlib import ExitStack, contextmanager
+from datetime import UTC, datetime
+from ipaddress import ip_address
 from pathlib import Path
 
 from confluent_kafka import Consumer, KafkaError, KafkaException, Producer, TopicPartition
@@ -20,6 +22,10 @@ from confluent_kafka.admin import (
     NewTopic,
     OffsetSpec,
 )
+from cryptography import x509
+from cryptography.hazmat.primitives.asymmetric import ec
+from cryptography.hazmat.primitives.hashes import SHA256
+from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 
 from tests.recovery.processes import until
 
@@ -37,8 +43,8 @@ controller.listener.names=CONTROLLER
 controller.quorum.voters=1@127.0.0.1:{controller}
 listener.name.secure.sasl.enabled.mechanisms=PLAIN
 listener.name.secure.plain.sasl.jaas.config={login} required user_{user}="{password}";
-listener.name.secure.ssl.keystore.location={folder}/keys.p12
-listener.name.secure.ssl.keystore.password=keystore
+listener.name.secure.ssl.keystore.location={folder}/keys.pem
+listener.name.secure.ssl.keystore.type=PEM
 offsets.topic.num.partitions=1
 offsets.topic.replication.factor=1
 transaction.state.log.num.partitions=1
@@ -48,9 +54,13 @@ log.cleaner.enable=false
 log.index.size.max.bytes=65536
 broker.heartbeat.interval.ms=200
 broker.session.timeout.ms=600000
+metadata.max.idle.interval.ms=0
 """
 # The broker has no reporter of metrics but JMX, which listens nowhere unless told to.
 _JAVA = ["java", "-Xmx384m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData"]
+# To check the classes as they are loaded would make it slower to start.
+_JAVA += ["-XX:+IgnoreUnrecognizedVMOptions", "-XX:+UnlockDiagnosticVMOptions"]
+_JAVA += ["-XX:-BytecodeVerificationRemote"]
 
 
 def free_ports(count):
@@ -110,10 +120,15 @@ class Broker:
         assert finished.returncode == 0, finished.stdout + finished.stderr
 
     def _make_certificate(self):
-        keytool = ["keytool", "-keystore", self._folder / "keys.p12", "-storepass", "keystore"]
-        subject = ["-dname", "CN=127.0.0.1", "-ext", "san=ip:127.0.0.1"]
-        self._run([*keytool, "-genkeypair", "-keyalg", "EC", *subject])
-        self._run([*keytool, "-exportcert", "-rfc", "-file", self.certificate])
+        key = ec.generate_private_key(ec.SECP256R1())
+        name = x509.Name.from_rfc4514_string("CN=127.0.0.1")
+        validity = datetime(2000, 1, 1, tzinfo=UTC), datetime(9999, 1, 1, tzinfo=UTC)
+        address = x509.SubjectAlternativeName([x509.IPAddress(ip_address("127.0.0.1"))])
+        draft = x509.CertificateBuilder(name, name, key.public_key(), 1, *validity)
+        public = draft.add_extension(address, False).sign(key, SHA256()).public_bytes(Encoding.PEM)
+        private = key.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption())
+        self.certificate.write_bytes(public)
+        (self._folder / "keys.pem").write_bytes(private + public)
 
     def _is_listening(self):
         assert self._process.poll() is None, (self._folder / "log").read_text()

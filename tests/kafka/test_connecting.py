@@ -1,12 +1,16 @@
 import logging
 import socket
 import traceback
+from concurrent.futures import Future
 from pathlib import Path
 from urllib.parse import quote
 
 import pytest
+from confluent_kafka import KafkaError, KafkaException
+from confluent_kafka.admin import AdminClient
 
 import pointstamp as ps
+from pointstamp.io.kafka.client import fetcher
 from tests.kafka.broker import PASSWORD, USER
 from tests.kafka.jobs import copy_flow, opened, prepared
 from tests.recovery.processes import Process, until
@@ -130,3 +134,24 @@ def test_a_broker_that_falls_silent_fails_both_ends_and_nothing_is_lost(broker):
         sink.commit(second)
     until(lambda: 2 in topic.numbers())
     assert topic.numbers() == [1, 2]
+
+
+def test_a_leader_that_is_out_of_reach_fails_an_input_though_other_brokers_answer(
+    broker, monkeypatch
+):
+    def unanswered(admin, places, **options):
+        silence = Future()
+        silence.set_exception(KafkaException(KafkaError(KafkaError._TIMED_OUT)))
+        return dict.fromkeys(places, silence)
+
+    topic = broker.topic()
+    topic.put([1])
+    source = ps.KafkaSource(broker.address, topic.name)
+    items = source.read(ps.SourceContext("in", None))
+    assert [1] in items
+    # Of our requests, only this one and the fetches have to go to the leader.
+    monkeypatch.setattr(AdminClient, "list_offsets", unanswered)
+    monkeypatch.setattr(fetcher, "_LOOK_SECONDS", 0)
+    source._topic.timeout = 0.2
+    with pytest.raises(ps.InputError, match=r"gave up after 0\.2 s"):
+        list(items)

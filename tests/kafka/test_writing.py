@@ -6,6 +6,7 @@ from confluent_kafka import ConsumerGroupTopicPartitions, TopicPartition
 
 import pointstamp as ps
 from pointstamp.io.kafka import sink as sink_module
+from pointstamp.io.kafka.client import publisher
 from tests.kafka.jobs import copy_flow, opened, prepared
 from tests.recovery.processes import newest, until
 
@@ -211,3 +212,23 @@ def test_a_job_that_ended_in_good_order_does_not_need_its_tally(broker):
     forget_the_tally(broker, {"group": f"pointstamp-{newest('c').job}-out"})
     run()
     assert topic.numbers("read_uncommitted") == [1, 2]
+
+
+def test_a_message_that_the_clients_queue_cannot_hold_names_the_setting(broker):
+    with pytest.raises(ps.JobError, match=r"raise queue\.buffering\.max\.kbytes"):
+        sent(broker.topic(), "format=text&queue.buffering.max.kbytes=1", ["x" * 2000])
+
+
+def test_a_final_refusal_is_not_tried_again(broker, monkeypatch):
+    attempts = []
+
+    class WithAWrongClock(publisher.Producer):
+        def produce(self, *message):
+            attempts.append(message)
+            super().produce(*message, timestamp=1)
+
+    monkeypatch.setattr(publisher, "Producer", WithAWrongClock)
+    topic = broker.topic(config={"message.timestamp.before.max.ms": "3600000"})
+    with opened(topic.url()) as sink, pytest.raises(ps.JobError, match="Invalid timestamp"):
+        sink.commit(prepared(sink, [1]))
+    assert len(attempts) == 1

@@ -10,7 +10,7 @@ import sys
 
 import confluent_kafka
 
-from pointstamp.cli.main import main
+from pointstamp.cli.main import program
 from pointstamp.io.kafka import sink
 from pointstamp.io.kafka.client import publisher
 
@@ -85,8 +85,9 @@ def plant(fault):
 
 
 if __name__ == "__main__":
-    signal_name, point, least, fault, *arguments = sys.argv[1:]
+    signal_name, point, least, fault = sys.argv[1:5]
+    del sys.argv[1:5]
     lay(Wire(signal_name, point, least))
     if fault:
         plant(fault)
-    main(arguments)
+    program()

@@ -23,6 +23,7 @@ def keys(arguments, status=0):
     return json.loads(result.stdout) if "--json" in arguments else result.output
 
 
+@pytest.mark.slow
 def test_a_job_is_commanded_killed_and_rebalanced_as_it_reads_a_file(spawn):
     """Every word is worker 0's at first."""
     vocabulary = [word for n in range(400) if ps.key_group(word := f"word{n}") < 512]

@@ -38,6 +38,7 @@ def kill_a_worker(job):
     reach(job, lambda: len(pids() - before) == len(before) and job._supervisor.state == "running")
 
 
+@pytest.mark.slow
 def test_every_operator_moves_in_the_same_processes_and_the_trace_is_valid():
     """The gate holds some epochs open, so that moves find state and requests for many times."""
     chance, epochs = random.Random(2), []

@@ -17,6 +17,7 @@ import pointstamp as ps
 from pointstamp.cli.main import main
 from pointstamp.nodes import fleet, tcp_link
 from pointstamp.nodes.handshake import Address
+from tests.recovery import processes
 
 # A machine that is busy with other tests must not look dead.
 ON_NODES = {"ray": "auto", "node_timeout": 30}
@@ -34,8 +35,7 @@ def assert_valid(trace):
 
 
 def workers_of(agent):
-    children = psutil.Process(agent.pid).children()
-    return [child for child in children if "spawn_main" in " ".join(child.cmdline())]
+    return processes.workers_of(psutil.Process(agent.pid))
 
 
 class Counting:
@@ -62,6 +62,7 @@ class Counting:
         return result
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("tls", [False, True])
 def test_a_loop_over_a_file_gives_networkxs_components(nodes, tmp_path, tls):
     nodes(2, 1)
@@ -76,6 +77,7 @@ def test_a_loop_over_a_file_gives_networkxs_components(nodes, tmp_path, tls):
     assert sorted(result["labels"][0]) == sorted(expected)
 
 
+@pytest.mark.slow
 def test_a_job_outlives_a_killed_worker_and_then_a_killed_node(nodes, tmp_path, caplog):
     cluster = nodes(2, 1)
     counting = Counting(tmp_path, workers=3)
@@ -91,6 +93,7 @@ def test_a_job_outlives_a_killed_worker_and_then_a_killed_node(nodes, tmp_path, 
         assert counting.finish().restarts == 2
 
 
+@pytest.mark.slow
 def test_a_silent_node_is_replaced_and_its_workers_end_when_it_wakes(nodes, tmp_path, caplog):
     cluster = nodes(1, 1, 1)
     counting = Counting(tmp_path, workers=2, node_timeout=3)

@@ -5,8 +5,10 @@ import pickle
 import queue
 import socket
 import struct
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
+from zlib import crc32
 
 import pytest
 
@@ -159,6 +161,12 @@ def test_what_is_sent_to_an_end_that_has_gone_is_dropped(pair, tls):
     sender.close()
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux is asked to make room")
+def test_a_worker_that_is_busy_has_room_for_a_large_batch(pair):
+    for end in pair:
+        assert end.getsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF) > 1 << 20
+
+
 def test_tls_hides_the_records(pair):
     credentials = with_tls()
     sender, receiver = linked(pair, credentials, credentials)
@@ -179,7 +187,8 @@ def test_tls_refuses_another_jobs_certificate(pair):
 def test_a_frame_past_the_limit_is_neither_sent_nor_awaited(pair, monkeypatch):
     breaks = []
     link = TcpLink(pair[1], PLAIN, is_caller=False, on_break=lambda: breaks.append("broken"))
-    pair[0].sendall(struct.pack("<IQq", 1, LARGEST_FRAME, -1))
+    lengths = struct.pack("<IQQ", 1, LARGEST_FRAME, 0)
+    pair[0].sendall(lengths + struct.pack("<I", crc32(lengths)))
     assert link.receive() == []
     assert breaks == ["broken"]
     monkeypatch.setattr(tcp_link, "LARGEST_FRAME", 1_000_000)

@@ -21,7 +21,7 @@ from pointstamp_spec.language import operators as op
 from pointstamp_spec.rulebook import RULEBOOK
 from pointstamp_spec.rules import FLUSH, LEARN
 from tests.checker.protocols.test_propagation import first_breach, steps
-from tests.proofs.test_fencing import bound, check
+from tests.proofs.rule_sets import bound, check
 
 EFFORT = 30_000
 (PROOF,) = theorems(RULEBOOK)

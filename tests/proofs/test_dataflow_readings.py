@@ -93,6 +93,7 @@ def test_each_law_holds_of_the_values_that_runs_meet(lemma):
     assert sum(times_applied(lemma.statement.formula, each, random, 150) for each in readings)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("lemma", list(filter(is_about_state, OWN)), ids=name_of)
 def test_each_invariant_and_lemma_holds_along_the_runs(lemma):
     random, formula = Random(0), lemma.statement.formula

@@ -14,13 +14,12 @@ from pointstamp_checker.protocols.watermarks import Network
 from pointstamp_proofs import delivery as delivery_proofs
 from pointstamp_proofs import watermarks as watermark_proofs
 from pointstamp_proofs.evaluation import Reading, state_values
-from pointstamp_proofs.kernel import Status, prove, smtlib
-from pointstamp_proofs.kernel.verdicts import is_unsatisfiable
+from pointstamp_proofs.kernel import Status, prove
 from pointstamp_proofs.lower import state_symbol
 from pointstamp_spec import delivery, watermarks
 from pointstamp_spec.language.terms import Sort
 from pointstamp_spec.rulebook import DELIVERY, RULEBOOK, WATERMARKS
-from tests.proofs.test_fencing import bound, check
+from tests.proofs.rule_sets import bound, check, has_open_obligation
 
 EFFORT = 100_000
 PROOFS = {DELIVERY.name: delivery_proofs.theorems, WATERMARKS.name: watermark_proofs.theorems}
@@ -109,12 +108,7 @@ def steps_of(name, length):
 
 
 def fails_at(rule, rulebook):
-    """Whether an obligation of the rule's own does not close."""
-    obligations = {each for t in PROOFS[HOMES[rule]](rulebook) for each in t.obligations}
-    own = [each for each in obligations if each.name.endswith(f": {rule}")]
-    own += [each for each in obligations if each.name.startswith(f"{rule}-is-enabled")]
-    queries = map(smtlib.counterexample, sorted(own, key=lambda each: each.name))
-    return not all(is_unsatisfiable(query, effort=EFFORT) for query in queries)
+    return has_open_obligation(PROOFS[HOMES[rule]](rulebook), rule, EFFORT)
 
 
 @pytest.mark.parametrize("name", PROOFS)

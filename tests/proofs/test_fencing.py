@@ -5,21 +5,20 @@ from itertools import product
 from random import Random
 
 import pytest
-import z3
 
 from pointstamp_checker.protocols import fencing_breaches
 from pointstamp_checker.protocols.fencing import instance
 from pointstamp_model.machine import Firing
 from pointstamp_proofs.evaluation import Reading
 from pointstamp_proofs.fencing import theorems
-from pointstamp_proofs.kernel import Status, prove, smtlib
-from pointstamp_proofs.kernel.verdicts import is_unsatisfiable
-from pointstamp_proofs.lower import parameter, state_symbol
+from pointstamp_proofs.kernel import Status, prove
+from pointstamp_proofs.lower import state_symbol
 from pointstamp_spec import fencing
 from pointstamp_spec.language.stores import Extent, ObjectName
 from pointstamp_spec.language.terms import Sort
 from pointstamp_spec.rulebook import RULEBOOK
 from tests.checker.protocols.test_fencing import NEEDED, NEEDED_GUARDS, without_guard
+from tests.proofs.rule_sets import bound, check, has_open_obligation
 
 EFFORT = 100_000  # Enough for the rules as they stand, and soon spent on a false obligation.
 THEOREMS = theorems(RULEBOOK)
@@ -56,17 +55,6 @@ def steps_of(seed):
         state, reading = after, bound(reading, firing).after(SYSTEM.steps[rule])
 
 
-def bound(reading, firing):
-    names = map(parameter, RULEBOOK[firing.rule].parameters)
-    return reading.binding(dict(zip(names, firing.arguments, strict=True)))
-
-
-def check(name, formula, reading, random, met, limit=40):
-    for case in reading.cases(formula, random, limit):
-        assert case.value(formula), name
-        met[name] += not z3.is_implies(formula) or case.value(formula.arg(0))
-
-
 def test_the_theorems_are_proved():
     results = prove(THEOREMS, effort=EFFORT)
     assert {each.theorem.name: (each.status, each.failures) for each in results} == {
@@ -80,8 +68,7 @@ def test_the_theorems_are_proved():
 def test_without_a_guard_the_proof_fails_at_that_rule(name, number):
     _, broken = NEEDED[name][number]
     (theorem,) = [each for each in theorems(without_guard(name, number)) if each.name == broken]
-    own = [each for each in theorem.obligations if each.name.endswith(f": {name}")]
-    assert not all(is_unsatisfiable(smtlib.counterexample(each), effort=EFFORT) for each in own)
+    assert has_open_obligation([theorem], name, EFFORT)
 
 
 def test_no_theorem_needs_a_run_to_claim_before_it_uploads():

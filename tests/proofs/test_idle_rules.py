@@ -32,6 +32,7 @@ CASES = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("lemma", CASES)
 def test_a_rule_that_shirks_breaks_a_proof(lemma):
     rule = CASES[lemma]

@@ -14,14 +14,13 @@ from pointstamp_checker.protocols.translation import relation
 from pointstamp_model.machine import Firing
 from pointstamp_proofs import brooklet, locking, translation
 from pointstamp_proofs.evaluation import Reading, state_values
-from pointstamp_proofs.kernel import Status, prove, smtlib
-from pointstamp_proofs.kernel.verdicts import is_unsatisfiable
+from pointstamp_proofs.kernel import Status, prove
 from pointstamp_proofs.lower import state_symbol
 from pointstamp_spec import naive_back_pressure
 from pointstamp_spec.language.terms import Sort
 from pointstamp_spec.rule_files import load_rules
 from pointstamp_spec.rulebook import BROOKLET, LOCKING, RULEBOOK, TRANSLATION
-from tests.proofs.test_fencing import bound, check
+from tests.proofs.rule_sets import bound, check, has_open_obligation
 
 EFFORT = 50_000
 PROOFS = {
@@ -78,11 +77,7 @@ def states_of(name):
 
 
 def fails_at(rule, rulebook):
-    """Whether an obligation of the rule's own does not close."""
-    obligations = {each for t in PROOFS[HOMES[rule]](rulebook) for each in t.obligations}
-    own = [each for each in obligations if each.name.endswith(f": {rule}")]
-    queries = map(smtlib.counterexample, sorted(own, key=lambda each: each.name))
-    return not all(is_unsatisfiable(query, effort=EFFORT) for query in queries)
+    return has_open_obligation(PROOFS[HOMES[rule]](rulebook), rule, EFFORT)
 
 
 @pytest.mark.parametrize("name", PROOFS)

@@ -1,11 +1,10 @@
 """Every exported obligation, confirmed by cvc5, and every theorem under other seeds of Z3's."""
 
 import os
-import subprocess
-import sys
 
 import pytest
 
+from pointstamp_proofs.export import export
 from pointstamp_proofs.kernel import Status, prove
 from pointstamp_proofs.theorems import theorems
 
@@ -29,15 +28,11 @@ def cvc5_answer(text):
     return said.strip()
 
 
-@pytest.fixture(scope="module")
-def exported(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("obligations")
-    subprocess.run([sys.executable, "-m", "pointstamp", "prove", "--export", folder], check=True)
-    return sorted(folder.iterdir())
-
-
-def test_cvc5_confirms_every_obligation(exported):
-    assert len(exported) == len({each for theorem in theorems() for each in theorem.obligations})
+def test_cvc5_confirms_every_obligation(tmp_path):
+    standard = theorems()
+    export(standard, tmp_path)
+    exported = sorted(tmp_path.iterdir())
+    assert len(exported) == len({each for theorem in standard for each in theorem.obligations})
     assert [path.name for path in exported if cvc5_answer(path.read_text()) != "unsat"] == []
 
     # Without its goal, an obligation is only hypotheses, and those are no contradiction.

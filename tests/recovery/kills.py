@@ -68,7 +68,7 @@ class Tally:
 
 
 @contextmanager
-def tailing(path):
+def tailing(path, every=0.02):
     """Meanwhile, read the whole file over and over. It must begin with all that was seen before."""
     done = threading.Event()
 
@@ -78,7 +78,7 @@ def tailing(path):
     def tail(seen):
         is_last = False
         while not is_last:
-            is_last = done.wait(0.02)
+            is_last = done.wait(every)
             now = read()
             assert now.startswith(seen), f"some of the first {len(seen)} bytes were withdrawn"
             seen = now
@@ -168,24 +168,28 @@ class Victim:
             time.sleep(self._chance.uniform(0, 1.5 * self._every))
 
     def _strike(self):
-        kind, workers = self._chance.choice([WORKER, *KINDS]), self._process.workers()
+        kind = self._chance.choice([WORKER, *KINDS])
         manifest = self._look()
         kill = Kill(kind, manifest.run if manifest else 0, not self._fresh_checkpoints())
-        if kind == WORKER:
-            has_hit = bool(workers) and _kill_worker(self._chance.choice(workers))
-        else:
-            if kind == SUPERVISOR:
-                self._process.popen.kill()
-            else:
-                self._process.signal_all(signal.SIGKILL)
-            has_hit = self._process.wait() == -signal.SIGKILL
-        if has_hit:
+        if strike(self._process, kind, self._chance):
             self.history.append(kill)
             self._kills.append(kill)
             self._tally.kills.append(kill)
             self._old_run = kill.run
             if kind != WORKER:
                 self._start()
+
+
+def strike(process, kind, chance):
+    """Whether the kill hit a live process."""
+    if kind == WORKER:
+        workers = process.workers()
+        return bool(workers) and _kill_worker(chance.choice(workers))
+    if kind == SUPERVISOR:
+        process.popen.kill()
+    else:
+        process.signal_all(signal.SIGKILL)
+    return process.wait() == -signal.SIGKILL
 
 
 def _kill_worker(worker):

@@ -45,24 +45,28 @@ def is_alive(process):
 
 
 def workers_of(parent):
-    workers = []
-    for child in parent.children():
-        with suppress(psutil.NoSuchProcess):
-            if "--multiprocessing-fork" in child.cmdline():
-                workers.append(child)
-    return workers
+    return list(filter(is_worker, parent.children(recursive=True)))
+
+
+def is_worker(process):
+    with suppress(psutil.NoSuchProcess):
+        if sys.platform == "linux":
+            return process.name().startswith("ps-worker") and is_alive(process)
+        return "--multiprocessing-fork" in process.cmdline()
+    return False
 
 
 class Process:
     """Python, with these arguments, in a process group of its own."""
 
-    def __init__(self, arguments, folder=".", stdin=subprocess.DEVNULL):
+    def __init__(self, arguments, folder=".", stdin=subprocess.DEVNULL, environment=None):
         path = os.pathsep.join(filter(None, [str(ROOT), os.environ.get("PYTHONPATH")]))
         self.popen = subprocess.Popen(
             [sys.executable, *arguments],
             cwd=folder,
             # NumPy's idle threads would spin as each process starts.
-            env=os.environ | {"PYTHONPATH": path, "OPENBLAS_NUM_THREADS": "1"},
+            env=os.environ
+            | {"PYTHONPATH": path, "OPENBLAS_NUM_THREADS": "1", **(environment or {})},
             stdin=stdin,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
@@ -70,14 +74,14 @@ class Process:
             start_new_session=True,
         )
         self.stdout = self.stderr = None
-        self._process = psutil.Process(self.popen.pid)
+        self.process = psutil.Process(self.popen.pid)
 
     @property
     def has_ended(self):
-        return not is_alive(self._process)
+        return not is_alive(self.process)
 
     def workers(self):
-        return workers_of(self._process)
+        return workers_of(self.process)
 
     def until(self, condition):
         """Wait for something that the process should bring about before it ends."""

@@ -120,6 +120,7 @@ def assert_finishes_whole(disk):
     assert [line.split()[0] for line in disk.peek(OUTPUT).splitlines()] == [b"0", b"1", b"2", b"3"]
 
 
+@pytest.mark.slow
 def test_a_zombie_changes_nothing_whenever_it_wakes():
     fenced = [overlap(seed) for seed in range(400)]
     assert {0, 1, 2} == set(fenced)

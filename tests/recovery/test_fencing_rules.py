@@ -70,12 +70,14 @@ def followed_life(build, seed, monkeypatch):
     return follower.seen
 
 
+@pytest.mark.slow
 def test_rival_ledgers_and_sinks_take_only_steps_of_the_rules():
     seen = sum(map(followed_overlap, range(100)), Counter())
     late = ["takeover", "upload", "checkpoint", "prune", "discard", "write"]
     assert {"put into a gap", "listing misses all", *(f"overtaken {r}" for r in late)} <= set(seen)
 
 
+@pytest.mark.slow
 def test_jobs_that_are_restarted_rescaled_and_taken_over_do_too(monkeypatch):
     lives = list(zip(cycle(lasting.MOVABLE), range(20)))
     seen = sum((followed_life(*life, monkeypatch) for life in lives), Counter())

@@ -15,6 +15,8 @@ import pyarrow as pa
 import pytest
 
 import pointstamp as ps
+from pointstamp.runtime import starting
+from tests.recovery.processes import workers_of
 from tests.simulation import in_order
 
 
@@ -25,8 +27,7 @@ def flow_of(build, columns=None):
 
 
 def worker_processes():
-    children = psutil.Process().children()
-    return [child for child in children if "spawn_main" in " ".join(child.cmdline())]
+    return workers_of(psutil.Process())
 
 
 def test_a_program_drives_each_input_and_watches_each_epoch():
@@ -128,6 +129,7 @@ def test_records_of_local_classes_and_mixed_keys_cross_processes(monkeypatch):
         name: str
 
     monkeypatch.delenv("PYTHONHASHSEED", raising=False)
+    monkeypatch.setattr(starting, "CAN_FORK", False)  # Forked workers share one seed of hash().
     keys = ["a", 1, None, ("a", 2.5), Key("k")]
     result = ps.run(flow_of(lambda s: s.count()), {"in": [keys * 6]}, workers=3)
     assert len(result["out"][0]) == 5
@@ -180,6 +182,7 @@ def test_idle_workers_sleep():
     assert used < 0.1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("parallel", [False, True])
 def test_a_paused_sink_holds_back_a_fast_source(tmp_path, parallel):
     batches, progress = 600, tmp_path / "progress"

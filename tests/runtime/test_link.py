@@ -5,9 +5,10 @@ import pyarrow as pa
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from pointstamp.runtime.anonymous import anonymous_file
 from pointstamp.runtime.codec import decode_batch, encode_batch
 from pointstamp.runtime.link import Link
-from pointstamp.runtime.ring import Rings, anonymous_file
+from pointstamp.runtime.ring import Rings
 
 
 def linked(shared_bytes):

@@ -69,7 +69,8 @@ class Place:
         import boto3
 
         self.client = boto3.client("s3", endpoint_url=endpoint)
-        self.prefix = secrets.token_hex(6) + "/"
+        # No digits, which a test that looks for a status code in a message could find by chance.
+        self.prefix = "".join(secrets.choice("bcdfgjkqvwxz") for _ in range(14)) + "/"
 
     def url(self, name=""):
         return f"s3://{BUCKET}/{self.prefix}{name}"

@@ -6,6 +6,7 @@ from queue import Queue
 
 import psutil
 import pytest
+from botocore.retries.standard import ThrottledRetryableChecker, TransientRetryableChecker
 
 from pointstamp.errors import FencedError, InputError, JobError
 from pointstamp.io.s3 import client, uploading
@@ -86,6 +87,7 @@ def test_a_store_is_pickled_without_credentials(store):
         faults.refuse(503, "SlowDown"),
         *(faults.refuse(status, "Passing") for status in (408, 429, 500, 502, 504)),
         faults.refuse(400, "RequestTimeout"),
+        faults.refuse(400, "KMS.ThrottlingException"),
         faults.refuse(412, "PreconditionFailed"),  # On account of an object that has since gone.
     ],
 )
@@ -96,6 +98,20 @@ def test_a_repeated_put_tells_its_own_empty_claim_from_a_rivals(store, place, pr
     proxy.inject(fault, "PUT", "theirs", times=1)
     assert not store.put_if_absent("theirs", [])
     assert proxy.faults_made == 3
+
+
+def test_whatever_boto3_would_have_repeated_is_repeated():
+    codes = ThrottledRetryableChecker._THROTTLED_ERROR_CODES
+    codes = [*codes, *TransientRetryableChecker._TRANSIENT_ERROR_CODES]
+    assert [code for code in codes if not client._refusal(400, code, "").may_pass] == []
+    assert not client._refusal(400, "InvalidArgument", "").may_pass
+
+
+def test_a_look_at_an_object_outlasts_a_refusal_that_gives_no_cause(store, place, proxy):
+    place.put("job/a", b"theirs")
+    proxy.inject(faults.refuse(400, "ThrottlingException"), "HEAD")
+    assert not store.put_if_absent("a", [])
+    assert (store.size("a"), store.size("b")) == (6, 0)
 
 
 def test_a_put_whose_answer_never_comes_is_repeated(place, proxy, monkeypatch):
@@ -129,6 +145,7 @@ def test_a_download_that_is_cut_short_is_repeated(store, proxy):
         (faults.refuse(200, "InternalError"), ["POST", "uploadId"], 1),
         (faults.refuse(409, "ConditionalRequestConflict"), ["POST", "uploadId"], 2),
         (faults.refuse(404, "NoSuchUpload"), ["POST", "uploadId"], 2),
+        (faults.refuse(400, "InvalidPart"), ["POST", "uploadId"], 2),
     ],
 )
 def test_a_large_object_goes_in_parts(store, place, proxy, large, fault, words, uploads):

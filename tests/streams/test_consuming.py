@@ -8,6 +8,7 @@ from random import Random
 import pytest
 
 import pointstamp as ps
+from pointstamp.dataflow.flow import blueprint_of
 from pointstamp.streams.spool import Spool
 from tests.streams import flows
 from tests.streams.helpers import Arrivals, Consumer, peers, until
@@ -63,7 +64,7 @@ def test_nothing_that_is_published_is_behind_an_earlier_watermark_however_epochs
         for name, shape in shapes.items():
             events.key_by(lambda at: at % 2).window(shape).count().publish(f"{name} by {size}")
     result = ps.run(flow, inputs, workers=2)
-    for output in flow._published:
+    for output in blueprint_of(flow).published:
         low, corrections = -100, 0
         for _, items in sorted(result[output].items()):
             stamps = [each.timestamp for each in items if isinstance(each, ps.Record)]

@@ -7,12 +7,14 @@ import subprocess
 import sys
 import threading
 from collections import Counter
+from contextlib import suppress
 from random import Random
 
 import psutil
 import pytest
 
 import pointstamp as ps
+from tests.recovery.processes import workers_of
 from tests.streams import flows
 from tests.streams.helpers import command, peers, until
 
@@ -35,9 +37,9 @@ class Command:
         self.process.wait()
 
     def kill_workers(self):
-        for child in psutil.Process(self.process.pid).children():
-            if "resource_tracker" not in " ".join(child.cmdline()):
-                child.kill()
+        for worker in workers_of(psutil.Process(self.process.pid)):
+            with suppress(psutil.NoSuchProcess):
+                worker.kill()
 
 
 class Feeder(threading.Thread):
@@ -67,6 +69,7 @@ def rows(path):
     return [tuple(json.loads(line)) for line in lines if line.endswith("\n")]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("productions", ["strong", "weak"])
 def test_three_dataflows_survive_kills_while_a_consumer_comes_and_goes(
     tmp_path, commands, productions

@@ -189,7 +189,7 @@ def test_removing_refuses_to_lose_or_to_disturb_unless_forced(stream):
     injector.send(1)
     assert "is up" in command("remove", stream, "--producer", "p").output
     injector.close(end=False)
-    assert "keeps 1 records" in command("remove", stream, "--producer", "p").output
+    assert "keeps 1 unacknowledged record." in command("remove", stream, "--producer", "p").output
     assert "it has: p" in command("remove", stream, "--producer", "../p").output
     assert "producer p: down, with a backlog of 1 record" in command("list", stream.parent).output
     with Consumer(stream, "c") as consumer:

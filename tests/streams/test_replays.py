@@ -43,6 +43,7 @@ def written():
     return [json.loads(line) for line in text.splitlines(keepends=True) if line.endswith("\n")]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("output", "mode", "victim"), [(WEAK, "log", "job"), ("out.jsonl", "snapshot", "worker")]
 )

@@ -1,5 +1,6 @@
 import json
 import os
+import subprocess
 import sys
 
 import pexpect
@@ -9,6 +10,7 @@ from click.testing import CliRunner
 from pointstamp.cli import warp
 from pointstamp.cli.main import main
 from pointstamp.warp import Session
+from pointstamp.warp.fdb.database import Database
 
 POINTS = "trip,lat,lon,speed\na,41.87,-87.66,6\na,41.87,-87.65,10\nb,41.86,-87.68,20\nb,9,9,9\n"
 QUERY = """fdb("points").find(loc IN rect(41.86, -87.68, 41.88, -87.64) AND speed BETWEEN 5 AND 20)
@@ -39,6 +41,18 @@ def test_from_a_file_to_json_lines(engine, tmp_path, monkeypatch):
         {"trip": "b", "n": 1, "mean": 20.0},
     ]
     assert "row groups" in ended.stderr
+
+
+def test_appends_are_compacted_and_row_copies_can_be_declined(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "points.csv").write_text(POINTS)
+    ingest = ["ingest", "points.csv", "--out", "db", "--append", "--row-group-rows", "1"]
+    command(*ingest, "--index", "trip=tag", "--index", "speed=range", "--shard-key", "trip")
+    assert Database.open("db").manifest.row_copies
+    command(*ingest, "--no-row-copies")
+    assert command("compact", "db").stderr.startswith("db has 8 rows in ")
+    (segment,) = Database.open("db").manifest.segments
+    assert not any(part.row_copy for part in segment.parts)
 
 
 def test_a_query_draws_a_map_or_explains_itself(on_warm_workers, tmp_path):
@@ -110,3 +124,10 @@ def test_at_a_terminal_the_shell_completes_fields_and_values_and_outlives_errors
         typed("\x04", pexpect.EOF)
     assert terminal.exitstatus == 0
     assert (tmp_path / "few.svg").exists()
+
+
+def test_what_few_queries_need_is_not_imported_at_the_start():
+    program = "import sys, pointstamp.warp; print(*sys.modules)"
+    imported = subprocess.check_output([sys.executable, "-c", program], text=True).split()
+    assert "pointstamp.warp.session" in imported
+    assert not {"pyproj", "scipy.sparse", "scipy.spatial", "networkx", "onnxruntime"} & {*imported}

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from pointstamp.io.wording import counted
+from pointstamp.support.wording import counted
 from pointstamp_checker.alone import claims, judging
 from pointstamp_checker.alone.changes import Change
 from pointstamp_checker.alone.flows import FlowSubject

@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from pointstamp.io.wording import counted
+from pointstamp.support.wording import counted
 from pointstamp_checker import history
 from pointstamp_checker.alone import wording
 from pointstamp_checker.alone.deviations import DEVIATIONS, Deviant, is_telling, worth_trying

@@ -1,7 +1,7 @@
 """An instance of a rule set that runs no vertex code, as the subject of a search."""
 
 from collections.abc import Hashable, Sequence
-from itertools import product
+from functools import cached_property
 from typing import NamedTuple
 
 from pointstamp_checker.alone import claims, echoes
@@ -18,7 +18,7 @@ from pointstamp_checker.protocols import (
 )
 from pointstamp_checker.protocols.instance import Breach, Instance
 from pointstamp_model.faults import undefined
-from pointstamp_model.machine import Firing
+from pointstamp_model.machine import Firing, Machine
 from pointstamp_model.state import State
 from pointstamp_spec.bag import Bag
 from pointstamp_spec.rulebook import (
@@ -56,12 +56,11 @@ class InstanceSubject:
         self.name = instance.name
         self.bounds = instance.bounds
         self._instance = instance
-        self._machine = instance.machine(rulebook)
-        self._firings = [
-            Firing(rule.name, arguments)
-            for rule in self._machine.rule_set.rules
-            for arguments in product(*(self._machine.domains[n.sort] for n in rule.parameters))
-        ]
+        self._rulebook = rulebook
+
+    @cached_property
+    def _machine(self) -> Machine:
+        return self._instance.machine(self._rulebook)
 
     def begin(self) -> Taken:
         return Taken(Position(self._machine.initial()))
@@ -73,7 +72,7 @@ class InstanceSubject:
         try:
             return self._machine.enabled(node.state)
         except Exception:
-            return [firing for firing in self._firings if self.allows(node, firing)]
+            return [firing for firing in self._machine.firings if self.allows(node, firing)]
 
     def disturbances(self, node: Position) -> Sequence[Firing]:
         return ()
@@ -112,7 +111,7 @@ class InstanceSubject:
         return move.rule, move.arguments[:1]
 
     def firing(self, rule: str, arguments: list[str]) -> Firing:
-        for firing in self._firings:
+        for firing in self._machine.firings:
             if firing.rule == rule and written_arguments(firing) == arguments:
                 return firing
         raise ValueError(f"{self.name} has no step {rule}({', '.join(map(str, arguments))})")

@@ -3,7 +3,7 @@
 import textwrap
 from collections.abc import Callable, Collection
 
-from pointstamp.io.wording import counted
+from pointstamp.support.wording import counted
 from pointstamp_checker.alone import claims, searching
 from pointstamp_checker.alone.changes import Change
 from pointstamp_checker.alone.flows import FlowSubject, Latitude

@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from pointstamp.dataflow.builder import Stateful
+from pointstamp.dataflow.flow import blueprint_of
 from pointstamp.operators.keyed import ReduceByKey
 from pointstamp_checker.counterexample import Counterexample
 from pointstamp_checker.diagnosis.rerun import Call, Cause, Probe, Rerun
@@ -45,7 +46,7 @@ def find_order_dependence(found: Counterexample, rerun: Rerun) -> Cause | None:
     if (parting := found.parting()) is None:
         return None
     flow, operator = found.scenario.flow, parting.stage.removesuffix("/prepare")
-    behaviour = flow._builder.behaviours.get(operator)
+    behaviour = blueprint_of(flow).builder.behaviours.get(operator)
     factory = behaviour.factory if isinstance(behaviour, Stateful) else None
     if isinstance(factory, partial) and factory.func is ReduceByKey:
         place = definition_of(factory.args[0]) or declaration_of(flow, operator)

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Hashable
 
+from pointstamp.dataflow.flow import blueprint_of
 from pointstamp_checker.counterexample import Counterexample
 from pointstamp_checker.diagnosis.rerun import Cause
 from pointstamp_checker.history import Notified, Sent
@@ -36,7 +37,7 @@ def find_endless_loop(found: Counterexample) -> Cause | None:
     operator = stage.operators[0] if stage.operators else stage.name
     notified = [event for event in active if isinstance(event, Notified)]
     if depth:
-        loop = flow._builder.nodes[operator].scope[depth - 1]
+        loop = blueprint_of(flow).builder.nodes[operator].scope[depth - 1]
         if rounds := _rounds(found, loop, latest.time, depth):
             return Cause(LOOP, _describe(found, loop, latest.time, rounds))
     if not notified or _parts(notified[-1].time)[depth : depth + 1] < (_FEWEST_ROUNDS,):
@@ -55,7 +56,7 @@ def _parts(time: Time) -> tuple[int, ...]:
 
 def _rounds(found: Counterexample, loop: str, time: Time, depth: int) -> _Rounds:
     nodes, plan = (
-        found.scenario.flow._builder.nodes,
+        blueprint_of(found.scenario.flow).builder.nodes,
         found.scenario.plan(found.run.setting.optimise),
     )
     feeders = set()

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import chain, takewhile
 from typing import Any
 
+from pointstamp.dataflow.flow import blueprint_of
 from pointstamp.eventtime.turns import Compute
 from pointstamp.io import marks
 from pointstamp_checker.event_time.stages import kinds_of
@@ -14,7 +15,7 @@ _MOST_EPOCHS = 24
 
 def is_free_of_cuts(scenario: Scenario) -> bool:
     """Whether the manual promises the flow the same events, wherever its epochs end."""
-    intakes, plan = scenario.flow._intakes, scenario.plan()
+    intakes, plan = blueprint_of(scenario.flow).intakes, scenario.plan()
     if not intakes or set(intakes) != set(scenario.readings):
         return False
     if any(intake.has_alarms for intake in intakes.values()):
@@ -27,7 +28,7 @@ def is_free_of_cuts(scenario: Scenario) -> bool:
 
 def other_cuts(scenario: Scenario) -> Iterator[Inputs]:
     """One epoch, and the shortest ones. Of several inputs, each in turn also comes last."""
-    items = {name: _items(scenario, name) for name in scenario.flow._intakes}
+    items = {name: _items(scenario, name) for name in blueprint_of(scenario.flow).intakes}
     short = {name: _short_epochs(each) for name, each in items.items()}
     cuts = [{name: [each] for name, each in items.items()}, short]
     for name in short if len(short) > 1 else ():
@@ -43,7 +44,10 @@ def _is_steady(scenario: Scenario, name: str) -> bool:
     if any(isinstance(item, marks.Idle | marks.Clock) for item in items):
         return False
     leading = takewhile(lambda item: isinstance(item, marks.Partitions), items)
-    announced = {*scenario.flow._intakes[name].partitions, *chain(*(m.names for m in leading))}
+    announced = {
+        *blueprint_of(scenario.flow).intakes[name].partitions,
+        *chain(*(m.names for m in leading)),
+    }
     heard_of = scenario.readings[name][-1].partitions
     return len(heard_of) <= 1 or heard_of <= announced
 

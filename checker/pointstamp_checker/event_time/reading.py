@@ -63,8 +63,8 @@ class _Reader:
         for item in items:
             if isinstance(item, marks.Mark):
                 self._take_mark(item)
-            else:
-                arrivals.append(self._take_record(item))
+            elif arrival := self._take_record(item):
+                arrivals.append(arrival)
         passed = self._idle | self._ended
         awaited = [mark for name, mark in self._watermarks.items() if name not in passed]
         low = min(awaited) if awaited else max(self._watermarks.values(), default=BEGINNING)
@@ -93,10 +93,12 @@ class _Reader:
             case marks.Clock(seconds):
                 self._clock = max(self._clock, seconds)
 
-    def _take_record(self, record: Any) -> Arrival:
+    def _take_record(self, record: Any) -> Arrival | None:
         timing = self._timing
         if self._intake.partition is not None:
             self._partition = self._field(record, self._intake.partition)
+        if timing.parse is not None and (record := timing.parse(record)) is None:
+            return None
         timestamp = timing.timeline.instant(self._field(record, timing.time))
         watermark = self._raise(self._partition)
         self._idle.discard(self._partition)

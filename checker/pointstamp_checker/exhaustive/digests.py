@@ -15,17 +15,10 @@ from typing import Any
 
 from xxhash import xxh3_64_hexdigest, xxh3_64_intdigest
 
-from pointstamp_checker.exhaustive.anatomy import (
-    FIXTURES,
-    NAMED,
-    RECORDS,
-    SCALARS,
-    VALUES,
-    is_named_tuple,
-    is_plain,
-    slots_of,
-)
-from pointstamp_model.fingerprint import fingerprint, is_arrow
+from pointstamp_checker.exhaustive.anatomy import FIXTURES, NAMED, RECORDS, VALUES
+from pointstamp_model.anatomy import is_arrow, is_named_tuple, is_plain, slots_of
+from pointstamp_model.copies import SCALARS
+from pointstamp_model.fingerprint import fingerprint
 from pointstamp_model.frozen import Frozen
 from pointstamp_spec.bag import Bag
 
@@ -72,7 +65,7 @@ def _choose_writer(value: Any) -> Writer:
         writer = _named
     elif issubclass(kind, VALUES):
         writer = _value
-    elif is_arrow(value):
+    elif is_arrow(kind):
         writer = _arrow
     elif issubclass(kind, RECORDS):
         writer = _record
@@ -179,7 +172,8 @@ def _dictionary(value: dict[Any, Any], seen: Seen) -> str:
 
 
 def _instance(value: Any, seen: Seen) -> str:
-    parts = [getattr(value, name, ...) for name in slots_of(value)]
+    kind: type = type(value)
+    parts = [getattr(value, name, ...) for name in slots_of(kind)]
     parts.append(getattr(value, "__dict__", None))
     return f"{type(value).__qualname__}<{_each(parts, seen)}>"
 

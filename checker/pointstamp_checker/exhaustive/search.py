@@ -11,6 +11,7 @@ from random import Random
 
 import numpy as np
 
+from pointstamp.support.wording import counted
 from pointstamp_checker.bench import Bench
 from pointstamp_checker.choosers import UNFAIR_STEPS, Following
 from pointstamp_checker.exhaustive.explorer import Ending, Explorer, Findings
@@ -194,7 +195,7 @@ class Search:
         in_flight, crashes = self._bounds
         parts = ["simulated workers", "the optimised plan", "whole batches"]
         if in_flight:
-            updates = f"{in_flight} progress update{'s' * (in_flight > 1)}"
+            updates = counted(in_flight, "progress update")
             parts.append(f"at most {updates} in flight per channel")
         else:
             parts.append("unbounded channels")

@@ -47,7 +47,7 @@ class Workers:
 
     def put_new(self, core: ObservedCore) -> int:
         """Marks the tables that follow from the plan, so that they are not copied at each step."""
-        core._edges_from, core._ports = FixedDict(core._edges_from), FixedList(core._ports)
+        core._edges_from, core._ports = FixedDict(core._edges_from), FixedDict(core._ports)
         core._tracker._successors = FixedList(core._tracker._successors)
         return self.put(core)
 

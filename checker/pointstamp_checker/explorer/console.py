@@ -8,7 +8,7 @@ import shlex
 from collections.abc import Callable, Iterable, Sequence
 
 from pointstamp import InputError
-from pointstamp.io.wording import counted
+from pointstamp.support.wording import counted
 from pointstamp_checker.explorer import printing
 from pointstamp_checker.explorer.printing import Lines
 from pointstamp_checker.explorer.stepping import Explorer
@@ -77,7 +77,7 @@ class Console:
     def do_play(self, steps: str = "1", seed: str | None = None) -> Lines:
         """play [STEPS [SEED]]: Take steps at random."""
         chosen = None if seed is None else _number(seed)
-        return self._stepping(lambda: self._explorer.play(_number(steps), chosen))
+        return self._stepping(lambda: self._explorer.play(_number(steps), seed=chosen))
 
     def do_finish(self) -> Lines:
         """finish: Take steps fairly, to the end of the run or a new violation."""
@@ -99,7 +99,7 @@ class Console:
             yield from printing.named(self._explorer.about()["goals"])
             return
         start = self._explorer.step
-        yield self._explorer.seek(goal, _seconds(seconds))["text"]
+        yield self._explorer.seek(goal, seconds=_seconds(seconds))["text"]
         yield from self._steps_since(start) if self._explorer.step > start else ()
 
     def do_mutant(self, name: str | None = None) -> Lines:

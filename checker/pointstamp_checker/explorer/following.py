@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import cached_property
 from typing import cast
 
-from pointstamp_checker.comparisons import _times
+from pointstamp_checker.comparisons import frontier_text
 from pointstamp_checker.explorer.frames import Frame
 from pointstamp_checker.explorer.views import DifferenceView
 from pointstamp_checker.history import Event
@@ -66,7 +66,7 @@ class Follower:
             for port, times in model.frontiers(state, worker).items():
                 if actual[port] != times:
                     subject = f"worker {worker}'s frontier at {port}"
-                    shown = _times(times), _times(actual[port])
+                    shown = frontier_text(times), frontier_text(actual[port])
                     yield _difference(subject, *shown, worker, port.stage)
         allowed = model.enabled(state)
         frame.forbidden = [move for move in frame.enabled if move not in allowed]

@@ -5,10 +5,10 @@ from functools import cached_property
 from typing import Any
 
 from pointstamp import InputError
-from pointstamp_checker.bench import Bench, Conditions, _guarded
+from pointstamp_checker.bench import Bench, Conditions, guarded
 from pointstamp_checker.choosers import Following
 from pointstamp_checker.event_time.wording import telling_time
-from pointstamp_checker.exhaustive.copies import _copy
+from pointstamp_checker.exhaustive.copies import fork
 from pointstamp_checker.explorer.following import Follower
 from pointstamp_checker.explorer.frames import Frame, Move
 from pointstamp_checker.history import Event, Resumed, Step
@@ -71,7 +71,7 @@ class LockStep:
         self._other = baseline
         self._bench = Bench(scenario, Conditions(self._options.properties))
         if models is not None:
-            self._bench._models = models
+            self._bench.models = models
         is_followed = setting.budget is None and not setting.drill
         self._follower = Follower(self._bench.model(setting)) if is_followed else None
         self._live: tuple[Frame, _Live] | None = None
@@ -88,7 +88,7 @@ class LockStep:
         setting = self.setting._replace(checkpoints=checkpoints)
         options = replace(self._options, mutant=mutant)
         # Models remember what callbacks did, and a mutant may change a built-in vertex.
-        models = self._bench._models if mutant == self.mutant else None
+        models = self._bench.models if mutant == self.mutant else None
         return LockStep(self._bench.scenario, setting, options, self._other, models)
 
     def allows(self, frame: Frame, move: Move) -> bool:
@@ -124,7 +124,7 @@ class LockStep:
         try:
             with frame.listening():
                 frame.events = _take(live, frame.move)
-            frame.enabled = tuple(_guarded(live.system.enabled))
+            frame.enabled = tuple(guarded(live.system.enabled))
         except BreachError as breach:
             frame.violate(breach.property, breach.explanation)
             frame.has_failed = True
@@ -238,12 +238,12 @@ class LockStep:
         """None if a vertex cannot be copied. Replays then begin at the start."""
         if not self._can_copy:
             return None
-        shared = [self._bench.scenario, *self._bench._models.values()]
+        shared = [self._bench.scenario, *self._bench.models.values()]
         objects: dict[int, Any] = {id(each): each for each in shared}
         try:
             # A copy whose functions still refer to the original would change both.
             self._bench.model(self.setting).vouch()
-            copied: _Live = _copy(live, objects)
+            copied = fork(live, objects)
         except Exception:
             self._can_copy = False
             return None
@@ -256,7 +256,7 @@ class LockStep:
 
 
 def _take(live: _Live, move: Move) -> list[Event]:
-    return _guarded(live.system.start) if move is None else _guarded(live.system.take, move)
+    return guarded(live.system.start) if move is None else guarded(live.system.take, move)
 
 
 def _told(step: Step) -> list[str]:

@@ -3,7 +3,7 @@
 import textwrap
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from pointstamp.io.wording import counted
+from pointstamp.support.wording import counted
 from pointstamp_checker.explorer.views import (
     AboutView,
     ActionView,

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 
 from pointstamp import InputError
-from pointstamp.io.wording import counted
+from pointstamp.support.wording import counted
 from pointstamp_checker.explorer.tree import Tree
 from pointstamp_checker.explorer.views import SearchView
 from pointstamp_checker.explorer.ways import Way, WayFinder

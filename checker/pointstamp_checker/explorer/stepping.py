@@ -105,14 +105,19 @@ class Explorer:
 
     @property
     def plan(self) -> Plan | None:
-        """The stages and edges that the views name. Rules such as fencing's have none."""
+        """The stages and edges that the views name. Rules such as fencing's have none.
+
+        :meta private:
+        """
         return self._viewer.plan
 
     @property
     def rules(self) -> Rulebook:
+        """:meta private:"""
         return self._tree.engine.rulebook
 
     def about(self) -> AboutView:
+        """:meta private:"""
         with self._guarded(None):
             return self._viewer.about()
 
@@ -133,6 +138,7 @@ class Explorer:
             return self._viewer.timeline()
 
     def branches(self) -> list[BranchView]:
+        """The runs that have been taken, for `switch_to`."""
         with _ONE_AT_A_TIME:
             return self._tree.branches()
 
@@ -143,7 +149,7 @@ class Explorer:
 
     # Taking steps
 
-    def take(self, action: str, at: int | None = None) -> None:
+    def take(self, action: str, *, at: int | None = None) -> None:
         """Take the action with this id. With `at` from a view, only if that is still current."""
         with self._running():
             frame = self._tree.frame
@@ -174,7 +180,7 @@ class Explorer:
                 raise InputError("no worker is down")
             return self.step - start
 
-    def play(self, steps: int = 1, seed: int | None = None) -> int:
+    def play(self, steps: int = 1, *, seed: int | None = None) -> int:
         """Take steps at random, up to the end or a new violation. Returns how many it took."""
         with self._running():
             _within("number of steps", steps, LEAST_STEP_BOUND)
@@ -186,7 +192,7 @@ class Explorer:
             choose = playing.at_random(self._random, max(self._crashes_left(), 0))
             return playing.play(self._tree, choose, steps)
 
-    def finish(self, seconds: float = 30.0) -> int:
+    def finish(self, *, seconds: float = 30.0) -> int:
         """Take steps fairly, up to the end, a new violation, 10,000 steps or so many seconds."""
         with self._running():
             start = self.step
@@ -194,7 +200,7 @@ class Explorer:
                 self._remarks[self._tree.engine, self._tree.node.id] = [remark]
             return self.step - start
 
-    def seek(self, goal: str, seconds: float = 10.0) -> SearchView:
+    def seek(self, goal: str, *, seconds: float = 10.0) -> SearchView:
         """Ask Z3 for a way from here to a goal of ``check --goal``, and take it if there is one."""
         from pointstamp_checker.explorer import seeking  # Z3 is slow to import.
 
@@ -214,12 +220,14 @@ class Explorer:
             return steps
 
     def redo(self, steps: int = 1) -> int:
+        """Returns how many steps it went forward, which is fewer near the end."""
         with _ONE_AT_A_TIME:
             steps = min(_within("number of steps", steps), self.steps - self.step)
             self._tree.step += steps
             return steps
 
     def go_to(self, step: int) -> None:
+        """Go to the moment after so many steps of the current run."""
         with _ONE_AT_A_TIME:
             self._tree.step = _within("step", step, self.steps)
 

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property, lru_cache
 
-from pointstamp.io.wording import counted
+from pointstamp.support.wording import counted
 from pointstamp_checker.explorer.frames import Frame
 from pointstamp_checker.explorer.naming import id_of
 from pointstamp_checker.explorer.paths import Paths, point_view

@@ -5,7 +5,7 @@ from contextlib import suppress
 from random import Random
 from typing import NamedTuple
 
-from pointstamp.io.wording import counted
+from pointstamp.support.wording import counted
 from pointstamp_checker.bench import OutOfTimeError
 from pointstamp_checker.solver.circuit import UnencodableError
 from pointstamp_checker.solver.goals import GOALS

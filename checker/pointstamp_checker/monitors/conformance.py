@@ -35,6 +35,8 @@ class Conformance(Monitor):
         self._state = State({})
         self._in_doubt: dict[int, State] = {}
         """For a commit that a fault cut short, the state if it turns out to have taken effect."""
+        self._agreed: dict[int, object] = {}
+        """For each worker, the model's frontiers and the status that last agreed with them."""
 
     def roll_back(self, surviving: list[Event]) -> None:
         """The model crashes and recovers by its own rules."""
@@ -63,7 +65,10 @@ class Conformance(Monitor):
             workers = [] if move.worker == SUPERVISOR else [move.worker]
         for worker in workers:
             status = self._cluster.status(worker)
-            comparisons.compare_frontiers(self._model, self._state, worker, status)
+            both = self._model.frontiers(self._state, worker), status
+            if both != self._agreed.get(worker):  # Most steps change neither.
+                comparisons.compare_frontiers(self._model, self._state, worker, status)
+                self._agreed[worker] = both
 
     def _follow_failures(self, events: list[Event]) -> bool:
         """A step that a fault cuts short is not taken in the model, unless it was a commit."""

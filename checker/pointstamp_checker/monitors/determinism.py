@@ -5,6 +5,7 @@ from collections.abc import Hashable, Iterable, Mapping
 from itertools import chain
 from typing import NamedTuple
 
+from pointstamp.dataflow.flow import blueprint_of
 from pointstamp_checker.history import Event, Published, Step
 from pointstamp_checker.monitors.monitor import Monitor
 from pointstamp_checker.scenario import Outputs, Scenario
@@ -94,7 +95,7 @@ def _contrast(when: str, output: str, ours: list[Hashable], theirs: list[Hashabl
 
 def compared_outputs(scenario: Scenario) -> set[str]:
     """The outputs that must not depend on the schedule. With none, the property does not apply."""
-    endpoints = map(scenario.flow._output, scenario.plan().outputs)
+    endpoints = map(blueprint_of(scenario.flow).output, scenario.plan().outputs)
     fixed = {end.binding for end in endpoints if not end.order_dependent and not end.is_probe}
     return fixed | set(scenario.expected or ())
 

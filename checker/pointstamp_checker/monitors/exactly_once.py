@@ -15,6 +15,9 @@ from pointstamp_spec.properties import EXACTLY_ONCE
 from pointstamp_spec.summary import Summary
 from pointstamp_spec.time import Time
 
+Ledger = dict[Hashable, int]
+"""How many of each record. A `Counter` takes several times as long to make and to update."""
+
 
 class ExactlyOnce(Monitor):
     """Keeps a ledger of the records that are owed to each input port at each time.
@@ -31,8 +34,8 @@ class ExactlyOnce(Monitor):
         self.reset()
 
     def reset(self) -> None:
-        self._owed: defaultdict[tuple[Port, Time], Counter[Hashable]] = defaultdict(Counter)
-        self._room: defaultdict[tuple[Port, Time, int], Counter[Hashable]] = defaultdict(Counter)
+        self._owed: defaultdict[tuple[Port, Time], Ledger] = defaultdict(dict)
+        self._room: defaultdict[tuple[Port, Time, int], Ledger] = defaultdict(dict)
         """The most that one worker may still receive."""
         self._complete_before: dict[tuple[int, str], int | None] = {}
 
@@ -55,7 +58,7 @@ class ExactlyOnce(Monitor):
 
     def finish(self) -> None:
         for (target, time), owed in self._owed.items():
-            if lost := list(owed.elements()):
+            if lost := list(Counter(owed).elements()):
                 raise self.breach(
                     "lost record",
                     f"{show(lost)} was sent to {target.node!r} for {time}, and never arrived.",
@@ -67,25 +70,23 @@ class ExactlyOnce(Monitor):
             arrival = _arrival(sent.time, edge.crossings)
             records = (sent.as_columns if makes_columns(edge.pact) else None) or sent.records
             copies = edge.pact.copies(self._workers)
-            self._owed[edge.target, arrival].update(records * copies)
+            _add(self._owed[edge.target, arrival], records, copies)
             share = copies // self._workers if _ends_in_broadcast(edge.pact) else copies
             for worker in range(self._workers):
-                self._room[edge.target, arrival, worker].update(records * share)
+                _add(self._room[edge.target, arrival, worker], records, share)
 
     def _settle(self, worker: int, target: Port, time: Time, records: Records) -> None:
         owed, room = self._owed[target, time], self._room[target, time, worker]
-        arrived = Counter(records)
-        surplus = [record for record, n in arrived.items() if n > min(owed[record], room[record])]
-        if surplus:
-            waiting = list((owed - arrived).elements())
+        _add(owed, records, -1)
+        _add(room, records, -1)
+        if surplus := [record for record in records if owed[record] < 0 or room[record] < 0]:
+            surplus, waiting = list(dict.fromkeys(surplus)), list(Counter(owed).elements())
             hint = f" Still on its way is {show(waiting)}: was a record changed after it was sent?"
             raise self.breach(
                 "surplus record",
                 f"{target.node!r} on worker {worker} received {show(surplus)} at {time} more "
                 f"often than it was sent.{hint if waiting else ''}",
             )
-        owed.subtract(arrived)
-        room.subtract(arrived)
 
     def _check_open(self, event: Published) -> None:
         first_open = self._complete_before.get((event.worker, event.output), 0)
@@ -95,6 +96,11 @@ class ExactlyOnce(Monitor):
                 f"Worker {event.worker} said that epoch {event.epoch} of output {event.output!r} "
                 f"was complete, and then published {show(event.records)} in it.",
             )
+
+
+def _add(ledger: Ledger, records: Records, times: int) -> None:
+    for record in records:
+        ledger[record] = ledger.get(record, 0) + times
 
 
 @lru_cache(maxsize=1024)

@@ -57,6 +57,9 @@ class _Advancing(Nodes):
         moves = [_move(w, e, e + 1) for w, last in enumerate(epochs) for e in range(last)]
         super().__init__(rulebook, homes, [Bag(), *moves])
 
+    def enabled(self, state: State) -> list[Firing]:
+        return [firing for firing in super().enabled(state) if self.allows(state, firing)]
+
     def allows(self, state: State, firing: Firing) -> bool:
         match firing:
             case ("announce", (int(worker), changes)) if changes:

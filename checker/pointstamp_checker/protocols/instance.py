@@ -33,9 +33,6 @@ class Narrowed(Machine):
         super().__init__(rule_set, domains)
         self.menu = menu
 
-    def enabled(self, state: State) -> list[Firing]:
-        return [firing for firing in self.menu if self.allows(state, firing)]
-
 
 def firings(rules: str, *choices: Iterable[Hashable]) -> list[Firing]:
     """Each of the named rules, with each choice of arguments.

@@ -4,7 +4,7 @@ import textwrap
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from pointstamp.io.wording import counted
+from pointstamp.support.wording import counted
 from pointstamp_checker.alone.claims import HARMS
 from pointstamp_checker.proving.outcomes import Harm, Outcome
 from pointstamp_proofs.kernel import Lemma, Status

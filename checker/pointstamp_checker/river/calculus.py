@@ -10,6 +10,7 @@ from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from typing import Any
 
+from pointstamp.dataflow.flow import blueprint_of
 from pointstamp.river.program import Arrangement, Feed, Input, Operator, Output, Program
 from pointstamp.river.queues import as_rows
 from pointstamp.river.topology import Topology, Unit, input_queues
@@ -53,7 +54,7 @@ def _first_departure(recording: Recording, bench: Bench) -> str | None:
     program, inputs = recording.program, bench.scenario.inputs
     replay = _Replay(program)
     for queue in replay.inputs_of_copies():
-        conform = bench.scenario.flow._input(queue).conform
+        conform = blueprint_of(bench.scenario.flow).input(queue).conform
         for epoch in inputs.get(queue, ()):
             replay.arrive(queue, as_rows(conform(epoch)))
     for number, firing in enumerate(recording.firings, 1):

@@ -1,5 +1,6 @@
 """Bounds, as the report words them."""
 
+from pointstamp.support.wording import counted
 from pointstamp_checker.schedule import Setting
 
 
@@ -13,6 +14,4 @@ def describe(setting: Setting, workers: int, crashes: int, steps: int | None) ->
     faults = f"up to {crashes} crash{'es' * (crashes > 1)}" if crashes else "no crash"
     if setting.checkpoints:
         faults = f"up to 1 checkpoint and {faults}"
-    return (
-        f"schedules {length}, on {workers} worker{'s' * (workers > 1)}, with {faults} ({setting})"
-    )
+    return f"schedules {length}, on {counted(workers, 'worker')}, with {faults} ({setting})"

@@ -6,6 +6,7 @@ from typing import Any
 
 from pointstamp import Dataflow, InputError
 from pointstamp.dataflow.claims import Invariant, invariant_of
+from pointstamp.dataflow.flow import blueprint_of
 from pointstamp_checker.scenario import Scenario
 from pointstamp_checker.storage.references import load_stored_function, reference_to_function
 from pointstamp_checker.storage.schedules import entry
@@ -29,7 +30,7 @@ def decode(
 ) -> list[Invariant]:
     """Those to judge besides the flow's own. One that is gone is an error, and not a pass."""
     invariants = list(given)
-    known = {each.name for each in (*flow._invariants, *given)}
+    known = {each.name for each in (*blueprint_of(flow).invariants, *given)}
     for each in stored:
         name, reference = entry(each, "name", str), entry(each, "function", str | None)
         if name in known:

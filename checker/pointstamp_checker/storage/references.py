@@ -9,7 +9,7 @@ from typing import Any
 
 from pointstamp import Dataflow
 from pointstamp.examples import EXAMPLES
-from pointstamp.loading import _import, _load_file, is_program, load_flow
+from pointstamp.loading import import_named, is_program, load_file, load_flow
 
 _ANY = "any flow"
 _sought: ContextVar[str | None] = ContextVar("sought", default=None)
@@ -76,7 +76,7 @@ def load_stored_function(reference: str, folders: Sequence[Path]) -> Any:
                 return getattr(module, name, None)
         token = _sought.set(_ANY)
         try:
-            module = _load_file(path) if location.endswith(".py") else _import(location)
+            module = load_file(path) if location.endswith(".py") else import_named(location)
         except (_Found, Exception):
             return None
         finally:

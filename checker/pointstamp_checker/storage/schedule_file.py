@@ -12,6 +12,7 @@ from pointstamp import Dataflow, InputError
 from pointstamp.dataflow.claims import Invariant
 from pointstamp.loading import load_flow
 from pointstamp.runtime.cluster import check_worker_count
+from pointstamp.support.stored import clipped
 from pointstamp_checker.alone.claims import ALL as CLAIMS
 from pointstamp_checker.counterexample import Counterexample
 from pointstamp_checker.moves import Move
@@ -27,6 +28,13 @@ from pointstamp_spec.actions import SUPERVISOR
 
 FORMAT = "pointstamp-schedule"
 VERSION = 1
+
+_KEYS = (
+    *("format", "version", "property", "goal", "flow", "folder", "params", "inputs", "expected"),
+    *("invariants", "workers", "mutant", "properties", "processes", "max_steps", "baseline"),
+    *schedules.KEYS,
+    *("claim", "rules", "instance", "late_starts", "probe"),  # These are the model's alone.
+)
 
 
 class Saved(NamedTuple):
@@ -98,9 +106,12 @@ def read(path: Path) -> dict[str, Any]:
         raise InputError(f"{path} is not JSON: {error}") from None
     if not isinstance(stored, dict) or stored.get("format") != FORMAT:
         raise InputError(f"{path} is not a schedule file: its 'format' is not {FORMAT!r}")
-    if stored.get("version") != VERSION:
-        version = stored.get("version")
-        raise InputError(f"{path} has version {version!r}; this pointstamp reads version {VERSION}")
+    if type(version := stored.get("version")) is not int or version != VERSION:
+        raise InputError(
+            f"{path} has version {version!r:.60}; this pointstamp reads version {VERSION}"
+        )
+    with blaming(path):
+        schedules.refuse_unknown_keys(stored, _KEYS)
     return stored
 
 
@@ -112,9 +123,11 @@ def blaming(path: Path) -> Iterator[None]:
     except BadStepError as error:
         raise BadStepError(f"{path}: {error}", error.fitting) from None
     except InputError as error:
-        raise InputError(f"{path}: {error}") from None
-    except (ValueError, TypeError, LookupError, AttributeError, ArithmeticError) as error:
-        raise InputError(f"{path} cannot be replayed: {error}") from None
+        raise InputError(f"{path}: {clipped(error, 3000)}") from None
+    except RecursionError:
+        raise InputError(f"{path} cannot be replayed: it is nested too deeply") from None
+    except (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, OSError) as error:
+        raise InputError(f"{path} cannot be replayed: {clipped(error, 1000)}") from None
 
 
 def encode(saved: Saved) -> dict[str, Any]:
@@ -156,6 +169,7 @@ def _decode(stored: dict[str, Any], scenario: Scenario) -> Saved:
     schedule = _decode_schedule(stored, scenario, options, "")
     other = None
     if baseline := entry(stored, "baseline", dict | None):
+        schedules.refuse_unknown_keys(baseline, schedules.KEYS)
         other = _decode_schedule(baseline, scenario, options, "in 'baseline', ")
     return Saved(scenario, options, violated, schedule, other, goal)
 

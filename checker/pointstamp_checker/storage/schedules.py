@@ -1,5 +1,6 @@
 """Schedules as JSON. The names here are part of the stored format."""
 
+from collections.abc import Collection
 from dataclasses import fields
 from typing import Any
 
@@ -55,6 +56,8 @@ _KINDS: dict[str, type[Move]] = {
 }
 _NAMES = {kind: name for name, kind in _KINDS.items()}
 
+KEYS = *Setting._fields, "cycle", "actions"
+
 
 def encode(schedule: Schedule) -> dict[str, Any]:
     actions = list(map(encode_move, schedule.moves))
@@ -90,10 +93,18 @@ def entry(stored: Any, key: str, kind: Any) -> Any:
     """An object's value for a key, which must be of this kind."""
     if not isinstance(stored, dict):
         raise ValueError(f"{stored!r:.60} is not an object")
-    if not isinstance(stored.get(key), kind):
+    value = stored.get(key)
+    # To Python, true is a number.
+    if not isinstance(value, kind) or (isinstance(value, bool) and isinstance(1, kind)):
         problem = f"cannot be {stored[key]!r:.60}" if key in stored else "is missing"
         raise ValueError(f"{key!r} {problem}")
-    return stored.get(key)
+    return value
+
+
+def refuse_unknown_keys(stored: dict[str, Any], known: Collection[str]) -> None:
+    """A misspelt key would otherwise leave its default in force."""
+    if unknown := stored.keys() - {*known, "note"}:
+        raise ValueError(f"there is no key {min(unknown)!r:.60}; there are: {', '.join(known)}")
 
 
 def count(stored: Any, key: str, optional: bool = False) -> Any:
@@ -124,18 +135,19 @@ def encode_move(move: Move) -> dict[str, Any]:
 def decode_move(stored: Any) -> Move:
     name = entry(stored, "action", str)
     if name not in _KINDS:
-        raise ValueError(f"there is no action {name!r}; there are: {', '.join(_KINDS)}")
+        raise ValueError(f"there is no action {name!r:.60}; there are: {', '.join(_KINDS)}")
     arguments: dict[str, Any] = {
         field.name: _decode_time(stored)
         if field.type is Time
         else entry(stored, field.name, field.type)
         for field in fields(_KINDS[name])
     }
+    refuse_unknown_keys(stored, ["action", *arguments])
     return _KINDS[name](**arguments)
 
 
 def _decode_time(stored: Any) -> Time:
     parts = entry(stored, "time", list)
-    if not parts or not all(isinstance(part, int) for part in parts):
+    if not parts or not all(type(part) is int for part in parts):
         raise ValueError(f"'time' cannot be {parts!r:.60}")
     return Time(parts[0], tuple(parts[1:]))

@@ -21,6 +21,8 @@ from zoneinfo import ZoneInfo
 import numpy as np
 
 _COLLECTIONS: dict[str, type] = {"tuple": tuple, "set": set, "frozenset": frozenset}
+_NUMPY_KINDS = "biufcU"
+_WIDEST_ITEM = 1 << 20
 _MOST_BITS_IN_DECIMAL = 2_000
 """Python may refuse to read or write a number of over 640 decimal digits."""
 
@@ -31,7 +33,7 @@ _TEXTS: dict[type, tuple[Callable[[Any], str], Callable[[str], Any]]] = {
     bytes: (bytes.hex, bytes.fromhex),
     bytearray: (bytearray.hex, bytearray.fromhex),
     Decimal: (str, Decimal),
-    Fraction: (str, Fraction),
+    Fraction: (str, lambda text: Fraction(*map(int, text.split("/")))),
     UUID: (str, UUID),
     datetime.date: (datetime.date.isoformat, datetime.date.fromisoformat),
     datetime.time: (datetime.time.isoformat, datetime.time.fromisoformat),
@@ -63,7 +65,7 @@ def encode(value: Any) -> Any:
         return {kind.__name__: _TEXTS[kind][0](value)}
     if kind is datetime.timedelta:
         return {"timedelta": [value.days, value.seconds, value.microseconds]}
-    if isinstance(value, np.ndarray | np.generic) and value.dtype.kind in "biufcU":
+    if isinstance(value, np.ndarray | np.generic) and value.dtype.kind in _NUMPY_KINDS:
         return {"numpy": [value.dtype.str, encode(value.tolist())]}
     return _encode_instance(value)
 
@@ -103,12 +105,19 @@ def decode(stored: Any) -> Any:
         case [("timedelta", list(parts))]:
             return datetime.timedelta(*parts)
         case [("numpy", [str(dtype), contents])]:
-            return np.array(decode(contents), dtype)[()]
+            return np.array(decode(contents), _plain_dtype(dtype))[()]
         case [("instance", [str(module), str(file), str(name), contents])]:
             return _decode_instance(_find_class(module, file, name), decode(contents))
         case [("unsaved", name)]:
             raise ValueError(f"a record held a {name}, which a schedule file cannot store")
-    raise ValueError(f"{stored!r} is not a stored value")
+    raise ValueError(f"{stored!r:.200} is not a stored value")
+
+
+def _plain_dtype(name: str) -> np.dtype[Any]:
+    dtype = np.dtype(name)
+    if dtype.kind not in _NUMPY_KINDS or dtype.itemsize > _WIDEST_ITEM:
+        raise ValueError(f"an array cannot be of {name!r:.60}")
+    return dtype
 
 
 def _decode_instance(kind: Any, contents: Any) -> Any:

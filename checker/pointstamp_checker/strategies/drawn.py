@@ -5,8 +5,10 @@ shrinks what any strategy finds in the same way. Every integer stays below 100: 
 larger constants from the loaded modules into its draws, and a seed would then not fix them.
 """
 
+import sys
 import tempfile
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from itertools import cycle, islice
 from random import Random
 from typing import Any, TypeVar
@@ -103,12 +105,36 @@ def _draw_some(strategy: st.SearchStrategy[Drawn], seed: int) -> list[Drawn]:
     def collect(value: Drawn) -> None:
         drawn.append(value)
 
-    # Even without a database, Hypothesis keeps caches in its home, which is in the user's folder.
+    with _scratch_home(), _no_search_for_constants():
+        collect()
+    return drawn
+
+
+@contextmanager
+def _scratch_home() -> Iterator[None]:
+    """Even without a database, Hypothesis keeps caches in its home, in the user's folder."""
     home = getattr(configuration, "__hypothesis_home_directory", None)
     with tempfile.TemporaryDirectory() as scratch:
         configuration.set_hypothesis_home_dir(scratch)
         try:
-            collect()
+            yield
         finally:
             configuration.set_hypothesis_home_dir(home)
-    return drawn
+
+
+@contextmanager
+def _no_search_for_constants() -> Iterator[None]:
+    """Hypothesis would parse the user's modules for constants, which takes seconds, and use none.
+
+    It has no setting for this. A version with other names is left as it is.
+    """
+    names = vars(sys.modules.get("hypothesis.internal.conjecture.providers", hypothesis))
+    if not {"_get_local_constants", "_local_constants"} <= names.keys():
+        yield
+        return
+    search = names["_get_local_constants"]
+    names["_get_local_constants"] = lambda: names["_local_constants"]
+    try:
+        yield
+    finally:
+        names["_get_local_constants"] = search

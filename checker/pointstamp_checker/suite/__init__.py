@@ -5,11 +5,14 @@ from functools import partial
 from pointstamp.examples import EXAMPLES
 from pointstamp.loading import is_program, load_flow
 from pointstamp_checker.scenario import Scenario
-from pointstamp_checker.suite import corners, languages, oracles, timed
+from pointstamp_checker.suite import corners, timed
 
 
 def bundled(workers: int) -> list[Scenario]:
     """The smallest come first, since they give the shortest counterexamples."""
+    # These bring in NetworkX and the languages, which a check of one flow has no use for.
+    from pointstamp_checker.suite import languages, oracles
+
     names = [build.__name__ for build in corners.CORNERS]
     references = {name.replace("_", "-"): f"{corners.__name__}:{name}" for name in names}
     # The languages' own examples are large, so small programs stand in for them.

@@ -1,6 +1,7 @@
 """The production worker core, under observation."""
 
 from collections import deque
+from collections.abc import Collection
 from typing import Any, NamedTuple
 
 from pointstamp.progress.stamps import Changes, Stamp
@@ -32,9 +33,15 @@ from pointstamp_spec.time import Time
 class Status(NamedTuple):
     """What a worker says of its progress. Only the comparison with the model looks at it."""
 
-    frontiers: dict[Location, frozenset[Stamp]]
+    ports: Collection[Location]
+    least: list[tuple[Stamp, ...]]
+    """The least times at each of those ports."""
     complete_before: dict[Location, int | None]
     """What it last reported of each output."""
+
+    @property
+    def frontiers(self) -> dict[Location, frozenset[Stamp]]:
+        return dict(zip(self.ports, map(frozenset, self.least), strict=True))
 
 
 class ObservedCore(WorkerCore):
@@ -49,11 +56,11 @@ class ObservedCore(WorkerCore):
             Location(stage.name, "in"): 0 for stage in plan.outputs.values()
         }
         super().__init__(with_spies(plan, self._events), worker, workers, *more)
-        self._ports = [
-            (Location(stage, "in", port), number)
+        self._ports = {
+            Location(stage, "in", port): number
             for stage, numbers in self._locations.inputs.items()
             for port, number in enumerate(numbers)
-        ]
+        }
 
     def offer_scripts(self, program: Program) -> None:
         for name, stage in program.plan.inputs.items():
@@ -94,8 +101,8 @@ class ObservedCore(WorkerCore):
 
     def status(self) -> Status:
         tracked = self._tracker.frontiers
-        frontiers = {port: frozenset(tracked[number].least) for port, number in self._ports}
-        return Status(frontiers, dict(self._reported))
+        least = [tuple(tracked[number].least) for number in self._ports.values()]
+        return Status(self._ports, least, dict(self._reported))
 
 
 class ObservedRecoverableCore(ObservedCore, RecoverableCore):

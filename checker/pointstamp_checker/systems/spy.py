@@ -118,7 +118,8 @@ class Spy(Vertex):
             self._sendings, self._requests = [], {}
         for port, time, batch in sendings:
             self._log.append(sent(self._plan, self.worker, Port(self.name, port), time, batch))
-        self._log += [Requested(self.worker, self.name, *request) for request in requests]
+        for request in requests:
+            self._log.append(Requested(self.worker, self.name, *request))
 
     def _note_work_left(self, heard: Report, deeds: list[Event], time: Time) -> None:
         """A timer that never fires sends nothing, so only the state can show it."""

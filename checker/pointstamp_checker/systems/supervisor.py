@@ -47,7 +47,7 @@ class SimulatedSupervisor:
     def recover(self) -> int:
         """Begin a run. Returns the number of the commit from which it does, or 0."""
         frames = self.coordinator.recover({}, admit=lambda manifest: None)
-        self._fed_before = Counter({(label[2], label[1]): label[3] for label, _ in frames})
+        self._fed_before = Counter({(w, name): int(fed) for (_, name, w), fed in frames})
         return int(self.coordinator.manifest.taken_at or 0)
 
     def remaining_program(self) -> Program:
@@ -74,7 +74,7 @@ class SimulatedSupervisor:
     def commit(self, number: int) -> None:
         """The number goes in place of the time, so that recovery tells which commit it found."""
         positions: list[Frame] = [
-            (("fed", name, worker, self._fed_before[worker, name] + records), b"")
+            (("position", name, worker), b"%d" % (self._fed_before[worker, name] + records))
             for worker, saved in self.coordinator.snapshots.items()
             for name, records in saved.fed.items()
         ]

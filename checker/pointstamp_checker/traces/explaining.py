@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import Any
 
-from pointstamp.io.wording import counted
+from pointstamp.support.wording import counted
 from pointstamp_model.compile import Bindings, Compiler
 from pointstamp_model.state import State
 from pointstamp_spec.bag import Bag

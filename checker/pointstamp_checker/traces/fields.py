@@ -80,5 +80,8 @@ def time(value: Any, depth: int) -> Time:
 
 
 def shown(value: Any) -> str:
-    written = json.dumps(value)
+    try:
+        written = json.dumps(value)
+    except RecursionError:
+        return "a value that is nested too deeply"
     return written if len(written) <= 60 else f"{written[:57]}..."

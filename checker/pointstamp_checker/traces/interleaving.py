@@ -15,11 +15,12 @@ from collections.abc import Iterable
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from pathlib import Path
+from typing import BinaryIO
 
-from pointstamp.io.wording import counted
+from pointstamp.support.wording import counted
 from pointstamp_checker.traces.explaining import written
 from pointstamp_checker.traces.fields import MalformedError
-from pointstamp_checker.traces.reading import Reader
+from pointstamp_checker.traces.reading import LONGEST_LINE, Reader
 from pointstamp_checker.traces.replay import Refusal, Replay, Rules
 from pointstamp_checker.traces.steps import Step
 from pointstamp_checker.traces.verdict import Verdict
@@ -39,8 +40,8 @@ _UNFINISHED = {
 def validate(path: str | os.PathLike[str], rules: Rules = WITH_RECOVERY) -> Verdict:
     """Check the trace in a file, or on standard input if `path` is ``-``."""
     try:
-        with _open(path) as lines:
-            return validate_lines(lines, rules)
+        with _open(path) as file:
+            return validate_lines(iter(lambda: file.readline(LONGEST_LINE + 1), b""), rules)
     except (OSError, zlib.error) as error:
         cause = getattr(error, "strerror", None) or error
         return Verdict("malformed", f"{path} cannot be read: {cause}")
@@ -58,7 +59,7 @@ def validate_lines(lines: Iterable[bytes], rules: Rules = WITH_RECOVERY) -> Verd
         return misfit.verdict
 
 
-def _open(path: str | os.PathLike[str]) -> AbstractContextManager[Iterable[bytes]]:
+def _open(path: str | os.PathLike[str]) -> AbstractContextManager[BinaryIO | gzip.GzipFile]:
     if path == "-":
         return nullcontext(sys.stdin.buffer)
     return gzip.open(path) if Path(path).suffix == ".gz" else Path(path).open("rb")

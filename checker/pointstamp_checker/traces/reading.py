@@ -13,6 +13,8 @@ from pointstamp_checker.traces.header import Header, read_header
 from pointstamp_checker.traces.steps import Step, StepReader
 from pointstamp_spec.actions import SUPERVISOR, Crash
 
+LONGEST_LINE = 64 << 20
+
 
 class Reader:
     """Once it has raised `MalformedError`, `line` and `worker` say where."""
@@ -85,6 +87,8 @@ class Reader:
         with suppress(EOFError):  # A compressed file that was cut short ends like any other.
             for whole in lines:
                 self.line += 1
+                if len(whole) > LONGEST_LINE:
+                    raise MalformedError(f"it has more than {LONGEST_LINE:,} bytes, the limit")
                 if not (line := whole.removeprefix(codecs.BOM_UTF8).strip()):
                     continue
                 try:

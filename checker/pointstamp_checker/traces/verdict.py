@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from pointstamp.io.wording import counted
+from pointstamp.support.wording import counted
 from pointstamp_spec.actions import SUPERVISOR
 
 _STATUSES = {"valid": 0, "violated": 1, "malformed": 2, "inconclusive": 3}

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import pointstamp
 import pointstamp_model
 import pointstamp_spec
+from pointstamp.dataflow.flow import blueprint_of
 
 _CHECKER = Path(__file__).parents[1]
 _RUNTIME = Path(pointstamp.__file__).parent
@@ -75,7 +76,7 @@ def definition_of(function: object) -> Place | None:
 
 def declaration_of(flow: pointstamp.Dataflow, operator: str) -> Place | None:
     """The line that added an operator or a loop to the flow."""
-    place = flow._builder.places.get(operator)
+    place = blueprint_of(flow).builder.places.get(operator)
     return Place(*place) if place and not is_ours(place[0]) else None
 
 

@@ -10,6 +10,7 @@ from pointstamp.errors import CheckpointError
 from pointstamp.io.paths import scheme_of
 from pointstamp.recovery.inspection import Listing, inspect_store
 from pointstamp.recovery.store import store_at
+from pointstamp.support.wording import counted
 
 
 def _location(context: click.Context, argument: click.Parameter, text: str) -> str:
@@ -43,9 +44,9 @@ def _describe(listing: Listing) -> str:
     if listing.taken_at is None:
         return f"{lines[0]}\n  the job's start: it has taken no snapshot yet"
     when = datetime.datetime.fromtimestamp(listing.taken_at, datetime.UTC)
-    workers = f"{listing.workers} worker{'s' * (listing.workers > 1)}"
+    workers = counted(listing.workers, "worker")
     lines.append(f"taken {when:%Y-%m-%dT%H:%M:%SZ} on {workers}")
-    lines.append(f"{listing.bytes:,} bytes in {listing.objects} objects")
+    lines.append(f"{listing.bytes:,} bytes in {counted(listing.objects, 'object')}")
     for name, epoch in listing.inputs.items():
         lines.append(f"input {name!r} is {'closed' if epoch is None else f'at epoch {epoch}'}")
     for name, epoch in listing.outputs.items():

@@ -10,6 +10,7 @@ from pointstamp.loading import load_flow
 from pointstamp.operators.combiners import Combiner
 from pointstamp.river.explaining import explain_program
 from pointstamp.river.lowering import RiverFlow
+from pointstamp.support.wording import counted
 from pointstamp_spec.graph import Role
 from pointstamp_spec.plan import Edge, Plan
 
@@ -37,7 +38,7 @@ def explain(reference: str, params: dict[str, str], workers: int) -> None:
 
 def _stages(plan: Plan) -> Iterator[str]:
     for name, stage in plan.stages.items():
-        remarks = [f"in {stage.depth} loop{'s' * (stage.depth > 1)}"] if stage.depth else []
+        remarks = [f"in {counted(stage.depth, 'loop')}"] if stage.depth else []
         if len(stage.operators) > 1:
             remarks.append(f"fuses {', '.join(stage.operators)}")
         elif issubclass(vertex_class(stage.factory) or object, Combiner):

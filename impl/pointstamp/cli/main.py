@@ -1,9 +1,11 @@
 """The command group: it finds the commands, and turns errors and signals into exit statuses."""
 
+import gc
 import importlib
 import os
 import signal
 import sys
+from contextlib import suppress
 from importlib.metadata import entry_points
 from typing import Any, NoReturn, cast
 
@@ -14,7 +16,9 @@ from pointstamp.cli.keys import keys
 from pointstamp.cli.run import run
 from pointstamp.cli.streams import streams
 from pointstamp.errors import JobError, PointstampError, Terminated
+from pointstamp.runtime.birth import fill_standard_descriptors
 from pointstamp.runtime.launch import terminating
+from pointstamp.runtime.starting import fork_nursery
 
 FAILED, BAD_INPUT = 1, 2
 _IMPORTED_WHEN_NEEDED = ("explain", "warp")
@@ -64,3 +68,26 @@ def _exit_as_if_killed(number: signal.Signals) -> NoReturn:
 @click.version_option(package_name="pointstamp")
 def main() -> None:
     """Timely dataflow in Python, formally specified."""
+
+
+def _import_for_workers(module: str) -> None:
+    """What is imported before the nursery is forked need not be imported again by each worker."""
+    try:
+        with suppress(ModuleNotFoundError):  # The command will say which extra is missing.
+            importlib.import_module(module)
+    except KeyboardInterrupt:
+        _exit_as_if_killed(signal.SIGINT)
+    gc.freeze()
+
+
+def program() -> None:
+    """`main`, as the whole of a process."""
+    gc.freeze()  # Collecting what the imports made would add a tenth of a second to the exit.
+    fill_standard_descriptors()
+    if sys.stderr is None:  # It was closed.
+        sys.stderr = os.fdopen(2, "w", errors="replace", closefd=False)
+    if sys.argv[1:3] in (["warp", "query"], ["warp", "shell"]):
+        _import_for_workers("pointstamp.warp")
+    if sys.argv[1:2] in (["run"], ["warp"]):
+        fork_nursery()
+    main(prog_name="pointstamp")

@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from pointstamp.cli.options import named_values, param_option, with_options
+from pointstamp.dataflow.flow import blueprint_of
 from pointstamp.errors import InputError
 from pointstamp.io.dead_letters import SUFFIX as DEAD_LETTERS
 from pointstamp.loading import load_flow
@@ -19,6 +20,7 @@ from pointstamp.runtime.binding import OutputBinding
 from pointstamp.runtime.cluster import MOST_WORKERS
 from pointstamp.runtime.job import Result
 from pointstamp.runtime.outputs import Discard
+from pointstamp.support.wording import counted
 from pointstamp.tracing.recorder import check_trace_path
 
 
@@ -190,13 +192,15 @@ def run(
     flow = load_flow(reference, params)
     plan = flow.plan()
     for name in inputs:
-        flow._input(name)
-    for name in plan.inputs.keys() - inputs.keys() - flow._defaults.keys():
+        blueprint_of(flow).input(name)
+    for name in plan.inputs.keys() - inputs.keys() - blueprint_of(flow).defaults.keys():
         raise InputError(f"input {name!r} is not bound; add --input {name}=PATH")
     if trace is not None:
         check_trace_path(trace, {"the flow's file": reference.partition(":")[0]})
     sinks: dict[str, OutputBinding] = {name: Discard() for name in plan.outputs}
     sinks.update(with_options("output", outputs, output_options))
+    if "-" in outputs.values() and sys.stdout is None:
+        raise InputError("standard output is closed")
     results_on_terminal = "-" in outputs.values() and sys.stdout.isatty()
     result = launch.run(
         flow,
@@ -215,9 +219,10 @@ def run(
 def _report(result: Result, bound: dict[str, str], as_json: bool) -> None:
     for name, records in result.records_by_output.items():
         if name not in bound:
-            click.echo(f"{name}: {records} records (keep them with --output {name}=PATH)", err=True)
+            advice = f" (keep them with --output {name}=PATH)" if records else ""
+            click.echo(f"{name}: {counted(records, 'record')}{advice}", err=True)
         elif records and name.endswith(DEAD_LETTERS):
-            click.echo(f"{name}: {records} rows could not be read", err=True)
+            click.echo(f"{name}: {counted(records, 'row')} could not be read", err=True)
     if as_json:
         fields = "seconds", "records_in", "records_out", "restarts"
         figures = {field: getattr(result, field) for field in fields}
@@ -225,5 +230,5 @@ def _report(result: Result, bound: dict[str, str], as_json: bool) -> None:
             figures["moves"] = list(map(asdict, result.moves))
         click.echo(json.dumps(figures))
     elif sys.stderr.isatty():
-        summary = f"{result.records_in:,} records in, {result.records_out:,} out"
+        summary = f"{counted(result.records_in, 'record')} in, {result.records_out:,} out"
         click.echo(f"{summary}, in {result.seconds:.2f} s", err=True)

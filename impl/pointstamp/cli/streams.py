@@ -9,6 +9,7 @@ import click
 from pointstamp.streams.folder import Role, reported
 from pointstamp.streams.listing import StreamListing, add_consumer, list_streams, remove
 from pointstamp.streams.urls import checked_name
+from pointstamp.support.wording import counted
 
 _FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 
@@ -59,7 +60,7 @@ def _describe(listing: StreamListing) -> str:
     lines = [f"stream {listing.name}"]
     for role, peers in ("producer", listing.producers), ("consumer", listing.consumers):
         for peer in peers:
-            records = f"{peer.backlog:,} record{'s' * (peer.backlog != 1)}"
+            records = counted(peer.backlog, "record")
             backlog = f"a backlog of {records} in {peer.bytes:,} bytes"
             backlog = backlog if peer.backlog else "no backlog"
             lines.append(f"{role} {peer.name}: {peer.state}, with {backlog}")

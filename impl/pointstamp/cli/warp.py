@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import click
 
 from pointstamp.cli.options import named_values
-from pointstamp.cli.warp_ingest import ingest
+from pointstamp.cli.warp_ingest import compact, ingest
 from pointstamp.errors import InputError
 
 if TYPE_CHECKING:
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 Engine = Literal["adhoc", "beam"]
 
 
-@click.group(commands=[ingest])
+@click.group(commands=[ingest, compact])
 def warp() -> None:
     """Index and query data in space and time."""
 

@@ -1,6 +1,7 @@
-"""The command `pointstamp warp ingest`."""
+"""The commands that write a data set: `pointstamp warp ingest` and `compact`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -9,9 +10,13 @@ import click
 from pointstamp.cli.options import named_values
 from pointstamp.errors import InputError
 from pointstamp.io.options import file_from_text
-from pointstamp.io.wording import counted
+from pointstamp.support.wording import counted
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
+
+_shard_rows = click.option(
+    "--shard-rows", type=click.IntRange(min=1), help="About how many rows a shard has."
+)
 
 
 def _pairs(flag: str, name: str, metavar: str, help: str) -> Callable[[_Function], _Function]:
@@ -50,8 +55,13 @@ def _pairs(flag: str, name: str, metavar: str, help: str) -> Callable[[_Function
 )
 @_pairs("--column-set", "column_sets", "NAME=FIELDS", "Fields to store in files of their own.")
 @click.option("--shard-key", metavar="FIELD", help="Keep rows with equal values in one shard.")
-@click.option("--shard-rows", type=click.IntRange(min=1), help="About how many rows a shard has.")
-@click.option("--row-group-rows", type=click.IntRange(min=1), help="The fewest rows read at once.")
+@_shard_rows
+@click.option("--row-group-rows", type=click.IntRange(min=1), help="The rows of a row group.")
+@click.option(
+    "--row-copies/--no-row-copies",
+    default=None,
+    help="Spend disk to make every index fast. By default, done if there are several.",
+)
 @click.option(
     "--bad-places",
     type=click.Choice(["refuse", "keep", "skip"]),
@@ -63,11 +73,9 @@ def ingest(
     file: str, out: str, options: dict[str, str], column_sets: dict[str, str], **others: Any
 ) -> None:
     """Make an indexed data set from FILE."""
-    try:
+    with _extra():
         from pointstamp.warp.fdb.database import Database
         from pointstamp.warp.fdb.ingest import ingest as ingest_file
-    except ModuleNotFoundError as error:
-        raise InputError(f"{error.name} is missing: pip install 'pointstamp[warp]'") from None
 
     sets = {name: [each.strip() for each in text.split(",")] for name, text in column_sets.items()}
     given = {name: value for name, value in others.items() if value is not None}
@@ -75,7 +83,7 @@ def ingest(
 
     database = Database.open(out)
     shards = counted(len(database.shards()), "shard")
-    lines = [f"wrote {counted(written.rows, 'row')}; {out} has {database.rows} in {shards}"]
+    lines = [f"wrote {counted(written.rows, 'row')}; {out} has {database.rows:,} in {shards}"]
     for field in database.schema:
         lines.append(f"  {field.name}: {field.type}")
     lines += [f"{name!r} is text, since {cause}" for name, cause in written.doubts.items()]
@@ -83,3 +91,26 @@ def ingest(
         fate = "kept" if others["bad_places"] == "keep" else "skipped"
         lines.append(f"{fate}: {written.bad_places}")
     click.echo("\n".join(lines), err=True)
+
+
+@click.command()
+@click.argument("folder", metavar="DIR")
+@_shard_rows
+def compact(folder: str, shard_rows: int | None) -> None:
+    """Merge what appends have added to the data set in DIR."""
+    with _extra():
+        from pointstamp.warp.fdb import writing
+        from pointstamp.warp.fdb.database import Database
+
+    writing.compact(folder, shard_rows=shard_rows or writing.SHARD_ROWS)
+    database = Database.open(folder)
+    rows, shards = counted(database.rows, "row"), counted(len(database.shards()), "shard")
+    click.echo(f"{folder} has {rows} in {shards}", err=True)
+
+
+@contextmanager
+def _extra() -> Iterator[None]:
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise InputError(f"{error.name} is missing: pip install 'pointstamp[warp]'") from None

@@ -8,6 +8,7 @@ from pointstamp.batches import Layout, names_of
 from pointstamp.dataflow.builder import Builder, Endpoint, Stateful, Stateless, Tap
 from pointstamp.dataflow.pacts import Broadcast, chain
 from pointstamp.dataflow.planner import vertex_class
+from pointstamp.dataflow.signposts import signpost
 from pointstamp.errors import FlowError
 from pointstamp.operators import steps
 from pointstamp.worker.rounds import DEFAULT_MAX_ROUNDS
@@ -19,6 +20,11 @@ if TYPE_CHECKING:
     from pointstamp.dataflow.loop import Loop
 
 
+@signpost(
+    "events key_by window compute",
+    "event time begins at an input. Declare it with flow.events(name, time=...), and give that "
+    "parse= if the time must first be read from each record",
+)
 class BaseStream:
     """A stream never changes. Each operator adds to the flow and returns a new stream."""
 
@@ -113,11 +119,13 @@ class BaseStream:
     ) -> Any:
         if not callable(factory):
             raise FlowError(
-                f"apply takes a Vertex class, or a function that makes a vertex, not {factory!r}"
+                f"apply takes a Vertex class, or a function that makes a vertex, not {factory!r}. "
+                "Each worker makes its own; to give it arguments, write partial(Class, ...)"
             )
         if not isinstance(outputs, int) or outputs < 0:
             raise FlowError(f"outputs must be a number of ports, not {outputs!r}")
-        built = vertex_class(factory)
+        if built := vertex_class(factory):
+            _check_spelling(built)
         name = self._builder.name(name, built.__name__ if built else "apply")
         streams = self._vertex(name, factory, others, outputs)
         return streams[0] if outputs == 1 else streams
@@ -134,7 +142,10 @@ class BaseStream:
         feedback = loop.feedback(first)
         result = body(first.concat(feedback.stream), *map(loop.enter, others))
         if not isinstance(result, tuple) or len(result) != 2:
-            raise FlowError(f"the body of {loop.name!r} must return two streams: (again, done)")
+            raise FlowError(
+                f"the body of {loop.name!r} must return two streams: (again, done). Both "
+                "partition(2, ...) and apply(..., outputs=2) give such a pair"
+            )
         again, done = result
         feedback.connect(again)
         return loop.leave(done)
@@ -163,3 +174,12 @@ def check_stream(stream: object, builder: Builder, scope: Scope, user: str) -> N
             f"{describe(stream._scope)}. A stream crosses a loop's boundary only by entering or "
             "leaving it: pass it to iterate after the body, or return it as done"
         )
+
+
+def _check_spelling(built: type[Vertex]) -> None:
+    """A misspelt `on_notify` would never be called, and the vertex would send nothing."""
+    if built.on_notify is not Vertex.on_notify:
+        return
+    for name in dir(built):
+        if name != "on_notify" and name.replace("_", "").lower().startswith("onnotif"):
+            raise FlowError(f"{built.__name__}.{name} would never be called: name it on_notify")

@@ -21,6 +21,8 @@ class Loop:
         self._builder = builder
         self._scope = scope
         self.name = scope[-1]
+        """From which to name the operators in it."""
+        """As it was given, or else made up. Errors call the loop by it."""
         if max_rounds is None:
             return
         if isinstance(max_rounds, bool) or not isinstance(max_rounds, Integral) or max_rounds < 1:
@@ -65,6 +67,7 @@ class Feedback(Generic[AnyStream]):
         self._is_connected = False
 
     def connect(self, again: AnyStream) -> None:
+        """Send this stream round. It is called exactly once."""
         builder = self.stream._builder
         check_stream(again, builder, self.stream._scope, self._port.node)
         if self._is_connected:

@@ -89,7 +89,7 @@ class Exchange:
 
     def route(self, batch: Batch, sender: int, workers: int) -> Routes:
         if self.columns is not None and not isinstance(batch, list):
-            return self._route_columns(batch, self.columns, workers)
+            return self._route_columns(as_arrow(batch), self.columns, workers)
         records = as_rows(batch)
         try:
             # One worker hashes too, so that a bad key is refused whatever the worker count.

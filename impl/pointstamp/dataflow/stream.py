@@ -109,6 +109,11 @@ class Stream(BaseStream, Generic[Record]):
         With `columns`, an Arrow batch stays one, and its rows go by those columns. They must hold
         the same key: one column's value, or a tuple of several.
         """
+        if not callable(key):
+            raise FlowError(
+                f"exchange takes a function that gives a record's key, such as "
+                f"lambda record: record[0], not {key!r}"
+            )
         if isinstance(columns, str):
             raise FlowError(f"columns must be a list of names, not {columns!r}")
         keys = None if columns is None else tuple(columns)

@@ -8,12 +8,12 @@ from typing import Any, Literal
 import pyarrow as pa
 
 from pointstamp.batches import Columns, schema_of
-from pointstamp.dataflow.flow import Dataflow
+from pointstamp.dataflow.flow import Dataflow, blueprint_of
 from pointstamp.dataflow.pacts import Broadcast
 from pointstamp.errors import FlowError
 from pointstamp.eventtime.column_events import check_names, open_among
 from pointstamp.eventtime.events import Events
-from pointstamp.eventtime.injector import Injector, Survey, Timing
+from pointstamp.eventtime.injector import Injector, Parser, Survey, Timing
 from pointstamp.eventtime.timeline import Duration, Timeline, is_for_dates
 from pointstamp.eventtime.wiring import Wires
 from pointstamp.io.intake.declaration import Intake
@@ -26,7 +26,9 @@ def timing_of(
     time: str | Callable[[Any], Any],
     delay: Duration | None,
     allowance: Duration,
+    parse: Callable[[Any], Any] | None,
 ) -> Timing:
+    _check_parse(parse, intake)
     is_auto = isinstance(delay, str) and delay == "auto"
     delay = 0 if is_auto else delay
     _check_field("time", time, intake)
@@ -38,7 +40,7 @@ def timing_of(
     else:
         timeline = Timeline(has_dates=is_for_dates(delay) or is_for_dates(allowance))
     lag = None if delay is None else timeline.span(delay, "delay")
-    return Timing(name, time, timeline, lag, timeline.span(allowance, "allowance"), is_auto)
+    return Timing(name, time, timeline, lag, timeline.span(allowance, "allowance"), is_auto, parse)
 
 
 def partition_names(partitions: Iterable[PartitionName]) -> tuple[PartitionName, ...]:
@@ -87,13 +89,18 @@ def declare(
     late: str | Literal[False] | None,
     sample: Iterable[Iterable[Any]] | None,
 ) -> Events:
-    name, builder = timing.input, flow._builder
+    name, blueprint = timing.input, blueprint_of(flow)
+    builder = blueprint.builder
     numbered = flow.input(name)
     late_output = None if late is False else late or f"{name}.late"
-    intake = replace(intake, instants=timing.instants, instant=timing.timeline.instant)
-    flow._intakes[name] = replace(intake, delay=timing.delay, late=late_output)
+    intake = replace(intake, instants=timing.vet, instant=timing.timeline.instant)
+    blueprint.intakes[name] = replace(intake, delay=timing.delay, late=late_output)
     if sample is not None:
-        flow._samples[name] = flow._epochs(name, sample)
+        blueprint.samples[name] = blueprint.epochs(name, sample)
+    if timing.parse is not None:
+        parser = builder.name(f"parse({name})", "")
+        numbered, unparsed = numbered._vertex(parser, partial(Parser, timing), outputs=2)
+        unparsed.output(f"{name}.unparsed")
     survey, injector = (builder.name(f"{role}({name})", "") for role in ("survey", "inject"))
     records, peaks = numbered._vertex(survey, partial(Survey, timing), outputs=2)
     reports, events, set_aside = records._vertex(
@@ -110,6 +117,16 @@ def declare(
         flow, events, reports, timing.timeline, inputs, timing.allowance, columns, (set_aside,)
     )
     return Events(replace(wires, open_columns=open_among(types)))
+
+
+def _check_parse(parse: object, intake: Intake) -> None:
+    if parse is not None and not callable(parse):
+        raise FlowError(f"parse must be a function of a record, not {parse!r}")
+    if parse is not None and (intake.columns or intake.late_as_read):
+        raise FlowError(
+            "an input with parse= has neither columns nor late_as_read; to put what it returns "
+            "in columns, follow it with .to_columns({...})"
+        )
 
 
 def _check_field(what: str, field: object, intake: Intake) -> None:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from pointstamp.batches import Columns
 from pointstamp.dataflow.column_stream import ColumnStream
 from pointstamp.dataflow.pacts import Exchange
+from pointstamp.dataflow.signposts import signpost
 from pointstamp.dataflow.stream import Stream, no_key
 from pointstamp.errors import FlowError
 from pointstamp.eventtime import column_events, steps
@@ -22,6 +23,10 @@ if TYPE_CHECKING:
     from pointstamp.eventtime.keyed_events import KeyedEvents
 
 
+@signpost(
+    "window compute simultaneous interval_join join_table",
+    "call key_by(...) first. With no argument, it keeps the key that the events have, if any",
+)
 class Events:
     """Records with event times and a low watermark, from `Dataflow.events`.
 
@@ -134,9 +139,11 @@ class Events:
         first, *others = self._wires.late
         return first.concat(*others) if others else first
 
-    def output(self, name: str, columns: Sequence[str] | None = None) -> None:
-        """Make the values an output of the flow."""
-        self.values().output(name, columns)
+    def output(
+        self, name: str, columns: Sequence[str] | None = None, *, order_dependent: bool = False
+    ) -> None:
+        """Make the values an output of the flow. See `Stream.output`."""
+        self.values().output(name, columns, order_dependent=order_dependent)
 
     def publish(self, name: str) -> None:
         """Make the records and the low watermark an output, to be bound to a ``stream://`` URL."""

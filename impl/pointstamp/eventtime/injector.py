@@ -27,6 +27,7 @@ from pointstamp_spec.time import Time
 from pointstamp_spec.vertex import Batch
 
 REPORTS, EVENTS, LATE = range(3)
+PARSED, UNPARSED = range(2)
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,24 @@ class Timing:
     allowance: int
     is_delay_auto: bool = False
     """Whether the delay gives way to a source that brings its own watermarks."""
+    parse: Callable[[Any], Any] | None = None
+
+    def parsed(self, numbered: Batch) -> tuple[Batch, list[Any]]:
+        """The batch with each record's value in its place, and the records that have none."""
+        if self.parse is None:
+            return numbered, []
+        values = apply_to_each(self.parse, [record for _, _, record in numbered])
+        parsed, unparsed = [], []
+        for (partition, offset, record), value in zip(numbered, values, strict=True):
+            if value is None:
+                unparsed.append(record)
+            else:
+                parsed.append((partition, offset, value))
+        return parsed, unparsed
+
+    def vet(self, numbered: Batch) -> None:
+        """Raises if the dataflow could not time the batch."""
+        self.instants(self.parsed(numbered)[0])
 
     def instants(self, numbered: Batch) -> Instants:
         if not isinstance(numbered, list) and isinstance(self.time, str):
@@ -49,6 +68,20 @@ class Timing:
         if isinstance(self.time, str):
             return self.timeline.instants([field_of(r, self.time) for r in records], self.time)
         return self.timeline.instants(apply_to_each(self.time, records), "time")
+
+
+class Parser(BuiltIn):
+    """Marks pass through, and a record keeps its partition and its offset."""
+
+    takes_any_record = True
+
+    def __init__(self, timing: Timing) -> None:
+        self.timing = timing
+
+    def on_batch(self, port: int, batch: Batch, time: Time) -> None:
+        parsed, unparsed = (batch, []) if are_marks(batch) else self.timing.parsed(batch)
+        self.send_batch(PARSED, parsed, time)
+        self.send_batch(UNPARSED, unparsed, time)
 
 
 class Survey(BuiltIn):

@@ -6,6 +6,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, Literal, overload
 
 from pointstamp.dataflow.base_stream import BaseStream
+from pointstamp.dataflow.flow import blueprint_of
 from pointstamp.dataflow.pacts import Exchange
 from pointstamp.errors import FlowError
 from pointstamp.eventtime import steps
@@ -79,7 +80,7 @@ class KeyedEvents:
         factory = partial(Compute, instance, timeline, 1 + len(others), outputs)
         wires = self._joined(name, others)
         if has_alarms(instance):
-            intakes = wires.flow._intakes
+            intakes = blueprint_of(wires.flow).intakes
             intakes |= {each: replace(intakes[each], has_alarms=True) for each in wires.inputs}
         results = tuple(map(Events, by_key(wires, name, factory, outputs)))
         return results[0] if outputs == 1 else results

@@ -148,6 +148,11 @@ class Timeline:
     def _refusal(self, timestamp: object) -> InputError:
         if isinstance(timestamp, int) and abs(timestamp) >= FARTHEST:
             return InputError(f"the event time {timestamp} is beyond the limit of 2**62")
+        if timestamp is None:
+            return InputError(
+                "a record's event time is None. To set such records aside, give the input a "
+                "function parse= that returns None for them"
+            )
         kind = "a date" if self.has_dates else "an integer"
         return InputError(f"the event time {timestamp!r:.100} is not {kind}. {self._advice}")
 

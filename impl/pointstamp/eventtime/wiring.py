@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from pointstamp.dataflow.builder import Stateless
-from pointstamp.dataflow.flow import Dataflow
+from pointstamp.dataflow.flow import Dataflow, blueprint_of
 from pointstamp.dataflow.pacts import Broadcast
 from pointstamp.dataflow.stream import Stream
 from pointstamp.errors import FlowError
@@ -36,7 +36,7 @@ class Wires:
     """Those whose type may differ from batch to batch."""
 
     def name(self, given: str | None, default: str) -> str:
-        return self.flow._builder.name(given, default)
+        return blueprint_of(self.flow).builder.name(given, default)
 
     def step(
         self, name: str, transform: Transform, columns: Sequence[str] | None = None

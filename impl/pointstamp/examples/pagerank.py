@@ -15,5 +15,5 @@ def build(
     flow = ps.Dataflow()
     sample = [[(1, 2), (1, 3), (2, 3)]]
     graph = Graph.from_inputs(flow, ids=ids, vertices=vertices, directed=directed, sample=sample)
-    graph.pagerank(rounds, damping, name="pagerank").output("ranks")
+    graph.pagerank(rounds, damping=damping, name="pagerank").output("ranks")
     return flow

@@ -69,12 +69,19 @@ def distinct_pairs(left: Array, right: Array) -> tuple[Array, Array]:
         return left, right
     if left.dtype == right.dtype == np.int64:
         least_left, least_right = int(left.min()), int(right.min())
-        span = int(right.max()) - least_right + 1
+        bits = (int(right.max()) - least_right).bit_length()
         # If a pair fits in one number, sorting is several times as fast as hashing.
-        if (int(left.max()) - least_left + 1) * span < 2**63:
-            codes = np.sort((left - least_left) * span + (right - least_right))
-            high, low = np.divmod(codes[np.diff(codes, prepend=-1) > 0], span)
-            return high + least_left, low + least_right
+        if (int(left.max()) - least_left).bit_length() + bits < 64:
+            codes = _distinct((left - least_left) << bits | (right - least_right))
+            return (codes >> bits) + least_left, (codes & (1 << bits) - 1) + least_right
     pairs = pa.table({"left": to_arrow(left), "right": to_arrow(right)})
     distinct = pairs.group_by(["left", "right"], use_threads=False).aggregate([])
     return to_numpy(distinct["left"].combine_chunks()), to_numpy(distinct["right"].combine_chunks())
+
+
+def _distinct(numbers: Array) -> Array:
+    """It sorts them in place."""
+    numbers.sort()
+    is_first = np.ones(len(numbers), np.bool_)
+    np.not_equal(numbers[1:], numbers[:-1], out=is_first[1:])
+    return numbers.compress(is_first)

@@ -108,7 +108,7 @@ class Graph:
         return labels.select("node", "label")
 
     def pagerank(
-        self, rounds: int = 20, damping: float = 0.85, *, name: str | None = None
+        self, rounds: int = 20, *, damping: float = 0.85, name: str | None = None
     ) -> ps.ColumnStream:
         """``node`` and ``rank``. A repeated edge counts each time. The ranks add up to 1."""
         ranks = self.run(PageRank(rounds, damping), max_rounds=None, name=name)
@@ -120,7 +120,7 @@ class Graph:
         return distances.select("node", "distance")
 
     def shortest_paths(
-        self, source: int | str, weight: str = "weight", *, name: str | None = None
+        self, source: int | str, *, weight: str = "weight", name: str | None = None
     ) -> ps.ColumnStream:
         """``node`` and ``distance``: the least weight of a path from the source, or null."""
         if weight not in self._edge_values:

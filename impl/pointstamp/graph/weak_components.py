@@ -50,11 +50,13 @@ class UnionFind(Program):
         new = step.values["label"] = old.copy()
         np.minimum.at(new, at, other)
 
+        # Picking by positions is several times as fast as by a scattered mask.
         node, label = step.ids[at], new[at]
-        waits = (other > node) & (label == node)
-        passed_on = (other != node) & (other != label) & ~waits
-        changed = new != old
-        outgrown = changed & (old != step.ids)
+        is_waiting = (other > node) & (label == node)
+        waits = np.flatnonzero(is_waiting)
+        passed_on = np.flatnonzero((other != node) & (other != label) & ~is_waiting)
+        changed = np.flatnonzero(new != old)
+        outgrown = np.flatnonzero((new != old) & (old != step.ids))
         targets = np.concatenate([other[passed_on], old[outgrown], new[changed]])
         links = np.concatenate([label[passed_on], new[outgrown], step.ids[changed]])
         step.send("link", *distinct_pairs(targets, links))

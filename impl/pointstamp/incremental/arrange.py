@@ -11,8 +11,8 @@ from pointstamp.incremental.vertex import Operator
 class Arrange(Operator):
     """Changes that cancel end here, which is what lets a loop end."""
 
-    def take_turn(self, time: ps.Time) -> None:
-        self.send_batch(0, self.arranged(self.waiting(0, time)), time)
+    def take_turn(self, by_port: list[Changes], time: ps.Time) -> None:
+        self.send(self.arranged(by_port[0]), time)
 
     def arranged(self, changes: Changes) -> Changes:
         (shape,) = self.shapes

@@ -16,6 +16,8 @@ from typing import Any, TypeAlias
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from pointstamp.support.arrays import magnitude
+
 DIFF = "diff"
 
 BULK = 128
@@ -72,6 +74,10 @@ def is_few(changes: Changes) -> bool:
     return len(changes) < BULK
 
 
+def is_few_enough(count: int) -> bool:
+    return count < BULK
+
+
 def with_plain_types(batch: pa.RecordBatch) -> Columns:
     """The same values, in types whose cells are equal just when their Python values are."""
     plain = pa.RecordBatch.from_arrays(list(map(_plain, batch.columns)), names=batch.schema.names)
@@ -82,11 +88,6 @@ def with_plain_types(batch: pa.RecordBatch) -> Columns:
 
 def greatest_diff(batch: Columns) -> int:
     return magnitude(batch[DIFF])
-
-
-def magnitude(integers: pa.Array) -> int:
-    """The greatest absolute value."""
-    return max(abs(bound.as_py() or 0) for bound in pc.min_max(integers).values())
 
 
 def picker(positions: Sequence[int]) -> Callable[[Row], Row]:

@@ -13,6 +13,7 @@ from pointstamp.incremental.delay import Delay, Postpone, WithEpoch
 from pointstamp.incremental.groups import Groups
 from pointstamp.incremental.iterate import fixed_point
 from pointstamp.incremental.join import Join, Lookup
+from pointstamp.incremental.selection import Selection, SpareOutput
 
 Keys = str | Sequence[str]
 
@@ -30,10 +31,12 @@ class Collection:
         columns: Names,
         depth: int = 0,
         is_consolidated: bool = False,
+        spare: SpareOutput | None = None,
     ) -> None:
         self._changes = changes
         self._depth = depth
         self._is_consolidated = is_consolidated
+        self._spare = spare
         self.columns = columns
         """The names of the fields."""
 
@@ -71,7 +74,7 @@ class Collection:
 
     # Linear operators
 
-    def select(self, *columns: str | Mapping[str, str]) -> "Collection":
+    def select(self, *columns: str | Mapping[str, str], name: str | None = None) -> "Collection":
         """Only these columns. ``{"new": "old"}`` selects one under a new name."""
         mappings = [each if isinstance(each, Mapping) else {_name(each): each} for each in columns]
         names = checked_names([name for mapping in mappings for name in mapping])
@@ -79,7 +82,10 @@ class Collection:
         if names == sources == self.columns:
             return self
         positions = [*map(self.columns.index, sources), len(self.columns)]
-        return self._step(linear.selecting(positions, names), names)
+        step = linear.selecting(positions, names)
+        if name is None and self._spare and self._spare.claim(step):
+            return Collection(self._spare.stream, names, self._depth)
+        return self._step(step, names, name)
 
     def map(
         self,
@@ -87,35 +93,45 @@ class Collection:
         columns: Sequence[str],
         *,
         in_bulk: linear.InBulk | None = None,
+        name: str | None = None,
     ) -> "Collection":
         """The function's result for each row: a tuple with these columns.
 
         `in_bulk` does the same to a ``pyarrow.RecordBatch``, and returns an array for each column.
         """
         names = checked_names(columns)
-        return self._step(linear.mapping(checked_function(function), names, in_bulk), names)
+        return self._step(linear.mapping(checked_function(function), names, in_bulk), names, name)
 
     def flat_map(
-        self, function: Callable[..., Iterable[Row]], columns: Sequence[str]
+        self,
+        function: Callable[..., Iterable[Row]],
+        columns: Sequence[str],
+        *,
+        name: str | None = None,
     ) -> "Collection":
         """All the tuples that the function gives for each row."""
         names = checked_names(columns)
-        return self._step(linear.flat_mapping(checked_function(function), names), names)
+        return self._step(linear.flat_mapping(checked_function(function), names), names, name)
 
     def filter(
-        self, predicate: Callable[..., object], *, in_bulk: linear.InBulk | None = None
+        self,
+        predicate: Callable[..., object],
+        *,
+        in_bulk: linear.InBulk | None = None,
+        name: str | None = None,
     ) -> "Collection":
         """The rows for which the predicate is true. `in_bulk` gives a whole batch's mask."""
-        return self._step(linear.filtering(checked_function(predicate), in_bulk), self.columns)
+        step = linear.filtering(checked_function(predicate), in_bulk)
+        return self._step(step, self.columns, name)
 
-    def concat(self, *others: "Collection") -> "Collection":
+    def concat(self, *others: "Collection", name: str | None = None) -> "Collection":
         """The rows of all the collections, which must have the same columns."""
         streams = [self._alike(other, "concat")._changes for other in others]
-        return Collection(self._changes.concat(*streams), self.columns, self._depth)
+        return Collection(self._changes.concat(*streams, name=name), self.columns, self._depth)
 
-    def negate(self) -> "Collection":
+    def negate(self, *, name: str | None = None) -> "Collection":
         """Every count with the opposite sign. To subtract, `concat` this."""
-        return self._step(linear.negate, self.columns)
+        return self._step(linear.negate, self.columns, name)
 
     # Time
 
@@ -138,9 +154,10 @@ class Collection:
         if not self._depth:
             raise ps.FlowError("postpone counts rounds, so it must be in the body of iterate")
         shape = self._shape([column])
-        later = self._exchanged(shape).apply(
-            partial(Postpone, shape, checked_function(rounds)), name=name
-        )
+        # Waiting rows need a key, to move to other workers. Many may have one value in the column.
+        others = [each for each in self.columns if each != column]
+        spread = self._exchanged(self._shape(others or [column]))
+        later = spread.apply(partial(Postpone, shape, checked_function(rounds)), name=name)
         return Collection(later, self.columns, self._depth)
 
     # Operators with an index
@@ -219,16 +236,16 @@ class Collection:
         names = checked_names(columns)
         return cls(records.map_batches(linear.admitting(names, has_diffs)), names)
 
-    def _step(self, step: linear.Step, columns: Names) -> "Collection":
-        return Collection(self._changes.map_batches(step), columns, self._depth)
+    def _step(self, step: linear.Step, columns: Names, name: str | None = None) -> "Collection":
+        return Collection(self._changes.map_batches(step, name=name), columns, self._depth)
 
     def _operator(
         self, kind: Callable[..., ps.Vertex], keys: Names, columns: Names, name: str | None
     ) -> "Collection":
         """The result of an operator with one input, which sends only net changes."""
         shape = self._shape(keys)
-        changes = self._exchanged(shape).apply(partial(kind, [shape], self._depth), name=name)
-        return Collection(changes, columns, self._depth, is_consolidated=True)
+        changes, spare = self._applied(kind, [(self, shape)], name)
+        return Collection(changes, columns, self._depth, is_consolidated=True, spare=spare)
 
     def _reduced(
         self,
@@ -249,9 +266,21 @@ class Collection:
         extras = [column for column in other.columns if column not in keys]
         renamed = [column + suffix if column in self.columns else column for column in extras]
         columns = checked_names([*self.columns, *renamed])
-        join = partial(kind, [left, right], self._depth, columns)
-        changes = self._exchanged(left).apply(join, other._exchanged(right), name=name)
-        return Collection(changes, columns, self._depth)
+        join = partial(kind, columns=columns)
+        changes, spare = self._applied(join, [(self, left), (other, right)], name)
+        return Collection(changes, columns, self._depth, spare=spare)
+
+    def _applied(
+        self,
+        kind: Callable[..., ps.Vertex],
+        inputs: "Sequence[tuple[Collection, Shape]]",
+        name: str | None,
+    ) -> tuple[ps.Stream[Any], SpareOutput]:
+        selection = Selection()
+        factory = partial(kind, [shape for _, shape in inputs], self._depth, selection)
+        first, *others = (collection._exchanged(shape) for collection, shape in inputs)
+        whole, selected = first.apply(factory, *others, outputs=2, name=name)
+        return whole, SpareOutput(selection, selected)
 
     def _shape(self, keys: Sequence[str]) -> Shape:
         return Shape(self.columns, checked_names(self._known(keys)), self._is_consolidated)

@@ -43,10 +43,13 @@ def fixed_point(
     result = result.consolidate(name=name and f"{name}/consolidate")
     feedback.connect(result.concat(*(start.negate() for start in starts))._changes)
 
-    changes: ps.Stream[Any] = result._changes
-    for loop in reversed(loops):
-        changes = loop.leave(changes)
-    return make(changes, initial.columns, initial._depth)
+    def leave(changes: ps.Stream[Any]) -> ps.Stream[Any]:
+        for loop in reversed(loops):
+            changes = loop.leave(changes)
+        return changes
+
+    spare = result._spare._replace(stream=leave(result._spare.stream)) if result._spare else None
+    return make(leave(result._changes), initial.columns, initial._depth, spare=spare)
 
 
 def _loops(initial: "Collection", max_rounds: int | None, name: str | None) -> list[ps.Loop]:

@@ -3,11 +3,11 @@
 A join is bilinear: a change on one side meets every change that the other side has had. Each pair
 gives one change, whose diff is the product of the two, at the first rounds at which both have taken
 effect. A change joins its own side's trace only afterwards, so each pair meets exactly once.
+Within an epoch they may meet in any order, so a few changes need not wait for their turn.
 """
 
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -24,8 +24,10 @@ from pointstamp.incremental.changes import (
     Shape,
     greatest_diff,
     is_few,
+    is_few_enough,
     picker,
 )
+from pointstamp.incremental.eager import EagerOperator
 from pointstamp.incremental.rounds import (
     Rounds,
     by_rounds,
@@ -35,40 +37,44 @@ from pointstamp.incremental.rounds import (
     time_at,
 )
 from pointstamp.incremental.run import sorted_by
+from pointstamp.incremental.selection import Selection
 from pointstamp.incremental.trace import Found
-from pointstamp.incremental.vertex import Operator
 
 LEFT, RIGHT = 0, 1
 
 Results = list[tuple[Rounds, Changes]]
 
 
-class Join(Operator):
+class Join(EagerOperator):
     """A result has the left row's fields, then those of the right one that are not keys."""
 
     remembered: Sequence[int] = (LEFT, RIGHT)
 
-    def __init__(self, shapes: Sequence[Shape], depth: int, columns: Names) -> None:
-        super().__init__(shapes, depth)
+    def __init__(
+        self, shapes: Sequence[Shape], depth: int, selection: Selection, columns: Names
+    ) -> None:
+        super().__init__(shapes, depth, selection)
         self.columns = columns
         self.sides = self.new_trace("left", shapes[LEFT]), self.new_trace("right", shapes[RIGHT])
         right = shapes[RIGHT]
         self.extras = [name for name in right.columns if name not in right.keys]
         self.extras_of = picker([right.columns.index(name) for name in self.extras])
-        self.epoch: int | None = None
-        """The latest that has had a turn. No earlier one has any change still to come."""
 
-    def on_batch(self, port: int, batch: Changes, time: ps.Time) -> None:
-        # Within an epoch, pairs may meet in any order. So a few changes need not wait their turn.
-        if time.epoch == self.epoch and is_few(batch):
-            self.take(port, batch, time)
-        else:
-            super().on_batch(port, batch, time)
+    def took_early(self, by_port: list[list[Row]], time: ps.Time) -> bool:
+        """A change with many matches waits, in case another comes that cancels it."""
+        matches = 0
+        for port, changes in enumerate(by_port):
+            for change in changes:
+                matches += self.sides[1 - port].size_of(self.shapes[port].key_of(change))
+        if not is_few_enough(matches):
+            return False
+        self.take_turn(by_port, time)
+        return True
 
-    def take_turn(self, time: ps.Time) -> None:
-        self.epoch = time.epoch
+    def take_turn(self, by_port: list[Changes], time: ps.Time) -> None:
         for port in (RIGHT, LEFT):
-            self.take(port, self.waiting(port, time), time)
+            if len(by_port[port]):
+                self.take(port, by_port[port], time)
 
     def take(self, port: int, changes: Changes, time: ps.Time) -> None:
         results, rounds = None, rounds_of(time)
@@ -78,7 +84,7 @@ class Join(Operator):
         if results is None:
             results = self.take_rows(port, changes, rounds)
         for later, batch in results:
-            self.send_batch(0, batch, time_at(time.epoch, later))
+            self.send(batch, time_at(time.epoch, later))
 
     def take_rows(self, port: int, changes: Changes, now: Rounds) -> Results:
         own, opposite = self.sides[port], self.sides[1 - port]
@@ -120,15 +126,9 @@ class Join(Operator):
         rounds = [column[match] for column in least_upper_bounds(found.rounds, now)]
         return list(by_rounds(kernels.where(pairs, match), rounds))
 
-    def checkpoint(self) -> Any:
-        return super().checkpoint(), self.epoch
-
-    def restore(self, value: Any) -> None:
-        traces, self.epoch = value
-        super().restore(traces)
-
 
 class Lookup(Join):
     """The left side is forgotten at once, so it sees the right one as that is in its epoch."""
 
     remembered = (RIGHT,)
+    is_eager = False

@@ -9,15 +9,16 @@ No others are needed. Suppose that the output is wrong somewhere, and take the l
 precedes those rounds. It left the output right, so some change must precede them and not the visit.
 But then the visit booked a later one, which precedes them too.
 
-A minimum or a maximum needs still fewer. Call a key *settled* if it has no visit booked for now,
-and its output has no change at later rounds. A row that loses to a settled key's result then loses
-in all those rounds, so it may come or go without a visit.
+A minimum, a maximum and `distinct` need still fewer. Call a key *settled* from some rounds on if
+its output has no change after them. A change that leaves that result unmoved, such as a row that
+loses to it, does so in all those rounds. It is only recorded, with no visit, and need not even wait
+for its turn. If an earlier round moves the result after all, that visit finds it in the history.
+Likewise a visit books no other for the sake of a change that leaves its own result unmoved.
 """
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import partial
-from typing import Any
 
 import numpy as np
 
@@ -35,6 +36,7 @@ from pointstamp.incremental.changes import (
     add_to,
     in_best_form,
 )
+from pointstamp.incremental.eager import EagerOperator
 from pointstamp.incremental.reducers import Reducer
 from pointstamp.incremental.rounds import (
     Rounds,
@@ -48,30 +50,35 @@ from pointstamp.incremental.rounds import (
     which_precede,
 )
 from pointstamp.incremental.run import Hashes, sorted_by
-from pointstamp.incremental.trace import Trace
-from pointstamp.incremental.vertex import Operator
+from pointstamp.incremental.selection import Selection
+from pointstamp.incremental.trace import History, Trace
 
 CHANGES, VISITS = 0, 1
 """Booked visits wait as if they had come by a second port, as rows that are only keys."""
 
 
-class Reduce(Operator):
+class Reduce(EagerOperator):
     """The rows that come in, and those that go out, start with their keys."""
 
     def __init__(
-        self, shapes: Sequence[Shape], depth: int, reducer: Reducer, columns: Names
+        self,
+        shapes: Sequence[Shape],
+        depth: int,
+        selection: Selection,
+        reducer: Reducer,
+        columns: Names,
     ) -> None:
         (shape,) = shapes
-        super().__init__([shape, Shape(shape.keys, shape.keys)], depth)
+        super().__init__([shape, Shape(shape.keys, shape.keys)], depth, selection)
         self.keys = shape.keys
         self.reducer = reducer
+        self.is_eager = reducer.ignores_some_changes
         self.columns = columns
         self.input = self.new_trace("input", shape)
         self.output = self.new_trace("output", Shape(columns, shape.keys))
 
-    def take_turn(self, time: ps.Time) -> None:
-        changes = self.waiting(CHANGES, time)
-        visits = self.waiting(VISITS, time) if self.depth else []
+    def take_turn(self, by_port: list[Changes], time: ps.Time) -> None:
+        changes, visits = by_port
         if self.reducer.is_columnar and not (type(changes) is type(visits) is list):
             with suppress(NotColumnar):
                 self.take_columns(changes, visits, time)
@@ -79,9 +86,22 @@ class Reduce(Operator):
         self.take_rows(changes, visits, time)
 
     def book(self, keys: Changes, epoch: int, rounds: Rounds) -> None:
-        self.on_batch(VISITS, keys, time_at(epoch, rounds))
+        self.receive(VISITS, keys, time_at(epoch, rounds))
 
     # One key at a time
+
+    def took_early(self, by_port: list[list[Row]], time: ps.Time) -> bool:
+        changes, visits = by_port
+        if visits:
+            return False
+        now, changed = rounds_of(time), self.shapes[CHANGES].grouped(changes)
+        for key, counts in changed.items():
+            if not self.is_unmoved(self.output.history(key), counts, now):
+                return False
+        for key, counts in changed.items():
+            self.input.add(key, counts, now)
+        self.input.tidy()
+        return True
 
     def take_rows(self, changes: Changes, visits: Changes, time: ps.Time) -> None:
         now = rounds_of(time)
@@ -90,28 +110,39 @@ class Reduce(Operator):
         results: list[Row] = []
         bookings: dict[Rounds, list[Row]] = {}
         for key in booked | changed:
-            fields = (key,) if len(self.keys) == 1 else key
             if key in changed:
                 self.input.add(key, changed[key], now)
-            later: set[Rounds] = set()
-            sent = _sum_as_of(self.output.history(key), now, later)
-            is_settled = not later and key not in booked
-            if is_settled and self.all_lose(fields, changed[key], sent):
+            outputs = self.output.history(key)
+            if key not in booked and self.is_unmoved(outputs, changed[key], now):
                 continue
-            rows = _sum_as_of(self.input.history(key), now, later)
-            difference = {row: -count for row, count in sent.items()}
-            for row in self.results_for(fields, rows):
-                add_to(difference, row, 1)
+            fields = (key,) if len(self.keys) == 1 else key
+            difference, later = self.visit(fields, self.input.history(key), outputs, now)
             if difference:
                 self.output.add(key, difference, now)
                 results += [(*row, diff) for row, diff in difference.items()]
-            for rounds in earliest([least_upper_bound(now, rounds) for rounds in later]):
+            for rounds in later:
                 bookings.setdefault(rounds, []).append((*fields, 1))
         self.input.tidy()
         self.output.tidy()
-        self.send_batch(0, in_best_form(results, self.columns), time)
+        self.send(in_best_form(results, self.columns), time)
         for rounds, keys in bookings.items():
             self.book(keys, time.epoch, rounds)
+
+    def visit(
+        self, fields: Row, inputs: History, outputs: History, now: Rounds
+    ) -> tuple[Counts, list[Rounds]]:
+        """How a key's output must change, and the rounds at which to visit it next."""
+        rows, later_inputs = _split_at(inputs, now)
+        sent, later_outputs = _split_at(outputs, now)
+        results = list(self.results_for(fields, rows))
+        difference = {row: -count for row, count in sent.items()}
+        for row in results:
+            add_to(difference, row, 1)
+        later = {rounds for _, rounds, _ in later_outputs}
+        for row, rounds, diff in later_inputs:
+            if not results or not self.reducer.is_unmoved(results[0], row, diff):
+                later.add(rounds)
+        return difference, earliest([least_upper_bound(now, rounds) for rounds in later])
 
     def results_for(self, fields: Row, rows: Counts) -> Iterable[Row]:
         try:
@@ -120,14 +151,16 @@ class Reduce(Operator):
             error.add_note(f"The key was {fields!r:.500}")
             raise
 
-    def all_lose(self, fields: Row, changes: Counts, sent: Counts) -> bool:
-        if not sent or not self.reducer.picks_a_winner:
+    def is_unmoved(self, outputs: History, changes: Counts, now: Rounds) -> bool:
+        """Whether a key is settled, and none of these changes moves its result."""
+        if not self.reducer.ignores_some_changes:
             return False
-        try:
-            (winner,) = self.reducer.on_rows(fields, dict.fromkeys([*sent, *changes], 1))
-        except TypeError:  # Only the values that are present need to be comparable.
+        sent, later = _split_at(outputs, now)
+        # Ahead of its turn, a key may be between one result and the next.
+        if later or list(sent.values()) != [1]:
             return False
-        return winner not in changes
+        (result,) = sent
+        return all(self.reducer.is_unmoved(result, row, diff) for row, diff in changes.items())
 
     # Many keys at once. A key that only shares a hash with one of them is visited too, harmlessly.
 
@@ -153,12 +186,12 @@ class Reduce(Operator):
         for batch in terms:
             difference = sorted_by(batch, self.keys)
             self.output.add_all(difference, now)
-            self.send_batch(0, difference, time)
+            self.send(difference, time)
         for rounds, keys in bookings:
             self.book(keys, time.epoch, rounds)
 
     def without_losers(self, changes: Columns, booked: list[Columns], now: Rounds) -> Columns:
-        """Without the keys that are settled, and whose changes `all_lose`."""
+        """Without the keys that are settled, and whose changes all lose to their result."""
         if not self.reducer.picks_a_winner:
             return changes
         later: list[tuple[Rounds, Columns]] = []
@@ -212,14 +245,14 @@ class Min(Reduce): ...
 class Max(Reduce): ...
 
 
-def _sum_as_of(
-    history: Iterable[tuple[Row, Rounds, Any]], now: Rounds, later: set[Rounds]
-) -> Counts:
-    """The sum of the changes that precede `now`. The rounds of the others are added to `later`."""
+def _split_at(history: History, now: Rounds) -> tuple[Counts, History]:
+    """The sum of the changes that precede `now`, and the other changes."""
     counts: Counts = {}
-    for row, rounds, diff in history:
+    later: History = []
+    for change in history:
+        row, rounds, diff = change
         if precedes(rounds, now):
             add_to(counts, row, diff)
         else:
-            later.add(rounds)
-    return counts
+            later.append(change)
+    return counts, later

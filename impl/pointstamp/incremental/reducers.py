@@ -27,15 +27,22 @@ from pointstamp.incremental.changes import (
     Row,
     as_list,
     greatest_diff,
-    magnitude,
 )
 from pointstamp.incremental.checks import checked_row
+from pointstamp.support.arrays import magnitude
+from pointstamp.support.exact import rounded
 
 
 class Reducer:
     is_columnar = True
     picks_a_winner = False
     """Whether a key's result is the best of its rows."""
+    ignores_some_changes = False
+    """Whether a key has one result, and `is_unmoved` is ever true."""
+
+    def is_unmoved(self, result: Row, row: Row, diff: int) -> bool:
+        """Whether this result survives the change, whichever rows have led to it."""
+        return False
 
     def on_rows(self, key: Row, rows: Counts) -> Iterable[Row]:
         """The results for one key, which has at least one row. Both start with the key."""
@@ -48,6 +55,11 @@ class Reducer:
 
 class Distinct(Reducer):
     """The key is the whole row."""
+
+    ignores_some_changes = True
+
+    def is_unmoved(self, result: Row, row: Row, diff: int) -> bool:
+        return diff > 0
 
     def on_rows(self, key: Row, rows: Counts) -> Iterable[Row]:
         return [key] if rows[key] > 0 else []
@@ -70,9 +82,19 @@ class Extreme(Reducer):
     """The least or the greatest of the last field. None counts only where there is nothing else."""
 
     picks_a_winner = True
+    ignores_some_changes = True
 
     def __init__(self, choose: Callable[..., Any]) -> None:
         self.choose = choose
+
+    def is_unmoved(self, result: Row, row: Row, diff: int) -> bool:
+        best, value = result[-1], row[-1]
+        if value == best:
+            return diff > 0
+        try:
+            return value is None or (best is not None and self.choose(value, best) is best)
+        except TypeError:  # Only the values that are present need to be comparable.
+            return False
 
     def on_rows(self, key: Row, rows: Counts) -> Iterable[Row]:
         values = [row[-1] for row, count in rows.items() if count > 0]
@@ -103,7 +125,7 @@ class Sum(Reducer):
         if DECIMALS in tallies and FLOATS not in tallies:
             return [(*key, _UNROUNDED.divide(total.numerator, total.denominator))]
         is_float = FLOATS in tallies or total.denominator != 1
-        return [(*key, _rounded(total) if is_float else int(total))]
+        return [(*key, rounded(total) if is_float else int(total))]
 
     def on_columns(self, rows: Columns, keys: Names, columns: Names) -> Columns:
         tally = rows[columns[-1]].to_numpy()
@@ -139,13 +161,6 @@ def as_tallies(changes: Changes) -> Changes:
         elif value is not None:
             raise ps.JobError(f"a sum takes integers and finite floats or decimals, not {value!r}")
     return tallies
-
-
-def _rounded(total: Fraction) -> float:
-    try:
-        return float(total)
-    except OverflowError:
-        return math.inf if total > 0 else -math.inf
 
 
 class General(Reducer):

@@ -42,6 +42,24 @@ def time_at(epoch: int, rounds: Rounds) -> ps.Time:
     return ps.Time(epoch, (epoch, *rounds) if rounds else ())
 
 
+def end_of_epoch(epoch: int, depth: int) -> ps.Time:
+    """A time that is after all the rounds of an epoch, and before all those of the next.
+
+    >>> time_at(0, (9,)) <= end_of_epoch(0, 1) <= time_at(1, (0,))
+    True
+    """
+    return ps.Time(epoch, (epoch + 1, *[0] * depth) if depth else ())
+
+
+def open_epoch(time: ps.Time) -> int:
+    """The first epoch that is not over when this time is.
+
+    >>> open_epoch(time_at(4, (9,))), open_epoch(end_of_epoch(4, 1)), open_epoch(time_at(4, ()))
+    (4, 5, 5)
+    """
+    return time.counters[0] if time.counters else time.epoch + 1
+
+
 def precedes(earlier: Rounds, later: Rounds) -> bool:
     """The product order.
 

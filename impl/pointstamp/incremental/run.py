@@ -45,6 +45,11 @@ class Run:
     def __reduce__(self) -> tuple[Any, ...]:
         return Run, (self.batch, self._keys)
 
+    def count(self, key_hash: int) -> int:
+        """How many rows' keys have this hash."""
+        start = bisect_left(self._hash_cells, key_hash)
+        return bisect_right(self._hash_cells, key_hash, start) - start
+
     def find(self, key_hash: int) -> list[list[Any]]:
         """The columns of the rows whose key has this hash, as lists. If there is no row, none."""
         cells = self._hash_cells

@@ -1,7 +1,6 @@
 """Bringing equal rows together.
 
-Sorting plain integers is several times quicker than hashing rows, or than an indirect sort. So each
-row is packed into one integer, with its position in the lowest bits.
+Sorting plain integers is several times quicker than hashing rows, so each row is packed into one.
 """
 
 from collections.abc import Iterable
@@ -10,6 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
+
+from pointstamp.support.arrays import sort_with_positions
 
 Positions = NDArray[np.intp]
 
@@ -29,7 +30,7 @@ def order_of(hashes: NDArray[np.uint64]) -> Positions:
     width = int(hashes.max() - least).bit_length()
     if width + len(hashes).bit_length() > _BITS:
         return np.argsort(hashes)
-    return _sorted(_Codes((hashes - least).view(np.int64), width))[0]
+    return sort_with_positions((hashes - least).view(np.int64), width)[0]
 
 
 def equal_rows(columns: Iterable[pa.Array], length: int) -> tuple[Positions, Positions]:
@@ -43,22 +44,8 @@ def equal_rows(columns: Iterable[pa.Array], length: int) -> tuple[Positions, Pos
         numbers <<= codes.width
         numbers |= codes.numbers
         packed = _Codes(numbers, packed.width + codes.width)
-    order, numbers = _sorted(packed)
+    order, numbers = sort_with_positions(*packed)
     return order, np.flatnonzero(np.append(True, numbers[1:] != numbers[:-1]))
-
-
-def _sorted(codes: _Codes) -> tuple[Positions, NDArray[np.int64]]:
-    """The order, and the numbers in that order. It may overwrite them."""
-    numbers, position_width = codes.numbers, len(codes.numbers).bit_length()
-    if codes.width + position_width > _BITS:
-        order = np.argsort(numbers)
-        return order, numbers[order]
-    numbers <<= position_width
-    numbers |= np.arange(len(numbers))
-    numbers.sort()
-    order = numbers & (2**position_width - 1)
-    numbers >>= position_width
-    return order, numbers
 
 
 def _codes_of(column: pa.Array) -> _Codes:

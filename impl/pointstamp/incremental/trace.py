@@ -9,7 +9,7 @@ merged only a few times, and a checkpoint writes only the runs and the keys that
 
 from contextlib import suppress
 from itertools import repeat
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -35,6 +35,9 @@ FREEZE_AT = 4096
 """How many changes the dictionary may hold."""
 
 _GROWTH = 4
+
+History: TypeAlias = list[tuple[Row, Rounds, Any]]
+"""A key's changes, each as a row, its rounds and its diff. Some may cancel."""
 
 
 class Found(NamedTuple):
@@ -64,8 +67,7 @@ class Trace:
 
     # One key at a time
 
-    def history(self, key: Any) -> list[tuple[Row, Rounds, Any]]:
-        """The key's changes, each as a row, its rounds and its diff. Some may cancel."""
+    def history(self, key: Any) -> History:
         runs = self._stack()
         loose = self._dictionary().get(key)
         history = [(row, rounds, diff) for (row, rounds), diff in loose.items()] if loose else []
@@ -78,6 +80,14 @@ class Trace:
                 changes = zip(rows, rounds, found[width], strict=False)
                 history += [change for change in changes if key_of(change[0]) == key]
         return history
+
+    def size_of(self, key: Any) -> int:
+        """At least the length of its `history`, without reading that."""
+        size = len(self._dictionary().get(key, ()))
+        if runs := self._stack():
+            key_hash = ps.key_hash(key)
+            size += sum(run.count(key_hash) for run in runs)
+        return size
 
     def add(self, key: Any, changes: Counts, rounds: Rounds) -> None:
         dictionary = self._dictionary()

@@ -1,6 +1,6 @@
 """What the stateful operators share: they collect each time's changes, then take them together."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any, Self
 
@@ -11,6 +11,7 @@ from pointstamp.incremental.changes import (
     Changes,
     Columns,
     NotColumnar,
+    Row,
     Shape,
     as_columns,
     as_list,
@@ -18,6 +19,7 @@ from pointstamp.incremental.changes import (
     is_few,
 )
 from pointstamp.incremental.rounds import rounds_of, time_at
+from pointstamp.incremental.selection import SELECTED, WHOLE, Selection
 from pointstamp.incremental.trace import Trace
 
 
@@ -26,48 +28,77 @@ class Operator(ps.Vertex):
 
     wants_arrow = None
 
-    def __init__(self, shapes: Sequence[Shape], depth: int) -> None:
+    def __init__(self, shapes: Sequence[Shape], depth: int, selection: Selection) -> None:
         self.shapes = shapes
         self.depth = depth
+        self.selection = selection
         self.traces: list[Trace] = []
+        self.has_batches: set[ps.Time] = set()
+        """The times for which columns are waiting."""
 
-    def take_turn(self, time: ps.Time) -> None:
-        """Deal with what is `waiting` at a time. Every earlier time has had its turn."""
+    def take_turn(self, by_port: list[Changes], time: ps.Time) -> None:
+        """Deal with the changes at a time. Every earlier time has had its turn."""
         raise NotImplementedError
 
     def on_batch(self, port: int, batch: Changes, time: ps.Time) -> None:
         if len(time.counters) != (self.depth + 1 if self.depth else 0):
             raise ps.JobError("a collection cannot be made in a stream's loop; use its own iterate")
-        time = time_at(time.epoch, rounds_of(time))
+        if self.depth and time.counters[0] != time.epoch:  # It has just entered the loop.
+            time = time_at(time.epoch, rounds_of(time))
+        self.receive(port, batch, time)
+
+    def receive(self, port: int, batch: Changes, time: ps.Time) -> None:
+        self.keep(port, batch, time)
+        self.notify_at(time)
+
+    def on_notify(self, time: ps.Time) -> None:
+        self.take_turn(list(self._waiting(time)), time)
+        self.context.discard_state(time)
+        self.has_batches.discard(time)
+
+    def send(self, changes: Changes, time: ps.Time) -> None:
+        self.send_batch(WHOLE, changes, time)
+        if self.selection.step:
+            self.send_batch(SELECTED, self.selection.step(changes), time)
+
+    def keep(self, port: int, batch: Changes, time: ps.Time) -> None:
         shape = self.shapes[port]
         if isinstance(batch, list):
             batch = in_best_form(batch, shape.columns)
         if isinstance(batch, list):
-            by_key = self.context.keyed_state(f"port {port}", time)
+            by_key = self.context.keyed_state("waiting", time)
             for change in batch:
-                by_key.setdefault(shape.key_of(change), []).append(change)
+                by_key.setdefault(shape.key_of(change), []).append((port, change))
         else:
-            self.context.column_state(f"bulk {port}", shape.keys, time).append(batch)
-        self.notify_at(time)
+            self._batches(port, time).append(batch)
+            self.has_batches.add(time)
 
-    def on_notify(self, time: ps.Time) -> None:
-        self.take_turn(time)
-        self.context.discard_state(time)
+    def waiting_rows(self, time: ps.Time) -> list[list[Row]]:
+        """For each port, the changes that are kept for a time, but for those in batches."""
+        by_port: list[list[Row]] = [[] for _ in self.shapes]
+        for some in self.context.keyed_state("waiting", time).values():
+            for port, change in some:
+                by_port[port].append(change)
+        return by_port
 
-    def waiting(self, port: int, time: ps.Time) -> Changes:
-        """The changes that have come for a time, in the form that suits their number."""
-        shape = self.shapes[port]
-        by_key = self.context.keyed_state(f"port {port}", time)
-        changes = [change for some in by_key.values() for change in some]
-        batches = list(self.context.column_state(f"bulk {port}", shape.keys, time))
+    def _waiting(self, time: ps.Time) -> Iterator[Changes]:
+        for port, rows in enumerate(self.waiting_rows(time)):
+            batches = list(self._batches(port, time)) if time in self.has_batches else []
+            yield self._together(port, rows, batches)
+
+    def _together(self, port: int, rows: list[Row], batches: list[Columns]) -> Changes:
+        """In the form that suits their number."""
+        columns = self.shapes[port].columns
         if not batches:
-            return in_best_form(changes, shape.columns)
+            return in_best_form(rows, columns)
         with suppress(NotColumnar):
-            names = (*shape.columns, DIFF)
-            loose = [as_columns(changes, names, batches[0].schema)] if changes else []
+            loose = [as_columns(rows, (*columns, DIFF), batches[0].schema)] if rows else []
             together = kernels.concatenated([*batches, *loose])
             return as_list(together) if is_few(together) else together
-        return changes + [change for batch in batches for change in as_list(batch)]
+        return rows + [change for batch in batches for change in as_list(batch)]
+
+    def _batches(self, port: int, time: ps.Time) -> Any:
+        return self.context.column_state(f"bulk {port}", self.shapes[port].keys, time)
 
     def columnar(self, port: int, changes: Changes) -> Columns:
         if not isinstance(changes, list):
@@ -83,12 +114,14 @@ class Operator(ps.Vertex):
         return self.traces[-1]
 
     def checkpoint(self) -> Any:
-        return [trace.checkpoint() for trace in self.traces]
+        return [trace.checkpoint() for trace in self.traces], self.has_batches
 
     def restore(self, value: Any) -> None:
-        for trace, saved in zip(self.traces, value, strict=True):
+        traces, self.has_batches = value
+        for trace, saved in zip(self.traces, traces, strict=True):
             trace.restore(saved)
 
     def inherit(self, earlier: Self, is_heir: bool) -> None:
+        self.has_batches |= earlier.has_batches
         for trace, earlier_trace in zip(self.traces, earlier.traces, strict=True):
             trace.inherit(earlier_trace)

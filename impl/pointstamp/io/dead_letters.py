@@ -8,8 +8,9 @@ import copy
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
+from pointstamp.dataflow.blueprint import Blueprint, InputDeclaration
 from pointstamp.dataflow.builder import Endpoint, Stateful, Tap
-from pointstamp.dataflow.flow import Dataflow, InputDeclaration
+from pointstamp.dataflow.flow import Dataflow, blueprint_of, flow_of
 from pointstamp.errors import InputError
 from pointstamp.io.reading.bad_rows import are_dead_letters
 from pointstamp.io.reading.text_source import TextSource
@@ -30,8 +31,10 @@ def with_dead_letters(
     """The flow and the sources to run, given which outputs are bound."""
     sources = dict(sources)
     bound = set(outputs) if isinstance(outputs, Mapping) else set()
-    own = {each.binding for each in flow._builder.behaviours.values() if isinstance(each, Endpoint)}
-    names = [name for name in flow._schemas if name + SUFFIX in bound - own]
+    blueprint = blueprint_of(flow)
+    behaviours = blueprint.builder.behaviours.values()
+    own = {each.binding for each in behaviours if isinstance(each, Endpoint)}
+    names = [name for name in blueprint.schemas if name + SUFFIX in bound - own]
     for name in names:
         source = sources.get(name)
         if not isinstance(source, TextSource):
@@ -40,7 +43,7 @@ def with_dead_letters(
                 "is not bound to one"
             )
         sources[name] = source.setting_aside()
-    return _SortingFlow(flow, names) if names else flow, sources
+    return flow_of(_Sorting(blueprint, names)) if names else flow, sources
 
 
 class SetAside(BuiltIn):
@@ -58,16 +61,16 @@ class _MixedInput(InputDeclaration):
         return batch if are_dead_letters(batch) else super().conform(batch)
 
 
-class _SortingFlow(Dataflow):
-    """A copy of a flow, in which some inputs lead to a `SetAside`."""
+class _Sorting(Blueprint):
+    """A copy of a flow's blueprint, in which some inputs lead to a `SetAside`."""
 
-    def __init__(self, flow: Dataflow, inputs: list[str]) -> None:
-        vars(self).update(vars(flow))
-        self._original = flow
+    def __init__(self, original: Blueprint, inputs: list[str]) -> None:
+        vars(self).update(vars(original))
+        self._original = original
         self._sorted = inputs
-        self._builder = copy.copy(flow._builder)
-        self._builder.nodes = dict(flow._builder.nodes)
-        self._builder.behaviours = dict(flow._builder.behaviours)
+        self.builder = copy.copy(original.builder)
+        self.builder.nodes = dict(original.builder.nodes)
+        self.builder.behaviours = dict(original.builder.behaviours)
         for name in inputs:
             self._add_sorter(name)
 
@@ -84,12 +87,12 @@ class _SortingFlow(Dataflow):
                 edges[former] = replace(edges.pop(edge.name), name=former)
         return replace(plan, stages=stages, edges=edges)
 
-    def _input(self, name: str) -> InputDeclaration:
-        declaration = self._original._input(name)
+    def input(self, name: str) -> InputDeclaration:
+        declaration = self._original.input(name)
         return _MixedInput(**vars(declaration)) if name in self._sorted else declaration
 
     def _add_sorter(self, name: str) -> None:
-        builder, entrance, sorter = self._builder, Port(f"input({name})"), _sorter(name)
+        builder, entrance, sorter = self.builder, Port(f"input({name})"), _sorter(name)
         builder.links = [
             (Link(Port(sorter), link.target) if link.source == entrance else link, pact)
             for link, pact in builder.links

@@ -81,7 +81,8 @@ def unknown_ending(name: str) -> InputError:
     return InputError(
         f"cannot tell the format of {name}: its name must end in .parquet, "
         "or in .txt, .log, .csv, .tsv or .jsonl, with or without .gz; "
-        "or else set an option such as format=csv"
+        "or else give the option format, as in --input-option NAME.format=txt, "
+        "--output-option NAME.format=csv or ps.File(path, format='txt')"
     )
 
 

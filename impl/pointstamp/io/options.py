@@ -2,14 +2,14 @@
 
 import codecs
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, fields
 from datetime import UTC, datetime
 from typing import Any
 
 from pointstamp.errors import InputError
 from pointstamp.io.formats import format_named
-from pointstamp.io.wording import shown
+from pointstamp.support.wording import shown
 
 DATE_ORDERS = ("day-first", "month-first")
 DATE_COUNTS = ("spreadsheet", "unix")
@@ -48,8 +48,8 @@ class File:
     """An input's decimal mark: ``point`` or ``comma``."""
     dates: str | None = None
     """``day-first``, ``month-first``, ``spreadsheet``, ``unix``, or a pattern for `strptime`."""
-    missing: str | None = None
-    """What an input writes for a missing number or time, with commas between: ``NA,NULL``."""
+    missing: Sequence[str] | None = None
+    """What an input writes for a missing number or time, such as ``["NA", "NULL"]``."""
     follow: bool = False
     """Whether to go on reading an input as it grows, until the job is stopped."""
     one_partition: bool = False
@@ -65,6 +65,8 @@ class File:
             is_valid, expected = _CHECKS[name]
             if not is_valid(value):
                 raise InputError(f"the option {_flag(name)} must be {expected}, not {shown(value)}")
+        if self.missing is not None:
+            object.__setattr__(self, "missing", tuple(text.strip() for text in self.missing))
 
     def __fspath__(self) -> str:
         return os.fspath(self.path)
@@ -109,6 +111,8 @@ def file_from_text(path: str, texts: Mapping[str, str]) -> File:
         values[name] = text
         if name in _SWITCHES:
             values[name] = {"true": True, "false": False}.get(text.lower(), text)
+        elif name == "missing":
+            values[name] = text.split(",")
         elif name == "header_line" and text.isdecimal() and len(text) < 20:
             values[name] = int(text)
     return File(path, **values)
@@ -138,6 +142,10 @@ def _is_separator(text: Any) -> bool:
     return is_sign or text in _SEPARATOR_NAMES
 
 
+def _is_list_of_texts(texts: Any) -> bool:
+    return isinstance(texts, list | tuple) and all(isinstance(text, str) for text in texts)
+
+
 def _is_spelling_of_dates(text: Any) -> bool:
     if text in DATE_ORDERS + DATE_COUNTS:
         return True
@@ -160,7 +168,7 @@ _CHECKS: dict[str, tuple[Callable[[Any], bool], str]] = {
         _is_spelling_of_dates,
         "day-first, month-first, spreadsheet, unix, or a pattern of a whole date like %d/%m/%y",
     ),
-    "missing": (lambda texts: isinstance(texts, str), "texts with commas between, like NA,NULL"),
+    "missing": (_is_list_of_texts, "a list of texts, like ['NA', 'NULL']"),
     "follow": _SWITCH,
     "one_partition": _SWITCH,
     "escape_formulas": _SWITCH,

@@ -67,6 +67,9 @@ class Sink(ABC):
     def abort(self) -> None:  # noqa: B027
         """Called in place of `close` when the job has ended in any other way."""
 
+    def _vet(self, context: SinkContext) -> None:  # noqa: B027
+        """Refuse what `open` would, as far as that can be done without disturbing an older run."""
+
     _is_urgent = False
     """Whether its complete epochs are committed without waiting for the next checkpoint's time."""
 

@@ -87,20 +87,20 @@ class Gather(ps.Vertex):
     """
 
     def __init__(self) -> None:
-        self.slices: dict[ps.Time, dict[int, Vector]] = {}
+        self._slices: dict[ps.Time, dict[int, Vector]] = {}
 
     def on_vector(self, vector: Vector, time: ps.Time) -> None:
         """Called for each time that had vectors, when it is over. By default it sends `vector`."""
         self.send_by(0, vector, time)
 
     def on_recv(self, port: int, record: Any, time: ps.Time) -> None:
-        self.slices.setdefault(time, {})[record.number] = record.values
+        self._slices.setdefault(time, {})[record.number] = record.values
         self.notify_at(time)
 
     def on_notify(self, time: ps.Time) -> None:
-        if slices := self.slices.pop(time, None):
+        if slices := self._slices.pop(time, None):
             self.on_vector(np.concatenate([slices[number] for number in range(len(slices))]), time)
 
     def inherit(self, earlier: Self, is_heir: bool) -> None:
-        for time, slices in earlier.slices.items():
-            self.slices.setdefault(time, {}).update(slices)
+        for time, slices in earlier._slices.items():
+            self._slices.setdefault(time, {}).update(slices)

@@ -11,6 +11,7 @@ import pyarrow as pa
 
 import pointstamp as ps
 from pointstamp.learning.newton import Floats
+from pointstamp.support.numbers import plain_numbers
 
 SHARDS = 32
 MAX_FEATURES = 1000
@@ -111,7 +112,7 @@ def _number(value: Any) -> float:
 def _respelt(values: list[Any], mark: str) -> list[Any]:
     """Text as a program would write it. Under a decimal comma, ``1.5`` is no number."""
     texts = [each.strip() if isinstance(each, str) else "" for each in values]
-    numbers = ps.plain_numbers(pa.array(texts), mark).to_pylist()
+    numbers = plain_numbers(pa.array(texts), mark).to_pylist()
     return [
         number or (None if "." in text else value)
         for value, text, number in zip(values, texts, numbers, strict=True)

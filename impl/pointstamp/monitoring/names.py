@@ -4,7 +4,7 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from pointstamp.dataflow.flow import Dataflow
+from pointstamp.dataflow.flow import Dataflow, blueprint_of
 from pointstamp.loading import REFERENCES
 from pointstamp_spec.graph import Scope
 from pointstamp_spec.plan import Plan
@@ -24,7 +24,7 @@ def name_of(flow: Dataflow) -> str:
 
 
 def scopes_of(flow: Dataflow, plan: Plan) -> dict[str, Scope]:
-    nodes = flow._builder.nodes
+    nodes = blueprint_of(flow).builder.nodes
     return {
         name: nodes[stage.operators[0] if stage.operators else name].scope if stage.depth else ()
         for name, stage in plan.stages.items()

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from pointstamp.monitoring.sample import Callback, Frontier, Holder
+from pointstamp.support.wording import counted
 from pointstamp_spec.time import LAST_ROUND
 
 _MOST_HOLDERS = 5
@@ -28,7 +29,7 @@ def describe_round(counter: int) -> str:
     ('round 1,200', 'round 1 after draining 2 times')
     """
     ends, since = divmod(counter, LAST_ROUND)
-    return f"round {since:,}" + (f" after draining {ends:,} time{'s' * (ends > 1)}" if ends else "")
+    return f"round {since:,}" + (f" after draining {counted(ends, 'time')}" if ends else "")
 
 
 def describe_callback(callback: Callback) -> str:
@@ -39,7 +40,7 @@ def describe_callback(callback: Callback) -> str:
 def describe_holder(holder: Holder) -> str:
     what = {
         "input": "the open",
-        "messages": f"{holder.records:,} record{'s' * (holder.records != 1)} queued for",
+        "messages": f"{counted(holder.records, 'record')} queued for",
         "notification": "a pending notification of",
         "callback": "a running callback of",
         "unannounced": "progress not yet announced, of",

@@ -9,6 +9,7 @@ import hmac
 import secrets
 import socket
 import struct
+import sys
 from enum import IntEnum
 from time import monotonic
 from typing import NamedTuple
@@ -17,6 +18,7 @@ MAGIC = b"pointstamp-node 1\n"
 
 _CHALLENGE_BYTES = _PROOF_BYTES = 32
 _GREETING = struct.Struct("<IBHH")
+_WINDOW_BYTES = 4 << 20
 
 
 class Purpose(IntEnum):
@@ -105,3 +107,8 @@ def _tune(connection: socket.socket) -> None:
     for name, value in ("TCP_KEEPIDLE", 10), ("TCP_KEEPINTVL", 5), ("TCP_KEEPCNT", 6):
         if hasattr(socket, name):
             connection.setsockopt(socket.IPPROTO_TCP, getattr(socket, name), value)
+    if sys.platform == "linux":
+        # A worker that computes reads nothing, and Linux grows a buffer only as it is read. It also
+        # makes room for a low-water mark, and keeps that. SO_RCVBUF is mostly capped at 208 KiB.
+        connection.setsockopt(socket.SOL_SOCKET, socket.SO_RCVLOWAT, _WINDOW_BYTES)
+        connection.setsockopt(socket.SOL_SOCKET, socket.SO_RCVLOWAT, 1)

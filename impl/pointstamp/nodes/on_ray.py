@@ -8,6 +8,7 @@ from collections.abc import Collection
 from contextlib import suppress
 from importlib.util import find_spec
 from queue import Empty, SimpleQueue
+from time import monotonic, sleep
 from typing import Any
 
 from pointstamp.errors import InputError
@@ -26,11 +27,14 @@ from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 _NODE_ID = "ray.io/node-id"
 _KNOCK_SECONDS = 5
 _JOIN_SECONDS = 30
+_PAUSE_SECONDS = 0.05
 # A job's runtime environment may have to be installed first, which Ray allows this long.
 _FIRST_AGENTS_SECONDS = 600
 _LATER_AGENTS_SECONDS = 60
 
 _joining = threading.Lock()
+# The CPUs are the workers', and the placement group holds them.
+_AGENT: Any = ray.remote(num_cpus=0)(Agent)
 
 
 class RayManager:
@@ -59,10 +63,8 @@ class RayManager:
         # A request that cannot be met makes an autoscaler add nodes, but a restart cannot wait.
         if cpus >= workers or seconds >= self._options.ray_wait:
             self._request([selector if avoiding else {}] * workers)
-            if self._group.wait(seconds):
-                self._nodes()
-                table = ray.util.placement_group_table(self._group)
-                return list(table["bundles_to_node_id"].values())
+            if placement := self._await_placement(seconds):
+                return placement
             self._release()
         if cpus >= workers:
             raise ShortageError(
@@ -79,12 +81,11 @@ class RayManager:
         self, nodes: Collection[Node], versions: dict[str, str], commission: bytes
     ) -> dict[Node, Address | str]:
         answers = {}
+        stored = ray.put(commission)  # Ray would keep a copy of the program for each call.
         for node in nodes:
-            # The CPUs are the workers', and the placement group holds them.
             there = NodeAffinitySchedulingStrategy(node, soft=False)
-            actor: Any = ray.remote(Agent).options(num_cpus=0, scheduling_strategy=there).remote()
-            self._actors[node] = actor
-            answers[node] = actor.begin.remote(self._hosts[node], versions, commission)
+            actor = self._actors[node] = _AGENT.options(scheduling_strategy=there).remote()
+            answers[node] = actor.begin.remote(self._hosts[node], versions, stored)
         ray.wait(list(answers.values()), num_returns=len(answers), timeout=self._agents_seconds)
         self._agents_seconds = _LATER_AGENTS_SECONDS
         return {node: _outcome(answer) for node, answer in answers.items()}
@@ -113,6 +114,17 @@ class RayManager:
             strategy=self._options.placement.upper(),
             bundle_label_selector=selectors,
         )
+
+    def _await_placement(self, seconds: float) -> list[Node] | None:
+        """If a node dies just after Ray has placed the group, its bundles have none for a time."""
+        deadline = monotonic() + seconds
+        while (left := deadline - monotonic()) > 0 and self._group.wait(left):
+            table = ray.util.placement_group_table(self._group)
+            placement = list(table["bundles_to_node_id"].values())
+            if {node["NodeID"] for node in self._nodes()}.issuperset(placement):
+                return placement
+            sleep(_PAUSE_SECONDS)
+        return None
 
     def _release(self) -> None:
         group, self._group = self._group, None

@@ -91,9 +91,10 @@ class Shift:
         self._supervisor.send(("failed", error))
 
     def _report(self, timeout: float) -> None:
-        if self._processes and self._is_staffed:
-            silences = self._processes.questions.ask(timeout)
-            self._supervisor.send(("reports", dict(self._processes.questions.reports), silences))
+        """There is always an answer, since the supervisor does not ask again without one."""
+        questions = self._processes.questions if self._processes and self._is_staffed else None
+        silences = questions.ask(timeout) if questions else {}
+        self._supervisor.send(("reports", dict(questions.reports) if questions else {}, silences))
 
     def _hear_neighbour(self, node: int, message: Header) -> None:
         if message == SILENT:

@@ -1,16 +1,21 @@
 """A link to another machine."""
 
+import logging
+import pickle
 import socket
 from collections.abc import Callable
 from contextlib import suppress
 
 from pointstamp.errors import JobError
 from pointstamp.nodes.credentials import Credentials
+from pointstamp.nodes.framing import BadFrameError, frame_at, prefix_of
 from pointstamp.nodes.tls import TlsConnection
-from pointstamp.runtime.codec import Frame
+from pointstamp.runtime.codec import Body, Frame, Header
 from pointstamp.runtime.link import Connection, Link
 
 LARGEST_FRAME = 1 << 30
+
+_LOGGER = logging.getLogger("pointstamp")
 
 _TLS_SECONDS = 60
 _MOST_READS = 64
@@ -29,11 +34,20 @@ class TcpLink(Link):
         """Raises `OSError` if TLS cannot be set up. `on_break` is called by `read`."""
         self._plain = authenticated
         self._on_break = on_break
+        self._frames_sent = self._frames_read = 0
         connection: Connection = authenticated
         if credentials.identity:
             authenticated.settimeout(_TLS_SECONDS)
             connection = TlsConnection(authenticated, credentials.identity, is_caller)
         super().__init__(connection)
+
+    def queue(self, header: Header, body: Body = b"") -> None:
+        pickled = pickle.dumps(header, pickle.HIGHEST_PROTOCOL)
+        check_frame_size(len(pickled) + len(body))
+        self._unwritten += prefix_of(self._frames_sent, pickled, body) + pickled
+        self._unwritten += body
+        self._frames_sent += 1
+        self.backlog = len(self._unwritten)
 
     def read(self) -> list[Frame]:
         """A large frame is read for as long as it keeps coming, and not a piece in each turn."""
@@ -54,13 +68,21 @@ class TcpLink(Link):
         super()._note_end()
         self._on_break()
 
-    def _check_outgoing(self, size: int) -> None:
-        check_frame_size(size)
-
-    def _check_incoming(self, size: int) -> None:
-        if size > LARGEST_FRAME and not self.is_closed:
+    def _parse(self) -> list[Frame]:
+        frames: list[Frame] = []
+        start = 0
+        try:
+            while found := frame_at(self._unparsed, start, self._frames_read, LARGEST_FRAME):
+                frame, start = found
+                frames.append(frame)
+                self._frames_read += 1
+        except BadFrameError as error:
+            _LOGGER.warning("a connection between nodes is given up: %s", error)
+            self._unparsed.clear()
             hang_up(self._plain)
             self._note_end()
+        del self._unparsed[:start]
+        return frames
 
 
 def check_frame_size(size: int) -> None:

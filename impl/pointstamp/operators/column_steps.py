@@ -1,6 +1,5 @@
 """The stateless operators on Arrow columns."""
 
-import math
 from collections.abc import Callable, Mapping
 from typing import Any, TypeAlias
 
@@ -9,9 +8,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import acero
 
-from pointstamp.batches import Layout, as_arrow, names_of, require_columns, with_plain_types
+from pointstamp.batches import Layout, as_arrow, names_of, require_columns
 from pointstamp.errors import JobError
 from pointstamp.operators.steps import Transform
+from pointstamp.plain_types import decoded, with_plain_types
+from pointstamp.support.arrays import whole
 from pointstamp_spec.vertex import Batch
 
 Formula: TypeAlias = Any
@@ -39,14 +40,6 @@ def to_columns(batch: Batch, known: Layout, wanted: Layout) -> pa.RecordBatch:
     return as_arrow(as_arrow(batch, known).rename_columns(wanted_names), wanted)
 
 
-def canonical_keys(column: Any) -> Any:
-    """Arrow compares keys by their bits, which differ for 0.0 and -0.0, and among NaNs."""
-    if not pa.types.is_floating(column.type):
-        return column
-    unsigned_zeros = pc.add(column, pa.scalar(0.0, column.type))
-    return pc.if_else(pc.is_nan(column), pa.scalar(math.nan, column.type), unsigned_zeros)
-
-
 def select(batch: pa.RecordBatch, sources: Mapping[str, str]) -> pa.RecordBatch:
     require_columns(batch.schema, list(sources.values()))
     return batch.select(list(sources.values())).rename_columns(list(sources))
@@ -65,7 +58,7 @@ def derive(batch: pa.RecordBatch, formulas: Mapping[str, Formula]) -> pa.RecordB
 
 def split_words(batch: pa.RecordBatch, column: str, into: str) -> pa.RecordBatch:
     require_columns(batch.schema, [column])
-    text = batch.column(column)
+    text = decoded(batch.column(column))
     split = pc.ascii_split_whitespace if _has_only_ascii_spaces(text) else pc.utf8_split_whitespace
     pieces = split(text)
     others = batch.drop_columns([column])
@@ -109,8 +102,7 @@ def evaluate(batch: pa.RecordBatch, formula: Formula) -> pa.Array:
 
 
 def _as_array(values: Any) -> pa.Array:
-    array = values if isinstance(values, pa.Array | pa.ChunkedArray) else pa.array(values)
-    return array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
+    return whole(values if isinstance(values, pa.Array | pa.ChunkedArray) else pa.array(values))
 
 
 def _has_only_ascii_spaces(text: pa.Array) -> bool:

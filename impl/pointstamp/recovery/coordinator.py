@@ -7,12 +7,13 @@ from itertools import count
 from typing import Any
 
 from pointstamp.errors import CheckpointError, JobError
+from pointstamp.io.disk import Bytes
 from pointstamp.io.sink import SinkContext
 from pointstamp.key_map import KeyMap
 from pointstamp.progress.stamps import Changes, Locations
 from pointstamp.progress.tracker import Tracker
-from pointstamp.recovery import pickling
-from pointstamp.recovery.frames import Frame, pack, time_of, unpack
+from pointstamp.recovery import labels, pickling
+from pointstamp.recovery.frames import Frame, pack, time_of
 from pointstamp.recovery.ledger import Ledger
 from pointstamp.recovery.manifest import Manifest, OutputPart, Stamps
 from pointstamp.recovery.names import object_name
@@ -48,6 +49,7 @@ class Coordinator:
         self.owes_output = False
         self.plan = plan
         self.workers = workers
+        self.contexts = contexts
         self._unopened = dict(contexts)
         self._labels = count()
 
@@ -62,18 +64,16 @@ class Coordinator:
             self.manifest = replace(self.manifest, settings=settings)
         self.vault = Vault(self.ledger.store, self.manifest.job, self.manifest.carried)
         self.vault.carries = any(outbox.sink._is_urgent for outbox in self.outboxes.values())
-        frames = [f for name in self.manifest.supervisor for f in unpack(self.vault.get(name))]
-        saved = {label[1]: body for label, body in frames if label[0] == "transaction"}
+        frames, transactions = supervisor_frames(self.manifest, self.vault)
         for name, outbox in self.outboxes.items():
             outbox.restore(self.manifest.outputs.get(name, OutputPart()), self.vault)
             if context := self._unopened.pop(name, None):
                 if name in self.manifest.outputs:
-                    what = f"the transaction of output {name!r}"
-                    outbox.transaction = pickling.loads(saved[name], what)
+                    outbox.transaction = load_transaction(name, transactions)
                 context = replace(context, job=self.manifest.job, saved=outbox.transaction)
                 outbox.open(replace(context, exactly_once=outbox.exactly_once))
         self.owes_output = True
-        return [(label, body) for label, body in frames if label[0] != "transaction"]
+        return frames
 
     def admit(self, holdings: Iterable[Changes]) -> Changes:
         """Take in what the restored workers hold, and return the counts that all begin with."""
@@ -184,13 +184,26 @@ class Coordinator:
         tracker.apply(counts)
         return {
             name: [
-                [epoch, list(counters)]
+                (epoch, list(counters))
                 for port in locations.inputs[name]
                 for epoch, counters in tracker.frontiers[port].least
             ]
             for name, stage in self.plan.stages.items()
             if stage.inputs and not stage.operators
         }
+
+
+def supervisor_frames(manifest: Manifest, vault: Vault) -> tuple[list[Frame], dict[str, Bytes]]:
+    """The frames of the sources, and each output's last transaction."""
+    frames = [f for n in manifest.supervisor for f in labels.frames_of(vault, n, labels.SUPERVISOR)]
+    transactions = {label[1]: body for label, body in frames if label[0] == "transaction"}
+    if lost := manifest.outputs.keys() - transactions.keys():
+        raise vault.damaged(f"the transaction of output {min(lost)!r:.80}", "is missing")
+    return [(label, body) for label, body in frames if label[0] != "transaction"], transactions
+
+
+def load_transaction(output: str, transactions: Mapping[str, Bytes]) -> Any:
+    return pickling.loads(transactions[output], f"the transaction of output {output!r}")
 
 
 def _transaction(outbox: AnyOutbox) -> Frame:

@@ -7,10 +7,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from pointstamp.io.disk import Bytes
+from pointstamp.support.stored import Count, parse
 from pointstamp_spec.time import Time
 
 Frame = tuple[Sequence[Any], Bytes]
 """The label's first item says what kind of frame it is."""
+
+StoredTime = tuple[Count, list[Count]]
+"""An epoch, and the counters of the loops."""
 
 _LENGTHS = struct.Struct("<IQ")
 
@@ -26,13 +30,23 @@ def pack(frames: Iterable[Frame]) -> list[Bytes]:
 
 
 def unpack(content: memoryview) -> Iterator[Frame]:
+    """Raises `ValueError` unless the content is all frames."""
     start = 0
     while start < len(content):
-        label_length, body_length = _LENGTHS.unpack_from(content, start)
         label_start = start + _LENGTHS.size
+        if label_start > len(content):
+            raise ValueError(f"the frame at byte {start} is cut short")
+        label_length, body_length = _LENGTHS.unpack_from(content, start)
         body_start = label_start + label_length
-        start = body_start + body_length
-        yield json.loads(bytes(content[label_start:body_start])), content[body_start:start]
+        end = body_start + body_length
+        if end > len(content):
+            raise ValueError(f"the frame at byte {start} is cut short")
+        try:
+            label = parse(bytes(content[label_start:body_start]))
+        except ValueError as error:
+            raise ValueError(f"the frame at byte {start} has no label in JSON: {error}") from None
+        yield label, content[body_start:end]
+        start = end
 
 
 def size_of(frames: Iterable[Frame]) -> int:

@@ -57,7 +57,7 @@ def _inspect(store: Store, number: int) -> Listing:
         manifest.taken_at,
         workers=len(manifest.workers),
         objects=len(manifest.objects),
-        inputs={name: manifest.input_epoch(name) for name in manifest.settings["inputs"]},
+        inputs={name: manifest.input_epoch(name) for name in manifest.input_kinds},
         outputs={name: output.frontier for name, output in manifest.outputs.items()},
         operators=sorted({name for worker in manifest.workers for name in worker.holders}),
         finished=manifest.is_finished,

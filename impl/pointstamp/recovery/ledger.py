@@ -14,11 +14,11 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from pointstamp.errors import CheckpointError, FencedError
-from pointstamp.io.wording import listed
 from pointstamp.recovery import names
 from pointstamp.recovery.manifest import Manifest
 from pointstamp.recovery.store import UNFINISHED, Store
 from pointstamp.recovery.vault import MissingError, Vault
+from pointstamp.support.wording import listed
 
 _LISTINGS = 5
 
@@ -143,7 +143,7 @@ def read_manifest(store: Store, number: int) -> Manifest:
     name, vault = names.manifest_name(number), Vault(store)
     try:
         manifest = Manifest.decode(bytes(vault.get(name)))
-    except (ValueError, TypeError, LookupError, AttributeError) as error:
+    except ValueError as error:
         raise vault.damaged(name, f"is not a manifest ({error})") from None
     Vault(store, manifest.job).get(name)  # Its first line must name the same job.
     return manifest

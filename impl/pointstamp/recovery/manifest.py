@@ -2,13 +2,33 @@
 
 import json
 import operator
-from dataclasses import dataclass, field, is_dataclass, replace
-from typing import Any
+from base64 import b64decode
+from dataclasses import dataclass, field, fields, is_dataclass, replace
+from typing import Annotated, Any, TypedDict
+
+from msgspec import Meta
 
 from pointstamp.key_map import KeyMap
+from pointstamp.keys import KEY_GROUPS
+from pointstamp.recovery import names
+from pointstamp.recovery.frames import StoredTime
+from pointstamp.support.stored import Count, as_type, parse
 
-Stamps = list[list[Any]]
-"""Times, each an epoch and a list of counters."""
+Stamps = list[StoredTime]
+
+_Bitmap = Annotated[str, Meta(pattern=rf"\A[0-9a-f]{{{KEY_GROUPS // 4}}}\Z")]
+_Moment = Annotated[float, Meta(ge=0, lt=253_402_300_800)]
+"""In seconds since 1970, and before the year 10000."""
+
+_MAY_BE_ABSENT = {"routed", "key_map", "saved_key_map", "carried"}
+
+
+class _Settings(TypedDict, total=False):
+    inputs: dict[str, str | None]
+    unnamed: dict[str, str]
+    epoch_size: Count | None
+    optimise: bool
+    at_least_once: bool
 
 
 @dataclass(frozen=True)
@@ -23,11 +43,11 @@ class WorkerPart:
     """The attributes of the logged vertices, from when the log was last compacted."""
     log: list[str]
     """Their callbacks since then."""
-    epochs: dict[str, int | None]
+    epochs: dict[str, Count | None]
     """The epoch of each input, or None if it is closed."""
     holders: list[str]
     """The operators that have state or notifications."""
-    routed: dict[str, str] = field(default_factory=dict)
+    routed: dict[str, _Bitmap] = field(default_factory=dict)
     """For each stateful operator, the key groups by which records have been sent towards it."""
 
     @property
@@ -37,11 +57,11 @@ class WorkerPart:
 
 @dataclass(frozen=True)
 class OutputPart:
-    frontier: int | None = 0
+    frontier: Count | None = 0
     """Every epoch before this is complete. With None, all are."""
-    open_epoch: int | None = None
+    open_epoch: Count | None = None
     """The epoch of which the sink has had some records, and not yet the end."""
-    held: dict[str, int] = field(default_factory=dict)
+    held: dict[str, Count] = field(default_factory=dict)
     """The objects with records that wait for their turn, each with the first epoch that does."""
     is_published: bool = False
     """Whether the transaction is known to have been published, and must not be repeated."""
@@ -52,11 +72,10 @@ class Manifest:
     job: str
     settings: dict[str, Any]
     """What a job must not change when it resumes."""
-    run: int = 0
-    serial: int = 0
+    run: Count = 0
+    serial: Count = 0
     """How many checkpoints its run has taken."""
-    taken_at: float | None = None
-    """In seconds since 1970."""
+    taken_at: _Moment | None = None
     workers: list[WorkerPart] = field(default_factory=list)
     """Empty before the first checkpoint."""
     supervisor: list[str] = field(default_factory=list)
@@ -96,6 +115,11 @@ class Manifest:
         """The same checkpoint, to be restored under another map."""
         return replace(self, key_map=key_map.stored())
 
+    @property
+    def input_kinds(self) -> dict[str, str]:
+        kinds: dict[str, str] = self.settings.get("inputs", {})
+        return kinds
+
     def input_epoch(self, name: str) -> int | None:
         """The earliest epoch at which any worker has an input open, or None if none has."""
         epochs = [worker.epochs[name] for worker in self.workers] or [0]
@@ -107,11 +131,42 @@ class Manifest:
 
     @classmethod
     def decode(cls, content: bytes) -> "Manifest":
-        fields = json.loads(content)
-        fields["workers"] = [WorkerPart(**part) for part in fields["workers"]]
-        fields["outputs"] = {name: OutputPart(**part) for name, part in fields["outputs"].items()}
-        return cls(**fields)
+        """Raises `ValueError` unless the content is one whole manifest, and no more."""
+        stored = parse(content)
+        manifest: Manifest = as_type(stored, cls)
+        _check_fields(stored, cls)
+        for part in stored["workers"]:
+            _check_fields(part, WorkerPart)
+        for part in stored["outputs"].values():
+            _check_fields(part, OutputPart)
+        manifest._check()
+        return manifest
+
+    def _check(self) -> None:
+        as_type(self.settings, _Settings)
+        for name in self.objects:
+            if not names.is_object(name):
+                raise ValueError(f"{name!r:.80} is no object's name")
+        if any(self.input_kinds.keys() - part.epochs.keys() for part in self.workers):
+            raise ValueError("a worker has no epoch for one of the inputs")
+        if self.workers and not self.has_begun:
+            raise ValueError("it has the workers' objects, and none of the supervisor's")
+        for stored in self.key_map, self.saved_key_map:
+            KeyMap.check_stored(stored)
+        for content in self.carried.values():
+            b64decode(content, validate=True)
+
+
+def _check_fields(stored: dict[str, Any], kind: type) -> None:
+    """A default in place of a field that was lost would resume another job than was saved."""
+    known = {each.name for each in fields(kind)}
+    if unknown := stored.keys() - known:
+        raise ValueError(f"it has the unknown field {min(unknown)!r:.80}")
+    if missing := known - _MAY_BE_ABSENT - stored.keys():
+        raise ValueError(f"it lacks the field {min(missing)!r}")
 
 
 def _plain(value: Any) -> Any:
-    return vars(value) if is_dataclass(value) else operator.index(value)
+    if is_dataclass(value):
+        return {each.name: getattr(value, each.name) for each in fields(value)}
+    return operator.index(value)

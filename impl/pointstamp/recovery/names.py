@@ -5,7 +5,9 @@ from collections.abc import Iterable
 
 from pointstamp.recovery.store import UNFINISHED
 
-_NAME = re.compile(r"(claim|manifest|object)-([0-9]{8,})(?:-([0-9]{8,})-[a-z0-9-]+)?(\..+\.tmp)?")
+_NAME = re.compile(
+    r"(claim|manifest|object)-([0-9]{8,20})(?:-([0-9]{8,20})-[a-z0-9-]+)?(\..+\.tmp)?"
+)
 
 
 def claim_name(run: int) -> str:
@@ -29,6 +31,10 @@ def parse(name: str) -> tuple[str, tuple[int, int]] | None:
     """
     match = _NAME.fullmatch(name)
     return (match[1], (int(match[2]), int(match[3] or 0))) if match else None
+
+
+def is_object(name: str) -> bool:
+    return name.startswith("object-") and not name.endswith(UNFINISHED) and bool(parse(name))
 
 
 def numbers(kind: str, names: Iterable[str]) -> list[int]:

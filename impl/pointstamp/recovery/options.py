@@ -12,6 +12,7 @@ from pointstamp.io.s3.urls import address_of, is_s3
 from pointstamp.recovery.manifest import Manifest
 from pointstamp.recovery.restoring import unmatched_state
 from pointstamp.recovery.store import unknown_scheme
+from pointstamp.support.stored import clipped
 from pointstamp_spec.plan import Plan
 
 Mode = Literal["snapshot", "log"]
@@ -87,23 +88,23 @@ def check_fit(manifest: Manifest, settings: dict[str, Any], plan: Plan, drops: b
     """Refuse another job's checkpoint, as far as its manifest alone shows."""
     if not manifest.has_begun:
         return
-    theirs, ours = manifest.settings["inputs"], settings["inputs"]
+    theirs, ours = manifest.input_kinds, settings["inputs"]
     if theirs.keys() != ours.keys():
         raise CheckpointError(
-            f"the checkpoint is another job's: its flow has the inputs {sorted(theirs)}, and this "
-            f"one has {sorted(ours)}"
+            f"the checkpoint is another job's: its flow has the inputs {clipped(sorted(theirs))}, "
+            f"and this one has {sorted(ours)}"
         )
     for name, kind in ours.items():
         if theirs[name] != kind:
             raise CheckpointError(
-                f"input {name!r} has changed since the checkpoint: it was {theirs[name]}, and now "
-                f"it is {kind}"
+                f"input {name!r} has changed since the checkpoint: it was {clipped(theirs[name])}, "
+                f"and now it is {kind}"
             )
     for name, flag in _FLAGS.items():
-        if manifest.settings[name] != settings[name]:
+        if (saved := manifest.settings.get(name)) != settings[name]:
             raise CheckpointError(
-                f"the checkpoint was taken with {flag} {manifest.settings[name]}, and cannot be "
-                f"resumed with {settings[name]}"
+                f"the checkpoint was taken {_given(flag, saved)}, and cannot be "
+                f"resumed {_given(flag, settings[name])}"
             )
     holders = {name for part in manifest.workers for name in part.holders}
     _check_numbering(manifest.settings.get("unnamed", {}), settings["unnamed"], holders)
@@ -112,6 +113,12 @@ def check_fit(manifest: Manifest, settings: dict[str, Any], plan: Plan, drops: b
     unmatched |= {f"output({name})" for name in manifest.outputs.keys() - plan.outputs.keys()}
     if unmatched and not drops:
         raise unmatched_state(unmatched)
+
+
+def _given(flag: str, value: object) -> str:
+    if value is None or value is False:
+        return f"without {flag}"
+    return f"with {flag}" if value is True else f"with {flag} {clipped(value)}"
 
 
 def _check_numbering(theirs: dict[str, str], ours: dict[str, str], holders: set[str]) -> None:

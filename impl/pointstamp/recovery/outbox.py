@@ -6,7 +6,8 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from pointstamp.io.sink import Sink, SinkContext, TransactionalSink, redirected
-from pointstamp.recovery.frames import Frame, unpack
+from pointstamp.recovery.frames import Frame
+from pointstamp.recovery.labels import HELD, frames_of
 from pointstamp.recovery.manifest import OutputPart
 from pointstamp.recovery.vault import Vault
 from pointstamp.runtime.codec import Body, decode_batch
@@ -48,17 +49,22 @@ class Outbox:
         self._first_staged: float = math.inf
         self._unpublished = 0
 
+    def vet(self, context: SinkContext, part: OutputPart) -> None:
+        self._call(self._two_phase._vet, self._unpublished_of(context, part))
+
     def open(self, context: SinkContext) -> None:
-        if self.part.is_published:
-            context = replace(context, saved=self._two_phase._remainder(context.saved))
-        self._call(self._two_phase.open, context)
+        self._call(self._two_phase.open, self._unpublished_of(context, self.part))
         self._is_open = True
+
+    def _unpublished_of(self, context: SinkContext, part: OutputPart) -> SinkContext:
+        saved = self._two_phase._remainder(context.saved) if part.is_published else context.saved
+        return replace(context, saved=saved)
 
     def restore(self, part: OutputPart, vault: Vault) -> None:
         self._roll_back()
         self.part = part
         for name in part.held:
-            vault.get(name)  # If it is damaged, say so now.
+            _pieces(name, vault)  # If it is damaged, say so now.
 
     def end(self, succeeded: bool) -> None:
         if self._is_open:
@@ -158,9 +164,13 @@ class PromptOutbox(Output):
         self._last_epochs: dict[str, int] = {}
         """The last epoch in each stored object that is still needed."""
 
-    def open(self, context: SinkContext) -> None:
+    def vet(self, context: SinkContext, part: OutputPart) -> None:
         if context.saved is not None and not isinstance(self.sink, TransactionalSink):
             raise redirected(context)
+        call_sink(self.name, self.sink._vet, context)
+
+    def open(self, context: SinkContext) -> None:
+        self.vet(context, self.part)
         super().open(context)
 
     def restore(self, part: OutputPart, vault: Vault) -> None:
@@ -207,9 +217,12 @@ class _Deferred(TransactionalSink):
         self._sink = sink
         self._calls: list[tuple[Any, ...]] = []
 
-    def open(self, context: SinkContext) -> None:
+    def _vet(self, context: SinkContext) -> None:
         if context.saved is not None and not isinstance(context.saved, list):
             raise redirected(context)
+
+    def open(self, context: SinkContext) -> None:
+        self._vet(context)
         self._sink.open(replace(context, exactly_once=False, saved=None))
 
     def write(self, epoch: int, records: Any) -> None:
@@ -235,7 +248,8 @@ def _frame(piece: Piece) -> Frame:
 
 
 def _pieces(name: str, vault: Vault) -> list[Piece]:
-    frames = unpack(vault.get(name))
+    if not (frames := frames_of(vault, name, HELD)):
+        raise vault.damaged(name, "has no records")
     return [Piece(epoch, records, bytes(body)) for (_, epoch, records), body in frames]
 
 

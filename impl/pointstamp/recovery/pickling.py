@@ -11,6 +11,7 @@ from typing import Any
 
 import pyarrow as pa
 
+from pointstamp import stored_names
 from pointstamp.errors import CheckpointError, JobError, user_traceback
 from pointstamp.io.disk import Bytes
 from pointstamp.runtime.codec import decode_batch, encode_batch
@@ -122,12 +123,15 @@ class _Unpickler(pickle.Unpickler):
         self._vertex = vertex
 
     def find_class(self, module: str, name: str) -> Any:
-        if self._vertex and (module, name) == (__name__, _referred.__name__):
-            return self._vertex.resolve
-        return super().find_class(module, name)
+        found = super().find_class(module, name)
+        return self._find if found is stored_names.find else found
+
+    def _find(self, name: str) -> Any:
+        found = stored_names.find(name)
+        return self._vertex.resolve if self._vertex and found is _referred else found
 
 
-# Stored pickles call these by name.
+# Stored pickles call these.
 
 
 def _referred(*reference: Any) -> Any:

@@ -27,6 +27,8 @@ from pointstamp.worker.effects import Data
 from pointstamp.worker.state import KeyedTable, TableName
 from pointstamp_spec.vertex import Batch
 
+IN_ATTRIBUTES = "it has state in its attributes, and not in keyed_state"
+
 
 def successors(old_worker: int, old: KeyMap, new: KeyMap) -> list[int]:
     """The new workers that take over from an old one, with its heir first.
@@ -81,7 +83,7 @@ class Handover:
         name = old.stage.name
         old.save()  # A replayed log may have changed the attributes.
         if old.has_plain_state and not old.can_inherit:
-            raise self._refusal(name, "it has state in its attributes, and not in keyed_state")
+            raise self._refusal(name, IN_ATTRIBUTES)
         if old.has_plain_state and holds_placed_records(self._core.plan, name):
             cause = "records wait in it that were exchanged by key; exchange them after it"
             raise self._refusal(name, cause)
@@ -145,10 +147,13 @@ class Handover:
         raise self._refusal(edge.target.node, "records await it that were not exchanged by key")
 
     def _refusal(self, operator: str, cause: str) -> CheckpointError:
-        old, new = self._donor.workers, self._core.workers
-        if old == new:
-            return CheckpointError(f"the keys of operator {operator!r} cannot move: {cause}")
-        return CheckpointError(
-            f"operator {operator!r} cannot move from {old} to {new} workers: {cause}. "
-            f"Resume with --workers {old}"
-        )
+        return cannot_move(operator, cause, self._donor.workers, self._core.workers)
+
+
+def cannot_move(operator: str, cause: str, old_workers: int, workers: int) -> CheckpointError:
+    if old_workers == workers:
+        return CheckpointError(f"the keys of operator {operator!r} cannot move: {cause}")
+    return CheckpointError(
+        f"operator {operator!r} cannot move from {old_workers} to {workers} workers: {cause}. "
+        f"Resume with --workers {old_workers}"
+    )

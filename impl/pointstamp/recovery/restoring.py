@@ -5,13 +5,13 @@ from typing import Any
 
 from pointstamp.errors import CheckpointError
 from pointstamp.io.disk import Bytes
-from pointstamp.io.wording import listed
-from pointstamp.recovery import journal
+from pointstamp.recovery import journal, labels
 from pointstamp.recovery.core import RecoverableCore
-from pointstamp.recovery.frames import optional_time_of, time_of, unpack
+from pointstamp.recovery.frames import optional_time_of, time_of
 from pointstamp.recovery.manifest import WorkerPart
 from pointstamp.recovery.vault import Vault
 from pointstamp.runtime.codec import decode_batch
+from pointstamp.support.wording import listed
 from pointstamp.worker.effects import Data
 from pointstamp_spec.plan import Edge, Plan
 
@@ -27,8 +27,8 @@ def load_image(
 
     With `drops`, state that has no place in its plan is left out.
     """
-    head = list(unpack(vault.get(part.head)))
-    base = list(unpack(vault.get(part.base))) if part.base else []
+    head = labels.frames_of(vault, part.head, labels.HEAD)
+    base = labels.frames_of(vault, part.base, labels.BASE) if part.base else []
     vertices = {label[1]: (label, body) for label, body in head + base if label[0] == "vertex"}
     matched = {
         name
@@ -43,7 +43,7 @@ def load_image(
 
     chain = core.recorder.chain
     for name in part.keyed:
-        chain.load(name, list(unpack(vault.get(name))), matched)
+        chain.load(name, labels.frames_of(vault, name, labels.KEYED), matched)
     if matched == vertices.keys():
         chain.mark_saved()
     else:
@@ -52,13 +52,16 @@ def load_image(
         if name in matched:
             core.residents[name].restore(label, body)
     for name in part.log:
-        for (callback, stage), body in unpack(vault.get(name)):
+        for (callback, stage), body in labels.frames_of(vault, name, labels.LOG):
             if stage in matched:
                 journal.replay(core.residents[stage], callback, body)
 
     for (kind, *fields), body in head:
         if kind == "request" and fields[0] in matched:
             stage, guarantee, capability = fields
+            depths = {len(time[1]) for time in (guarantee, capability) if time}
+            if depths != {core.plan.stages[stage].depth}:
+                raise vault.damaged(part.head, f"has a time of another depth than {stage!r}")
             core.residents[stage].requests.add(_stamp(guarantee), optional_time_of(capability))
         elif kind == "message":
             _requeue(core, fields, body, drops, without)

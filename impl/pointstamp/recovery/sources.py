@@ -10,6 +10,7 @@ from pointstamp.recovery import pickling
 from pointstamp.recovery.frames import Frame
 from pointstamp.recovery.input_log import InputLog
 from pointstamp.recovery.manifest import Manifest
+from pointstamp.support.stored import clipped
 from pointstamp.worker.effects import Saved
 
 
@@ -43,19 +44,37 @@ class SourceKeeper:
                 raise CheckpointError(
                     f"input {name!r} {error}. Put it back, or start afresh in another folder"
                 ) from None
+            except (ValueError, TypeError, LookupError, AttributeError, ArithmeticError) as error:
+                # Each kind of source has evidence of its own form, and no two are checked alike.
+                raise CheckpointError(
+                    f"the checkpoint is damaged: what it says of input {name!r:.80} is malformed "
+                    f"({clipped(repr(error))})"
+                ) from None
 
     def load(self, frames: list[Frame]) -> None:
+        for (kind, name, *_), _ in frames:
+            if name not in (self.positions if kind == "position" else self.logs):
+                raise CheckpointError(
+                    f"the checkpoint is damaged: it has a {kind} frame for {name!r:.80}, and no "
+                    "input of that name has those"
+                )
         # In a process that has survived, the logs hold more than the store does.
         for name, log in self.logs.items() if not self._is_loaded else ():
             log.load([(label, body) for label, body in frames if label[1] == name])
         self._is_loaded = True
+        self.positions.update(self.positions_in(frames))
+
+    def positions_in(self, frames: list[Frame]) -> dict[str, list[Position]]:
+        """Where the readers of each parallel source begin."""
+        positions = {}
         for name in self.positions:
             saved = [
                 Position(*pickling.loads(body, f"the position of input {name!r}"))
                 for label, body in frames
-                if label[1] == name
+                if (label[0], label[1]) == ("position", name)
             ]
-            self.positions[name] = self._resume(name, saved)
+            positions[name] = self._resume(name, saved)
+        return positions
 
     def frames(
         self, snapshots: Sequence[Saved], readers: Sequence[Mapping[str, Any]]

@@ -9,6 +9,7 @@ from pointstamp.river.lowering import RiverFlow
 from pointstamp.river.program import Arrangement, Operator, Program
 from pointstamp.river.queues import KEY_GROUPS
 from pointstamp.river.topology import input_queues
+from pointstamp.support.wording import counted
 
 
 def explain_program(flow: RiverFlow, workers: int) -> list[str]:
@@ -29,7 +30,7 @@ def _plan(title: str, program: Program, workers: int) -> Iterator[str]:
     sites = lay_out(program)
     vertices = "1 vertex" if len(sites) == 1 else f"{len(sites)} vertices"
     yield ""
-    yield f"{title}: {vertices} on {workers} worker{'s' * (workers > 1)}"
+    yield f"{title}: {vertices} on {counted(workers, 'worker')}"
     for site in sites:
         yield f"  {_place(site, workers)}:"
         yield from (f"    {_in_brooklet(operator)}" for operator in site.unit.operators)

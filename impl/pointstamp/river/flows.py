@@ -14,7 +14,7 @@ from pointstamp.syntax.source import Source
 _LANGUAGES = {".brooklet": "brooklet", ".cql": "cql", ".str": "streamit", ".szl": "sawzall"}
 
 
-def load(path: str | os.PathLike[str], params: Mapping[str, object] | None = None) -> Dataflow:
+def load(path: str | os.PathLike[str], *, params: Mapping[str, object] | None = None) -> Dataflow:
     """The flow of a ``.brooklet``, ``.cql``, ``.str`` or ``.szl`` file.
 
     `params` are as for ``--param``. Among them, ``optimise`` chooses the optimisations.
@@ -25,7 +25,7 @@ def load(path: str | os.PathLike[str], params: Mapping[str, object] | None = Non
     return _build(Source.read(Path(path)), language, params or {})
 
 
-def from_text(text: str, language: str, params: Mapping[str, object] | None = None) -> Dataflow:
+def from_text(text: str, language: str, *, params: Mapping[str, object] | None = None) -> Dataflow:
     """As `load`, for text in ``brooklet``, ``cql``, ``streamit`` or ``sawzall``."""
     if language not in _LANGUAGES.values():
         raise InputError(f"there is no language {language!r}; try {', '.join(_LANGUAGES.values())}")

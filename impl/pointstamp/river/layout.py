@@ -6,7 +6,7 @@ from zlib import crc32
 
 from pointstamp import key_group
 from pointstamp.river.program import Program
-from pointstamp.river.queues import spread_key
+from pointstamp.river.queues import KEY_GROUPS, spread_key
 from pointstamp.river.topology import Topology, Unit
 
 _LONGEST_NAME = 48
@@ -45,6 +45,8 @@ def lay_out(program: Program) -> list[Site]:
     settled = (home for home, mode in zip(homes, modes, strict=True) if mode is not Mode.STATELESS)
     slots = dict.fromkeys(settled)
     keys = {home: spread_key(slot, len(slots)) for slot, home in enumerate(slots)}
+    chosen = dict(arrangement.homes)
+    keys |= {home: spread_key(chosen[home], KEY_GROUPS) for home in slots if home in chosen}
     return [
         Site(unit, mode, keys.get(home, 0))
         for unit, mode, home in zip(units, modes, homes, strict=True)

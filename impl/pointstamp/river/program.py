@@ -108,6 +108,20 @@ class Output:
 
 
 @dataclass(frozen=True)
+class Estimates:
+    """What a front end expects a record of the input to cost, all in one unit of time."""
+
+    work: Mapping[str, float]
+    """By operator."""
+    sending: Mapping[str, float]
+    """By queue, the cost to each of its ends if those are on different workers."""
+    feeding: float
+    """To the worker that feeds the input queues."""
+    feeder_group: int
+    """A key group that this worker has."""
+
+
+@dataclass(frozen=True)
 class Arrangement:
     """What the optimiser has decided. Operators are given by name."""
 
@@ -119,6 +133,8 @@ class Arrangement:
     """The queues out of copies whose order need not be restored."""
     placed: tuple[tuple[str, ...], ...] = ()
     """Those in each of these run on one worker."""
+    homes: tuple[tuple[str, int], ...] = ()
+    """Their key groups, if costs have decided those. Otherwise they are spread evenly."""
 
 
 @dataclass(frozen=True)
@@ -134,6 +150,7 @@ class Program:
     """By queue. An item of any other queue is one record."""
     primed: Mapping[str, Sequence[Any]] = field(default_factory=dict)
     """The items that are in a queue from the start, as a feedback loop needs."""
+    estimates: Estimates | None = None
     arrangement: Arrangement = Arrangement()
     notes: tuple[str, ...] = ()
     """Lines from the front end, for ``explain`` to show."""

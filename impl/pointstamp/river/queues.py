@@ -24,6 +24,10 @@ class Parcel(NamedTuple):
     """Its place among the queue's parcels, or None if that does not matter."""
     items: list[Any]
 
+    def _for_another_reader(self) -> "Parcel":
+        """No operator changes an item, so those on one worker may share them."""
+        return Parcel(self.key, self.number, list(self.items))
+
     def __sizeof__(self) -> int:
         """For flow control, which would not look deep enough to find what items hold."""
         return _weight(self.items, _SAMPLED_VALUES)

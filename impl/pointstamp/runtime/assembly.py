@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cache, partial
 from typing import Any
 
-from pointstamp.dataflow.flow import Dataflow
+from pointstamp.dataflow.flow import Dataflow, blueprint_of
 from pointstamp.errors import FlowError
 from pointstamp.io.dead_letters import with_dead_letters
 from pointstamp.io.globs import refuse_reading_outputs
@@ -75,7 +75,7 @@ class Assembly:
         )
         self._sinks = bind_outputs(self._plan, outputs, delivery)
         refuse_reading_outputs(inputs, outputs)
-        refuse_publishing_elsewhere(self.flow._published, outputs)
+        refuse_publishing_elsewhere(blueprint_of(self.flow).published, outputs)
         if self.trace is not None:
             check_trace_path(self.trace, self._places(inputs, outputs))
         site = self._site()
@@ -95,13 +95,13 @@ class Assembly:
         handles: dict[str, InputHandle] = {}
         for name in self._plan.inputs:
             if name not in self._sources and name in paces:
-                declaration = self.flow._input(name)
+                declaration = blueprint_of(self.flow).input(name)
                 handles[name] = EventHandle(declaration, self.workers, supervisor, paces[name])
             elif name not in self._sources:
                 handles[name] = self._handle(name, supervisor)
             elif not self._sources[name].parallel:
                 self._start_reading(name, supervisor)
-        probes = {name for name in self._sinks if self.flow._output(name).is_probe}
+        probes = {name for name in self._sinks if blueprint_of(self.flow).output(name).is_probe}
         return Job(supervisor, handles, probes, monitor)
 
     def _places(
@@ -138,7 +138,7 @@ class Assembly:
         plan, workers = self._plan, self.workers
         store = store_at(options.checkpoint_dir)
         if (newest := newest_manifest(store)) and newest[1].has_begun:
-            kinds = newest[1].settings["inputs"]
+            kinds = newest[1].input_kinds
             self._sources = {n: s._as_kind(kinds.get(n)) for n, s in self._sources.items()}
         keeper = SourceKeeper(list(plan.inputs), self._sources, workers)
         settings = {
@@ -148,7 +148,7 @@ class Assembly:
             "at_least_once": options.at_least_once,
             "unnamed": {
                 name: default
-                for name, default in self.flow._builder.defaults.items()
+                for name, default in blueprint_of(self.flow).builder.defaults.items()
                 if name in plan.stages and not plan.stages[name].operators
             },
         }
@@ -160,7 +160,7 @@ class Assembly:
         supervisor = MovingSupervisor(
             briefing, coordinator, keeper, options, settings, self._recorder(), notes
         )
-        supervisor.prompt_outputs = self.flow._outputs_to_commit_at_once()
+        supervisor.prompt_outputs = blueprint_of(self.flow).outputs_to_commit_at_once()
         return supervisor
 
     def _outbox(self, name: str, sink: Sink, options: RecoveryOptions) -> AnyOutbox:
@@ -171,16 +171,18 @@ class Assembly:
         sources = self._sources
         bounded = all(each in sources and sources[each].bounded for each in self._plan.inputs)
         late = late_columns_for(name, self.flow, sources)
-        return SinkContext(name, self.flow._output(name).columns, bounded, _late_columns=late)
+        return SinkContext(
+            name, blueprint_of(self.flow).output(name).columns, bounded, _late_columns=late
+        )
 
     def _source_context(self, name: str) -> SourceContext:
-        declaration = self.flow._input(name)
-        epoch_size = None if name in self.flow._uncut_inputs else self.epoch_size
+        declaration = blueprint_of(self.flow).input(name)
+        epoch_size = None if name in blueprint_of(self.flow).uncut_inputs else self.epoch_size
         return SourceContext(name, declaration.schema, declaration.prefers_arrow, epoch_size)
 
     def _assignment(self) -> bytes:
         parallel = [
-            (self.flow._input(name), source, self._source_context(name))
+            (blueprint_of(self.flow).input(name), source, self._source_context(name))
             for name, source in self._sources.items()
             if source.parallel
         ]
@@ -189,7 +191,9 @@ class Assembly:
         return _pack(Assignment(self._plan, parallel, encoders, self.budget, is_metered))
 
     def _handle(self, name: str, supervisor: Supervisor) -> InputHandle:
-        handle = InputHandle(self.flow._input(name), self.workers, partial(supervisor.feed, name))
+        handle = InputHandle(
+            blueprint_of(self.flow).input(name), self.workers, partial(supervisor.feed, name)
+        )
         if isinstance(supervisor, RecoveringSupervisor):
             handle._resume(supervisor.keeper.logs[name])
         return handle

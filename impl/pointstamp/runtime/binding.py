@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 
 import pyarrow as pa
 
-from pointstamp.dataflow.flow import Dataflow
+from pointstamp.dataflow.flow import Dataflow, blueprint_of
 from pointstamp.errors import InputError
 from pointstamp.io.kafka.source import KafkaSource
 from pointstamp.io.paths import Delivery, scheme_of, sink_for, source_for
@@ -28,13 +28,13 @@ def bind_inputs(flow: Dataflow, bindings: Mapping[str, InputBinding]) -> dict[st
     if not isinstance(bindings, Mapping):
         raise InputError('inputs must be given by name, like {"numbers": [[1, 2], [3]]}')
     for name in bindings:
-        flow._input(name)
-    bindings = {**flow._defaults, **bindings}
+        blueprint_of(flow).input(name)
+    bindings = {**blueprint_of(flow).defaults, **bindings}
     _refuse_sharing(
         "inputs", {n: b for n, b in bindings.items() if isinstance(b, str) and b == "-"}
     )
     sources = {name: _source(name, binding) for name, binding in bindings.items()}
-    for name in flow._ordered_inputs & sources.keys():
+    for name in blueprint_of(flow).ordered_inputs & sources.keys():
         if sources[name].parallel:
             sources[name] = copy.copy(sources[name])
             sources[name].parallel = False

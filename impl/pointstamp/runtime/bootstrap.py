@@ -1,16 +1,12 @@
 """How a worker process begins and ends."""
 
-import fcntl
 import os
 import signal
 import socket
-import sys
 import threading
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
-
-import multiprocess
 
 from pointstamp.errors import (
     CheckpointError,
@@ -24,6 +20,7 @@ from pointstamp.monitoring.questions import REPORTER
 from pointstamp.runtime.link import Link
 from pointstamp.runtime.pulse import PULSE
 from pointstamp.runtime.ring import Rings
+from pointstamp.runtime.shipping import become_worker
 
 Main = Callable[..., None]
 """What a worker runs, given its index, its link to the supervisor and its links to the others."""
@@ -48,7 +45,7 @@ def bootstrap(
     # Ctrl-C is for the parent to act on. SIG_IGN would also pass to programs that users start.
     signal.signal(signal.SIGINT, lambda number, frame: None)
     signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGINT])
-    _end_with_parent()
+    become_worker()
     for descriptor in (parent.fileno(), last_words.fileno(), questions.fileno()):
         os.set_inheritable(descriptor, False)
     speaking = threading.Lock()
@@ -88,17 +85,3 @@ def take_over(parent: socket.socket) -> list[int]:
         os.set_inheritable(descriptor, False)
     parent.sendall(b"+")
     return descriptors
-
-
-def _end_with_parent() -> None:
-    parent = multiprocess.parent_process()
-
-    def watch() -> None:
-        parent.join()
-        os._exit(1)
-
-    threading.Thread(target=watch, name="lifeline", daemon=True).start()
-    if sys.platform == "linux":
-        # That thread cannot run while a long call holds the interpreter's lock. SIGIO can kill.
-        fcntl.fcntl(parent.sentinel, fcntl.F_SETOWN, os.getpid())
-        fcntl.fcntl(parent.sentinel, fcntl.F_SETFL, os.O_ASYNC)

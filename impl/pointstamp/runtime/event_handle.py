@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from functools import partial
 from typing import Any
 
-from pointstamp.dataflow.flow import InputDeclaration, as_batch
+from pointstamp.dataflow.blueprint import InputDeclaration, as_batch
 from pointstamp.errors import InputError
 from pointstamp.io.intake.event_source import Place
 from pointstamp.io.intake.pace import Pace

@@ -5,7 +5,8 @@ from dataclasses import replace
 from functools import cache, partial
 from time import thread_time
 
-from pointstamp.dataflow.flow import Dataflow, as_batch
+from pointstamp.dataflow.blueprint import as_batch
+from pointstamp.dataflow.flow import Dataflow, blueprint_of
 from pointstamp.errors import CheckpointError, InputError, failure
 from pointstamp.io.intake.event_source import EventSource, Place
 from pointstamp.io.intake.pace import EPOCH_SIZE, Pace, paces
@@ -23,7 +24,11 @@ def with_event_time(
     flow: Dataflow, sources: Mapping[str, Source], workers: int, epoch_size: int | None
 ) -> tuple[dict[str, Source], dict[str, Pace]]:
     """The sources to run, and the pace of each input that has event time."""
-    intakes = {name: intake for name in flow._schemas if (intake := flow._input(name).intake)}
+    intakes = {
+        name: intake
+        for name in blueprint_of(flow).schemas
+        if (intake := blueprint_of(flow).input(name).intake)
+    }
     pace_of = paces(intakes, sources, workers, epoch_size or EPOCH_SIZE)
     wrapped = {
         name: EventSource(name, source, intakes[name], pace_of[name])
@@ -37,7 +42,7 @@ def late_columns_for(
     output: str, flow: Dataflow, sources: Mapping[str, Source]
 ) -> Callable[[], LateColumns] | None:
     """What finds the columns of an output, if that has an input's late rows as they were read."""
-    for name, intake in flow._intakes.items():
+    for name, intake in blueprint_of(flow).intakes.items():
         if intake.late == output and intake.late_as_read and intake.columns:
             context = SourceContext(name, prefers_arrow=True, _intake=intake)
             return cache(partial(late_columns, sources.get(name), context))

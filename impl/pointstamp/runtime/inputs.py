@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import Any
 
-from pointstamp.dataflow.flow import InputDeclaration, as_batch
+from pointstamp.dataflow.blueprint import InputDeclaration, as_batch
 from pointstamp.errors import CheckpointError, InputError, failure
 from pointstamp.io.marks import Mark
 from pointstamp.io.source import Advance, Bookmark, Position, Source, SourceContext

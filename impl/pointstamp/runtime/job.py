@@ -34,9 +34,13 @@ class Result(Mapping[str, Epochs]):
 
     @property
     def records_out(self) -> int:
+        """The sum of `records_by_output`."""
         return sum(self.records_by_output.values())
 
     def __getitem__(self, output: str) -> Epochs:
+        if output not in self._epochs:
+            unbound = ", ".join(self._epochs) or "none"
+            raise KeyError(f"{output!r} is not among the outputs that were unbound: {unbound}")
         return self._epochs[output]
 
     def __iter__(self) -> Iterator[str]:
@@ -104,6 +108,7 @@ class Job:
         sink.subscribe(subscriber)
 
     def probe(self, name: str) -> Probe:
+        """The probe of an output, or the one that `Stream.probe` gave this name."""
         return Probe(self._supervisor, self._output(name))
 
     def key_ranges(self) -> tuple[KeyRange, ...]:

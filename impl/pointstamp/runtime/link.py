@@ -63,8 +63,6 @@ class Link:
         position = None
         if self._rings and len(body) >= _SHARED_FROM_BYTES:
             position = self._rings.put(body)
-        elif len(pickled) + len(body) > _READ_BYTES:
-            self._check_outgoing(len(pickled) + len(body))
         unwritten = self._unwritten
         if position is None:
             unwritten += _PREFIX.pack(len(pickled), len(body), _ON_SOCKET) + pickled
@@ -124,12 +122,6 @@ class Link:
     def _note_end(self) -> None:
         self.is_closed = True
 
-    def _check_outgoing(self, size: int) -> None:
-        """Called for a large frame. Within one machine, any size will do."""
-
-    def _check_incoming(self, size: int) -> None:
-        """Called for a frame of which only a part has come."""
-
     def _parse(self) -> list[Frame]:
         frames: list[Frame] = []
         data, start = self._unparsed, 0
@@ -139,7 +131,6 @@ class Link:
             body_start = header_start + header_length
             end = body_start + (body_length if position == _ON_SOCKET else 0)
             if end > len(data):
-                self._check_incoming(end - header_start)
                 break
             header = pickle.loads(data[header_start:body_start])
             if self._rings and header[0] == _RELEASE:

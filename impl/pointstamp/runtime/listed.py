@@ -7,12 +7,12 @@ from zlib import crc32
 
 import pyarrow as pa
 
-from pointstamp.batches import with_plain_types
-from pointstamp.dataflow.flow import as_batch
+from pointstamp.dataflow.blueprint import as_batch
 from pointstamp.errors import CheckpointError, JobError
 from pointstamp.io.reading.epochs import Epochs
 from pointstamp.io.source import Advance, Bookmark, Cutting, Position, Source, SourceContext
 from pointstamp.keys import key_hashes
+from pointstamp.plain_types import with_plain_types
 from pointstamp_spec.vertex import Batch
 
 

@@ -9,6 +9,7 @@ import numpy as np
 from pointstamp.key_map import KeyMap
 from pointstamp.keys import KEY_GROUPS
 from pointstamp.recovery.balancing import Load
+from pointstamp.support.wording import counted
 
 Cause = Literal["move", "split", "merge", "balance", "skew"]
 
@@ -44,7 +45,7 @@ class KeyMove:
     def __str__(self) -> str:
         if not self.groups:
             return "no key group changed workers, so the job did not pause"
-        groups = f"{self.groups:,} key group{'s' * (self.groups != 1)}"
+        groups = counted(self.groups, "key group")
         purpose = " to even out the load" * (self.cause in ("balance", "skew"))
         return f"moved {groups}{purpose}, with a pause of {1000 * self.pause_seconds:,.0f} ms"
 

@@ -200,6 +200,9 @@ class Discard(TransactionalSink):
     """A sink whose records are counted, and never leave their workers."""
 
     def open(self, context: SinkContext) -> None:
+        self._vet(context)
+
+    def _vet(self, context: SinkContext) -> None:
         if context.saved not in (None, ()):
             raise redirected(context)
 

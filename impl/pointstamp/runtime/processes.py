@@ -1,48 +1,46 @@
-"""The worker processes of one machine: spawned, linked to each other, watched and ended."""
+"""The worker processes of one machine: started, linked to each other, watched and ended."""
 
 import os
 import signal
 import socket
-import sys
 import threading
-import types
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from itertools import combinations
 from typing import Any
 
 import multiprocess
-from multiprocess import resource_tracker
 from multiprocess.connection import wait
 
 from pointstamp.errors import JobError, PointstampError, WorkerLostError
 from pointstamp.monitoring.questions import Questions
+from pointstamp.runtime.anonymous import anonymous_file
+from pointstamp.runtime.birth import fill_standard_descriptors
 from pointstamp.runtime.bootstrap import Life, bootstrap
 from pointstamp.runtime.pulse import BEAT_SECONDS, Patience, Watch
-from pointstamp.runtime.ring import anonymous_file
+from pointstamp.runtime.starting import Process, start_process
+from pointstamp.support.wording import counted
 
 START_SECONDS = 20
 
 # Each process shares this much with all the others together, half of it in each direction.
 _SHARED_BYTES = 64 << 20
 
-_starting = threading.Lock()
+_SIGNAL_NAMES = {int(each): each.name for each in signal.Signals}
 
 
 class Processes:
-    """Fresh interpreters, each known by its worker's index.
-
-    They are spawned, not forked: Polars, DuckDB and notebooks run threads that a fork would break.
-    A worker ends with its parent, however that ends.
-    """
+    """Each is known by its worker's index, and ends with this process, however that ends."""
 
     def __init__(self, patience: Patience | None) -> None:
         """With `patience`, a worker that hangs counts as lost."""
+        fill_standard_descriptors()
         self.questions = Questions()
         self.sockets: dict[int, socket.socket] = {}
         """This end of the socket that each `Life` is given."""
         self._patience = patience
-        self._processes: dict[int, Any] = {}
+        self._processes: dict[int, Process] = {}
         self._last_words: dict[Any, int] = {}
         self._reaping = threading.Lock()
         self._listening = threading.Lock()
@@ -50,18 +48,15 @@ class Processes:
     def spawn(self, worker: int, life: Life, lingers: bool = False) -> None:
         ours, theirs = socket.socketpair()
         ours.settimeout(self._patience and START_SECONDS + self._patience.silence)
+        theirs.settimeout(None)  # The program may have set a default.
         self.sockets[worker] = ours
         reader, writer = multiprocess.Pipe(duplex=False)
         self._last_words[reader] = worker
         questions = self.questions.add_worker(worker)
-        process = multiprocess.get_context("spawn").Process(
-            target=bootstrap,
-            args=(life, worker, theirs, writer, questions, self._patience is not None, lingers),
-            name=f"pointstamp-worker-{worker}",
-            daemon=True,
-        )
-        with theirs, writer, questions, _starting, _main_module_hidden(), _interrupts_blocked():
-            process.start()
+        beats = self._patience is not None
+        whole_life = partial(bootstrap, life, worker, theirs, writer, questions, beats, lingers)
+        with theirs, writer, questions:
+            process = start_process(f"ps-worker-{worker}", whole_life, ours.gettimeout())
             with self._reaping:
                 self._processes[worker] = process
 
@@ -116,10 +111,13 @@ class Processes:
     def describe_end(self, worker: int) -> str:
         """How a worker that is gone has ended."""
         with self._reaping:
+            if worker not in self._processes:
+                return f"worker {worker} was closed"
             self._processes[worker].join(1)
             status = self._processes[worker].exitcode
         if status is not None and status < 0:
-            return f"worker {worker} was killed by {signal.Signals(-status).name}"
+            name = _SIGNAL_NAMES.get(-status, f"signal {-status}")
+            return f"worker {worker} was killed by {name}"
         return f"worker {worker} exited unexpectedly, with status {status}"
 
     def kill(self) -> None:
@@ -141,31 +139,12 @@ class Processes:
         with self._listening:
             while self._last_words:
                 self._last_words.popitem()[0].close()
+        with self._reaping:
+            while self._processes:
+                self._processes.popitem()[1].close()
 
 
 def failure_to_start(workers: int, error: OSError) -> JobError:
     if isinstance(error, ConnectionError | TimeoutError):
         return WorkerLostError("a worker was lost while it was starting")
-    return JobError(f"{workers} workers could not be started: {error}")
-
-
-@contextmanager
-def _main_module_hidden() -> Iterator[None]:
-    """A spawned process would run the user's script again. Workers are sent its code instead."""
-    main = sys.modules["__main__"]
-    sys.modules["__main__"] = types.ModuleType("__main__")
-    try:
-        yield
-    finally:
-        sys.modules["__main__"] = main
-
-
-@contextmanager
-def _interrupts_blocked() -> Iterator[None]:
-    """A new process inherits this, so Ctrl-C cannot make it print a traceback as it starts."""
-    resource_tracker.ensure_running()  # Its first start would undo the blocking.
-    before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
-    try:
-        yield
-    finally:
-        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+    return JobError(f"{counted(workers, 'worker')} could not be started: {error}")

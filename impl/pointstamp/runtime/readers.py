@@ -9,7 +9,7 @@ from queue import SimpleQueue
 from typing import Any
 
 from pointstamp.batches import approximate_size
-from pointstamp.dataflow.flow import InputDeclaration
+from pointstamp.dataflow.blueprint import InputDeclaration
 from pointstamp.errors import PointstampError
 from pointstamp.io.source import Source, SourceContext
 from pointstamp.runtime.events import drain_of

@@ -17,6 +17,7 @@ from pointstamp.recovery.journal import LogLimits
 from pointstamp.recovery.manifest import Manifest
 from pointstamp.recovery.options import RecoveryOptions, check_fit
 from pointstamp.recovery.sources import SourceKeeper
+from pointstamp.recovery.vetting import vet
 from pointstamp.runtime.cadence import Cadence
 from pointstamp.runtime.codec import Body, Header
 from pointstamp.runtime.logging_supervisor import LoggingSupervisor
@@ -25,6 +26,7 @@ from pointstamp.runtime.pulse import Patience
 from pointstamp.runtime.recovering_shell import Resumption
 from pointstamp.runtime.site import Workers
 from pointstamp.runtime.supervisor import Briefing
+from pointstamp.support.wording import counted
 from pointstamp.tracing.recorder import TraceRecorder
 
 _LOGGER = logging.getLogger("pointstamp")
@@ -79,6 +81,8 @@ class RecoveringSupervisor(LoggingSupervisor):
 
     def _begin_run(self) -> None:
         coordinator, options = self._coordinator, self._options
+        if not coordinator.ledger.run:
+            vet(coordinator, self.keeper, self._check_fit)
         self.keeper.load(coordinator.recover(self._settings, self._admit))
         self._notes.note_resumption()
         is_recovery = bool(coordinator.manifest.workers) or self.restarts > 0
@@ -125,10 +129,13 @@ class RecoveringSupervisor(LoggingSupervisor):
             if log.is_closed:
                 _LOGGER.warning("input %r has already ended, so it is not read", log.name)
 
-    def _admit(self, manifest: Manifest) -> None:
+    def _check_fit(self, manifest: Manifest) -> None:
         check_fit(
             manifest, self._settings, self._coordinator.plan, self._options.drop_unmatched_state
         )
+
+    def _admit(self, manifest: Manifest) -> None:
+        self._check_fit(manifest)
         self.keeper.verify(manifest)
 
     def _worker_ended(self, cluster: Workers, error: PointstampError) -> None:
@@ -157,7 +164,7 @@ class RecoveringSupervisor(LoggingSupervisor):
         if self._losses_in_a_row > self._options.max_restarts:
             times = self._options.max_restarts
             raise JobError(
-                f"{error}, after {times} restart{'s' * (times != 1)} that got no further. "
+                f"{error}, after {counted(times, 'restart')} that got no further. "
                 "Running the job again resumes from its last checkpoint"
             )
         _LOGGER.warning("%s; restarting from the last checkpoint", error)

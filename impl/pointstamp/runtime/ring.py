@@ -1,21 +1,8 @@
 """Shared memory between two processes, for bodies too large to copy through a socket."""
 
 import mmap
-import os
-import tempfile
 
 from pointstamp.runtime.codec import Body
-
-
-def anonymous_file(size: int) -> int:
-    """A descriptor for memory that has no name, and so cannot outlive the processes that map it."""
-    if hasattr(os, "memfd_create"):
-        descriptor: int = os.memfd_create("pointstamp")
-    else:
-        with tempfile.TemporaryFile() as file:
-            descriptor = os.dup(file.fileno())
-    os.ftruncate(descriptor, size)
-    return descriptor
 
 
 class Rings:

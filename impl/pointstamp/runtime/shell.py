@@ -11,7 +11,7 @@ from operator import attrgetter
 from time import monotonic
 from typing import Any
 
-from pointstamp.dataflow.flow import InputDeclaration
+from pointstamp.dataflow.blueprint import InputDeclaration
 from pointstamp.errors import failure
 from pointstamp.io.marks import count_records
 from pointstamp.io.source import Source, SourceContext

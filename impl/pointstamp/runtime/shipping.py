@@ -17,7 +17,8 @@ from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 import cloudpickle
-import multiprocess
+
+from pointstamp import stored_names
 
 # Records are also stored, so this must not rise with the version of Python.
 _PROTOCOL = 5
@@ -27,7 +28,14 @@ _tokens: dict[type, str] = {}
 _definitions: dict[type, bytes] = {}
 _shipped_by_name: dict[str, type] = {}
 # Ends each token that this process makes. Its classes differ even if their names do not.
-_ORIGIN = uuid.uuid4().hex[:16]
+_origin = uuid.uuid4().hex[:16]
+_is_worker = False
+
+
+def become_worker() -> None:
+    """A forked process would otherwise make its tokens under the same origin as its siblings."""
+    global _origin, _is_worker
+    _origin, _is_worker = uuid.uuid4().hex[:16], True
 
 
 def ship(code: Any, is_program: bool = False) -> bytes:
@@ -86,6 +94,11 @@ class _CodePickler(cloudpickle.Pickler):  # type: ignore[misc]
             return marshal.loads, (marshal.dumps(value),)
         if isinstance(value, type) and travels_by_value(value):
             self.classes.append(value)
+        elif (
+            isinstance(value, type)
+            and (reduced := stored_names.reduced(value)) is not NotImplemented
+        ):
+            return reduced
         return super().reducer_override(value)
 
 
@@ -122,8 +135,10 @@ class RecordPickler(pickle.Pickler):
         super().__init__(file, _PROTOCOL)
 
     def reducer_override(self, value: Any) -> Any:
-        if not isinstance(value, type) or not travels_by_value(value):
+        if not isinstance(value, (type, FunctionType)):
             return NotImplemented
+        if isinstance(value, FunctionType) or not travels_by_value(value):
+            return stored_names.reduced(value)
         if value not in _definitions:
             _definitions[value] = ship(value)
         return _find_class, (_token(value), _definitions[value])
@@ -147,7 +162,7 @@ def _name(kind: type) -> str:
 
 def _token(kind: type) -> str:
     if kind not in _tokens:
-        _register(f"{_name(kind)} {uuid.uuid4().hex[:16]}{_ORIGIN}", kind)
+        _register(f"{_name(kind)} {uuid.uuid4().hex[:16]}{_origin}", kind)
     return _tokens[kind]
 
 
@@ -157,7 +172,7 @@ def _register(token: str, kind: type) -> None:
 
 
 def _find_class(token: str, definition: bytes) -> type:
-    """Stored pickles call this by name."""
+    """Stored pickles call this."""
     if token not in _classes:
         _register(token, _namesake(token) or _in_own_module(unship(definition)))
     return _classes[token]
@@ -165,13 +180,13 @@ def _find_class(token: str, definition: bytes) -> type:
 
 def _namesake(token: str) -> type | None:
     """The class of the same name in the program, or else in records from another process."""
-    name, origin = token.rpartition(" ")[0], token[-len(_ORIGIN) :]
+    name, origin = token.rpartition(" ")[0], token[-len(_origin) :]
     if name in _shipped_by_name:
         return _shipped_by_name[name]
     known = [(other, kind) for other, kind in list(_classes.items()) if _name(kind) == name]
-    if multiprocess.parent_process() is None:
+    if not _is_worker:
         # This process outlives its jobs, and an earlier one's workers may have had other code.
-        known = [(other, kind) for other, kind in known if other.endswith((_ORIGIN, origin))]
+        known = [(other, kind) for other, kind in known if other.endswith((_origin, origin))]
     taken = [kind for other, kind in known if other.endswith(origin)]
     return next((kind for _, kind in reversed(known) if kind not in taken), None)
 

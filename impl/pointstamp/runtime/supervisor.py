@@ -64,6 +64,10 @@ class Supervisor(Crew):
         """Whether the job has done all its work."""
         return not self._unfinished
 
+    @property
+    def has_failed(self) -> bool:
+        return self._error is not None
+
     def has_unwritten_input(self, worker: int) -> bool:
         """Whether some has yet to be written to a worker, as it has while a sink blocks."""
         return any(link.backlog for link in self._links[worker : worker + 1])

@@ -3,6 +3,7 @@
 from functools import partial
 from typing import Any
 
+from pointstamp.dataflow.flow import blueprint_of
 from pointstamp.dataflow.pacts import Exchange
 from pointstamp.dataflow.stream import Stream, no_key
 from pointstamp.eventtime.reports import Report, Watermarks
@@ -18,7 +19,7 @@ def publish(records: Stream[Any], wires: Wires, name: str) -> None:
     reports = wires.reports._routed(Exchange(low, no_key))
     (marks,) = reports._vertex(low, partial(PublishedMarks, wires.timeline, wires.allowance))
     records._like(records._taps, None).concat(marks).output(name)
-    wires.flow._published.add(name)
+    blueprint_of(wires.flow).published.add(name)
 
 
 class PublishedMarks(Watermarks):

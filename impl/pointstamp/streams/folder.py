@@ -7,16 +7,19 @@ ends, someone removes it. The newest says how things stand, and fences off every
 import fcntl
 import json
 import os
+import re
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, Literal, NamedTuple
+from typing import IO, Any, Literal, NamedTuple
+from zlib import crc32
 
 from pointstamp.errors import InputError, JobError
 from pointstamp.io.disk import LOCAL_DISK, make_durable_folder
 from pointstamp.recovery.store import FolderStore
+from pointstamp.support.stored import Count, as_type, parse
 
 MAGIC = "pointstamp-stream"
 VERSION = 1
@@ -24,14 +27,16 @@ VERSION = 1
 Role = Literal["producer", "consumer"]
 State = Literal["running", "ended", "removed"]
 
+_CLAIM = re.compile(r"claim-([0-9]{8,20})")
+
 
 class Claim(NamedTuple):
     run: int
     state: State
-    last: int = 0
+    last: Count = 0
     """A producer's last id, as of when it last left in good order."""
-    total: int = 0
-    life: int = 0
+    total: Count = 0
+    life: Count = 0
     """The claim by which it had last ended or been removed, if it has since come back."""
 
 
@@ -109,6 +114,7 @@ class StreamFolder:
     def _read_identity(self) -> str:
         fields = (self.path / "stream").read_text("ascii", errors="replace").split()
         is_ours = len(fields) > 1 and fields[0] == MAGIC and fields[1].isdigit()
+        is_ours = is_ours and len(fields[1]) < 10 and int(fields[1]) > 0
         if is_ours and int(fields[1]) > VERSION:
             raise InputError(
                 f"{self} is from a newer pointstamp: it has format version {fields[1]}, and this "
@@ -136,22 +142,22 @@ class Peer:
         return self.path / f"socket-{run}"
 
     def newest(self) -> Claim | None:
-        numbers = [name[6:] for name in names_in(self.path) if name.startswith("claim-")]
-        if not (run := max(map(int, filter(str.isdigit, numbers)), default=0)):
+        matches = filter(None, map(_CLAIM.fullmatch, names_in(self.path)))
+        if not (run := max((int(match[1]) for match in matches), default=0)):
             return None
         try:
-            return Claim(run, **json.loads(self._claim_path(run).read_bytes()))
-        except (TypeError, ValueError):
-            raise InputError(f"{self} is damaged: its claim {run} is malformed") from None
+            stored = _unsealed(self._claim_path(run).read_bytes(), dict[str, Any])
+            claim: Claim = as_type([run, *map(stored.get, Claim._fields[1:])], Claim)
+        except ValueError as error:
+            raise InputError(f"{self} is damaged: its claim {run} is malformed: {error}") from None
+        return claim
 
     def put(self, claim: Claim) -> bool:
         """Returns False if another has taken its number."""
         store = _StreamStore(str(self.path))
         store.create()
-        content = json.dumps(
-            {name: each for name, each in claim._asdict().items() if name != "run"}
-        )
-        return store.put_if_absent(self._claim_path(claim.run).name, [content.encode()])
+        content = _sealed({name: each for name, each in claim._asdict().items() if name != "run"})
+        return store.put_if_absent(self._claim_path(claim.run).name, [content])
 
     def claim(self, state: State) -> Claim:
         while True:
@@ -190,12 +196,12 @@ class Peer:
 
     def receipts(self) -> dict[str, int]:
         with suppress(FileNotFoundError, ValueError):
-            return dict(json.loads((self.path / "receipts").read_bytes()))
+            return dict(_unsealed((self.path / "receipts").read_bytes(), dict[str, Count]))
         return {}
 
     def write_receipts(self, run: int, receipts: dict[str, int]) -> None:
         unfinished = self.path / f"receipts.{run}.tmp"
-        unfinished.write_text(json.dumps(receipts))
+        unfinished.write_bytes(_sealed(receipts))
         unfinished.replace(self.path / "receipts")
 
     def subscribe(self) -> Claim:
@@ -212,6 +218,19 @@ class Peer:
 
     def _claim_path(self, run: int) -> Path:
         return self.path / f"claim-{run:08d}"
+
+
+def _sealed(value: Any) -> bytes:
+    """JSON, and its checksum. One wrong digit in a receipt would have records deleted unread."""
+    text = json.dumps(value).encode()
+    return b"%s\n%08x\n" % (text, crc32(text))
+
+
+def _unsealed(content: bytes, kind: Any) -> Any:
+    text, _, checksum = content.partition(b"\n")
+    if checksum != b"%08x\n" % crc32(text):
+        raise ValueError("it does not match its checksum")
+    return as_type(parse(text), kind)
 
 
 def names_in(folder: Path) -> list[str]:

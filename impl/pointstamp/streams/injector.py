@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from types import TracebackType
 from typing import Any, Self
 
-from pointstamp.dataflow.flow import as_batch
+from pointstamp.dataflow.blueprint import as_batch
 from pointstamp.errors import InputError, JobError
 from pointstamp.io.marks import Timestamp
 from pointstamp.streams.folder import StreamFolder
@@ -47,7 +47,7 @@ class Injector:
         self.send_batch([record])
 
     def send_batch(
-        self, records: Iterable[Any] | Batch, watermark: Timestamp | None = None
+        self, records: Iterable[Any] | Batch, *, watermark: Timestamp | None = None
     ) -> None:
         """Send many records or an Arrow batch, as one epoch, with the watermark that follows."""
         try:
@@ -61,14 +61,14 @@ class Injector:
 
     def watermark(self, timestamp: Timestamp) -> None:
         """Say that this producer's later records are late if they are earlier than this."""
-        self.send_batch([], timestamp)
+        self.send_batch([], watermark=timestamp)
 
     def flush(self) -> None:
         """Return once all that was sent would outlive this process."""
         self._check_open()
         self._publisher.flush()
 
-    def close(self, end: bool = True) -> None:
+    def close(self, *, end: bool = True) -> None:
         """Flush and leave. Unless it is the `end`, consumers' watermarks wait for its return."""
         self._is_closed = True
         self._publisher.close(end)

@@ -80,7 +80,7 @@ class Streams:
 
     @property
     def _has_finished(self) -> bool:
-        return self._supervisor.is_finished and self._supervisor._error is None
+        return self._supervisor.is_finished and not self._supervisor.has_failed
 
     def _end(self) -> None:
         self._has_ended = True

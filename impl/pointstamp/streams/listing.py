@@ -6,6 +6,7 @@ from pathlib import Path
 from pointstamp.errors import InputError
 from pointstamp.streams.folder import Claim, Peer, Role, StreamFolder, names_in
 from pointstamp.streams.spool import Spool
+from pointstamp.support.wording import counted
 
 
 @dataclass(frozen=True)
@@ -50,8 +51,8 @@ def remove(path: Path, role: Role, name: str, force: bool) -> None:
         records, _ = _backlogs(peer, [stream.least_receipts().get(name, 0)])[0]
         if records:
             raise InputError(
-                f"{peer} keeps {records:,} records that are not acknowledged. Let the consumers "
-                "take them, or give --force to lose them"
+                f"{peer} keeps {counted(records, 'unacknowledged record')}. Let the consumers "
+                "catch up, or give --force to lose what they lack"
             )
     peer.claim("removed")
     if role == "producer":

@@ -1,5 +1,7 @@
 """Between batches and parcels."""
 
+import datetime
+from numbers import Integral
 from typing import Any
 
 from pointstamp.errors import JobError
@@ -18,6 +20,10 @@ def parcel_of(batch: Batch) -> Parcel:
     if isinstance(batch, list) and (kinds := _kinds_of_marks(batch)):
         stamps, is_idle = [m.timestamp for m in batch if type(m) is Watermark], Idle in kinds
         batch = [each for each in batch if type(each) not in _MARKS]
+    for stamp in stamps:
+        # No consumer could read its frame, and that would be sent again for ever.
+        if isinstance(stamp, bool) or not isinstance(stamp, Integral | datetime.datetime):
+            raise JobError(f"a watermark must be an integer or a datetime, not {stamp!r:.80}")
     body = bytes(encode_batch(batch, "a stream")) if len(batch) else b""
     return Parcel(len(batch), body, max(stamps, default=None), is_idle=is_idle)
 

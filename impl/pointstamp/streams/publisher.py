@@ -50,7 +50,8 @@ class Publisher:
             is_weak = options.productions == "weak"
             self._sender = Sender(claim.run, is_weak, saved, self._spool.recover())
             for stale in peer.path.glob("socket-*"):
-                if int(stale.name.removeprefix("socket-")) < claim.run:
+                run = stale.name.removeprefix("socket-")
+                if run.isdecimal() and int(run) < claim.run:
                     stale.unlink(missing_ok=True)
             self._listener = sockets.listen(peer.socket(claim.run))
             self._presence = peer.show_presence(claim.run)

@@ -52,7 +52,7 @@ class StreamSink(TransactionalSink):
     def _publishes_at_once(self, at_least_once: bool) -> bool:
         return self._options.productions == "weak"
 
-    def open(self, context: SinkContext) -> None:
+    def _vet(self, context: SinkContext) -> None:
         if self._options.productions == "strong" and not context.exactly_once:
             raise InputError(
                 f"output {context.output!r} has strong productions, which are committed before "
@@ -62,10 +62,16 @@ class StreamSink(TransactionalSink):
         saved = context.saved
         if saved is not None and not (isinstance(saved, dict) and saved.get("producer") == name):
             raise redirected(context)
+        if saved:
+            StreamFolder(self._options.folder).check_identity(saved["stream"])
+
+    def open(self, context: SinkContext) -> None:
+        self._vet(context)
+        name = peer_name(self._options.name, "producer", context.output, context.job)
+        saved = context.saved
         stream = StreamFolder(self._options.folder, create=saved is None)
         peer, outstanding = stream.peer("producer", name), Outstanding()
         if saved:
-            stream.check_identity(saved["stream"])
             if (claim := peer.newest()) and claim.state == "removed":
                 raise CheckpointError(f"{peer} has been removed, so its job cannot resume")
             held, _ = wire.productions_in(saved["held"])

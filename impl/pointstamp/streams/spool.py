@@ -18,7 +18,7 @@ from pointstamp.streams.sender import Spooled
 
 SEGMENT_BYTES = 4 << 20
 
-_NAME = re.compile(r"segment-(\d+)-(\d+)")
+_NAME = re.compile(r"segment-([0-9]{8,20})-([0-9]{20})")
 
 
 class Segment(NamedTuple):
@@ -70,6 +70,10 @@ class Spool:
             if later := [each for each in productions if each.id > last]:
                 return later
         return []
+
+    def has_passed_over(self, last: int) -> bool:
+        """Whether no segment is left that could have the next production after an id."""
+        return all(segment.previous > last for segment in self.segments())
 
     def __iter__(self) -> Iterator[Production]:
         last = 0

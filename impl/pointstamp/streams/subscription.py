@@ -182,7 +182,7 @@ class Subscription:
         producer.has_more_spooled = bool(spooled) and not is_told_to
         taken = []
         for production in spooled:
-            receiver.skip(production.previous)
+            self._skip(producer, production.previous)
             if production.id > receiver.last:
                 taken += receiver.receive(production)
         if is_told_to and not spooled:
@@ -191,17 +191,25 @@ class Subscription:
             producer.hang_up()  # They were collected while this consumer was joining.
         elif not spooled and producer.claim.state != "running":
             if not is_removed:
-                receiver.skip(producer.claim.last)
+                self._skip(producer, producer.claim.last)
             producer.is_over = True
             news.ended.append(producer.peer.name)
             self._tidy_after(producer)
         return taken
 
+    def _skip(self, producer: _Producer, gone: int) -> None:
+        """What was collected before a consumer began is no loss. What a segment has lost is."""
+        receiver = producer.receiver
+        if gone > receiver.last and not producer.spool.has_passed_over(receiver.last):
+            raise GapError
+        receiver.skip(gone)
+
     def _gap(self, producer: _Producer) -> JobError:
         self._peer.check_fence(self._run)
         return JobError(
             f"{self._peer} needs records of producer {producer.peer.name!r} that are no longer "
-            "there. Files of the stream were deleted, or another job has used one of these names"
+            "there. Files of the stream were deleted or cut short, or another job has used one "
+            "of these names"
         )
 
     # Acknowledging

@@ -4,17 +4,28 @@ import datetime
 import json
 import operator
 import struct
-from typing import Any
+from typing import Any, NamedTuple
 from zlib import crc32
 
 from pointstamp.io.disk import Bytes
 from pointstamp.streams.messages import Acknowledgement, Floor, Hello, Message, Parcel, Production
+from pointstamp.support.stored import Count, as_type, clipped, parse
 
 _SIZES = struct.Struct("<IQI")
 _HEADER = struct.Struct("<IQII")
 _END = b"\n"
 """It is not zero, so a frame that was written to its end can be told from one that was not."""
 _PLAIN: dict[str, Any] = {"floor": Floor, "hello": Hello, "acknowledgement": Acknowledgement}
+
+
+class _ProductionLabel(NamedTuple):
+    id: Count
+    previous: Count
+    total: Count
+    records: Count
+    watermark: int | str | None
+    ends_epoch: bool
+    is_idle: bool = False
 
 
 class FrameError(Exception):
@@ -50,6 +61,8 @@ def decode(content: Bytes) -> tuple[list[Message], int]:
         body = bytes(content[middle : end - len(_END)])
         if crc32(body, crc32(text)) != checksum:
             raise FrameError("a frame does not match its checksum")
+        if content[end - len(_END) : end] != _END:
+            raise FrameError("a frame does not end in a line feed")
         messages.append(_message(text, body))
         start = end
     return messages, start
@@ -57,7 +70,10 @@ def decode(content: Bytes) -> tuple[list[Message], int]:
 
 def productions_in(content: Bytes) -> tuple[list[Production], int]:
     messages, end = decode(content)
-    return [each for each in messages if isinstance(each, Production)], end
+    productions = [each for each in messages if isinstance(each, Production)]
+    if len(productions) < len(messages):
+        raise FrameError("a frame is not a production")
+    return productions, end
 
 
 def _is_torn(content: Bytes, position: int) -> bool:
@@ -67,13 +83,21 @@ def _is_torn(content: Bytes, position: int) -> bool:
 
 def _message(text: bytes, body: bytes) -> Message:
     try:
-        kind, *fields = json.loads(text)
-        if kind != "production":
-            plain: Message = _PLAIN[kind](*fields)
-            return plain
-        production_id, previous, total, records, stamp, *flags = fields
-        watermark = datetime.datetime.fromisoformat(stamp) if isinstance(stamp, str) else stamp
-        parcel = Parcel(records, body, watermark, *flags)
-    except (KeyError, TypeError, ValueError):
-        raise FrameError("a frame has an unknown label") from None
-    return Production(production_id, previous, total, parcel)
+        match parse(text):
+            case ["production", *fields]:
+                return _production(as_type(fields, _ProductionLabel), body)
+            case [str(kind), *fields] if kind in _PLAIN and not body:
+                plain: Message = as_type(fields, _PLAIN[kind])
+                return plain
+    except ValueError as error:
+        raise FrameError(f"a frame has a malformed label: {clipped(error)}") from None
+    raise FrameError("a frame has an unknown label")
+
+
+def _production(label: _ProductionLabel, body: bytes) -> Production:
+    if label.previous >= label.id or bool(label.records) != bool(body):
+        raise ValueError("its numbers do not fit")
+    stamp = label.watermark
+    watermark = datetime.datetime.fromisoformat(stamp) if isinstance(stamp, str) else stamp
+    parcel = Parcel(label.records, body, watermark, label.ends_epoch, label.is_idle)
+    return Production(label.id, label.previous, label.total, parcel)

@@ -85,6 +85,10 @@ class Span:
     def error(self, message: str) -> ProgramError:
         return ProgramError(self.describe(message))
 
+    def unknown(self, what: str, known: Iterable[str]) -> ProgramError:
+        """The error of a name that is none of those known."""
+        return self.error(f"there is no {what} {self.text!r}{suggestion(self.text, known)}")
+
     def describe(self, message: str) -> str:
         """The place and the message, then the line with carets under this span."""
         line = "".join(map(_visible, self.source.text.split("\n")[self.line - 1]))

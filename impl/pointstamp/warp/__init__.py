@@ -5,6 +5,7 @@ try:
     from pointstamp.warp.engines.batch import Beam
     from pointstamp.warp.engines.control import QueryCancelledError, QueryTimeoutError
     from pointstamp.warp.fdb.ingest import ingest
+    from pointstamp.warp.fdb.writing import compact
     from pointstamp.warp.processors.statistics import Statistics
     from pointstamp.warp.results import Query, Result
     from pointstamp.warp.session import Session
@@ -23,5 +24,6 @@ __all__ = [
     "Result",
     "Session",
     "Statistics",
+    "compact",
     "ingest",
 ]

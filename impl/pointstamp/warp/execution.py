@@ -8,6 +8,7 @@ from pathlib import Path
 import pyarrow as pa
 
 from pointstamp import InputError
+from pointstamp.support.ipc import unpack
 from pointstamp.warp.catalogue import Catalogue
 from pointstamp.warp.engines.adhoc import AdHoc
 from pointstamp.warp.engines.batch import Beam, run_on_beam
@@ -15,7 +16,7 @@ from pointstamp.warp.engines.control import Control
 from pointstamp.warp.exports import WRITERS
 from pointstamp.warp.fdb.writing import write
 from pointstamp.warp.plan import Rows, Stage
-from pointstamp.warp.processors.batches import conformed, unpack
+from pointstamp.warp.processors.batches import conformed
 from pointstamp.warp.processors.planner import phases_of
 from pointstamp.warp.processors.statistics import Statistics
 

@@ -13,12 +13,12 @@ from typing import Any
 import pyarrow as pa
 
 from pointstamp import Dataflow, InputError, Stream, Time, Vertex
+from pointstamp.support.ipc import unpack
 from pointstamp.syntax.source import Source
 from pointstamp.warp.catalogue import Catalogue
 from pointstamp.warp.engines import in_process
 from pointstamp.warp.fdb.database import Database
 from pointstamp.warp.plan import Stage
-from pointstamp.warp.processors.batches import unpack
 from pointstamp.warp.processors.phases import Phase
 from pointstamp.warp.processors.planner import phases_of
 from pointstamp.warp.processors.statistics import Statistics
@@ -51,7 +51,9 @@ def load(path: Path, params: Mapping[str, Any] | None = None) -> Dataflow:
     flow = Dataflow()
     shards = flow.input("shards", default=[tasks], sample=[tasks])
     # With this in their names, no vertex takes up the checkpoint of other data or another query.
-    files = [str(file) for database in host.opened.values() for file in database.files()]
+    files = [
+        str(file.relative_to(each.path)) for each in host.opened.values() for file in each.files()
+    ]
     version = zlib.crc32(repr([*interpreter.texts, files]).encode())
     sent: list[Stream[Any]] = []
     for number, phase in enumerate(phases):

@@ -1,4 +1,7 @@
-"""Arrow's values as Python's, whose times have no nanoseconds and end with the year 9999."""
+"""Arrow's values as Python's, whose times have no nanoseconds and end with the year 9999.
+
+Functions compute with these, so a time stays a time. The core's whole rows make it text instead.
+"""
 
 from typing import Any
 

@@ -12,18 +12,28 @@ from pointstamp_proofs.logic import SORTS, Formula, Symbol, symbols_in, text_of
 
 def query(formulas: Sequence[Formula], world: str = "") -> str:
     """Whether the formulas can all hold. A world defines some of their sorts and symbols."""
-    defined = set(re.findall(r"\((?:define-\S+|declare-\S+)\s+([\w.]+)", world))
+    defined = _defined_in(world)
     symbols = {symbol for formula in formulas for symbol in symbols_in(formula)}
     declared = sorted(_declaration(symbol) for symbol in symbols if symbol.name not in defined)
-    body = "\n".join([world, *declared, *(f"(assert {text_of(each)})" for each in formulas)])
-    words = set(re.findall(r"\w+", body)) - defined
+    body = [world, *declared, *(f"(assert {text_of(each)})" for each in formulas)]
+    words = frozenset[str]().union(*map(_words_in, body)) - defined
     sorts = [f"(declare-sort {name} 0)" for name in sorted(SORTS) if name in words]
-    return "\n".join(["(set-logic ALL)", *sorts, body, "(check-sat)\n"])
+    return "\n".join(["(set-logic ALL)", *sorts, *body, "(check-sat)\n"])
 
 
 def counterexample(obligation: Obligation) -> str:
     """The query that is unsatisfiable exactly if the obligation holds."""
     return query([*obligation.hypotheses, z3.Not(obligation.goal)])
+
+
+@cache
+def _defined_in(world: str) -> frozenset[str]:
+    return frozenset(re.findall(r"\((?:define-\S+|declare-\S+)\s+([\w.]+)", world))
+
+
+@cache
+def _words_in(text: str) -> frozenset[str]:
+    return frozenset(re.findall(r"\w+", text))
 
 
 @cache

@@ -145,6 +145,7 @@ def test_each_theorem_has_a_mistake():
     assert {theorem for theorem, _, _ in MISTAKES} == set(THEOREMS)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("theorem", "rule", "message"), MISTAKES, ids=[m[2] for m in MISTAKES])
 def test_a_mistake_is_refuted_by_a_short_run_that_replays(rules_file, theorem, rule, message):
     path = rules_file(rule)
@@ -161,6 +162,7 @@ def test_a_mistake_is_refuted_by_a_short_run_that_replays(rules_file, theorem, r
     assert replay(file, rules=rules_file(HARMLESS, "harmless.py"))
 
 
+@pytest.mark.slow
 def test_the_standard_rules_are_refuted_by_nothing():
     for rule_set, theorems in claims.THEOREMS.items():
         subjects = refutation.subjects_of(rule_set, RULEBOOK)

@@ -53,6 +53,7 @@ def catches(mutant, case, properties, reduces):
         return searched(bench, reduces=reduces)[1] is not None
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("properties", [PROPERTY_NAMES, WITHOUT_MODEL], ids=["model", "monitors"])
 @pytest.mark.parametrize("mutant", SUITED)
 def test_a_reduced_search_catches_it(mutant, properties):

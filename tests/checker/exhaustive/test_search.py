@@ -2,12 +2,15 @@ import json
 import subprocess
 import sys
 import threading
+from itertools import count
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 import pointstamp as ps
-from pointstamp_checker import check, replay
+from pointstamp_checker import bench, campaign, check, replay
+from pointstamp_checker.exhaustive import explorer
 from tests.checker.exhaustive.searching import RELAY
 from tests.checker.test_recovery import Tangled
 
@@ -114,7 +117,11 @@ def test_a_fair_cycle_is_a_violation_that_replays():
     ("bound", "reason"),
     [({"seconds": 0.5}, "time or schedules"), ({"schedules": 3}, "time or schedules")],
 )
-def test_a_search_that_meets_a_bound_says_what_it_covered(bound, reason):
+def test_a_search_that_meets_a_bound_says_what_it_covered(bound, reason, monkeypatch):
+    # Each look at the clock takes a millisecond, so the time ends at the same step on any machine.
+    clock = SimpleNamespace(monotonic=count(step=0.001).__next__)
+    for module in (bench, campaign, explorer):
+        monkeypatch.setattr(module, "time", clock)
     report = check(RELAY, crashes=1, in_flight=0, strategy="exhaustive", **bound)
     (search,) = report.coverage.searches
     assert "exhausted" not in report.properties.values()
@@ -123,6 +130,7 @@ def test_a_search_that_meets_a_bound_says_what_it_covered(bound, reason):
     assert f"Covered {search.states:,} states" in " ".join(str(report).split())
 
 
+@pytest.mark.slow
 def test_a_search_stops_at_its_bound_on_memory():
     options = "--strategy", "exhaustive", "--crashes", "1", "--memory", "8", "--json"
     command = [sys.executable, "-m", "pointstamp", "check", RELAY, *options]
@@ -133,6 +141,7 @@ def test_a_search_stops_at_its_bound_on_memory():
     assert set(report["properties"].values()) == {"sampled"}
 
 
+@pytest.mark.slow
 def test_a_vertex_may_hold_code_sentinels_and_itself():
     report = check(flow_of(Tangled, [[1], [2]]), 1, crashes=1, strategy="exhaustive")
     assert set(report.properties.values()) == {"exhausted"}

@@ -33,6 +33,7 @@ def plain_search(model, in_flight):
     return len(seen), transitions
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("epochs", "rounds", "workers", "in_flight"),
     [(1, 2, 2, 1), (1, 2, 2, 0), (1, 1, 3, 1), (2, 1, 2, 2)],

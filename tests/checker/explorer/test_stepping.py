@@ -12,6 +12,7 @@ from pointstamp_checker.choosers import Following
 from pointstamp_checker.explorer import lock_step
 from pointstamp_checker.storage import schedules
 from tests.checker import flows
+from tests.checker.conftest import LONGER_THAN_ANY_TEST
 
 
 def violated(explorer):
@@ -58,7 +59,7 @@ def test_going_back_shows_what_was_shown_then():
 def test_a_seed_fixes_the_play_and_crashes_stay_within_their_allowance():
     def played(seed):
         explorer = Explorer("even-min", crashes=2)
-        explorer.play(500, seed)
+        explorer.play(500, seed=seed)
         return [row["id"] for row in explorer.timeline()]
 
     runs = list(map(played, range(4)))
@@ -210,7 +211,7 @@ def test_a_vertex_that_a_copy_would_share_state_with_is_built_afresh():
 def test_the_steps_to_a_goal_are_really_taken(goal):
     explorer = Explorer(flows.least)
     explorer.play(2)
-    found = explorer.seek(goal, seconds=60)
+    found = explorer.seek(goal, seconds=LONGER_THAN_ANY_TEST)
     assert found["outcome"] == "reached", found["text"]
     assert explorer.step == 2 + found["steps"] and not violated(explorer)
     setting, moves, _ = schedules.decode(json.loads(explorer.schedule_text()))

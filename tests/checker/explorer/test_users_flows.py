@@ -89,14 +89,14 @@ def test_finish_stops_in_time_and_says_so():
 
 
 def test_what_is_copied_grows_no_faster_than_the_run(monkeypatch):
-    sizes, copy = [], lock_step._copy
+    sizes, copy = [], lock_step.fork
 
     def measured(value, objects):
         copied = copy(value, objects)
         sizes.append(len(objects))
         return copied
 
-    monkeypatch.setattr(lock_step, "_copy", measured)
+    monkeypatch.setattr(lock_step, "fork", measured)
     monkeypatch.setattr(lock_step, "_STEPS_BETWEEN_COPIES", 4)
     explorer = Explorer(endless)
     explorer.play(500)
@@ -138,7 +138,7 @@ def test_a_comment_begins_only_at_the_start_of_a_word_outside_quotes():
     [
         (lambda explorer: explorer.why_not("zz"), "'zz' is no pending notification"),
         (lambda explorer: explorer.play(1, seed=[1]), "the seed must be a whole number"),
-        (lambda explorer: explorer.finish("soon"), "seconds must be a number above 0"),
+        (lambda explorer: explorer.finish(seconds="soon"), "seconds must be a number above 0"),
     ],
 )
 def test_a_bad_argument_is_named(misuse, message):

@@ -62,6 +62,15 @@ def test_true_annotations_hold(check):
     assert check(sound).properties == {"brooklet-run": "sampled", "optimisation": "sampled"}
 
 
+def test_a_function_that_changes_an_item_does_not_change_the_models_messages(check):
+    def grow(item, port):
+        item.append(0)
+        return ([len(item)],)
+
+    wrap = operator("wrap", lambda item, port: ([[item]],), "in", "p")
+    assert check(program(wrap, operator("grow", grow, "p", "out"), sample=PAIRS), "conformance")
+
+
 def test_keys_are_true_of_an_operator_that_reports_all_its_state_at_each_end(check):
     assert check(program(TOTALS, sample=PAIRS), "optimisation")
 

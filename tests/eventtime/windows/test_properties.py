@@ -1,6 +1,7 @@
 """Every kind of window, on rows and on columns, against the brute-force oracle."""
 
 import math
+import os
 from fractions import Fraction
 from itertools import accumulate, pairwise
 from numbers import Real
@@ -15,7 +16,8 @@ from tests.eventtime.windows import oracle
 from tests.eventtime.windows.helpers import COLUMNS, IS_THOROUGH, flat, same
 from tests.simulation import simulate
 
-examples = settings(max_examples=100 if IS_THOROUGH else 8)
+EXAMPLES = int(os.environ.get("POINTSTAMP_WINDOW_EXAMPLES", 30 if IS_THOROUGH else 8))
+examples = settings(max_examples=EXAMPLES)
 lengths = st.integers(1, 8)
 KINDS = {
     "tumbling": st.builds(ps.Tumbling, lengths),

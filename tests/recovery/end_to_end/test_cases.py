@@ -42,6 +42,7 @@ def test_a_crash_when_only_one_worker_has_saved_skips_nothing():
     assert sorted(result["out"][0]) == list(range(100))
 
 
+@pytest.mark.slow
 def test_a_running_sum_survives_a_crash_at_each_step_of_the_commit(python):
     Path("in.txt").write_text("".join(f"{number}\n" for number in range(1, 11)))
     job = f"{crashing.__name__}:summing --input in=in.txt --output sums=sums.txt --epoch-size 1"
@@ -108,6 +109,7 @@ def test_a_disk_that_fills_under_a_checkpoint_leaves_the_last_one_whole():
     assert {e: sorted(r) for e, r in job.wait()["out"].items()} == {1: [("a", 2), ("full", 1)]}
 
 
+@pytest.mark.slow
 def test_a_disk_that_fills_under_an_output_fails_clearly_and_loses_nothing(python):
     write_numbers("in.txt", 20_000)
     Path("small.py").write_text(

@@ -135,6 +135,7 @@ if sys.argv[1] == "finish":
 """
 
 
+@pytest.mark.slow
 def test_a_scripts_classes_and_lambdas_in_state_are_those_of_the_resumed_script(python):
     for version, act in ("old", "stop"), ("new", "finish"):
         Path("script.py").write_text(PROGRAM.replace("VERSION", version))

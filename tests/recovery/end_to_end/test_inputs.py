@@ -77,6 +77,7 @@ def published(name):
     return sorted(tuple(map(int, line.split())) for line in lines_of(f"{name}.out.txt"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("epoch_size", [None, 70])
 def test_files_go_on_from_their_positions_on_any_number_of_workers(epoch_size):
     names = write_files()
@@ -137,6 +138,7 @@ class Consuming(ps.Source):
             yield item
 
 
+@pytest.mark.slow
 def test_what_a_program_supplies_goes_on_too():
     def epochs():
         for first in range(0, COUNT, 100):

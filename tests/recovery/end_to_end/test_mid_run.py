@@ -19,6 +19,7 @@ from tests.recovery.end_to_end.helpers import (
 from tests.recovery.processes import is_mid_run, newest
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("before", "after"), [("snapshot", "log"), ("log", "snapshot")])
 def test_one_long_epoch_goes_on_from_where_it_was_killed(spawn, before, after):
     write_numbers("in.txt", 30_000)
@@ -74,6 +75,7 @@ def collatz_steps(number):
     return number > 1 and 1 + collatz_steps(3 * number + 1 if number % 2 else number // 2)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("mode", ["snapshot", "log"])
 def test_a_loop_survives_a_crash_while_it_is_saved_and_another_during_recovery(mode):
     flow = ps.Dataflow()

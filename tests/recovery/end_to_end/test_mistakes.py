@@ -71,7 +71,10 @@ def test_a_finished_job_says_so_and_refuses_a_flow_with_other_operators(caplog):
 
 def test_a_job_whose_folder_was_given_to_another_leaves_it_alone():
     flow = flows.copying(unchanged)
-    with pytest.raises(ps.JobError, match="removed or replaced"), start(flow) as first:
+    with (
+        pytest.raises(ps.JobError, match="removed or replaced"),
+        start(flow, checkpoint_every=1000) as first,  # It must not write while there is no folder.
+    ):
         shutil.rmtree("checkpoints")
         assert run(flow, {"in": [[5]]})["out"] == {0: [5]}
         first.input("in").send(1)

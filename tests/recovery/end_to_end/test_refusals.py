@@ -116,8 +116,11 @@ def test_a_changed_file_is_refused(name, change, cause):
     ("job", "cause"),
     [
         ("wordcount --input lines=in.txt", "the checkpoint is another job's"),
-        (f"{JOB} --epoch-size 5", "taken with --epoch-size None"),
-        (f"{JOB} --at-least-once", "taken with --at-least-once False"),
+        (
+            f"{JOB} --epoch-size 5",
+            "without --epoch-size, and cannot be resumed with --epoch-size 5",
+        ),
+        (f"{JOB} --at-least-once", "taken without --at-least-once"),
         (JOB.replace("out.txt", "out.csv"), "output 'out' cannot go to out.csv"),
         (JOB.replace("out.txt", "other.txt"), "other.txt is not as this job left it"),
         (JOB.replace("out.txt", "-"), "output 'out' went somewhere else"),

@@ -93,6 +93,7 @@ def slow_components():
     return flow
 
 
+@pytest.mark.slow
 def test_components_move_in_mid_loop():
     flow = slow_components()
     nodes = random.Random(1).sample(range(10_000), 3_000)
@@ -144,3 +145,5 @@ def test_state_that_cannot_move_is_refused_by_name(flow, workers, cause):
     assert f"'subject' cannot move from {workers} to {3 - workers} workers" in str(refusal.value)
     assert cause in str(refusal.value)
     assert before.items() <= files_in("checkpoints").items()
+    if "attributes" in cause:
+        assert before == files_in("checkpoints"), "a live job would have been fenced off"

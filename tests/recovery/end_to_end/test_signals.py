@@ -12,6 +12,7 @@ from tests.recovery.end_to_end.helpers import (
     command,
     files_in,
     finish,
+    interrupt,
     lines_of,
     numbers_in,
     reach,
@@ -25,6 +26,7 @@ from tests.recovery.processes import is_mid_run, newest
 COPY = f"{FLOWS}:copying --input in=in.txt --output out=out.txt"
 
 
+@pytest.mark.slow
 def test_sigterm_commits_a_fresh_checkpoint_and_ctrl_c_does_not(spawn):
     write_numbers("in.txt", 30_000)
     Path("flow.py").write_text(
@@ -87,6 +89,17 @@ def test_a_zombie_that_wakes_after_the_job_has_finished_changes_nothing(spawn):
     assert Path("out.txt").read_bytes() == written
     assert sorted(numbers_in("out.txt")) == list(range(30_000))
     assert finish(COPY)["records_out"] == 0
+
+
+def test_a_command_with_another_output_is_refused_before_it_would_fence_a_live_run():
+    write_numbers("in.txt", 30_000)
+    arguments = flows.copying(), {"in": "in.txt"}
+    interrupt(lambda: lines_of("out.txt"), *arguments, {"out": "out.txt"})
+    before = files_in("checkpoints")
+    for elsewhere in {"out": "other.txt"}, {"out": "parts.txt/"}, {"out": "-"}, {}:
+        with pytest.raises(ps.CheckpointError, match=r"not as this job left it|somewhere else"):
+            start(*arguments, elsewhere)
+    assert files_in("checkpoints") == before
 
 
 def test_a_newer_run_takes_over_from_a_live_one_but_a_mistaken_one_does_not():

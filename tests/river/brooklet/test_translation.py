@@ -37,7 +37,7 @@ def load(tmp_path):
 
     def load_text(text, params=None):
         (tmp_path / "p.brooklet").write_text(f'functions "f.py";\n{text}')
-        return river.load(tmp_path / "p.brooklet", params)
+        return river.load(tmp_path / "p.brooklet", params=params)
 
     return load_text
 

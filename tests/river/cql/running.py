@@ -6,7 +6,7 @@ from tests.simulation import simulate
 
 def run(text, workers=1, params=None, seed=0, **inputs):
     """Each output's records, sorted. An input is a list of epochs."""
-    flow = river.from_text(text, "cql", params) if isinstance(text, str) else text
+    flow = river.from_text(text, "cql", params=params) if isinstance(text, str) else text
     return flattened(simulate(flow, inputs, workers, seed=seed, batch_size=500))
 
 

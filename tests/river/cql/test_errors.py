@@ -75,7 +75,7 @@ def test_a_fault_is_named_at_its_place(text, message):
 )
 def test_a_bad_parameter(params, message):
     with pytest.raises(ProgramError, match=message):
-        river.from_text(INPUTS + "param size = 1; select a from s[rows size]", "cql", params)
+        river.from_text(INPUTS + "param size = 1; select a from s[rows size]", "cql", params=params)
 
 
 @pytest.mark.parametrize(

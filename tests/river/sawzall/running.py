@@ -3,7 +3,7 @@ from tests.simulation import simulate
 
 
 def flow_of(text, **params):
-    return river.from_text(text, "sawzall", params)
+    return river.from_text(text, "sawzall", params=params)
 
 
 def tables(text, records, workers=1, batch_size=2, seed=0, **params):

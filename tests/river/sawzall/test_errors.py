@@ -71,7 +71,7 @@ def test_a_mistake_is_named_where_it_is(text, column, message):
 def test_a_parameter_must_be_a_static_variable_and_of_its_type():
     with pytest.raises(ProgramError, match="no static variable 'limt'; did you mean 'limit'"):
         translated(TABLE + "static limit := 1;", limt="2")
-    with pytest.raises(ProgramError, match="of type int, which 'many' is not"):
+    with pytest.raises(ProgramError, match="of type int, so it cannot be 'many'"):
         translated(TABLE + "static limit := 1;", limit="many")
 
 

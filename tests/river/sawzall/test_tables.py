@@ -1,13 +1,21 @@
 import pickle
 import random
+from bisect import bisect_left, bisect_right
 from collections import Counter
 from fractions import Fraction
+from functools import reduce
 
-import datasketches
 import pytest
 
 from pointstamp.river.expressions.types import INT, STRING
-from pointstamp.river.sawzall.sketches import EXACT_VALUES, Quantile, Sketch, Top, Unique
+from pointstamp.river.sawzall.sketches import (
+    EXACT_VALUES,
+    Quantile,
+    Sketch,
+    Top,
+    Unique,
+    datasketches,
+)
 from tests.river.sawzall.running import flow_of, tables
 
 
@@ -23,6 +31,21 @@ def test_floats_are_added_exactly_however_they_are_dealt(batch_size):
     text = "t: table sum of {n: int, total: float}; emit t <- {1, float(input)};"
     found = tables(text, list(map(repr, numbers)), workers=2, batch_size=batch_size)
     assert found == {"t": [(10, float(sum(map(Fraction, numbers))))]}
+
+
+@pytest.mark.parametrize("size", [1, 3, 40])
+@pytest.mark.parametrize("arrange", [list, sorted, lambda rows: sorted(rows, reverse=True)])
+def test_the_extremes_of_a_long_block_with_many_ties(size, arrange):
+    rng = random.Random(1)
+    rows = arrange([(rng.randrange(30), rng.randrange(500), rng.randrange(2)) for _ in range(2500)])
+    text = f"""most: table maximum({size})[int] of int weight int;
+        least: table minimum({size}) of int weight int;
+        n := split(input); w := int(n[0]); v := int(n[1]);
+        emit most[int(n[2])] <- v weight w; emit least <- v weight w;"""
+    found = tables(text, [" ".join(map(str, row)) for row in rows], batch_size=len(rows))
+    best = [row for k in (0, 1) for row in sorted(r for r in rows if r[2] == k)[-size:]]
+    assert found["most"] == sorted((k, v, w) for w, v, k in best)
+    assert found["least"] == sorted((v, w) for w, v, _ in sorted(rows)[:size])
 
 
 def test_a_sample_is_fair_and_does_not_depend_on_the_workers():
@@ -73,7 +96,7 @@ class RoomyQuantile(Quantile):
     """A sketch tosses a coin, which cannot be seeded, only when it is full."""
 
     def new_sketch(self):
-        return datasketches.kll_doubles_sketch(65_535)
+        return datasketches().kll_doubles_sketch(65_535)
 
 
 SKEWED = [n * n for n in range(EXACT_VALUES + 2001)] + [7] * 5000
@@ -96,3 +119,25 @@ def test_what_a_full_quantile_sketch_gives_however_its_coin_falls():
     assert list(values) == sorted(values)
     assert set(values) <= set(SKEWED)
     assert 0 < max(errors) < 0.007
+
+
+@pytest.mark.parametrize(("size", "stated"), [(50, 0.0133), (201, 0.0035)])
+def test_a_full_quantile_sketch_keeps_to_its_stated_bound(size, stated):
+    """The coin cannot be seeded, so this counts misses in 60 runs.
+
+    If a value misses once in a hundred, as stated, then the chance that any of the fractions misses
+    15 times is below 10 ** -13.
+    """
+    quantile, exact = Quantile(size, (INT,)), sorted(SKEWED)
+    shuffled = random.Random(1).sample(SKEWED, len(SKEWED))
+    summaries = list(map(Counter, cut(shuffled, 8)))
+    misses = Counter()
+    for _ in range(60):
+        state = reduce(quantile.merge, summaries, None)
+        assert state.native.is_estimation_mode()
+        for value, fraction, error in quantile.rows(state):
+            least, most = (side(exact, value) / len(exact) for side in (bisect_left, bisect_right))
+            assert error <= stated
+            misses[fraction] += not least - error <= fraction <= most + error
+    assert len(misses) == size
+    assert max(misses.values()) < 15

@@ -15,7 +15,7 @@ def program_of(text, **params):
 
 
 def flow_of(text, **params):
-    return from_text(text, "streamit", params)
+    return from_text(text, "streamit", params=params)
 
 
 def outputs_of(text, *epochs, **params):

@@ -30,6 +30,34 @@ def test_a_task_that_is_run_again_doubles_nothing(warm):
     )
 
 
+def test_a_slow_twin_of_a_task_does_not_spoil_its_result(tmp_path):
+    from pointstamp.warp.engines.beam_pipeline import Spool
+
+    def slow_twin():
+        yield b"one"
+        assert list(spool.read("rows-")) == [b"one", b"two"]
+        raise TimeoutError
+
+    spool = Spool(str(tmp_path))
+    spool.write("rows-0", [b"one", b"two"])
+    with pytest.raises(TimeoutError):
+        spool.write("rows-0", slow_twin())
+    assert list(spool.read("rows-")) == [b"one", b"two"]
+
+
+def test_a_folder_that_will_not_serve_is_an_error_and_not_an_empty_result(
+    warm, tmp_path, monkeypatch
+):
+    (tmp_path / "file").touch()
+    for folder, cause in ("runs[1]", "as a pattern"), ("file", "cannot write to the folder"):
+        with pytest.raises(InputError, match=cause):
+            warm.query('fdb("roads")', engine=Beam(folder=str(tmp_path / folder)))
+    # As on another machine.
+    monkeypatch.setattr("pointstamp.warp.engines.beam_pipeline.Spool.is_wanted", lambda _: False)
+    with pytest.raises(InputError, match="workers cannot see the folder"):
+        warm.query('fdb("roads")', engine="beam")
+
+
 def test_in_a_notebook_it_needs_none_of_beams_interactive_extra(warm, monkeypatch):
     monkeypatch.setattr("IPython.get_ipython", object)
     monkeypatch.setitem(sys.modules, "apache_beam.runners.interactive", None)

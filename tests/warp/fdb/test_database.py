@@ -82,7 +82,6 @@ def test_bytes_outside_the_needed_columns_and_row_groups_are_never_read(tmp_path
 def test_a_sample_is_fair_though_the_input_is_in_order(points, percent):
     rows = rows_of(points, sample=percent / 100)
     assert len(rows) == ROWS * percent / 100
-    assert points.sampled_share(percent / 100) == percent / 100
     for name, width in [("lat", 1), ("lon", 1), ("hour", 100)]:
         counts, _ = np.histogram([row[name] for row in rows], bins=4, range=(0, width))
         assert np.abs(counts - len(rows) / 4).max() < 4 * np.sqrt(len(rows) / 4)

@@ -174,10 +174,10 @@ def test_nested_coordinates_are_numbers_too(load, out):
 def test_signs_for_missing_numbers_need_a_type_or_the_option(load, tmp_path, out):
     load("a.csv", "id,v\n1,NA\n2,-999\n3,7\n", "v=range", types={"v": "float"})
     assert column(out) == "[None, -999.0, 7.0]"
-    ingest(File(tmp_path / "a.csv", missing="NA, -999"), out, ["v=range"])
+    ingest(File(tmp_path / "a.csv", missing=["NA", "-999"]), out, ["v=range"])
     assert column(out) == "[None, None, 7]"
     load("b.csv", "id,v\n1,-999\n2,7\n")
-    ingest(File(tmp_path / "b.csv", missing="-999"), out)
+    ingest(File(tmp_path / "b.csv", missing=["-999"]), out)
     assert column(out) == "[None, 7]"
 
 

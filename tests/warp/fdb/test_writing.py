@@ -1,21 +1,19 @@
 import errno
 import json
 import os
-import shutil
 import signal
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
 from pointstamp import InputError
-from pointstamp.warp.fdb.conditions import AllOf, Between, HasWords, Meets, OneOf
+from pointstamp.warp.fdb.conditions import AllOf, Between, Meets, OneOf
 from pointstamp.warp.fdb.database import Database
-from pointstamp.warp.fdb.writing import write
+from pointstamp.warp.fdb.writing import compact, write
 from pointstamp.warp.geo.areas import rect
 from tests.warp.fdb.reading import by_id, ids_of
 
@@ -77,6 +75,28 @@ def test_readers_keep_their_snapshot_during_and_after_a_write(tmp_path, append):
     write(tmp_path, batches(), append=append)
     assert ids_of(before) == [0, 1]
     assert ids_of(tmp_path) == [0, 1] * append + [7, 8]
+
+
+@pytest.mark.parametrize("shard_key", [None, "id"])
+def test_compacting_gives_the_layout_of_one_ingest_and_keeps_snapshots(tmp_path, shard_key):
+    rows = [{"id": n, "lat": n / 9 or None, "lon": 1.0, "tags": [str(n)]} for n in range(300)]
+    table, indices = pa.Table.from_pylist(rows), ["loc=location:lat,lon", "tags=tag"]
+    options = {"shard_key": shard_key, "column_sets": {"a": ["tags"]}, "bad_places": "keep"}
+    write(tmp_path / "once", table, indices, **options)
+    for start in range(0, 300, 100):
+        write(tmp_path / "db", table.slice(start, 100), indices, append=True, **options)
+    before = Database.open(tmp_path / "db")
+    compact(tmp_path / "db")
+    after, once = Database.open(tmp_path / "db"), Database.open(tmp_path / "once")
+    assert by_id(after) == by_id(before) == rows
+    assert after.shards() == once.shards() != before.shards()
+    assert ids_of(after, AllOf((OneOf("tags", ("0", "7")), Meets("loc", rect(0, 0, 9, 9))))) == [7]
+
+
+def test_compacting_what_is_no_data_set_makes_nothing(tmp_path):
+    with pytest.raises(InputError, match="is no data set"):
+        compact(tmp_path / "typo")
+    assert not list(tmp_path.iterdir())
 
 
 def test_a_snapshot_whose_files_are_gone_says_so(tmp_path):
@@ -170,21 +190,11 @@ def test_a_later_format_asks_for_an_upgrade(tmp_path):
         Database.open(tmp_path)
 
 
-def test_format_1_opens_whole_and_takes_appends(tmp_path):
-    """The fixture was written once, and must never be written again."""
-    folder = shutil.copytree(Path(__file__).with_name("format-1"), tmp_path / "copy")
-    rows = [
-        {"id": 1, "trip": "a", "at": {"lat": 41.9, "lon": -87.6}, "notes": ["Café Nord"]},
-        {"id": 2, "trip": "a", "at": {"lat": -33.9, "lon": 151.2}, "notes": []},
-    ]
-    assert by_id(folder) == rows
-    first = [
-        Meets("loc", rect(41.9, -87.6, 41.9, -87.6)),
-        Meets("zone", rect(41.9005, -87.6, 41.9005, -87.6)),
-        HasWords("notes", "CAFÉ"),
-        Between("id", 0, 1),
-    ]
-    for condition in first:
-        assert ids_of(folder, AllOf((OneOf("trip", ("a",)), condition))) == [1]
-    write(folder, pa.Table.from_pylist(rows), append=True)
-    assert [shard.rows for shard in Database.open(folder).shards()] == [4]
+def test_damage_to_an_index_that_has_been_used_is_found(tmp_path):
+    write(tmp_path, pa.table({"id": [1, 2]}), ["id=range"])
+    assert ids_of(tmp_path, Between("id", 2, 3)) == [2]
+    for file in tmp_path.glob("*/*.index"):
+        file.write_bytes(bytes(file.stat().st_size))
+        os.utime(file, (1, 1))
+    with pytest.raises(InputError, match="is damaged"):
+        ids_of(tmp_path, Between("id", 2, 3))

@@ -67,6 +67,26 @@ def test_every_function_agrees_with_duckdb_however_the_rows_are_divided(key, val
     assert_same(bag(aggregated(table, functions, pieces, ("j", "k"))), bag(expected))
 
 
+@pytest.mark.parametrize("kind", [pa.int8(), pa.int64(), pa.dictionary(pa.int32(), pa.string())])
+@pytest.mark.parametrize("scattered", [slice(0), slice(900), slice(1100, None)])
+@pytest.mark.parametrize("gaps", [[], [None]])
+def test_keys_that_come_in_runs_give_what_duckdb_does(kind, scattered, gaps):
+    """A key comes back in several runs, and the last one is seen only in the last row."""
+    chance = random.Random(1)
+    runs = [(chance.randrange(-3, 4), chance.randrange(1, 200)) for _ in range(40)]
+    keys = [key for key, length in runs for _ in range(length)]
+    keys[scattered] = chance.sample(keys[scattered], len(keys[scattered]))
+    column = pa.array([*keys, 99])
+    column = column.cast(kind) if pa.types.is_integer(kind) else column.cast(pa.string())
+    values = chance.choices([-7, 0, 3, 2**20, *gaps], k=len(column))
+    table = pa.table({"j": np.arange(len(column)) // 700, "k": column, "v": values})
+    functions = OF_ANY + OF_NUMBERS
+    calls = ", ".join(SQL.get(name, f"{name}(v)") + f" AS of_{name}" for name in functions)
+    expected = duckdb.from_arrow(table).aggregate(f"j, k, {calls}", "j, k").to_arrow_table()
+    given = table.set_column(1, "k", column.cast(kind))
+    assert_same(bag(aggregated(given, functions, 1, ("j", "k"))), bag(expected))
+
+
 def test_variance_is_stable_far_from_zero():
     values = [1e9 + each / 8 for each in range(1000)]
     assert of_values("variance", values, 7) == pytest.approx(statistics.variance(values), rel=1e-8)

@@ -8,10 +8,10 @@ import pyarrow as pa
 
 from pointstamp.syntax.source import ProgramError
 from pointstamp.warp.wfl import library
-from pointstamp.warp.wfl.compiler import function_names
 from pointstamp.warp.wfl.completion import complete
 from pointstamp.warp.wfl.library import LIBRARY
 from pointstamp.warp.wfl.measures import MEASURES
+from pointstamp.warp.wfl.names import function_names
 
 ROUNDS = int(os.environ.get("POINTSTAMP_FUZZ_ROUNDS", "1"))
 PROGRAMS = [

@@ -5,6 +5,7 @@ from functools import cache
 from random import Random
 from typing import Any, ClassVar
 
+from pointstamp.dataflow.flow import blueprint_of
 from pointstamp.errors import CheckpointError
 from pointstamp.recovery.manifest import Manifest
 from pointstamp_checker.drills.life.drill import MovingLifeDrill
@@ -25,7 +26,7 @@ def _edited(edits: frozenset[str]) -> tuple[Plan, dict[str, Any]]:
     flow = lasting.edited(" ".join(edits))
     plan = flow.plan()
     stateful = [name for name, stage in plan.stages.items() if not stage.operators]
-    defaults = flow._builder.defaults
+    defaults = blueprint_of(flow).builder.defaults
     return plan, {"unnamed": {name: defaults[name] for name in stateful if name in defaults}}
 
 

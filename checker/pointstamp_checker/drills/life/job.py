@@ -9,7 +9,7 @@ from random import Random
 from typing import Any, cast
 
 from pointstamp.batches import as_rows
-from pointstamp.dataflow.flow import InputDeclaration
+from pointstamp.dataflow.blueprint import InputDeclaration
 from pointstamp.io.sink import Sink, SinkContext
 from pointstamp.io.source import Position, SourceContext
 from pointstamp.key_map import KeyMap

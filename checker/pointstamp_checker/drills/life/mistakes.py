@@ -40,15 +40,20 @@ def _harmless(drill: World, command: Command, *causes: object) -> None:
 
 def _other_setting(drill: World, command: Command, random: Random) -> None:
     was = command.options.at_least_once
-    flag, name, old, new = random.choice(
+    flag, name, new, words = random.choice(
         [
-            ("--epoch-size", "epoch_size", None, 7),
-            ("optimise", "optimise", True, False),
-            ("--at-least-once", "at_least_once", was, not was),
+            ("--epoch-size", "epoch_size", 7, "with --epoch-size 7"),
+            ("optimise", "optimise", False, "resumed without"),
+            (
+                "--at-least-once",
+                "at_least_once",
+                not was,
+                "resumed without" if was else "taken without",
+            ),
         ]
     )
     drill.tell(f"a command has {flag} {new}")
-    _harmless(drill, replace(command, settings={**command.settings, name: new}), flag, old, new)
+    _harmless(drill, replace(command, settings={**command.settings, name: new}), flag, words)
 
 
 def _other_inputs(drill: World, command: Command, random: Random) -> None:

@@ -8,6 +8,7 @@ from typing import Any
 from pointstamp.batches import names_of
 from pointstamp.dataflow.base_stream import BaseStream
 from pointstamp.dataflow.builder import Endpoint, Stateless
+from pointstamp.dataflow.flow import blueprint_of
 from pointstamp.dataflow.stream import Stream
 from pointstamp.errors import FlowError
 from pointstamp.eventtime.events import Events
@@ -94,7 +95,7 @@ def _look_up(
     wires = stream._wires
     wires.events._check_alongside([table], name)
     inputs = _inputs_of(table)
-    if timed := sorted(inputs & wires.flow._intakes.keys()):
+    if timed := sorted(inputs & blueprint_of(wires.flow).intakes.keys()):
         raise FlowError(
             f"the table of {name!r} comes from {timed[0]!r}, which has event time; "
             "give it as events, with key_by"
@@ -102,7 +103,7 @@ def _look_up(
     parts = (key,) if isinstance(key, str) or callable(key) else key or stream._fields
     if not parts:
         raise FlowError(f"{name!r} needs key=, the table's key: a function of a row, or columns")
-    wires.flow._uncut_inputs |= inputs
+    blueprint_of(wires.flow).uncut_inputs |= inputs
 
     rows: Stream[Any] = Stream(table._builder, table._scope, table._taps)
     rows = rows._step(wires.name(f"{name}/table", ""), Stateless(as_timeless))

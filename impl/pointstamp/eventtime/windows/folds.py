@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import repeat, takewhile
+from itertools import takewhile
 from operator import ge, itemgetter
 from typing import Any, NamedTuple
 
@@ -54,8 +54,12 @@ class Fold:
             make: Callable[[], Any] = self.initial
             return make
         if is_immutable(self.initial):
-            return repeat(self.initial).__next__
+            return partial(_itself, self.initial)
         return partial(copy.deepcopy, self.initial)
+
+
+def _itself(value: Any) -> Any:
+    return value
 
 
 class Folding(KeyedOperator):

@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 from pointstamp.dataflow.pacts import ColumnExchange
+from pointstamp.dataflow.signposts import signpost
 from pointstamp.errors import FlowError
 from pointstamp.eventtime.column_events import check_names, require
 from pointstamp.eventtime.events import Events
@@ -19,6 +20,10 @@ from pointstamp.eventtime.windows.shapes import Grid, Kind, Tally, described, sh
 from pointstamp.operators.aggregates import Aggregate, parse_aggregate
 
 
+@signpost(
+    "output map filter values",
+    "first say what a window's result is, with count, collect, fold or aggregate",
+)
 class Windowed:
     """The result of `KeyedEvents.window`. Each result has the timestamp ``end - 1``."""
 

@@ -21,7 +21,7 @@ from pointstamp.io.reading.columns import conform, folded, plain, positions_of, 
 from pointstamp.io.reading.json_lines import column_of, row_of
 from pointstamp.io.reading.parser import AmbiguousError, MalformedError
 from pointstamp.io.reading.spelling import Spelling, is_in_microseconds
-from pointstamp.io.wording import first_line, shown
+from pointstamp.support.wording import first_line, shown
 from pointstamp.whole_rows import as_whole_rows
 from pointstamp_spec.vertex import Batch
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from pointstamp.io.intake.reals import EXACT_BELOW
 from pointstamp.io.reading.parser import MalformedError
-from pointstamp.io.wording import shown
+from pointstamp.support.wording import shown
 
 _DESCRIBED = {
     str: "text",

@@ -16,7 +16,7 @@ from pointstamp.io.reading.json_lines import JsonLinesParser, row_of
 from pointstamp.io.reading.parser import MalformedError
 from pointstamp.io.reading.spelling import Spelling
 from pointstamp.io.search import first_failure
-from pointstamp.io.wording import counted
+from pointstamp.support.wording import counted
 from pointstamp_spec.vertex import Batch
 
 FIELDS = ("key", "value", "partition", "offset", "timestamp", "headers")

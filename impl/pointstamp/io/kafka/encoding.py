@@ -7,9 +7,9 @@ from typing import Any
 
 from pointstamp.batches import as_rows
 from pointstamp.io.kafka.layout import Format, Layout
-from pointstamp.io.wording import shown
 from pointstamp.io.writing.tables import Names, named
 from pointstamp.io.writing.values import UnfitError, fields_of, json_of, text_of
+from pointstamp.support.wording import shown
 from pointstamp_spec.vertex import Batch
 
 Payloads = list[bytes | None]

@@ -76,12 +76,15 @@ class KafkaSink(TransactionalSink):
         self._key = key
         self._if_unsure = if_unsure
 
+    def _vet(self, context: SinkContext) -> None:
+        if context.saved is not None and not _is_transaction(context.saved):
+            raise redirected(context)
+
     def open(self, context: SinkContext) -> None:
         from pointstamp.io.kafka.client.publisher import Publisher
 
+        self._vet(context)
         saved: Transaction | None = context.saved
-        if saved is not None and not _is_transaction(saved):
-            raise redirected(context)
         prefix = self._topic.settings.get("transactional.id", "pointstamp")
         self._group = saved["group"] if saved else f"{prefix}-{context.job}-{context.output}"
         self._is_exact = context.exactly_once

@@ -15,7 +15,7 @@ from pyarrow import types
 from pointstamp.io.reading.parser import MalformedError
 from pointstamp.io.reading.spelling import Spelling, is_in_microseconds, is_number
 from pointstamp.io.search import smaller_parts
-from pointstamp.io.wording import listed, shown
+from pointstamp.support.wording import listed, shown
 from pointstamp.whole_rows import python_value
 
 

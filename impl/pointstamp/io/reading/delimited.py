@@ -16,7 +16,7 @@ from pointstamp.io.reading.input_file import LONGEST_LINE, TOO_LONG, InputFile
 from pointstamp.io.reading.parser import LONE_CR, MalformedError, Parser, check_utf8, decoded
 from pointstamp.io.reading.quoting import TEXT_AFTER_QUOTE, Quoting, is_blank, unquoted
 from pointstamp.io.reading.spelling import Spelling
-from pointstamp.io.wording import counted, first_line, shown
+from pointstamp.support.wording import counted, first_line, shown
 from pointstamp_spec.vertex import Batch
 
 _CR_WITHIN_LINE = re.compile(rb"\r[^\r\n]")

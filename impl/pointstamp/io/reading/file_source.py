@@ -14,6 +14,7 @@ from pointstamp.errors import CheckpointError
 from pointstamp.io.options import NO_OPTIONS
 from pointstamp.io.reading.input_file import InputFile
 from pointstamp.io.source import Cutting, Position, Source, SourceContext
+from pointstamp.support.wording import counted
 
 _LOGGER = logging.getLogger("pointstamp")
 
@@ -75,7 +76,7 @@ class FileSource(Source):
             "separator": options._separator,
             "decimal": options._decimal_mark,
             "dates": options.dates,
-            "missing": options.missing,
+            "missing": ",".join(options.missing or ()),
         }
         return {name: value for name, value in values.items() if value}
 
@@ -139,7 +140,7 @@ class FileSource(Source):
             )
             self.files = known
         elif names and len(names) != len(self.files):
-            raise _changed(f"it has {len(self.files)} files, and had {len(names)}")
+            raise _changed(f"it has {counted(len(self.files), 'file')}, and had {len(names)}")
 
 
 def _name_of(file: InputFile) -> int:

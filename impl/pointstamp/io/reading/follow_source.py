@@ -20,7 +20,7 @@ from pointstamp.io.reading.records import Records
 from pointstamp.io.reading.tails import Tail
 from pointstamp.io.reading.text_source import TextSource, parser_of
 from pointstamp.io.source import Bookmark, Item, Position, SourceContext
-from pointstamp.io.wording import shown
+from pointstamp.support.wording import shown
 
 _LOGGER = logging.getLogger("pointstamp")
 

@@ -10,7 +10,7 @@ from pointstamp.io.reading.columns import folded
 from pointstamp.io.reading.decoding import readable
 from pointstamp.io.reading.parser import MalformedError
 from pointstamp.io.reading.quoting import Quoting, unquoted
-from pointstamp.io.wording import shown
+from pointstamp.support.wording import shown
 
 SEPARATORS = {",": "comma", ";": "semicolon", "\t": "tab", "|": "bar"}
 SEARCHED_LINES = 100

@@ -14,7 +14,7 @@ from pointstamp.io.reading.columns import conform, folded, misfit
 from pointstamp.io.reading.parser import LONE_CR, MalformedError, Parser, decoded
 from pointstamp.io.reading.spelling import Spelling
 from pointstamp.io.reading.text import line_list
-from pointstamp.io.wording import counted, listed, shown
+from pointstamp.support.wording import counted, listed, shown
 from pointstamp_spec.vertex import Batch
 
 DEEPEST = 200

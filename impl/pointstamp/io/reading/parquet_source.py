@@ -18,7 +18,7 @@ from pointstamp.io.reading.shares import Share, share_again
 from pointstamp.io.reading.spelling import Spelling
 from pointstamp.io.search import first_failure
 from pointstamp.io.source import Item, Position, SourceContext
-from pointstamp.io.wording import first_line
+from pointstamp.support.wording import first_line
 from pointstamp.whole_rows import as_dictionaries
 from pointstamp_spec.vertex import Batch
 

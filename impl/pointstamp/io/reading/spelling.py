@@ -16,9 +16,10 @@ import pyarrow.compute as pc
 from pyarrow import types
 
 from pointstamp.io.options import DATE_COUNTS, NO_OPTIONS, File
-from pointstamp.io.reading import dates, numbers
+from pointstamp.io.reading import dates
 from pointstamp.io.reading.parser import AmbiguousError, MalformedError
-from pointstamp.io.wording import shown
+from pointstamp.support import numbers
+from pointstamp.support.wording import shown
 
 Survey = Callable[["Spelling"], Iterator[None]]
 """Parses the file with a spelling, and pauses after each piece that has rows."""
@@ -59,7 +60,7 @@ class Spelling:
     def parse(self, text: pa.Array, field: pa.Field) -> pa.Array:
         """Raises one of Arrow's errors, or a `MalformedError` that is exact for a single value."""
         if self._options.missing:
-            signs = pa.array([each.strip() for each in self._options.missing.split(",")])
+            signs = pa.array(self._options.missing)
             text = pc.if_else(pc.is_in(_trimmed(text), signs), _NO_TEXT, text)
         if types.is_integer(field.type) and _all(pc.ascii_is_decimal(text)):
             return text.cast(field.type)

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from pointstamp.io.reading.columns import conform
 from pointstamp.io.reading.parser import LONE_CR, MalformedError, Parser, check_utf8, decoded
 from pointstamp.io.reading.spelling import Spelling
-from pointstamp.io.wording import listed
+from pointstamp.support.wording import counted, listed
 
 _CR_WITHIN_LINE = re.compile(rb"\r[^\r\n]")
 
@@ -51,7 +51,9 @@ class FieldParser(Parser):
         fewest = pc.min(pc.list_value_length(rows)).as_py()
         if fewest is not None and fewest < len(self._schema):
             names = listed(self._schema.names)
-            raise MalformedError(f"expected {len(self._schema)} fields ({names}), found {fewest}")
+            raise MalformedError(
+                f"expected {counted(len(self._schema), 'field')} ({names}), found {fewest}"
+            )
         starts = rows.offsets.to_numpy()[:-1]
         columns = [
             conform(rows.values.take(starts + position), field, self._spelling)

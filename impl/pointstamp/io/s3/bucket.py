@@ -36,19 +36,28 @@ class Bucket:
     def find(self, key: str) -> Entry | None:
         def attempt(client: "S3Client") -> Entry | None:
             try:
-                with translated(client):
-                    found = client.head_object(Bucket=self.name, Key=key)
+                found = self._headers(client, key)
             except RequestError as error:
                 if error.status == 404:
                     return None
-                if error.status and not error.may_pass:
-                    # The answer to a HEAD has no body, and so gives no cause.
-                    client.get_object(Bucket=self.name, Key=key)["Body"].close()
                 raise
             metadata = {name.lower(): value for name, value in found["Metadata"].items()}
             return Entry(key, found["ContentLength"], _tag(found), metadata.get(WRITER))
 
         return self.connection.request(f"read {self.url(key)}", attempt)
+
+    def _headers(self, client: "S3Client", key: str) -> Any:
+        try:
+            with translated(client):
+                return client.head_object(Bucket=self.name, Key=key)
+        except RequestError as error:
+            if error.status in (0, 404) or error.may_pass:
+                raise
+        # The answer to a HEAD has no body, and so gives no cause. That may also have passed.
+        with translated(client):
+            answer = client.get_object(Bucket=self.name, Key=key)
+        answer["Body"].close()
+        return answer
 
     def get(self, key: str) -> bytes | None:
         def attempt(client: "S3Client") -> bytes | None:

@@ -1,6 +1,7 @@
 """This process's boto3 client, and what its failures mean. Only this file imports boto3."""
 
 import os
+import re
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,7 +11,7 @@ from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
 from pointstamp.errors import InputError
-from pointstamp.io.wording import first_line
+from pointstamp.support.wording import first_line
 
 if TYPE_CHECKING:
     from mypy_boto3_s3 import S3Client
@@ -20,7 +21,11 @@ _SILENCE_SECONDS = 10
 _CONNECTIONS = 32
 
 _PASSING_STATUSES = (408, 429, 500, 502, 503, 504)
-_PASSING_CODES = ("RequestTimeout", "IncompleteBody", "BadDigest", "OperationAborted")
+# These may come with status 400, also from the services that renew credentials and hold keys.
+_PASSING_CODES = re.compile(
+    "Throttl|LimitExceeded|SlowDown|TooManyRequests|ThroughputExceeded|RequestTimeout"
+    "|PriorRequestNotComplete|TransactionInProgress|IncompleteBody|BadDigest|OperationAborted"
+)
 _CAUSES = {
     "NoSuchBucket": "there is no such bucket",
     "InvalidAccessKeyId": "the credentials are wrong: the access key is not known",
@@ -124,7 +129,7 @@ def _refusal(status: int, code: str, message: str) -> RequestError:
     cause = _CAUSES.get(code) or message[:200] or "the request was refused"
     label = f"{status} {code}" if code and code != str(status) else str(status)
     is_conflict = status == 409 and code in ("ConditionalRequestConflict", "409")
-    may_pass = is_conflict or status in _PASSING_STATUSES or code in _PASSING_CODES
+    may_pass = is_conflict or status in _PASSING_STATUSES or bool(_PASSING_CODES.search(code))
     return RequestError(f"{cause} ({label})", may_pass, status, code)
 
 

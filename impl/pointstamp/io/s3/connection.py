@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from pointstamp.errors import InputError, JobError
 from pointstamp.io.patience import IS_IMPATIENT, waiting
 from pointstamp.io.s3.client import RequestError, require_extra, shared_client, translated
-from pointstamp.io.wording import shown
+from pointstamp.support.wording import shown
 
 if TYPE_CHECKING:
     from mypy_boto3_s3 import S3Client
@@ -30,7 +30,7 @@ _WARNING_SECONDS = 2.0
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.05, 2.0
 
 # Not the module's own generator, which a user's flow may have seeded.
-_JITTER = random.Random()
+_JITTER = random.SystemRandom()  # Forked workers would all draw the same from any other.
 
 Answer = TypeVar("Answer")
 

@@ -148,6 +148,8 @@ class Upload:
                 found = self._bucket.find(self._key)
                 is_ours = found is not None and found.writer == self._writer
                 return None if is_ours else RequestError(str(error), may_pass=True)
+            if error.code == "InvalidPart":  # An attempt that was given up has replaced one.
+                return RequestError(str(error), may_pass=True)
             if error.status in (409, 412, 501):
                 return error
             raise

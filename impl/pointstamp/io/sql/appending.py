@@ -2,8 +2,8 @@
 
 from pointstamp.io.sql.chunks import Chunk, Kinds, shown_row
 from pointstamp.io.sql.database import Database, DatabaseError, Table
-from pointstamp.io.wording import listed, shown
 from pointstamp.io.writing.tables import Names, unfit_record
+from pointstamp.support.wording import listed, shown
 
 
 def append(database: Database, table: Table | None, chunks: list[Chunk], is_trial: bool) -> None:

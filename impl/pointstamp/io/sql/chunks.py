@@ -14,9 +14,9 @@ from typing import Any, TypedDict
 import numpy as np
 import pyarrow as pa
 
-from pointstamp.io.wording import shown
 from pointstamp.io.writing.tables import Names, columns_of
 from pointstamp.io.writing.values import UnfitError, json_of, text_of
+from pointstamp.support.wording import shown
 from pointstamp_spec.vertex import Batch
 
 Kinds = frozenset[str]

@@ -17,7 +17,7 @@ from pointstamp.io.sql.database import (
 )
 from pointstamp.io.sql.postgresql_session import Session
 from pointstamp.io.sql.postgresql_types import PostgresqlColumn, type_for
-from pointstamp.io.wording import shown
+from pointstamp.support.wording import shown
 
 _LONGEST_NAME = 63
 _INFERRED = "Type inferred by pointstamp"

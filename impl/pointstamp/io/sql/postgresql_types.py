@@ -13,7 +13,7 @@ from pointstamp.io.search import first_failure
 from pointstamp.io.sql.chunks import NUMBERS, SPELLED, Kinds
 from pointstamp.io.sql.database import Column, Misfit
 from pointstamp.io.sql.postgresql_session import Session, cause_of
-from pointstamp.io.wording import shown
+from pointstamp.support.wording import shown
 
 _TYPES = {
     "boolean": "boolean",

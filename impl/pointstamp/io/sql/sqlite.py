@@ -22,7 +22,7 @@ from pointstamp.io.sql.database import (
     Table,
     quoted,
 )
-from pointstamp.io.wording import first_line, shown
+from pointstamp.support.wording import first_line, shown
 
 _ASCII_LOWER = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
 # A word in a column's name may match too, which costs only a trial.
@@ -42,7 +42,9 @@ class Sqlite(Database):
         if is_resumed and not self._path.exists():
             raise DatabaseError("the file has gone, with the rows that the job wrote")
         with _translated():
-            self._connection = sqlite3.connect(self._path, LOCK_SECONDS, isolation_level=None)
+            self._connection = sqlite3.connect(
+                self._path, timeout=LOCK_SECONDS, isolation_level=None
+            )
             self._use_write_ahead_log()
             self._connection.execute("PRAGMA synchronous = FULL")
             self._connection.execute("PRAGMA fullfsync = ON")  # Without it, macOS only pretends.

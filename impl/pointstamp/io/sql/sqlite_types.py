@@ -11,7 +11,7 @@ from typing import Any
 
 from pointstamp.io.sql.chunks import NUMBERS, SPELLED, Kinds
 from pointstamp.io.sql.database import Misfit
-from pointstamp.io.wording import shown
+from pointstamp.support.wording import shown
 
 _TYPES = {"boolean": "BOOLEAN", "integer": "INTEGER", "float": "REAL", "bytes": "BLOB"}
 _AFFINITIES = {

@@ -41,7 +41,14 @@ class TableSink(TransactionalSink):
         self._number = 0
         self._chunks: list[Chunk] = []
 
+    def _vet(self, context: SinkContext) -> None:
+        saved = context.saved if context.exactly_once else None
+        is_own = isinstance(saved, dict) and saved.keys() == {"number", "chunks"}
+        if saved is not None and not is_own:
+            raise self._mismatch("the job did not write this output to a table before")
+
     def open(self, context: SinkContext) -> None:
+        self._vet(context)
         database = self._database
         self._declared = context.columns
         saved: Transaction | None = None
@@ -50,8 +57,6 @@ class TableSink(TransactionalSink):
             self._key = Key(context.job, context.output, database.table)
             saved = context.saved
         if saved is not None:
-            if not isinstance(saved, dict) or saved.keys() != {"number", "chunks"}:
-                raise self._mismatch("the job did not write this output to a table before")
             self._number = saved["number"]
         try:
             with self._reported(InputError):

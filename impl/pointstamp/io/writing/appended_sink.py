@@ -24,11 +24,21 @@ class AppendedSink(TransactionalSink):
         self._format = form
         self._spooler = LineSpooler(name, form)
 
-    def open(self, context: SinkContext) -> None:
+    def _vet(self, context: SinkContext) -> None:
+        saved = context.saved
         with reported(self._name, InputError):
             self._size = LOCAL_DISK.size(self._path) or 0
-            if context.saved is None and self._size:
+        if saved is None:
+            if self._size:
                 raise already_there(self._name)
+            return
+        is_ours = isinstance(saved, dict) and saved.get("appends") == self._format.ending
+        if not is_ours or self._size < saved["size"]:
+            raise CheckpointError(f"{self._name} is not as this job left it: it is another file")
+
+    def open(self, context: SinkContext) -> None:
+        self._vet(context)
+        with reported(self._name, InputError):
             header = None if context.saved is None else self._resume(context.saved)
             self._file = self._path.open("ab", buffering=0)
             LOCAL_DISK.sync(self._path.parent)
@@ -62,9 +72,6 @@ class AppendedSink(TransactionalSink):
 
     def _resume(self, saved: Any) -> Any:
         """Cut off a record that was torn by the crash. Returns the header."""
-        is_ours = isinstance(saved, dict) and saved.get("appends") == self._format.ending
-        if not is_ours or self._size < saved["size"]:
-            raise CheckpointError(f"{self._name} is not as this job left it: it is another file")
         if self._size == saved["size"]:
             return saved["header"]
         # After a power loss, what was not synced may read as zeros.

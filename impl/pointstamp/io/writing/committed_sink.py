@@ -8,6 +8,7 @@ from pathlib import Path
 from pointstamp.errors import InputError, JobError
 from pointstamp.io.disk import LOCAL_DISK, Disk, make_durable_folder
 from pointstamp.io.formats import Format, part_epoch, part_name
+from pointstamp.io.sink import SinkContext
 from pointstamp.io.writing.extents import Extent, ExtentSink
 from pointstamp.io.writing.spoolers import Spooler
 from pointstamp.io.writing.targets import reported
@@ -19,6 +20,9 @@ class CommittedSink(ExtentSink):
         super().__init__(name, form, spooler, bytes(self._path))
         self._folder = self._path if self._is_folder else self._path.parent
         self._disk = disk
+
+    def _vet(self, context: SinkContext) -> None:
+        self.open(context)  # Here that only looks.
 
     # Writing
 

@@ -63,6 +63,11 @@ class ExtentSink(TransactionalSink):
         self._spooler.begin(context, None if self._end.is_last else self._end.state)
         self._inspect(saved)
 
+    def _vet(self, context: SinkContext) -> None:
+        self._context = context
+        if context.saved is not None:
+            self._extents_of(context.saved)
+
     def encoder(self) -> Callable[[Batch], Any]:
         return self._spooler.encoder()
 

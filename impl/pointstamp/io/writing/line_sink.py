@@ -9,11 +9,11 @@ from pointstamp.errors import JobError
 from pointstamp.io.formats import DELIMITERS, Format
 from pointstamp.io.reading.quoting import Quoting
 from pointstamp.io.sink import Sink, SinkContext
-from pointstamp.io.wording import listed
 from pointstamp.io.writing.encoders import Lines, encode, header, header_names
 from pointstamp.io.writing.late_columns import LateColumns
 from pointstamp.io.writing.tables import Names, encode_or_blame, fitted, unfit_record
 from pointstamp.io.writing.targets import OutputFile, Target
+from pointstamp.support.wording import listed
 from pointstamp_spec.vertex import Batch
 
 _GZIP_CONTAINER = 16 + zlib.MAX_WBITS

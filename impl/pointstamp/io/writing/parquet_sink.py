@@ -18,7 +18,6 @@ import pyarrow.parquet as pq
 
 from pointstamp.errors import InputError, JobError
 from pointstamp.io.sink import Sink, SinkContext
-from pointstamp.io.wording import first_line, shown
 from pointstamp.io.writing.tables import (
     Names,
     columns_of,
@@ -29,6 +28,8 @@ from pointstamp.io.writing.tables import (
 )
 from pointstamp.io.writing.targets import Target, reported
 from pointstamp.io.writing.values import UnfitError
+from pointstamp.support.ipc import pack, unpack
+from pointstamp.support.wording import first_line, shown
 from pointstamp_spec.vertex import Batch
 
 _LENGTH_BYTES = 8
@@ -103,7 +104,7 @@ class ParquetWriter:
             schemas = [self.schema or records.schema, records.schema]
             self.schema = pa.unify_schemas(schemas, promote_options="permissive")
         except pa.ArrowException as error:
-            record = shown_record(_decode(records.data), 0)
+            record = shown_record(unpack(records.data), 0)
             cause = f"its batch does not agree with earlier ones: {first_line(error)}"
             raise unfit_record(record, self._name, cause) from None
         spool.writelines([len(records.data).to_bytes(_LENGTH_BYTES, "little"), records.data])
@@ -140,7 +141,7 @@ class ParquetWriter:
         rows = size = 0
         while length := spool.read(_LENGTH_BYTES):
             data = spool.read(int.from_bytes(length, "little"))
-            group.append(widen(_decode(data)))
+            group.append(widen(unpack(data)))
             rows += len(group[-1])
             size += len(data)
             if rows >= _GROUP_ROWS or size >= _GROUP_BYTES or len(group) >= _GROUP_BATCHES:
@@ -155,14 +156,7 @@ def _encode(declared: Names | None, records: Batch) -> Columns | None:
         return None
     names, columns = columns_of(records, declared)
     batch = pa.RecordBatch.from_arrays(list(map(_array, names, columns)), names=list(names))
-    data = pa.BufferOutputStream()
-    with pa.ipc.new_stream(data, batch.schema) as writer:
-        writer.write_batch(batch)
-    return Columns(batch.schema, data.getvalue().to_pybytes())
-
-
-def _decode(data: bytes) -> pa.RecordBatch:
-    return pa.ipc.open_stream(data).read_next_batch()
+    return Columns(batch.schema, pack(batch))
 
 
 def _array(name: str, values: pa.Array | Sequence[Any]) -> pa.Array:

@@ -11,9 +11,9 @@ import pyarrow as pa
 from pointstamp.batches import as_rows
 from pointstamp.errors import JobError
 from pointstamp.io.search import first_failure
-from pointstamp.io.wording import counted, first_line, listed, shown
 from pointstamp.io.writing.late_columns import LateColumns
 from pointstamp.io.writing.values import UnfitError, fields_of
+from pointstamp.support.wording import counted, first_line, listed, shown
 from pointstamp_spec.vertex import Batch
 
 Names = tuple[str, ...]

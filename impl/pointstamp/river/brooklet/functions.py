@@ -12,6 +12,7 @@ import cloudpickle
 
 from pointstamp import JobError
 from pointstamp.river.program import Function
+from pointstamp.support.wording import counted
 from pointstamp.syntax.literals import text_at
 from pointstamp.syntax.source import Span, suggestion
 
@@ -51,7 +52,7 @@ def function_named(span: Span, modules: list[ModuleType], reads: int) -> Any:
     try:
         inspect.signature(known[span.text]).bind(*range(2 + reads))
     except TypeError:
-        given = f"the item, its port and {reads} variable{'s' * (reads != 1)}"
+        given = f"the item, its port and {counted(reads, 'variable')}"
         raise span.error(f"{span.text} cannot take what it is given here: {given}") from None
     except ValueError:
         pass  # Some built-in functions have no signature.

@@ -196,5 +196,5 @@ class _Translation:
             if name not in values:
                 hint = suggestion(name, values)
                 raise InputError(f"{self._source.name} has no parameter {name!r}{hint}")
-            values[name] = parameter_like(values[name], name, text)
+            values[name] = parameter_like(values[name], name, text, self._used[name])
         return values

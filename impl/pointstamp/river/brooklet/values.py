@@ -4,10 +4,11 @@ from typing import Any
 
 from lark import Tree
 
-from pointstamp import InputError
+from pointstamp.river.expressions.types import SCALARS
+from pointstamp.river.parameters import parameter_value
 from pointstamp.syntax.literals import float_at, integer_at, text_at
 from pointstamp.syntax.parsing import span_of
-from pointstamp.syntax.source import Source
+from pointstamp.syntax.source import Source, Span
 
 _CONSTANTS = {"true": True, "false": False, "none": None}
 _TOKENS = {"integer": integer_at, "float": float_at, "string": text_at}
@@ -29,14 +30,9 @@ def value_of(source: Source, node: Tree[Any]) -> Any:
         raise span_of(source, node).error("a key cannot hold a list or a dictionary") from None
 
 
-def parameter_like(first_value: Any, name: str, text: str) -> Any:
+def parameter_like(first_value: Any, name: str, text: str, span: Span) -> Any:
     """A parameter's text, as a value of the type of the one that it replaces."""
-    kind = type(first_value)
-    try:
-        if kind is bool:
-            return {"true": True, "false": False}[text.lower()]
-        if kind in (int, float, str):
-            return kind(text)
-    except (KeyError, ValueError):
-        raise InputError(f"parameter {name}: {text!r} is not of type {kind.__name__}") from None
-    raise InputError(f"parameter {name}: only a number, text or truth value can be given")
+    for kind in SCALARS.values():
+        if type(first_value) is kind.python:
+            return parameter_value(name, kind, str(text), span)
+    raise span.error(f"the parameter {name} can replace only a number, text or truth value")

@@ -5,17 +5,19 @@ And ``[now]`` is often never needed: joined, grouped and given to ``rstream``, i
 """
 
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
 
+from pointstamp.river.cql import costs
 from pointstamp.river.cql.operators import sets, streams, windows
 from pointstamp.river.cql.operators.aggregation import Aggregation
 from pointstamp.river.cql.operators.joins import Join, Sides
 from pointstamp.river.cql.periods import Period, Row, merged
 from pointstamp.river.cql.plan import Plan, Step
 from pointstamp.river.cql.scope import Field
+from pointstamp.river.expressions.translator import Node
 from pointstamp.river.program import Keys
 
 
@@ -53,22 +55,35 @@ class Algebra:
         size, slide = relation.window
         if slide == 1:
             work = partial(windows.range_window, size)
-            return self.plan.add(f"range{size}" if size else "now", work, [relation.step], deque())
+            kind = f"range{size}" if size else "now"
+            return self.plan.add(kind, work, [relation.step], deque(), cost=costs.WINDOW)
         work = partial(windows.sliding_window, size, slide)
-        return self.plan.add(f"range{size}slide{slide}", work, [relation.step], windows.Sliding())
+        kind = f"range{size}slide{slide}"
+        return self.plan.add(kind, work, [relation.step], windows.Sliding(), cost=costs.WINDOW)
 
     def last_rows(self, stream: Stream, size: int, slide: int, by: tuple[int, ...]) -> Relation:
         window = windows.RowWindow(size, slide, by, not stream.step.keeps_input_order)
         keys = Keys(tuple(stream.fields[each].name for each in by), (window.key,))
         kind = f"rows{size}" if slide == 1 else f"rows{size}slide{slide}"
-        step = self.plan.add(kind, window.step, [stream.step], {}, keys=keys)
+        step = self.plan.add(kind, window.step, [stream.step], {}, keys=keys, cost=costs.WINDOW)
         return Relation(step, stream.fields)
 
     def select(
-        self, relation: Relation, work: Callable[[Period], Period], fields: tuple[Field, ...]
+        self,
+        relation: Relation,
+        work: Callable[[Period], Period],
+        fields: tuple[Field, ...],
+        conditions: Sequence[Node] = (),
     ) -> Relation:
-        in_order = relation.step.keeps_input_order
-        step = self.plan.add("select", work, [relation.step], keeps_input_order=in_order)
+        source = relation.step
+        step = self.plan.add(
+            "select",
+            work,
+            [source],
+            cost=costs.of_selection(conditions),
+            is_summary=source.is_summary,
+            keeps_input_order=source.keeps_input_order,
+        )
         return replace(relation, step=step, fields=fields)
 
     def join(self, left: Relation, right: Relation, join: Join, names: tuple[str, ...]) -> Relation:
@@ -76,28 +91,47 @@ class Algebra:
         keys = Keys(names, (join.left_key, join.right_key))
         if left.window == NOW:
             inputs = [left.step, self.changes(right)]
-            step = self.plan.add("lookup", join.look_up, inputs, {}, keys=keys)
+            step = self.plan.add("lookup", join.look_up, inputs, {}, keys=keys, cost=costs.LOOKUP)
             return Relation(step, fields, NOW)
         inputs = [self.changes(left), self.changes(right)]
         tests_pairs = bool(names) and join.condition is not None
-        step = self.plan.add("join", join.step, inputs, Sides(), keys=keys, is_costly=tests_pairs)
+        is_costly = tests_pairs and not all(each.is_summary for each in inputs)
+        step = self.plan.add(
+            "join", join.step, inputs, Sides(), keys=keys, cost=costs.JOIN, is_costly=is_costly
+        )
         only_grows = left.only_grows and right.only_grows and join.padding is None
         return Relation(step, fields, only_grows=only_grows)
 
     def aggregate(self, relation: Relation, aggregation: Aggregation) -> Relation:
         if relation.window == NOW and aggregation.width:
-            step = self.plan.add("summarise", aggregation.summarise, [relation.step])
+            step = self.plan.add(
+                "summarise", aggregation.summarise, [relation.step], cost=costs.SUMMARISE
+            )
             return replace(relation, step=step)
         names = tuple(each.name for each in relation.fields[: aggregation.width])
         keys = Keys(names, (aggregation.key,))
-        step = self.plan.add("aggregate", aggregation.step, [self.changes(relation)], {}, keys=keys)
+        slides = relation.window and relation.window.slide > 1
+        cost = costs.AGGREGATE_OF_SLIDES if slides else costs.AGGREGATE
+        inputs = [self.changes(relation)]
+        step = self.plan.add(
+            "aggregate", aggregation.step, inputs, {}, keys=keys, cost=cost, is_summary=True
+        )
         return Relation(step, relation.fields)
 
     def distinct(self, relation: Relation) -> Relation:
         if relation.window == NOW:
             return self.aggregate(relation, Aggregation(len(relation.fields), ()))
         keys = _whole_rows(relation, ports=1)
-        step = self.plan.add("distinct", sets.distinct, [self.changes(relation)], {}, keys=keys)
+        source = self.changes(relation)
+        step = self.plan.add(
+            "distinct",
+            sets.distinct,
+            [source],
+            {},
+            keys=keys,
+            cost=costs.SET,
+            is_summary=source.is_summary,
+        )
         return Relation(step, relation.fields, only_grows=relation.only_grows)
 
     def combine(self, kind: str, left: Relation, right: Relation) -> Relation:
@@ -107,11 +141,12 @@ class Algebra:
         if kind == "union_all":
             window = left.window if left.window == right.window else None
             inputs = [each.step if window else self.changes(each) for each in (left, right)]
-            step = self.plan.add("union", merged, inputs)
+            step = self.plan.add("union", merged, inputs, cost=costs.UNION_ALL)
             return Relation(step, left.fields, window, left.only_grows and right.only_grows)
         work = partial(sets.compare, sets.only_left if kind == "except" else sets.in_both)
         inputs = [self.changes(left), self.changes(right)]
-        step = self.plan.add(kind, work, inputs, ({}, {}), keys=_whole_rows(left, ports=2))
+        keys = _whole_rows(left, ports=2)
+        step = self.plan.add(kind, work, inputs, ({}, {}), keys=keys, cost=costs.SET)
         only_grows = kind == "intersect" and left.only_grows and right.only_grows
         return Relation(step, left.fields, only_grows=only_grows)
 
@@ -123,10 +158,12 @@ class Algebra:
         ):
             step = relation.step
         elif kind == "rstream":
-            step = self.plan.add(kind, streams.rstream, [self.changes(relation)], {})
+            step = self.plan.add(
+                kind, streams.rstream, [self.changes(relation)], {}, cost=costs.RSTREAM
+            )
         else:
             work = streams.istream if kind == "istream" else streams.dstream
-            step = self.plan.add(kind, work, [self.changes(relation)])
+            step = self.plan.add(kind, work, [self.changes(relation)], cost=costs.CHANGES_ONLY)
         return Stream(step, relation.fields)
 
 

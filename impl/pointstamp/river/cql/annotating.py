@@ -1,8 +1,8 @@
 """What the optimiser is told of a plan: what the program states, and otherwise what is inferred.
 
-A statement's operators are fused, and statements that read one another are a group, because most
-operators take less time over a row than sending it does. For that reason too, an operator is
-parallel only if it is costly, or its statement asks. Keys are always known.
+A statement's operators are fused, because most take less time over a row than sending it does. For
+that reason too, an operator is parallel only if it is costly, or its statement asks. Keys are
+always known. Groups are never inferred, since the optimiser places statements by their costs.
 """
 
 from collections.abc import Callable, Mapping, Sequence
@@ -50,7 +50,6 @@ def stated_by(scope: Scope, annotations: Node, steps: Sequence[Step]) -> Stated:
 
 
 def annotate(steps: Sequence[Step], stated: Mapping[str, Stated]) -> dict[Step, Annotations]:
-    groups = _groups(steps, stated)
     with_state = {step.statement for step in steps if step.variables}
     stages: dict[Step, int] = {}
     annotations = {}
@@ -67,41 +66,9 @@ def annotate(steps: Sequence[Step], stated: Mapping[str, Stated]) -> dict[Step, 
             fuse=None if is_divided else f"{label}.{stage}" if stage else label,
             parallel=is_parallel,
             keys=keys,
-            group=None if is_parallel else groups[step.statement],
+            group=None if is_parallel else wishes.group,
         )
     return annotations
-
-
-def _groups(steps: Sequence[Step], stated: Mapping[str, Stated]) -> dict[str, str]:
-    """Statements that are connected have the first one's name, or what the program says."""
-    leaders = {step.statement: step.statement for step in steps}
-    order = {statement: number for number, statement in enumerate(leaders)}
-
-    def leader(statement: str) -> str:
-        while leaders[statement] != statement:
-            statement = leaders[statement]
-        return statement
-
-    def connect(one: str, other: str) -> None:
-        if not stated[one].group and not stated[other].group:
-            first, second = sorted((leader(one), leader(other)), key=order.__getitem__)
-            leaders[second] = first
-
-    fused: dict[str, list[str]] = {}
-    for step in steps:
-        for each in step.inputs:
-            if each.function:
-                connect(step.statement, each.statement)
-    for statement in order:
-        fused.setdefault(stated[statement].fuse or statement, []).append(statement)
-    groups: dict[str, str] = {}
-    for together in fused.values():
-        for statement in together:
-            connect(statement, together[0])
-    for together in fused.values():
-        asked = next(filter(None, (stated[each].group for each in together)), None)
-        groups |= {each: stated[each].group or asked or leader(each) for each in together}
-    return groups
 
 
 def _keys(known: Keys | None, asked: tuple[str, ...]) -> Keys | None:

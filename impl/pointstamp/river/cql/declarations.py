@@ -1,6 +1,5 @@
 """The declarations of inputs and parameters."""
 
-import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -10,6 +9,7 @@ from pointstamp.river.cql.scalars import NULL, RowTranslator
 from pointstamp.river.cql.scope import Constant, Field, Scope
 from pointstamp.river.expressions.translator import Node
 from pointstamp.river.expressions.types import BOOL, FLOAT, INT, SCALARS, STRING, Scalar, Type, fits
+from pointstamp.river.parameters import parameter_value
 from pointstamp.syntax.literals import text_at
 from pointstamp.syntax.parsing import span_of
 from pointstamp.syntax.source import suggestion
@@ -46,16 +46,7 @@ def parameter(scope: Scope, node: Node, given: str | None) -> Constant:
         raise scope.error(default, "a parameter cannot be null")
     if given is None:
         return constant
-    try:
-        if constant.type == BOOL:
-            return Constant(bool(("false", "true").index(given.lower())), BOOL)
-        value = _python(constant.type)(given)
-        if constant.type == FLOAT and math.isnan(value):
-            raise ValueError(given)
-    except ValueError:
-        raise scope.error(
-            name, f"{name} is of type {constant.type}, so it cannot be {given!r}"
-        ) from None
+    value = parameter_value(name, constant.type, given, span_of(scope.source, name))
     return Constant(value, constant.type)
 
 

@@ -4,6 +4,7 @@ Event time puts the records of all inputs in order, and says when an instant is 
 has no watermark, so the streams wait until it has ended, and its rows may be in any order.
 """
 
+from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -13,14 +14,15 @@ import pointstamp as ps
 from pointstamp.river.cql.line_formats import LATEST, LineFormat
 from pointstamp.river.cql.nulls import canonical
 from pointstamp.river.cql.periods import Period, Row, instant_of
-from pointstamp.river.queues import spread_key
+from pointstamp.river.queues import KEY_GROUPS, spread_key
 
 Instant: TypeAlias = tuple[int, list[list[Row]]]
 """An instant, and each input's rows in their order."""
 
 _BEFORE_ALL = -LATEST - 1
-_KEY = spread_key(15, among=16)
+FEEDER_GROUP = KEY_GROUPS * 15 // 16
 """Of all that is kept here. It is on the last worker, because queries begin on the first."""
+_KEY = spread_key(FEEDER_GROUP, among=KEY_GROUPS)
 _PERIOD_ROWS = 2048
 """A period ends with the instant at which it has this many."""
 
@@ -127,7 +129,11 @@ class PeriodFeeder:
 
 
 class Cut(ps.Vertex):
-    """Port 0 takes instants, and port 1 their watermark. Each output is a reader's periods."""
+    """Port 0 takes instants, and port 1 their watermark. Each output is a reader's periods.
+
+    It sends one period in each notification. The queries then work on one while it sends the next,
+    and what they make of it is gone before that comes.
+    """
 
     def __init__(self, readers: Sequence[int], has_streams: bool) -> None:
         self.readers, self.has_streams = readers, has_streams
@@ -144,8 +150,21 @@ class Cut(ps.Vertex):
         self.notify_at(time)
 
     def on_notify(self, time: ps.Time) -> None:
-        instants, watermarks = self.context.keyed_state("heard", time).get(_KEY, ([], []))
-        self.context.discard_state(time)
+        unsent = self.context.keyed_state("unsent", time)
+        if heard := self.context.keyed_state("heard", time).pop(_KEY, None):
+            unsent[_KEY] = deque(self._cut(*heard))
+        if periods := unsent.get(_KEY):
+            period, run = periods.popleft()
+            self._send(period, run, time)
+        if periods:
+            self.notify_at(time)
+        else:
+            self.context.discard_state(time)
+
+    def _cut(
+        self, instants: list[Instant], watermarks: list[int]
+    ) -> Iterator[tuple[Period, list[Instant]]]:
+        """Each period, still empty, and those of its instants that have rows."""
         instants = self._with_relations(sorted(instants, key=instant_of))
         following = self.context.keyed_state("next instant")
         if instants:
@@ -155,7 +174,7 @@ class Cut(ps.Vertex):
         complete = [low - 1 for low in watermarks] + [instant for instant, _ in instants[-1:]]
         for last, run in _runs(instants, max(complete, default=_BEFORE_ALL)):
             if following[_KEY] <= last:
-                self._send(Period(following[_KEY], last, []), run, time)
+                yield Period(following[_KEY], last, []), run
                 following[_KEY] = last + 1
 
     def _with_relations(self, instants: list[Instant]) -> list[Instant]:

@@ -69,9 +69,8 @@ class Joining:
         translator = RowTranslator(self.scope, table.columns)
         work = translator.selection(conditions, [translator.read(column) for column in kept])
         fields = tuple(Field(column.name, column.type) for column in kept)
-        return replace(
-            table, relation=self.algebra.select(table.relation, work, fields), columns=kept
-        )
+        relation = self.algebra.select(table.relation, work, fields, conditions)
+        return replace(table, relation=relation, columns=kept)
 
     def _are_related(self, left: Table, right: Table) -> bool:
         return any(self._sides(each, left, right) for each in self.conditions)

@@ -1,15 +1,17 @@
-"""Streams that are read from lines of text. A line that does not fit gives None."""
+"""Streams that are read from lines of text. A line that does not fit gives None.
+
+The core's readers find the lines. Their CSV would refuse such a line, where a query must go on.
+"""
 
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from datetime import datetime
-from functools import lru_cache
 from operator import call
 from typing import Any, Protocol
 
 from pointstamp.river.cql.periods import Row
 from pointstamp.river.expressions.types import INT, STRING
+from pointstamp.river.log_times import LOG_TIME, unix_time
 
 LATEST = 2**62 - 2
 """No instant is further from 0."""
@@ -83,11 +85,7 @@ LOG_FIELDS = {
     "agent": STRING,
 }
 _QUOTED = r'(?:[^"\\]|\\.)*+'
-_DATE = (
-    r"\[(?P<day>\d\d/\w{3}/\d{4}):(?P<hour>[01]\d|2[0-3]):(?P<minute>[0-5]\d):(?P<second>[0-6]\d)"
-    r" (?P<zone>[-+]\d{4})\]"
-)
-_BEGINNING = rf"(?P<origin>\S++) (?P<identity>\S++) (?P<user>\S++) {_DATE}"
+_BEGINNING = rf"(?P<origin>\S++) (?P<identity>\S++) (?P<user>\S++) \[{LOG_TIME}\]"
 _LOG_DATE = re.compile(_BEGINNING, re.ASCII)
 _LOG_LINE = re.compile(
     rf'{_BEGINNING} "(?P<method>[^ "]++) (?P<target>(?:[^ "\\]++|\\.)++) *+(?P<protocol>{_QUOTED})"'
@@ -95,7 +93,6 @@ _LOG_LINE = re.compile(
     rf'(?: "(?P<referrer>{_QUOTED})" "(?P<agent>{_QUOTED})")?(?!\S)',
     re.ASCII,
 )
-_MONTHS = "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec".split()  # noqa: SIM905
 
 
 @dataclass(frozen=True)
@@ -111,13 +108,13 @@ class CommonLog:
 
     def instant(self, line: str) -> int | None:
         found = _LOG_DATE.match(line)
-        return _unix_time(found) if found else None
+        return unix_time(found) if found else None
 
     def row(self, line: str) -> Row | None:
         found = _LOG_LINE.match(line)
-        if not found or _midnight(*found.group("day", "zone")) is None:
+        if not found or (instant := unix_time(found)) is None:
             return None
-        return tuple([_log_value(found, name) for name in self.fields])
+        return tuple([instant if n == "time" else _log_value(found, n) for n in self.fields])
 
     def line(self, instant: int, row: Row) -> str:
         given = dict(zip(self.fields, row, strict=True))
@@ -126,27 +123,6 @@ class CommonLog:
 
 
 def _log_value(found: re.Match[str], name: str) -> Any:
-    if name == "time":
-        return _unix_time(found)
     if not (text := found[name]) or text == "-":
         return None
     return int(text) if LOG_FIELDS[name] is INT else text
-
-
-def _unix_time(found: re.Match[str]) -> int | None:
-    day, zone, hour, minute, second = found.group("day", "zone", "hour", "minute", "second")
-    midnight = _midnight(day, zone)
-    if midnight is None:
-        return None
-    return midnight + 3600 * int(hour) + 60 * int(minute) + int(second)
-
-
-@lru_cache(maxsize=64)
-def _midnight(date: str, zone: str) -> int | None:
-    """Months are in English whatever the locale, so `strptime` will not do."""
-    day, month, year = date.split("/")
-    try:
-        written = f"{year}-{_MONTHS.index(month) + 1:02}-{day}T00:00{zone}"
-        return int(datetime.fromisoformat(written).timestamp())
-    except ValueError:
-        return None

@@ -28,6 +28,10 @@ class Period(NamedTuple):
     changes: list[Change]
     """In order of instant."""
 
+    def _for_another_reader(self) -> "Period":
+        """It never changes, so the readers on one worker may share it."""
+        return self
+
     def having(self, changes: list[Change]) -> "Period":
         return Period(self.first, self.last, changes)
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from pointstamp.river import templates
+from pointstamp.river.cql.costs import FREE, Cost
 from pointstamp.river.cql.periods import Period
 from pointstamp.river.program import Function, Keys
 from pointstamp.syntax.source import Span
@@ -24,6 +25,9 @@ class Step:
     variables: dict[str, Any] = field(default_factory=dict)
     keys: Keys | None = None
     """With no fields, its state cannot be divided. With None, dividing it would gain nothing."""
+    cost: Cost = FREE
+    is_summary: bool = False
+    """Whether its rows are those of groups, so that a join finds few of them for a key."""
     is_costly: bool = False
     """Whether a row is likely to cost it more than sending that row to another worker does."""
     keeps_input_order: bool = False

@@ -154,8 +154,7 @@ class Queries:
         by = partition_by[0].children if partition_by[0] else []
         for name in by:
             if name not in names:
-                message = f"there is no field {str(name)!r}{suggestion(name, names)}"
-                raise self._scope.error(name, message)
+                raise span_of(self._scope.source, name).unknown("field", names)
         positions = tuple(names.index(name) for name in by)
         return self._algebra.last_rows(source, self._scope.number(size, 1), slide, positions)
 

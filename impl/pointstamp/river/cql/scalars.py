@@ -225,7 +225,7 @@ class RowTranslator(Translator):
         return self._negated(value) if negation else value
 
     def _call(self, function: Callable[..., Any], values: Sequence[Typed], result: Type) -> Typed:
-        return super().apply(Signature((), result, function), values)
+        return self.call(function, result, *(each.code for each in values))
 
 
 def is_aggregate(node: Node) -> bool:

@@ -43,7 +43,8 @@ class Select:
         operands = [Item(node, self._name_of(node)) for node in groups.operands]
         rows = self._rows(tables, conditions, operands)
         fields = tuple(Field(i.name, v.type) for i, v in zip(self._items, values, strict=True))
-        return self._algebra.select(self._algebra.aggregate(rows, groups.aggregation), work, fields)
+        summary = self._algebra.aggregate(rows, groups.aggregation)
+        return self._algebra.select(summary, work, fields, tests)
 
     def _rows(self, tables: Sequence[Table], conditions: list[Node], items: list[Item]) -> Relation:
         """The items of each joined row that meets the conditions."""
@@ -57,7 +58,7 @@ class Select:
         if is_all and not joining.conditions:
             return replace(table.relation, fields=fields)
         work = translator.selection(joining.conditions, values)
-        return self._algebra.select(table.relation, work, fields)
+        return self._algebra.select(table.relation, work, fields, joining.conditions)
 
     # Items
 

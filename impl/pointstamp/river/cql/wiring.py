@@ -2,14 +2,16 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from math import fsum
 from typing import Any, NamedTuple
 
 from pointstamp.river import templates
+from pointstamp.river.cql import costs
 from pointstamp.river.cql.annotating import Stated, annotate
-from pointstamp.river.cql.feeding import Declared, PeriodFeeder
+from pointstamp.river.cql.feeding import FEEDER_GROUP, Declared, PeriodFeeder
 from pointstamp.river.cql.periods import Period, PeriodPacking
 from pointstamp.river.cql.plan import Step
-from pointstamp.river.program import Annotations, Operator, Output, Program
+from pointstamp.river.program import Annotations, Estimates, Operator, Output, Program
 
 
 class Result(NamedTuple):
@@ -51,7 +53,29 @@ def wire(
         tuple(operators),
         {name: value for step in needed for name, value in step.variables.items()},
         dict.fromkeys(every_queue, PeriodPacking()),
+        estimates=_estimates(needed, queues, results),
     )
+
+
+def _estimates(
+    steps: Sequence[Step], queues: Mapping[Step, list[str]], results: Sequence[Result]
+) -> Estimates:
+    """For one row of each input."""
+    changes = {step: 1.0 for step in queues if not step.function}
+    feeding = costs.FEEDING * len(changes)
+    work: dict[str, float] = {}
+    for step in steps:
+        taken = fsum(changes[each] for each in step.inputs)
+        changes[step] = taken * step.cost.gives
+        outputs = sum(result.step is step for result in results)
+        work[step.name] = taken * step.cost.work + outputs * changes[step] * costs.OUTPUT
+        work[f"{step.name}.dup"] = 0
+    sending = {
+        queue: changes[step] * costs.SENDING
+        for step in queues
+        for queue in (*queues[step], f"{step.name}.out")
+    }
+    return Estimates(work, sending, feeding, FEEDER_GROUP)
 
 
 def _operators(

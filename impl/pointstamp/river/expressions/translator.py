@@ -11,7 +11,7 @@ from pointstamp.river.expressions.python import Module, expression
 from pointstamp.river.expressions.types import BOOL, FLOAT, INT, STRING, Array, Scalar, Type, fits
 from pointstamp.syntax.literals import float_at, integer_at, text_at
 from pointstamp.syntax.parsing import span_of
-from pointstamp.syntax.source import Source, Span, suggestion
+from pointstamp.syntax.source import Source, Span
 
 Node: TypeAlias = Any
 """A lark tree or token. Only the grammar knows which a child is."""
@@ -62,8 +62,11 @@ class Translator:
         return self.apply(Signature((INT,), FLOAT, float), [value])
 
     def apply(self, signature: Signature, arguments: Sequence[Typed]) -> Typed:
-        function = self.module.refer(signature.python)
-        return Typed(ast.Call(function, [each.code for each in arguments], []), signature.result)
+        """A function of the language. One that has nulls or undefined values adds them here."""
+        return self.call(signature.python, signature.result, *(each.code for each in arguments))
+
+    def call(self, python: object, result: Type, *arguments: ast.expr) -> Typed:
+        return Typed(ast.Call(self.module.refer(python), list(arguments), []), result)
 
     def span(self, node: Node) -> Span:
         return span_of(self.source, node)
@@ -103,8 +106,7 @@ class Translator:
     def on_call(self, node: Node) -> Typed:
         name, listed = node.children
         if name not in self.functions:
-            message = f"there is no function {str(name)!r}{suggestion(name, self.functions)}"
-            raise self.span(name).error(message)
+            raise self.span(name).unknown("function", self.functions)
         arguments = [self.translate(each) for each in listed.children]
         given = [each.type for each in arguments]
         span = self.span(node)

@@ -5,7 +5,6 @@ summaries into a state, which it never shares with a summary, and makes rows fro
 """
 
 import heapq
-import math
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,6 +12,16 @@ from fractions import Fraction
 from typing import Any, ClassVar, LiteralString
 
 from pointstamp.river.expressions.types import FLOAT, Type
+from pointstamp.support.exact import exact_sum, rounded
+
+_WORTH_SORTING = 32
+_OFFER: LiteralString = """
+if len(pairs := entry) < full or weight {reaches} pairs[last][0]:
+    pairs.append((weight, value))
+    if len(pairs) % full == 0:
+        pairs.sort(reverse={descending})
+        del pairs[full:]
+"""
 
 Row = tuple[Any, ...]
 """A value, be it a tuple, and then whatever else the kind of table reports."""
@@ -28,6 +37,11 @@ class Aggregator:
     """What `emit` does, to the index's entry in a table from `gathering`."""
     reports: ClassVar[tuple[str, ...]] = ()
     """The columns after the value and its weight."""
+
+    @property
+    def constants(self) -> dict[str, int]:
+        """Further names that `gather` uses."""
+        return {}
 
     def gathering(self) -> dict[Any, Any]:
         return defaultdict(list)
@@ -70,14 +84,21 @@ class Sum(Aggregator):
         return [old + new for old, new in zip(state or [0] * len(summary), summary, strict=True)]
 
     def rows(self, state: list[int | Fraction]) -> Sequence[Row]:
-        totals = tuple(_rounded(total) if isinstance(total, Fraction) else total for total in state)
+        totals = tuple(rounded(total) if isinstance(total, Fraction) else total for total in state)
         return [(totals if len(totals) > 1 else totals[0],)]
 
 
 class Maximum(Aggregator):
-    """Pairs compare by weight, and then by value."""
+    """Pairs compare by weight, and then by value.
 
-    gather = "entry.append((weight, value))"
+    A full entry starts with its best pairs in order, so most others need only one comparison.
+    """
+
+    gather = _OFFER.format(reaches=">=", descending="True")
+
+    @property
+    def constants(self) -> dict[str, int]:
+        return {"full": max(self.size, _WORTH_SORTING), "last": self.size - 1}
 
     def summarise(self, gathered: list[Row]) -> list[Row]:
         return heapq.nlargest(self.size, gathered)
@@ -93,6 +114,8 @@ class Maximum(Aggregator):
 
 
 class Minimum(Maximum):
+    gather = _OFFER.format(reaches="<=", descending="False")
+
     def summarise(self, gathered: list[Row]) -> list[Row]:
         return heapq.nsmallest(self.size, gathered)
 
@@ -123,26 +146,3 @@ class Set(Aggregator):
 
     def rows(self, state: set[Any]) -> Sequence[Row]:
         return [(value, len(state) <= self.size) for value in sorted(state)[: self.size]]
-
-
-def exact_sum(numbers: Sequence[float]) -> Fraction:
-    """Each round takes off the float that is nearest to what is left.
-
-    >>> exact_sum([1e100, 1.0, -1e100, 0.5])
-    Fraction(3, 2)
-    """
-    total, left = Fraction(), list(numbers)
-    try:
-        while nearest := math.fsum(left):
-            total += Fraction(nearest)
-            left.append(-nearest)
-    except OverflowError:
-        return sum(map(Fraction, left), total)
-    return total
-
-
-def _rounded(total: Fraction) -> float:
-    try:
-        return float(total)
-    except OverflowError:
-        return math.inf if total > 0 else -math.inf

@@ -11,6 +11,7 @@ from pointstamp.river.sawzall.expressions import Expressions
 from pointstamp.river.sawzall.library import LIBRARY, PATTERN_POSITIONS, STRINGS, compiled
 from pointstamp.river.sawzall.types import Map
 from pointstamp.river.sawzall.undefined import is_defined
+from pointstamp.support.wording import counted
 from pointstamp.syntax.source import Source
 
 _ARITIES = {"def": 1, "len": 1, "keys": 1, "sort": 1, "haskey": 2, "lookup": 3}
@@ -133,5 +134,4 @@ class Calls(Expressions):
     def _check_count(self, node: Node, wanted: int) -> None:
         name, listed = node.children
         if (given := len(listed.children)) != wanted:
-            plural = "" if wanted == 1 else "s"
-            raise self.span(node).error(f"{name} takes {wanted} argument{plural}, not {given}")
+            raise self.span(node).error(f"{name} takes {counted(wanted, 'argument')}, not {given}")

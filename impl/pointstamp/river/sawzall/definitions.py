@@ -5,11 +5,10 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
-from lark import Token
-
 from pointstamp.river.expressions.python import statements
 from pointstamp.river.expressions.translator import Node, Typed
-from pointstamp.river.expressions.types import BOOL, INT, Scalar, Type
+from pointstamp.river.expressions.types import INT, Scalar, Type
+from pointstamp.river.parameters import parameter_value
 from pointstamp.river.sawzall import times
 from pointstamp.river.sawzall.calls import Function
 from pointstamp.river.sawzall.library import copied
@@ -64,7 +63,8 @@ class Definitions(Quantifiers):
             code, kind = self.initial_value(declaration)
         is_top_level = self.variables is self._top_level
         if is_top_level and name in self.params:
-            value = self._parameter(name, kind)
+            read = times.from_text if kind == TIME else None
+            value = parameter_value(name, kind, str(self.params[name]), self.span(name), read)
         elif code is None:
             raise self.span(name).error(f"this has no value; give one, or --param {name}=VALUE")
         else:
@@ -124,15 +124,3 @@ class Definitions(Quantifiers):
                 yield
         finally:
             self._outside = before
-
-    def _parameter(self, name: Token, kind: Type) -> Any:
-        given = str(self.params[name])
-        if not isinstance(kind, Scalar):
-            raise self.span(name).error(f"a parameter cannot be of type {kind}")
-        try:
-            if kind == BOOL:
-                return {"true": True, "false": False}[given.lower()]
-            return times.from_text(given) if kind == TIME else kind.python(given)
-        except UNDEFINED:
-            message = f"the parameter {name} is of type {kind}, which {given!r} is not"
-            raise self.span(name).error(message) from None

@@ -13,7 +13,7 @@ from pointstamp.river.sawzall import library, times
 from pointstamp.river.sawzall.types import BASIC_TYPES, TIME, Map, Member, Tuple, within_limits
 from pointstamp.river.sawzall.undefined import undefined
 from pointstamp.syntax.literals import text_at
-from pointstamp.syntax.source import Source, Span, suggestion
+from pointstamp.syntax.source import Source, Span
 
 
 class Expressions(StatementTranslator):
@@ -46,9 +46,6 @@ class Expressions(StatementTranslator):
             return _map_of(keys, values, wanted)
         return self.convert(self.translate(node), wanted, self.span(node))
 
-    def call(self, python: object, result: Type, *arguments: ast.expr) -> Typed:
-        return Typed(ast.Call(self.module.refer(python), list(arguments), []), result)
-
     def apply(self, signature: Signature, arguments: Sequence[Typed]) -> Typed:
         """Python would read ``12_3`` as the number 123."""
         if signature.python in (int, float) and arguments[0].type == STRING:
@@ -68,8 +65,7 @@ class Expressions(StatementTranslator):
         if node.data == "named_type":
             name = str(node.children[0])
             if name not in self.types:
-                message = f"there is no type {name!r}{suggestion(name, self.types)}"
-                raise self.span(node).error(message)
+                raise self.span(node.children[0]).unknown("type", self.types)
             return self.types[name]
         if node.data == "array_type":
             kind = Array(self.member(node.children[0]).type)
@@ -161,7 +157,7 @@ class Expressions(StatementTranslator):
             raise self.span(name).error(f"a value of type {kind} has no fields")
         names = [member.name or "" for member in kind.members]
         if name not in names:
-            raise self.span(name).error(f"there is no field {str(name)!r}{suggestion(name, names)}")
+            raise self.span(name).unknown("field", names)
         return names.index(name)
 
     def field_at(self, base: Typed, number: int) -> Typed:

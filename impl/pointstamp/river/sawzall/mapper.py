@@ -20,7 +20,7 @@ from pointstamp.river.sawzall.records import INPUT, Records
 from pointstamp.river.sawzall.tables import Table, fault_in
 from pointstamp.river.sawzall.types import TIME, Tuple, is_flat
 from pointstamp.river.sawzall.undefined import UNDEFINED, reason_for, undefined
-from pointstamp.syntax.source import Source, Span, suggestion
+from pointstamp.syntax.source import Source, Span
 
 UNDEFINED_OUTPUT = "undefined"
 UNDEFINED_COLUMNS = ("line", "column", "reason", "record")
@@ -183,9 +183,12 @@ class Mapper(Definitions):
             parts["weight"] = self._named(weight, lines)
         elif table.kind == "sample":
             lines += statements("offers += 1", offers=self._offers)
-            parts["weight"] = self.call(_priority, INT, self._record, self._offers).code
-        gather = table.aggregator.gather if table.aggregator else "entry.append((value,))"
-        return [*lines, *statements(gather, **parts)]
+            priority = self.call(_priority, INT, self._record, self._offers)
+            parts["weight"] = self._named(priority.code, lines)
+        if table.aggregator is None:
+            return [*lines, *statements("entry.append((value,))", **parts)]
+        parts |= {name: ast.Constant(each) for name, each in table.aggregator.constants.items()}
+        return [*lines, *statements(table.aggregator.gather, **parts)]
 
     def _entry(self, table: Table, keys: list[ast.expr]) -> ast.expr:
         if keys or isinstance(table.aggregator, IntegerSum):  # An int is replaced, not changed.
@@ -197,8 +200,7 @@ class Mapper(Definitions):
         if not self.per_record:
             raise self.span(node).error("a function cannot emit; return the value")
         if name not in self.tables:
-            message = f"there is no table {str(name)!r}{suggestion(name, self.tables)}"
-            raise self.span(name).error(message)
+            raise self.span(name).unknown("table", self.tables)
         table = self.tables[name]
         if len(subscripts.children) != len(table.indices):
             wanted = "".join(f"[{index}]" for index in table.indices) or "no index"

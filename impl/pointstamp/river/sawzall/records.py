@@ -1,9 +1,10 @@
 """The input's records, which are lines or tuples, and the sample that the checker feeds."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import chain
 from typing import Any
 
 from pointstamp import InputError
@@ -15,6 +16,9 @@ from pointstamp.syntax.source import Span
 
 INPUT = "input"
 SAMPLE = "sample_input"
+
+_AT_ONCE = 1024
+"""So few records become Python's at a time, so that they stay in the processor's cache."""
 
 _SOME_VALUES: dict[Type, list[Any]] = {
     STRING: ["a b", "1", "a b", "2", "c"],
@@ -37,8 +41,12 @@ class Records:
         sample = [self._with_times(epoch, times.as_datetime) for epoch in epochs]
         return Input(INPUT, Feed.SCATTERED, columns, sample)
 
-    def of_block(self, block: Any) -> Sequence[Any]:
+    def of_block(self, block: Any) -> Iterable[Any]:
         """A block is a list, or an Arrow batch."""
+        pieces = (block[at : at + _AT_ONCE] for at in range(0, len(block), _AT_ONCE))
+        return chain.from_iterable(map(self._of_piece, pieces))
+
+    def _of_piece(self, block: Any) -> Sequence[Any]:
         if isinstance(self.type, Tuple):
             if not isinstance(block, list):
                 block = list(zip(*(column.to_pylist() for column in block.columns), strict=True))

@@ -8,15 +8,15 @@ index has more than `EXACT_VALUES` distinct values, and only then begin a sketch
 import bisect
 import itertools
 import json
-from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Sequence
 from typing import Any
 
-import datasketches
 import numpy as np
 
 from pointstamp.river.expressions.types import INT
 from pointstamp.river.sawzall.aggregators import Aggregator, Row
+from pointstamp.syntax.libraries import library
 
 EXACT_VALUES = 10_000
 
@@ -25,6 +25,10 @@ _LEAST_KLL_SIZE = 200
 _REPEATS_AT_ONCE = 1000
 
 Counts = dict[Any, int]
+
+
+def datasketches() -> Any:
+    return library("datasketches", "an approximate table")
 
 
 class Sketch:
@@ -38,7 +42,7 @@ class Sketch:
 
 
 def _restore(kind: str, stored: bytes) -> Sketch:
-    return Sketch(getattr(datasketches, kind).deserialize(stored))
+    return Sketch(getattr(datasketches(), kind).deserialize(stored))
 
 
 class Unique(Aggregator):
@@ -54,7 +58,7 @@ class Unique(Aggregator):
         return max(_LEAST_THETA_BITS, (self.size - 1).bit_length())
 
     def summarise(self, gathered: set[Any]) -> bytes:
-        sketch = datasketches.update_theta_sketch(self._bits)
+        sketch = datasketches().update_theta_sketch(self._bits)
         for value in gathered:
             sketch.update(ascii(value))  # A sketch would ignore an empty string.
         sketch.trim()
@@ -63,17 +67,20 @@ class Unique(Aggregator):
     def merge(self, state: bytes | None, summary: bytes) -> bytes:
         if state is None or state == summary:
             return summary
-        union = datasketches.theta_union(self._bits)
+        union = datasketches().theta_union(self._bits)
         for stored in (state, summary):
-            union.update(datasketches.compact_theta_sketch.deserialize(stored))
+            union.update(datasketches().compact_theta_sketch.deserialize(stored))
         return bytes(union.get_result().serialize())
 
     def rows(self, state: bytes) -> Sequence[Row]:
-        return [(round(datasketches.compact_theta_sketch.deserialize(state).get_estimate()),)]
+        return [(round(datasketches().compact_theta_sketch.deserialize(state).get_estimate()),)]
 
 
 class _ExactAtFirst(Aggregator):
     """A summary has each value's count. A state is such counts, or a `Sketch`."""
+
+    def gathering(self) -> dict[Any, Any]:
+        return defaultdict(lambda: defaultdict(int))
 
     def merge(self, state: Counts | Sketch | None, summary: Counts) -> Counts | Sketch:
         if isinstance(state, Sketch):
@@ -99,12 +106,9 @@ class Top(_ExactAtFirst):
     gather = "entry[value] += weight"
     reports = ("error",)
 
-    def gathering(self) -> dict[Any, Any]:
-        return defaultdict(lambda: defaultdict(int))
-
     def new_sketch(self) -> Any:
         counters = max(EXACT_VALUES, 100 * self.size)
-        return datasketches.frequent_strings_sketch((counters - 1).bit_length())
+        return datasketches().frequent_strings_sketch((counters - 1).bit_length())
 
     def add(self, sketch: Any, counts: Counts) -> None:
         if sketch.total_weight + sum(counts.values()) >= 2**64:
@@ -114,7 +118,7 @@ class Top(_ExactAtFirst):
 
     def rows(self, state: Counts | Sketch) -> Sequence[Row]:
         if isinstance(state, Sketch):
-            every = datasketches.frequent_items_error_type.NO_FALSE_NEGATIVES
+            every = datasketches().frequent_items_error_type.NO_FALSE_NEGATIVES
             found = state.native.get_frequent_items(every)
             rows = [(_decoded(text), least, most - least) for text, _, least, most in found]
         else:
@@ -125,13 +129,11 @@ class Top(_ExactAtFirst):
 class Quantile(_ExactAtFirst):
     """For each fraction, the least value that has at least that share at or below it."""
 
+    gather = "entry[value] += 1"
     reports = ("quantile", "error")
 
-    def summarise(self, gathered: list[Any]) -> Mapping[Any, int]:
-        return Counter(gathered)
-
     def new_sketch(self) -> Any:
-        return datasketches.kll_doubles_sketch(max(_LEAST_KLL_SIZE, 4 * self.size))
+        return datasketches().kll_doubles_sketch(max(_LEAST_KLL_SIZE, 4 * self.size))
 
     def add(self, sketch: Any, counts: Counts) -> None:
         """The sketch takes no weights, so values are repeated, in arrays of a bounded size."""

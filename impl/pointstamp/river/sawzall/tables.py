@@ -19,6 +19,7 @@ class Kind:
     aggregator: type[Aggregator] | None
     sizes: range | None = None
     weighted: bool = False
+    approximate: bool = False
 
 
 _SIZES = range(1, 1_000_001)
@@ -29,9 +30,9 @@ KINDS = {
     "minimum": Kind(aggregators.Minimum, _SIZES, weighted=True),
     "set": Kind(aggregators.Set, _SIZES),
     "sample": Kind(aggregators.Sample, _SIZES),
-    "top": Kind(sketches.Top, range(1, 10_001), weighted=True),
-    "unique": Kind(sketches.Unique, _SIZES),
-    "quantile": Kind(sketches.Quantile, range(2, 10_002)),
+    "top": Kind(sketches.Top, range(1, 10_001), weighted=True, approximate=True),
+    "unique": Kind(sketches.Unique, _SIZES, approximate=True),
+    "quantile": Kind(sketches.Quantile, range(2, 10_002), approximate=True),
 }
 
 
@@ -99,6 +100,8 @@ def fault_in(table: Table) -> str | None:
     if table.kind not in KINDS:
         return f"there is no kind of table {table.kind!r}{suggestion(table.kind, KINDS)}"
     kind = KINDS[table.kind]
+    if kind.approximate:
+        sketches.datasketches()  # Its absence must not first show in the middle of a job.
     if kind.sizes is None and table.size is not None:
         return f"a {table.kind} table takes no size"
     if kind.sizes is not None and (table.size or 0) not in kind.sizes:

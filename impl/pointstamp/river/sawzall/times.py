@@ -10,6 +10,7 @@ from zoneinfo import ZoneInfo
 
 from pointstamp.river.expressions.functions import Signature
 from pointstamp.river.expressions.types import INT, STRING, Type
+from pointstamp.river.log_times import LOG_TIME, unix_time
 from pointstamp.river.sawzall.types import TIME
 
 SECOND = 1_000_000
@@ -17,8 +18,7 @@ CONSTANTS = {"SECOND": SECOND, "MINUTE": 60 * SECOND, "HOUR": 3600 * SECOND}
 
 _ORIGIN = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
-_MONTHS = ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"]
-_LOG_TIME = re.compile(rf"(\d\d)/({'|'.join(_MONTHS)})/(\d{{4}}):(\d\d:\d\d:\d\d) ([-+]\d{{4}})")
+_LOG_TIME = re.compile(LOG_TIME, re.ASCII)
 _LEAST = {"month": 1, "day": 1, "hour": 0, "minute": 0, "second": 0, "microsecond": 0}
 
 
@@ -43,9 +43,8 @@ def from_text(text: str, zone: str | None = None) -> int:
     >>> as_text(from_text("01/Nov/1994:00:00:42 -0700"))
     '1994-11-01T07:00:42Z'
     """
-    if found := _LOG_TIME.fullmatch(text):
-        day, month, year, clock, offset = found.groups()
-        text = f"{year}-{_MONTHS.index(month) + 1:02}-{day}T{clock}{offset}"
+    if (found := _LOG_TIME.fullmatch(text)) and (seconds := unix_time(found)) is not None:
+        return from_integer(seconds * SECOND)
     return from_datetime(datetime.fromisoformat(text), zone)
 
 

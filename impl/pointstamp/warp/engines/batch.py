@@ -48,6 +48,11 @@ def run_on_beam(
     try:
         beam_pipeline.add_phases(pipeline, phases, spool)
         result = _PipelineRun(pipeline).wait(control)
+        if beam_pipeline.has_skipped_tasks(result):
+            raise InputError(
+                f"Beam's workers cannot see the folder {folder}, through which results come back. "
+                "Give Beam(folder=...) one that they share with this process"
+            )
         for message in spool.read("error-"):
             raise InputError(message.decode())
         statistics += beam_pipeline.statistics_of(result)

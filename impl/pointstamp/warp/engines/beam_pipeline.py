@@ -24,6 +24,7 @@ from pointstamp.warp.processors.statistics import Statistics
 from pointstamp.warp.processors.steps import Task
 
 _NAMESPACE = "pointstamp.warp"
+_SKIPPED = "pointstamp.skipped"
 _MOST_READERS = 256
 _LENGTH_BYTES = 8
 _MILLION = 1_000_000
@@ -37,17 +38,24 @@ class Spool:
     folder: str
 
     def open(self) -> None:
-        FileSystems.create(self._path("wanted")).close()
+        if set(self.folder) & set("*?["):
+            raise InputError(f"Beam would read *, ? and [ as a pattern in the folder {self.folder}")
+        try:
+            FileSystems.create(self._path("wanted")).close()
+        except (OSError, ValueError) as error:
+            raise InputError(f"Beam cannot write to the folder {self.folder}: {error}") from None
 
     def is_wanted(self) -> bool:
         return bool(FileSystems.exists(self._path("wanted")))
 
     def write(self, name: str, pieces: Iterable[bytes]) -> None:
-        """A task that is run again writes the same name, so nothing is doubled."""
-        with closing(FileSystems.create(self._path(name))) as file:
+        """A runner may run a task twice, even at once. A file gets its name once it is whole."""
+        draft = self._path(f"draft-{uuid.uuid4()}")
+        with closing(FileSystems.create(draft)) as file:
             for piece in pieces:
                 file.write(len(piece).to_bytes(_LENGTH_BYTES))
                 file.write(piece)
+        FileSystems.rename([draft], [self._path(name)])
 
     def read(self, prefix: str) -> Iterator[bytes]:
         for path in self._paths(prefix):
@@ -93,6 +101,11 @@ def _add_phases(pipeline: Any, phases: Sequence[Phase], spool: Spool) -> None:
         sent.append(jobs | f"Phase {number}" >> run.with_output_types(Parcel))
 
 
+def has_skipped_tasks(result: Any) -> bool:
+    counters = result.metrics().query(MetricsFilter().with_namespace(_SKIPPED))["counters"]
+    return any(counter.result for counter in counters)
+
+
 def statistics_of(result: Any) -> Statistics:
     counters = result.metrics().query(MetricsFilter().with_namespace(_NAMESPACE))["counters"]
     statistics = Statistics()
@@ -121,6 +134,7 @@ class _RunPhase(beam.DoFn):  # type: ignore[misc]
 
     def process(self, job: Any, *sides: Any) -> Iterator[Parcel]:
         if not self._spool.is_wanted():
+            Metrics.counter(_SKIPPED, "tasks").inc()
             return
         parts, received = job
         everywhere = dict(zip(self._phase.broadcast, sides, strict=True))

@@ -4,9 +4,10 @@ from contextlib import closing
 
 import pyarrow as pa
 
+from pointstamp.support.ipc import unpack
 from pointstamp.warp.engines.inbox import Inbox
 from pointstamp.warp.plan import Stage
-from pointstamp.warp.processors.batches import Batches, conformed, unpack
+from pointstamp.warp.processors.batches import Batches, conformed
 from pointstamp.warp.processors.planner import phases_of
 from pointstamp.warp.processors.routes import CLIENT
 from pointstamp.warp.processors.statistics import Statistics

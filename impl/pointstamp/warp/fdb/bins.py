@@ -9,7 +9,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyroaring import BitMap
 
-from pointstamp.warp.fdb.comparisons import Mask, are_present, mask_of
+from pointstamp.support.arrays import flags
+from pointstamp.support.ipc import pack, unpack
+from pointstamp.warp.fdb.comparisons import are_present
 from pointstamp.warp.geo.mercator import Integers
 
 
@@ -18,19 +20,19 @@ class Bins:
     lows: pa.Array
     highs: pa.Array
     bitmaps: pa.Array
-    """Serialized, so that a query pays only for those that it uses."""
+    """Each is serialized."""
 
     @staticmethod
     def of(keys: pa.Array, rows: Integers, rows_per_bin: int = 1) -> "Bins":
         """Equal keys share a bin, and a bin is cut at the first new key past its size."""
         present = are_present(keys)
         if present.false_count:
-            keys, rows = keys.filter(present), rows[mask_of(present)]
+            keys, rows = keys.filter(present), rows[flags(present)]
         if not len(keys):
             return Bins(keys, keys, pa.array([], pa.large_binary()))
         order = pc.sort_indices(keys)
         keys, rows = keys.take(order), rows.astype(np.uint32)[order.to_numpy()]
-        starts = np.append(0, np.flatnonzero(mask_of(pc.not_equal(keys[1:], keys[:-1]))) + 1)
+        starts = np.append(0, np.flatnonzero(flags(pc.not_equal(keys[1:], keys[:-1]))) + 1)
         if len(starts) * rows_per_bin > len(keys):
             starts = starts[np.diff(starts // rows_per_bin, prepend=-1) > 0]
         edges = np.append(starts, len(keys))
@@ -41,16 +43,8 @@ class Bins:
         )
 
     @staticmethod
-    def from_bytes(data: bytes) -> "Bins":
-        return Bins(*pa.ipc.open_stream(data).read_next_batch().columns)
+    def from_bytes(data: memoryview) -> "Bins":
+        return Bins(*unpack(data).columns)
 
     def to_bytes(self) -> bytes:
-        batch = pa.record_batch([self.lows, self.highs, self.bitmaps], ["low", "high", "rows"])
-        sink = pa.BufferOutputStream()
-        with pa.ipc.new_stream(sink, batch.schema) as writer:
-            writer.write_batch(batch)
-        return bytes(sink.getvalue())
-
-    def rows_in(self, chosen: Mask) -> BitMap:
-        bitmaps = self.bitmaps.take(np.flatnonzero(chosen)).to_pylist()
-        return BitMap.union(BitMap(), BitMap(), *map(BitMap.deserialize, bitmaps))
+        return pack(pa.record_batch([self.lows, self.highs, self.bitmaps], ["low", "high", "rows"]))

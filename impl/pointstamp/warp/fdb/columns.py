@@ -1,18 +1,22 @@
 """Finding, pruning and reshaping the nested columns of records."""
 
 from collections.abc import Iterator
-from difflib import get_close_matches
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from pointstamp import InputError
+from pointstamp.support.arrays import lengths
+from pointstamp.syntax.source import suggestion
 from pointstamp.warp.geo.mercator import Integers
 
 Steps = tuple[str, ...]
 """The names that lead to a field. Lists on the way take no step."""
+Rows = NDArray[np.uint32]
+"""Some rows of a part, by their numbers, in order."""
 
 
 class Elements(NamedTuple):
@@ -56,10 +60,8 @@ def by_dotted_name(schema: pa.Schema) -> dict[str, Column]:
 
 
 def no_such_field(name: str, names: list[str]) -> InputError:
-    alike = [each for each in names if each.casefold() == name.casefold()]
-    for nearest in alike or get_close_matches(name, names, n=1):
-        return InputError(f"there is no field {name!r}; did you mean {nearest!r}?")
-    return InputError(f"there is no field {name!r}; the fields are {', '.join(names[:30])}")
+    hint = suggestion(name, names) or f"; the fields are {', '.join(names[:30])}"
+    return InputError(f"there is no field {name!r}{hint}")
 
 
 def element_type(kind: pa.DataType) -> pa.DataType:
@@ -117,8 +119,7 @@ def reshaped(array: pa.Array, kind: pa.DataType) -> pa.Array:
         arrays = [reshaped(members.get(field.name, absent), field.type) for field in kind]
         return pa.StructArray.from_arrays(arrays, fields=list(kind), mask=array.is_null())
     if pa.types.is_list(kind) and pa.types.is_list(array.type):
-        lengths = array.value_lengths().fill_null(0).to_numpy()
-        offsets = pa.array(np.append(0, np.cumsum(lengths)), pa.int32())
+        offsets = pa.array(np.append(0, np.cumsum(lengths(array))), pa.int32())
         values = reshaped(array.flatten(), kind.value_type)
         return pa.ListArray.from_arrays(offsets, values, type=kind, mask=array.is_null())
     return array.cast(kind)
@@ -133,6 +134,6 @@ def batch_of(arrays: list[pa.Array], schema: pa.Schema, rows: int) -> pa.RecordB
 
 def _unnested(found: Elements) -> Elements:
     while pa.types.is_list(found.values.type):
-        lengths = found.values.value_lengths().fill_null(0).to_numpy()
-        found = Elements(found.values.flatten(), np.repeat(found.row_numbers(), lengths))
+        rows = np.repeat(found.row_numbers(), lengths(found.values))
+        found = Elements(found.values.flatten(), rows)
     return found

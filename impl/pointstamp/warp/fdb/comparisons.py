@@ -1,29 +1,35 @@
 """Comparing a column with a condition's values, exactly, though they may not be of its type."""
 
 import math
+import operator
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
 from fractions import Fraction
 from numbers import Real
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import NDArray
 
 from pointstamp import InputError
+from pointstamp.support.arrays import Mask, flags
 from pointstamp.warp.fdb.conditions import Between, OneOf
-
-Mask = NDArray[np.bool_]
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
+_PLAIN_TYPES = (pa.int64(), pa.int32(), pa.float64())
+_OPERATORS = {
+    "greater": operator.gt,
+    "greater_equal": operator.ge,
+    "less": operator.lt,
+    "less_equal": operator.le,
+}
 
 
-def mask_of(flags: pa.Array) -> Mask:
-    filled = flags.fill_null(False) if flags.null_count else flags
-    return np.asarray(filled.to_numpy(zero_copy_only=False))
+class _Limit(NamedTuple):
+    comparison: str
+    key: Any
 
 
 def comparable(values: pa.Array) -> pa.Array:
@@ -38,11 +44,29 @@ def comparable(values: pa.Array) -> pa.Array:
 
 def wanted_values(condition: OneOf, kind: pa.DataType) -> pa.Array:
     """Those that a column of this type can hold, sorted, and as `comparable` gives them."""
+    if kind not in condition.converted:
+        condition.converted[kind] = _wanted_values(condition, kind)
+    return condition.converted[kind]
+
+
+def are_above_low(keys: pa.Array, condition: Between, kind: pa.DataType) -> Mask:
+    return _are_within(keys, _limits_of(condition, kind)[0])
+
+
+def are_below_high(keys: pa.Array, condition: Between, kind: pa.DataType) -> Mask:
+    return _are_within(keys, _limits_of(condition, kind)[1])
+
+
+def are_present(keys: pa.Array) -> pa.Array:
+    return pc.invert(pc.is_null(keys, nan_is_null=True))
+
+
+def _wanted_values(condition: OneOf, kind: pa.DataType) -> pa.Array:
     keys = _key_type(kind)
     values = [_key(condition.field, each, kind) for each in condition.values if each is not None]
     values = [each for each in values if each == each]
     if pa.types.is_integer(keys):
-        least, most = _limits(keys)
+        least, most = _range_of(keys)
         values = [int(each) for each in values if least <= each <= most and each == int(each)]
     elif pa.types.is_decimal(keys):
         step, limit = Fraction(10) ** -keys.scale, 10 ** (keys.precision - keys.scale)
@@ -50,43 +74,54 @@ def wanted_values(condition: OneOf, kind: pa.DataType) -> pa.Array:
     return pa.array(sorted(set(values)), keys)
 
 
-def are_above_low(keys: pa.Array, condition: Between, kind: pa.DataType) -> Mask:
-    return _are_within(keys, condition.field, condition.low, condition.includes_low, True, kind)
-
-
-def are_below_high(keys: pa.Array, condition: Between, kind: pa.DataType) -> Mask:
-    return _are_within(keys, condition.field, condition.high, condition.includes_high, False, kind)
-
-
-def are_present(keys: pa.Array) -> pa.Array:
-    return pc.invert(pc.is_null(keys, nan_is_null=True))
-
-
-def _are_within(
-    keys: pa.Array, field: str, end: Any, includes: bool, is_low: bool, kind: pa.DataType
-) -> Mask:
-    if end is None or pa.types.is_null(kind):
-        return mask_of(are_present(keys))
-    bound = _key(field, end, kind)
-    if bound != bound:
+def _are_within(keys: pa.Array, limit: _Limit | bool) -> Mask:
+    if limit is False:
         return np.zeros(len(keys), bool)
-    if pa.types.is_integer(keys.type):
-        least, most = _limits(keys.type)
-        if not least <= bound <= most:
-            return mask_of(keys.is_valid()) & bool((bound < least) == is_low)
-        whole = math.ceil(bound) if is_low else math.floor(bound)
-        bound, includes = pa.scalar(whole, keys.type), includes or whole != bound
-    elif pa.types.is_decimal(keys.type) and not bound.is_finite():
-        return mask_of(keys.is_valid()) & bool((bound < 0) == is_low)
-    name = ("greater" if is_low else "less") + ("_equal" if includes else "")
-    return mask_of(getattr(pc, name)(keys, bound))
+    # Each shard's index is asked, and on so few keys NumPy's calls cost far less than Arrow's.
+    if not keys.null_count and keys.type in _PLAIN_TYPES:
+        numbers = keys.to_numpy()
+        if limit is True:
+            return np.asarray(~np.isnan(numbers))
+        return np.asarray(_OPERATORS[limit.comparison](numbers, limit.key))
+    if limit is True:
+        return flags(are_present(keys))
+    key = pa.scalar(limit.key, keys.type) if pa.types.is_integer(keys.type) else limit.key
+    return flags(getattr(pc, limit.comparison)(keys, key))
+
+
+def _limits_of(condition: Between, kind: pa.DataType) -> list[_Limit | bool]:
+    limits: list[_Limit | bool] | None = condition.converted.get(kind)
+    if limits is None:
+        limits = condition.converted[kind] = [
+            _limit(condition.field, condition.low, condition.includes_low, True, kind),
+            _limit(condition.field, condition.high, condition.includes_high, False, kind),
+        ]
+    return limits
+
+
+def _limit(field: str, end: Any, includes: bool, is_low: bool, kind: pa.DataType) -> _Limit | bool:
+    """True if every value is within this end of a range, and False if none is."""
+    if end is None or pa.types.is_null(kind):
+        return True
+    key, keys = _key(field, end, kind), _key_type(kind)
+    if key != key:
+        return False
+    if pa.types.is_integer(keys):
+        least, most = _range_of(keys)
+        if not least <= key <= most:
+            return bool(key < least) == is_low
+        whole = math.ceil(key) if is_low else math.floor(key)
+        key, includes = whole, includes or whole != key
+    elif pa.types.is_decimal(keys) and not key.is_finite():
+        return bool(key < 0) == is_low
+    return _Limit(("greater" if is_low else "less") + ("_equal" if includes else ""), key)
 
 
 def _key_type(kind: pa.DataType) -> pa.DataType:
     return comparable(pa.nulls(0, kind)).type
 
 
-def _limits(kind: pa.DataType) -> tuple[int, int]:
+def _range_of(kind: pa.DataType) -> tuple[int, int]:
     half = 2 ** (kind.bit_width - 1)
     return (-half, half - 1) if pa.types.is_signed_integer(kind) else (0, 2 * half - 1)
 

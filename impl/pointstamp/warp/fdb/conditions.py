@@ -4,19 +4,27 @@ A condition on a repeated field holds if it holds of any element. None holds of 
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, TypeAlias
 
 from pointstamp.warp.geo.areas import Area
 
 
+class _Comparison:
+    @cached_property
+    def converted(self) -> dict[Any, Any]:
+        """Its values, for each type that they have been compared with. Every shard needs them."""
+        return {}
+
+
 @dataclass(frozen=True)
-class OneOf:
+class OneOf(_Comparison):
     field: str
     values: tuple[Any, ...]
 
 
 @dataclass(frozen=True)
-class Between:
+class Between(_Comparison):
     """An end that is None is absent."""
 
     field: str

@@ -14,8 +14,9 @@ from pointstamp import InputError
 from pointstamp.warp.fdb import manifest, scanning, sharding
 from pointstamp.warp.fdb.conditions import Condition
 from pointstamp.warp.fdb.declarations import Index
+from pointstamp.warp.fdb.fetching import Statistics
 from pointstamp.warp.fdb.manifest import Manifest
-from pointstamp.warp.fdb.reading import Reader, Statistics
+from pointstamp.warp.fdb.reading import Reader
 
 __all__ = ["Database", "Shard", "Statistics"]
 
@@ -95,11 +96,6 @@ class Database:
         """Refuses an unknown field, or a value that its field cannot be compared with."""
         empty = pa.RecordBatch.from_pylist([], self.schema)
         scanning.matches(condition, empty, _reader_of(self).fields)
-
-    def sampled_share(self, sample: float) -> float:
-        """The share of the rows that a sample is expected to hold."""
-        strata = self.manifest.strata
-        return sum(strata[each] for each in sharding.sampled_strata(strata, sample)) / sum(strata)
 
     def shards(self, condition: Condition | None = None, sample: float = 1.0) -> list[Shard]:
         """Those of the sample that may have rows which meet the condition."""

@@ -66,8 +66,11 @@ class Fields:
     def __init__(self, schema: pa.Schema, indices: Sequence[Index]) -> None:
         self.stored = by_dotted_name(schema)
         self._declared = {index.field: index for index in indices}
+        self._values: dict[str, ValueField] = {}
 
     def value(self, name: str) -> ValueField:
+        if name in self._values:
+            return self._values[name]
         index = self._declared.get(name)
         if index and index.kind in ("location", "area"):
             raise InputError(f"{name!r} is a place, so it can only be compared with an area")
@@ -76,7 +79,7 @@ class Fields:
             raise InputError(f"the columns of {name!r} must all have one type")
         if pa.types.is_nested(columns[0].type):
             raise InputError(f"{name!r} holds records: name one of their fields")
-        return ValueField(name, columns)
+        return self._values.setdefault(name, ValueField(name, columns))
 
     def text(self, name: str) -> ValueField:
         field = self.value(name)
@@ -94,6 +97,10 @@ class Fields:
             raise InputError(
                 f"{name!r} is no place: that takes two numbers, as in loc=location:lat,lon, "
                 f"a record with lat and lon, or a geometry; {held or 'its record has neither'}"
+            )
+        if not is_geometry and _is_longitude_first(*columns):
+            raise InputError(
+                f"{name!r} has its longitude first; latitude comes first, as in lat,lon"
             )
         index = self._declared.get(name) or Index(name, "area" if is_geometry else "location")
         is_area = index.kind == "area"
@@ -146,6 +153,11 @@ class Fields:
         if index.size is not None and not 0 < index.size <= MAX_RADIUS:
             raise InputError(f"a radius or width must be above 0 and at most {MAX_RADIUS:,} m")
         return index.size
+
+
+def _is_longitude_first(first: Column, second: Column) -> bool:
+    """Only the names can tell: half of all longitudes are possible latitudes."""
+    return first.steps[-1].lower() in _LONGITUDES and second.steps[-1].lower() in _LATITUDES
 
 
 def _is_numeric(column: Column) -> bool:

@@ -17,7 +17,7 @@ from pointstamp.warp.fdb.sharding import hashes
 from pointstamp.warp.fdb.words import split_words
 from pointstamp.warp.geo.mercator import Floats, are_possible, cell_keys
 
-_MOST_ROWS_PER_BIN = {"range": 2048, "location": 256}
+_MOST_ROWS_PER_BIN = {"range": 512, "location": 256}
 _FEWEST_BINS = 64
 
 
@@ -57,6 +57,13 @@ def cluster_keys(index: Index, batch: pa.RecordBatch, fields: Fields) -> Floats:
     result = np.full(batch.num_rows, np.inf)
     result[keys.row_numbers()[::-1]] = numbers[::-1]
     return np.nan_to_num(result, nan=np.inf)
+
+
+def has_many_keys(index: Index, fields: Fields) -> bool:
+    """If a row may have several, no order puts all the rows of a key together."""
+    if index.kind in ("location", "area"):
+        return any(column.is_repeated for column in fields.place(index.field).columns)
+    return index.kind == "text" or fields.value(index.field).is_repeated
 
 
 def _keys(index: Index, batch: pa.RecordBatch, fields: Fields) -> Elements:

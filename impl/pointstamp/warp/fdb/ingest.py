@@ -52,6 +52,7 @@ def ingest(
     bad_places: str = "refuse",
     shard_rows: int = SHARD_ROWS,
     row_group_rows: int = ROW_GROUP_ROWS,
+    row_copies: bool | None = None,
 ) -> Written:
     """As `write`, from a file, which may be a `File` with options."""
     file = file if isinstance(file, File) else File(file)
@@ -91,6 +92,7 @@ def ingest(
         bad_places=bad_places,
         shard_rows=shard_rows,
         row_group_rows=row_group_rows,
+        row_copies=row_copies,
     )
     return replace(written, doubts=source.doubts)
 

@@ -5,17 +5,12 @@ from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 from pyroaring import BitMap
 
-from pointstamp.warp.fdb.bins import Bins
-from pointstamp.warp.fdb.comparisons import (
-    Mask,
-    are_above_low,
-    are_below_high,
-    mask_of,
-    wanted_values,
-)
+from pointstamp.support.arrays import Mask, flags
+from pointstamp.warp.fdb.comparisons import are_above_low, are_below_high, wanted_values
 from pointstamp.warp.fdb.conditions import (
     AllOf,
     AnyOf,
@@ -27,6 +22,7 @@ from pointstamp.warp.fdb.conditions import (
     OneOf,
 )
 from pointstamp.warp.fdb.fields import Fields
+from pointstamp.warp.fdb.stored_index import StoredIndex
 from pointstamp.warp.fdb.words import words_of
 from pointstamp.warp.geo.areas import Area
 from pointstamp.warp.geo.mercator import Integers
@@ -53,7 +49,7 @@ class Lookup:
         self,
         count: int,
         fields: Fields,
-        find_index: Callable[[str, Sequence[str]], Bins | None],
+        find_index: Callable[[str, Sequence[str]], StoredIndex | None],
         are_rows: bool = True,
     ) -> None:
         self._everything = BitMap(range(count))
@@ -83,6 +79,8 @@ class Lookup:
         if not len(bins.lows):
             return Answer(BitMap(), None)
         touched, is_exact = self._touched(condition, bins)
+        if isinstance(condition, Meets) and touched.all():
+            return Answer(self._everything, condition)  # Joining every bin would narrow nothing.
         rows = bins.rows_in(touched)
         return Answer(rows, None if (is_exact and self._are_rows) or not rows else condition)
 
@@ -97,18 +95,18 @@ class Lookup:
                 remainders.append(answer.remainder)
         return Answer(rows, AllOf(tuple(remainders)) if remainders else None)
 
-    def _has_words(self, condition: HasWords, bins: Bins) -> Answer:
+    def _has_words(self, condition: HasWords, bins: StoredIndex) -> Answer:
         words = set(words_of(condition.text))
         if not words or not self._are_rows:
             return Answer(self._everything, condition)
         rows = self._everything
         for word in words:
-            rows = rows & bins.rows_in(mask_of(pc.equal(bins.lows, word)))
+            rows = rows & bins.rows_in(flags(pc.equal(bins.lows, word)))
         # The words must all be in one element.
         is_exact = len(words) == 1 or not self._fields.value(condition.field).is_repeated
         return Answer(rows, None if is_exact else condition)
 
-    def _touched(self, condition: OneOf | Between | Meets, bins: Bins) -> tuple[Mask, bool]:
+    def _touched(self, condition: OneOf | Between | Meets, bins: StoredIndex) -> tuple[Mask, bool]:
         """The bins that may hold a match, and whether they hold nothing else."""
         lows, highs = bins.lows, bins.highs
         if isinstance(condition, Meets):
@@ -119,10 +117,12 @@ class Lookup:
         if isinstance(condition, Between):
             touched = are_above_low(highs, condition, kind) & are_below_high(lows, condition, kind)
             inside = are_above_low(lows, condition, kind) & are_below_high(highs, condition, kind)
-            return touched, np.array_equal(touched, inside)
+            return touched, bool((touched == inside).all())
         wanted = wanted_values(condition, kind)
         if lows.equals(highs):
-            return mask_of(pc.is_in(lows, wanted)), True
+            if len(wanted) == 1 and pa.types.is_integer(lows.type):  # NumPy's calls cost less.
+                return lows.to_numpy() == wanted.to_numpy(), True
+            return flags(pc.is_in(lows, wanted)), True
         values, low, high = (each.to_numpy(zero_copy_only=False) for each in (wanted, lows, highs))
         touched = np.searchsorted(values, high, "right") > np.searchsorted(values, low)
         return touched, np.array_equal(low[touched], high[touched])

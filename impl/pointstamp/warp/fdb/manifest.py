@@ -18,7 +18,7 @@ VERSION = 1
 
 @dataclass(frozen=True)
 class Part:
-    """Some rows: a Parquet file for each column set, and a file for each index."""
+    """Some rows: a Parquet file for each column set, a file for each index, and a row copy."""
 
     stratum: int
     rows: int
@@ -26,6 +26,8 @@ class Part:
     """A checksum for each column set."""
     indices: list[str]
     """A checksum for each index."""
+    row_copy: str | None
+    """The checksum of its row copy, if it has one."""
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,8 @@ class Manifest:
     strata: list[int]
     """The share of the rows that each gets, as a weight."""
     segments: list[Segment]
+    row_copies: bool
+    """Whether a write gives one to each part of more than one row group."""
 
     def to_bytes(self) -> bytes:
         content = {
@@ -57,6 +61,7 @@ class Manifest:
             "shard_key": self.shard_key,
             "strata": self.strata,
             "segments": [asdict(segment) for segment in self.segments],
+            "row_copies": self.row_copies,
         }
         return json.dumps({"fdb": VERSION, "checksum": _digest(content), **content}).encode()
 
@@ -84,6 +89,7 @@ class Manifest:
                 Segment(**each | {"parts": [Part(**part) for part in each["parts"]]})
                 for each in content["segments"]
             ],
+            content["row_copies"],
         )
 
 
@@ -95,11 +101,15 @@ def index_name(part: int, index: int) -> str:
     return f"{part:05}-{index}.index"
 
 
+def row_copy_name(part: int) -> str:
+    return f"{part:05}.rows"
+
+
 def extents_name(index: int) -> str:
     return f"extents-{index}.index"
 
 
-def checksum(data: bytes) -> str:
+def checksum(data: bytes | memoryview) -> str:
     return xxh3_64_hexdigest(data)
 
 

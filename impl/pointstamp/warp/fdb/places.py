@@ -7,9 +7,9 @@ import pyarrow as pa
 import shapely
 
 from pointstamp import InputError
+from pointstamp.support.arrays import Mask
 from pointstamp.warp.fdb import geometries
 from pointstamp.warp.fdb.columns import Column
-from pointstamp.warp.fdb.comparisons import Mask
 from pointstamp.warp.fdb.fields import PlaceField
 from pointstamp.warp.fdb.geometries import Shapes
 from pointstamp.warp.geo.areas import MAX_RADIUS, Area

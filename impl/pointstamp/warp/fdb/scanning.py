@@ -6,16 +6,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from pointstamp.support.arrays import Mask, flags
 from pointstamp.warp.fdb import places
 from pointstamp.warp.fdb.columns import Column
-from pointstamp.warp.fdb.comparisons import (
-    Mask,
-    are_above_low,
-    are_below_high,
-    comparable,
-    mask_of,
-    wanted_values,
-)
+from pointstamp.warp.fdb.comparisons import are_above_low, are_below_high, comparable, wanted_values
 from pointstamp.warp.fdb.conditions import (
     AllOf,
     AnyOf,
@@ -67,15 +61,15 @@ def _holds(condition: OneOf | Between | HasWords, values: pa.Array) -> Mask:
     if isinstance(condition, HasWords):
         words, positions = split_words(values)
         assert positions is not None
-        found = mask_of(values.is_valid())
+        found = flags(values.is_valid())
         for word in set(words_of(condition.text)):
-            found = found & _marked(positions[mask_of(pc.equal(words, word))], len(values))
+            found = found & _marked(positions[flags(pc.equal(words, word))], len(values))
         return found
     keys, kind = comparable(values), values.type
     if isinstance(condition, Between):
         return are_above_low(keys, condition, kind) & are_below_high(keys, condition, kind)
     wanted = wanted_values(condition, kind)
-    return mask_of(pc.equal(keys, wanted[0]) if len(wanted) == 1 else pc.is_in(keys, wanted))
+    return flags(pc.equal(keys, wanted[0]) if len(wanted) == 1 else pc.is_in(keys, wanted))
 
 
 def _marked(rows: Integers, count: int) -> Mask:

@@ -18,7 +18,9 @@ from pointstamp.warp.fdb.manifest import (
     data_name,
     extents_name,
     index_name,
+    row_copy_name,
 )
+from pointstamp.warp.fdb.row_copy import write_row_copy
 from pointstamp.warp.fdb.stored_files import footer_bytes
 
 
@@ -41,7 +43,10 @@ def write_segment(
             bins = indexing.build(index, batch, fields)
             indices.append(_write_index(folder / index_name(part, at), bins))
             extents[at].append(indexing.extent(bins, part))
-        parts.append(Part(stratum, batch.num_rows, footers, indices))
+        row_copy = None
+        if manifest.row_copies and batch.num_rows > row_group_rows:
+            row_copy = write_row_copy(folder / row_copy_name(part), batch)
+        parts.append(Part(stratum, batch.num_rows, footers, indices, row_copy))
     checksums = [
         _write_index(folder / extents_name(at), _joined(each))
         for at, each in enumerate(extents)

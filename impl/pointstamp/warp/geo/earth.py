@@ -2,19 +2,19 @@
 
 from collections.abc import Callable
 from functools import cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import shapely
 from numpy.typing import ArrayLike
-from pyproj import Geod, Transformer
-from pyproj.exceptions import CRSError, ProjError
 from shapely.geometry.base import BaseGeometry
 
 from pointstamp import InputError
 from pointstamp.warp.geo.mercator import Floats, are_possible
 
-_EARTH = Geod(ellps="WGS84")
+if TYPE_CHECKING:  # It is slow to import, and many queries measure nothing.
+    from pyproj import Geod, Transformer
+
 _DEGREES, _SPACE, _EQUAL_AREA = "EPSG:4326", "EPSG:4978", "EPSG:6933"
 
 
@@ -22,7 +22,7 @@ def measure(
     lat: ArrayLike, lon: ArrayLike, to_lat: ArrayLike, to_lon: ArrayLike
 ) -> tuple[Floats, Floats]:
     """The length of the shortest line, and the bearing at which it starts."""
-    bearings, _, metres = _on_arrays(_EARTH.inv, lon, lat, to_lon, to_lat)
+    bearings, _, metres = _on_arrays(_earth().inv, lon, lat, to_lon, to_lat)
     return metres, bearings % 360
 
 
@@ -30,7 +30,7 @@ def travel(
     lat: ArrayLike, lon: ArrayLike, bearing: ArrayLike, metres: ArrayLike
 ) -> tuple[Floats, Floats, Floats]:
     """Where one arrives, and the bearing that leads back."""
-    lons, lats, back = _on_arrays(_EARTH.fwd, lon, lat, bearing, metres)
+    lons, lats, back = _on_arrays(_earth().fwd, lon, lat, bearing, metres)
     return lats, lons, back
 
 
@@ -78,7 +78,17 @@ def _on_arrays(function: Callable[..., Any], *arguments: ArrayLike) -> list[Floa
 
 
 @cache
-def _transformer(source: str, target: str) -> Transformer:
+def _earth() -> "Geod":
+    from pyproj import Geod
+
+    return Geod(ellps="WGS84")
+
+
+@cache
+def _transformer(source: str, target: str) -> "Transformer":
+    from pyproj import Transformer
+    from pyproj.exceptions import CRSError, ProjError
+
     try:
         return Transformer.from_crs(source, target, always_xy=True)
     except (CRSError, ProjError):

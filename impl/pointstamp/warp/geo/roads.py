@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 import numpy as np
 import scipy  # Its parts are loaded only when they are used.
 from numpy.typing import NDArray
-from scipy.sparse import csr_matrix
 
 from pointstamp import InputError
 from pointstamp.warp.geo.earth import check_places, in_space, measure, travel
@@ -88,14 +87,14 @@ class Roads:
         return graph
 
     @cached_property
-    def matrix(self) -> csr_matrix:
+    def matrix(self) -> "scipy.sparse.csr_matrix":
         """The graph's lengths, from a row's junction to a column's."""
         back = ~self.is_one_way
         legs = np.hstack([[self.start, self.end], [self.end[back], self.start[back]]])
         # Roads may share a segment, whose lengths the matrix would add up.
         (starts, ends), firsts = np.unique(legs, axis=1, return_index=True)
         lengths = np.append(self.length, self.length[back])[firsts]
-        return csr_matrix((lengths, (starts, ends)), shape=(len(self.junctions),) * 2)
+        return scipy.sparse.csr_matrix((lengths, (starts, ends)), shape=(len(self.junctions),) * 2)
 
     def position(self, segments: Integers, along: Floats) -> tuple[Floats, Floats]:
         lats, lons = self.junctions[self.start[segments]].T

@@ -6,7 +6,6 @@ from itertools import groupby, pairwise, product
 from weakref import WeakKeyDictionary
 
 import numpy as np
-from scipy.sparse.csgraph import dijkstra
 
 from pointstamp.warp.geo.mercator import Floats, Integers
 from pointstamp.warp.geo.roads import Roads
@@ -97,6 +96,8 @@ class _Surroundings:
         self._distances = 0
 
     def of(self, roads: Roads, origins: list[int], limit: float) -> list[tuple[Integers, Floats]]:
+        from scipy.sparse.csgraph import dijkstra
+
         if self._distances > _DISTANCES_KEPT:
             self._known, self._distances = {}, 0
         known = self._known

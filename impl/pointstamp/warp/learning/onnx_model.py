@@ -5,10 +5,10 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import onnxruntime
 from numpy.typing import NDArray
 
 from pointstamp import InputError
+from pointstamp.syntax.libraries import library
 from pointstamp.warp.learning.models import Slot
 
 _NUMPY_NAMES = {"float": "float32", "double": "float64", "string": "object"}
@@ -16,6 +16,7 @@ _NUMPY_NAMES = {"float": "float32", "double": "float64", "string": "object"}
 
 class OnnxModel:
     def __init__(self, path: Path) -> None:
+        onnxruntime = library("onnxruntime", "an ONNX model")
         onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # The workers already use every core.

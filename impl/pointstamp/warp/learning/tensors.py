@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from pointstamp import InputError
+from pointstamp.support.arrays import lengths, owners
 
 
 def is_list(kind: pa.DataType) -> bool:
@@ -32,7 +33,7 @@ def are_whole(column: pa.Array) -> NDArray[np.bool_]:
     """For each row, whether its tensor and everything in it is present."""
     whole: NDArray[np.bool_] = np.array(column.is_valid())
     if is_list(column.type):
-        rows = np.repeat(np.arange(len(column)), pc.list_value_length(column).fill_null(0))
+        rows = owners(lengths(column))
         whole[rows[~are_whole(column.flatten())]] = False
     return whole
 

@@ -1,4 +1,4 @@
-"""Streams of batches: joining small ones, folding them, and turning them into bytes."""
+"""Streams of batches: joining small ones, and folding them."""
 
 from collections.abc import Callable, Iterator, Sequence
 from typing import TypeAlias
@@ -61,15 +61,3 @@ def conformed(batch: pa.RecordBatch, schema: pa.Schema) -> pa.RecordBatch:
 
 def empty_batch(schema: pa.Schema) -> pa.RecordBatch:
     return pa.record_batch([pa.nulls(0, field.type) for field in schema], schema=schema)
-
-
-def pack(batch: pa.RecordBatch) -> bytes:
-    stream = pa.BufferOutputStream()
-    with pa.ipc.new_stream(stream, batch.schema) as writer:
-        writer.write_batch(batch)
-    packed: bytes = stream.getvalue().to_pybytes()
-    return packed
-
-
-def unpack(packed: bytes) -> pa.RecordBatch:
-    return pa.ipc.open_stream(packed).read_next_batch()

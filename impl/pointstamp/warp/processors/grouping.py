@@ -8,9 +8,10 @@ import numpy as np
 import pyarrow as pa
 
 from pointstamp.warp.plan import Aggregate, Measure
-from pointstamp.warp.processors.aggregates import AGGREGATES, State
+from pointstamp.warp.processors.aggregates import AGGREGATES
+from pointstamp.warp.processors.aggregates.function import State
 from pointstamp.warp.processors.batches import Batches, coalesced, empty_batch, folded
-from pointstamp.warp.processors.keys import Groups, group
+from pointstamp.warp.processors.groups import Groups, group
 from pointstamp.warp.processors.steps import KEY, Task
 
 
@@ -95,7 +96,8 @@ def _batch_of_states(
 ) -> pa.RecordBatch:
     columns = {str(number): _record(state) for number, state in enumerate(states)}
     if keys:
-        columns[KEY] = _record([_decoded(key.take(groups.examples)) for key in keys])
+        examples = groups.examples()
+        columns[KEY] = _record([_decoded(key.take(examples)) for key in keys])
     return pa.record_batch(columns)
 
 

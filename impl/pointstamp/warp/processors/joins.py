@@ -1,4 +1,7 @@
-"""Hash and broadcast joins. They differ only in which rows of the right side a worker has."""
+"""Hash and broadcast joins. They differ only in which rows of the right side a worker has.
+
+Arrow's join, which the core uses, cannot keep its index for later batches or bound its output.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -7,8 +10,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from pointstamp.support.arrays import Integers, flags
 from pointstamp.warp.processors.batches import WORTHWHILE_ROWS, Batches, coalesced, joined
-from pointstamp.warp.processors.keys import Integers, comparable, flags, hashes
+from pointstamp.warp.processors.keys import comparable, hashes
 from pointstamp.warp.processors.routes import EVERYONE
 from pointstamp.warp.processors.steps import KEY, Task
 

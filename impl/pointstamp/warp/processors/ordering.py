@@ -7,7 +7,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from pointstamp import total_order
-from pointstamp.warp.processors.keys import Integers, flags, leaves, plain_values
+from pointstamp.support.arrays import Integers, flags
+from pointstamp.warp.processors.keys import leaves, plain_values
 
 
 def order(key: pa.Array, ties: Sequence[pa.Array] = (), is_descending: bool = False) -> Integers:

@@ -9,7 +9,8 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from pointstamp.warp.processors.batches import WORTHWHILE_ROWS, Batches, coalesced, pack
+from pointstamp.support.ipc import pack
+from pointstamp.warp.processors.batches import WORTHWHILE_ROWS, Batches, coalesced
 from pointstamp.warp.processors.keys import hashes
 from pointstamp.warp.processors.steps import KEY
 

@@ -9,6 +9,7 @@ class Statistics:
 
     shards: int = 0
     row_groups: int = 0
+    """Those that were decoded. Scattered rows are taken singly instead."""
     rows_read: int = 0
     bytes_read: int = 0
     """Of the columns, once they are decoded."""
@@ -25,6 +26,7 @@ class Statistics:
 
     def __str__(self) -> str:
         return (
-            f"read {self.shards:,} shards, {self.row_groups:,} row groups and "
-            f"{self.bytes_read:,} bytes in {self.seconds:.3f} s ({self.cpu_seconds:.3f} s of CPU)"
+            f"read {self.shards:,} shards, {self.row_groups:,} row groups, "
+            f"{self.rows_read:,} rows and {self.bytes_read:,} bytes "
+            f"in {self.seconds:.3f} s ({self.cpu_seconds:.3f} s of CPU)"
         )

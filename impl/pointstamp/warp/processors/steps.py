@@ -7,9 +7,11 @@ from typing import Any, Protocol
 import numpy as np
 import pyarrow as pa
 
+from pointstamp.support.arrays import starts
+from pointstamp.support.ipc import unpack
 from pointstamp.warp.plan import Formula, Transform
-from pointstamp.warp.processors.batches import Batches, folded, unpack
-from pointstamp.warp.processors.keys import group
+from pointstamp.warp.processors.batches import Batches, folded
+from pointstamp.warp.processors.groups import group
 from pointstamp.warp.processors.ordering import contenders, order
 from pointstamp.warp.processors.statistics import Statistics
 
@@ -137,5 +139,4 @@ def _firsts(batch: pa.RecordBatch) -> pa.RecordBatch:
     groups = group([key], len(batch))
     if groups.count == len(batch):
         return batch
-    starts = np.cumsum(groups.sizes) - groups.sizes
-    return batch.take(order(pa.array(groups.of_row), columns)[starts])
+    return batch.take(order(pa.array(groups.of_row), columns)[starts(groups.sizes)])

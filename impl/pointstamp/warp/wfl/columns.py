@@ -1,4 +1,4 @@
-"""Helpers on columns: Arrow arrays, or NumPy arrays of opaque objects."""
+"""Columns of WFL's types: Arrow arrays, or NumPy arrays of opaque objects."""
 
 from collections.abc import Sequence
 from typing import Any, TypeAlias
@@ -6,13 +6,12 @@ from typing import Any, TypeAlias
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import NDArray
 
 from pointstamp import InputError
+from pointstamp.support.arrays import Integers, lengths, lists_of, missing
 from pointstamp.warp.wfl.types import Opaque, Type, is_list, is_record
 
 Column: TypeAlias = Any
-Positions: TypeAlias = NDArray[np.int64]
 
 MAX_COPIED_BYTES = 1 << 30
 
@@ -23,39 +22,7 @@ def column_of(values: Sequence[Any], type_: Type) -> Column:
     return pa.array(values, type_)
 
 
-def whole(column: pa.Array | pa.ChunkedArray) -> pa.Array:
-    return column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column
-
-
-def flags(column: pa.Array) -> NDArray[np.bool_]:
-    """Where a Boolean column is true, rather than false or missing."""
-    return np.asarray(column.fill_null(False).to_numpy(zero_copy_only=False))
-
-
-def missing(column: pa.Array) -> pa.Array | None:
-    return column.is_null() if column.null_count else None
-
-
-def lengths(lists: pa.Array) -> Positions:
-    """A missing list has no elements."""
-    return np.asarray(pc.list_value_length(lists).fill_null(0).to_numpy(), np.int64)
-
-
-def owners(counts: Positions) -> Positions:
-    """For each element, the row that it belongs to."""
-    return np.repeat(np.arange(len(counts)), counts)
-
-
-def starts(counts: Positions) -> Positions:
-    return np.cumsum(counts) - counts
-
-
-def lists_of(elements: pa.Array, counts: Positions, absent: pa.Array | None = None) -> pa.Array:
-    offsets = pa.array(np.append(0, np.cumsum(counts)), pa.int32())
-    return pa.ListArray.from_arrays(offsets, elements, mask=absent)
-
-
-def repeated(column: Column, rows: Positions) -> Column:
+def repeated(column: Column, rows: Integers) -> Column:
     """As `take`, but it refuses to copy a long list or text for each of very many rows."""
     is_small = isinstance(column, np.ndarray) or pa.types.is_primitive(column.type)
     if not is_small and len(rows) > 1:
@@ -66,12 +33,6 @@ def repeated(column: Column, rows: Positions) -> Column:
         if share * column.nbytes > MAX_COPIED_BYTES:
             raise InputError("this copies more than 1 GB of elements for one batch of rows")
     return column.take(rows)
-
-
-def kept(lists: pa.Array, keeps: NDArray[np.bool_]) -> pa.Array:
-    """The lists with only some of their elements, for each of which there is a flag."""
-    counts = np.bincount(owners(lengths(lists))[keeps], minlength=len(lists))
-    return lists_of(lists.flatten().filter(keeps), counts, missing(lists))
 
 
 def converted(column: pa.Array, type_: Type) -> pa.Array:

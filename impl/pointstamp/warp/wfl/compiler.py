@@ -1,4 +1,8 @@
-"""Walks a syntax tree. What depends on no row is computed at once; the rest becomes a term."""
+"""Walks a syntax tree. What depends on no row is computed at once; the rest becomes a term.
+
+River's expressions share only `syntax` with these: they become Python for one record at a time,
+where a term runs on Arrow columns, spreads over lists, and refuses to overflow.
+"""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -8,8 +12,8 @@ from lark import Token
 
 from pointstamp.syntax.literals import float_at, integer_at, text_at
 from pointstamp.syntax.parsing import span_of
-from pointstamp.syntax.source import Span, suggestion
-from pointstamp.warp.wfl import records
+from pointstamp.syntax.source import Span
+from pointstamp.warp.wfl import names, records
 from pointstamp.warp.wfl.calls import applied
 from pointstamp.warp.wfl.comprehensions import COMPREHENSIONS
 from pointstamp.warp.wfl.flows import Flow, Held
@@ -17,7 +21,7 @@ from pointstamp.warp.wfl.host import Host
 from pointstamp.warp.wfl.invocation import Invocation
 from pointstamp.warp.wfl.library import LIBRARY
 from pointstamp.warp.wfl.library.logic import chosen
-from pointstamp.warp.wfl.measures import MEASURES, is_measure, measured
+from pointstamp.warp.wfl.measures import is_measure, measured
 from pointstamp.warp.wfl.modules import Importer
 from pointstamp.warp.wfl.operators import OPERATORS, stored
 from pointstamp.warp.wfl.parser import name_of, parsed
@@ -38,10 +42,6 @@ MAX_DEPTH = 100
 """Of expressions inside one another, counted through calls and through variables."""
 MAX_EXPANSION = 10_000
 """Expressions that calls may add to those of the text. A body counts once for each call."""
-
-
-def function_names() -> list[str]:
-    return sorted({"fdb", *filter(str.isidentifier, LIBRARY), *MEASURES} - _SIGNS)
 
 
 class Compiler:
@@ -166,40 +166,10 @@ class Compiler:
         return _closure([head] if isinstance(head, Token) else head.children, body, scope)
 
     def _name(self, parts: Any, scope: Scope, span: Span) -> Value:
-        name = name_of(parts[0])
-        for each in scope.outwards():
-            if name in each.variables:
-                return each.variables[name]
-            if each.row is not None and records.has_field(each.row, name):
-                if isinstance(each.get(name), Term):
-                    raise span.error(
-                        f"{name!r} is both a field and a variable; "
-                        f"use a function, as in p => p.{name}"
-                    )
-                return records.member(each.row, name, span)
-        if _is_builtin(name):
-            return Builtin(name)
-        known = names_in(scope)
-        what = "field or variable" if any(each.row for each in scope.outwards()) else "variable"
-        raise span.error(f"there is no {what} {name!r}{suggestion(name, known)}")
-
-    def _callee(self, token: Token, scope: Scope, others: Sequence[str] = ()) -> Value:
-        name = name_of(token)
-        if isinstance(value := scope.get(name), CALLABLE):
-            return value
-        if _is_builtin(name):
-            return Builtin(name)
-        span = span_of(scope.source, token)
-        if value is not None:
-            raise span.error(f"{name!r} is {describe_value(value)}, not a function")
-        if name in OPERATORS:
-            raise span.error(f"{name!r} is an operator of flows, as in fdb(...).{name}(...)")
-        defined = [each for each in names_in(scope) if isinstance(scope.get(each), CALLABLE)]
-        hint = suggestion(name, others) or suggestion(name, [*defined, *function_names()])
-        raise span.error(f"there is no {'operator' if others else 'function'} {name!r}{hint}")
+        return names.meaning(name_of(parts[0]), scope, span)
 
     def _call(self, parts: Any, scope: Scope, span: Span) -> Value:
-        function = self._callee(parts[0], scope)
+        function = names.callee(parts[0], scope)
         return self.apply(function, [self.value(each, scope) for each in parts[1:]], span)
 
     def _method(self, parts: Any, scope: Scope, span: Span) -> Value:
@@ -209,17 +179,17 @@ class Compiler:
         if isinstance(subject, Flow) and name in OPERATORS:
             return Invocation(self, name, subject, nodes, scope, at).result(OPERATORS[name])
         if isinstance(subject, Module):
-            function, first = _exported(subject, token, scope), []
+            function, first = names.exported(subject, token, scope), []
         else:
-            operators = list(OPERATORS) if isinstance(subject, Flow) else []
-            function, first = self._callee(token, scope, operators), [subject]
+            find = names.flow_callee if isinstance(subject, Flow) else names.callee
+            function, first = find(token, scope), [subject]
         return self.apply(function, [*first, *(self.value(each, scope) for each in nodes)], at)
 
     def _member(self, parts: Any, scope: Scope, span: Span) -> Value:
         subject, token = self.value(parts[0], scope), parts[1]
         at = span_of(scope.source, token)
         if isinstance(subject, Module):
-            return _exported(subject, token, scope)
+            return names.exported(subject, token, scope)
         if isinstance(subject, Flow):
             raise at.error("a flow has operators, which are called with (...), but no fields")
         return records.member(self.as_term(subject, span), name_of(token), at)
@@ -275,16 +245,6 @@ class Compiler:
         return records.record(fields, span)
 
 
-def names_in(scope: Scope) -> list[str]:
-    rows = [each.row for each in scope.outwards() if each.row is not None]
-    fields = [name for row in rows for name in records.field_names(row)]
-    return fields + [name for each in scope.outwards() for name in each.variables]
-
-
-def _is_builtin(name: str) -> bool:
-    return name == "fdb" or name in LIBRARY or name in MEASURES or name in COMPREHENSIONS
-
-
 def _closure(tokens: Sequence[Any], body: Node, scope: Scope) -> Closure:
     parameters: dict[str, None] = {}
     for token in tokens:
@@ -292,13 +252,6 @@ def _closure(tokens: Sequence[Any], body: Node, scope: Scope) -> Closure:
             raise span_of(scope.source, token).error("the function has this parameter already")
         parameters[name_of(token)] = None
     return Closure(tuple(parameters), body, scope)
-
-
-def _exported(module: Module, token: Token, scope: Scope) -> Value:
-    if (name := name_of(token)) not in module.variables:
-        hint = suggestion(name, module.variables)
-        raise span_of(scope.source, token).error(f"the module has no {name!r}{hint}")
-    return module.variables[name]
 
 
 _Rule = Callable[[Compiler, Any, Scope, Span], Value]
@@ -316,7 +269,6 @@ def _literal_rule(value: bool | None) -> _Rule:
     return lambda *_: Constant.of(value)
 
 
-_SIGNS = {"and", "or", "not", "in", "between", "neg"}
 _RULES: dict[str, _Rule] = {
     "array": Compiler._array,
     "binary": Compiler._binary,

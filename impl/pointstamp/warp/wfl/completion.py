@@ -12,11 +12,12 @@ from pointstamp.syntax.source import Source
 from pointstamp.warp.fdb.database import Database
 from pointstamp.warp.plan import Stage
 from pointstamp.warp.wfl import records
-from pointstamp.warp.wfl.compiler import Compiler, function_names, names_in
+from pointstamp.warp.wfl.compiler import Compiler
 from pointstamp.warp.wfl.flows import Flow, Stored
 from pointstamp.warp.wfl.host import Host
 from pointstamp.warp.wfl.indexing import path_of
 from pointstamp.warp.wfl.interpreter import Interpreter
+from pointstamp.warp.wfl.names import function_names, names_in
 from pointstamp.warp.wfl.operators import OPERATORS
 from pointstamp.warp.wfl.parser import KEYWORDS, spelled
 from pointstamp.warp.wfl.terms import Term

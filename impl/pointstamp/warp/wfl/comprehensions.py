@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 
 import pyarrow as pa
 
+from pointstamp.support.arrays import flags, kept
 from pointstamp.syntax.source import Span
-from pointstamp.warp.wfl import columns
 from pointstamp.warp.wfl.calls import applied, extended
 from pointstamp.warp.wfl.evaluation import folded
 from pointstamp.warp.wfl.library import LIBRARY
@@ -47,7 +47,7 @@ def _filter(compiler: "Compiler", arguments: Sequence[Value], span: Span) -> Ter
 
 
 def _kept(lists: pa.Array, tests: pa.Array) -> pa.Array:
-    return columns.kept(lists, columns.flags(tests.flatten()))
+    return kept(lists, flags(tests.flatten()))
 
 
 def _quantifier(name: str) -> "Callable[[Compiler, Sequence[Value], Span], Term]":

@@ -9,9 +9,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from pointstamp import InputError
+from pointstamp.support.arrays import Integers, flags, lengths, lists_of, owners, whole
 from pointstamp.syntax.source import ProgramError
 from pointstamp.warp.wfl import columns
-from pointstamp.warp.wfl.columns import Column, Positions
+from pointstamp.warp.wfl.columns import Column
 from pointstamp.warp.wfl.terms import (
     Call,
     Constant,
@@ -149,17 +150,17 @@ class _Frame:
             result = pa.repeat(result, self.length)
         elif not isinstance(result, pa.Array | pa.ChunkedArray):
             result = pa.array(result, call.type)
-        return columns.converted(columns.whole(result), call.type)
+        return columns.converted(whole(result), call.type)
 
     def _guarded_arguments(self, call: Call) -> list[Column]:
         test = self.value(call.arguments[0])
         if call.name == "if":
-            holds = columns.flags(test)
+            holds = flags(test)
             wanted = [holds, ~holds]
         else:
-            wanted = [~columns.flags(test if call.name == "or" else pc.invert(test))]
+            wanted = [~flags(test if call.name == "or" else pc.invert(test))]
         branches = zip(call.arguments[1:], wanted, strict=True)
-        return [test, *(self._only_where(branch, flags) for branch, flags in branches)]
+        return [test, *(self._only_where(branch, rows) for branch, rows in branches)]
 
     def _only_where(self, term: Term, wanted: Any) -> Column:
         if not wanted.any():
@@ -171,25 +172,25 @@ class _Frame:
         lists = [self.value(term) for term in each.lists]
         absent = None
         if any(column.null_count for column in lists):
-            is_absent = np.any([columns.flags(column.is_null()) for column in lists], axis=0)
+            is_absent = np.any([flags(column.is_null()) for column in lists], axis=0)
             absent = pa.array(is_absent)
             if len(lists) > 1:
                 present = pa.array(np.arange(self.length), mask=is_absent)
                 lists = [column.take(present) for column in lists]
-        counts, *others = map(columns.lengths, lists)
+        counts, *others = map(lengths, lists)
         for other in others:
             for row in np.flatnonzero(other != counts)[:1]:
                 raise each.span.error(f"these lists have {counts[row]} and {other[row]} elements")
         elements = zip(each.elements, lists, strict=True)
         given: dict[Term, Column] = {element: column.flatten() for element, column in elements}
-        values = _Selection(self, columns.owners(counts), given).value(each.body)
-        return columns.lists_of(values, counts, absent)
+        values = _Selection(self, owners(counts), given).value(each.body)
+        return lists_of(values, counts, absent)
 
 
 class _Selection(_Frame):
     """Some rows of another frame, or each of them once for each element of a list."""
 
-    def __init__(self, outer: _Frame, rows: Positions, elements: Mapping[Term, Column]) -> None:
+    def __init__(self, outer: _Frame, rows: Integers, elements: Mapping[Term, Column]) -> None:
         super().__init__(len(rows), elements, outer.is_guarded)
         self._outer = outer
         self._rows = rows

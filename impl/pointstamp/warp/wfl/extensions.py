@@ -10,9 +10,10 @@ from typing import Any
 import pyarrow as pa
 
 from pointstamp import InputError
+from pointstamp.support.arrays import whole
 from pointstamp.warp.fdb.columns import stored_type
 from pointstamp.warp.geo.areas import Area
-from pointstamp.warp.wfl.columns import converted, whole
+from pointstamp.warp.wfl.columns import converted
 from pointstamp.warp.wfl.flows import Flow, Held
 from pointstamp.warp.wfl.rowwise import row_by_row
 from pointstamp.warp.wfl.signatures import ANY, SINGLE, Function, Kind

@@ -1,13 +1,42 @@
 """`flatten`: a row for each element of a list."""
 
+from dataclasses import dataclass
+
+import pyarrow as pa
+
 from pointstamp.syntax.source import Span
+from pointstamp.warp import plan as stages
 from pointstamp.warp.wfl import records
 from pointstamp.warp.wfl.calls import extended
 from pointstamp.warp.wfl.evaluation import Formula
-from pointstamp.warp.wfl.flows import Flattened, Flow
+from pointstamp.warp.wfl.flows import Derived, Flow
 from pointstamp.warp.wfl.invocation import Invocation
-from pointstamp.warp.wfl.terms import Field, Term
+from pointstamp.warp.wfl.pruning import (
+    Need,
+    pruned_formula,
+)
+from pointstamp.warp.wfl.terms import Field, Term, VirtualFields
+from pointstamp.warp.wfl.transforms import Flattener
 from pointstamp.warp.wfl.types import describe, is_list, is_record
+
+
+@dataclass(frozen=True, eq=False)
+class Flattened(Derived):
+    formula: Formula
+
+    @property
+    def row_type(self) -> pa.StructType:
+        return self.formula.body.type.value_type
+
+    @property
+    def virtual(self) -> VirtualFields:
+        return {}
+
+    def stage(self, need: Need) -> stages.Stage:
+        formula, uses = pruned_formula(self.formula, need or self.first_field)
+        schema = self.schema_for(need)
+        source, function = self.source.stage(uses), Flattener(formula, schema)
+        return stages.Transform(schema, source, "flatten", function, (), formula.is_costly)
 
 
 def flatten(call: Invocation) -> Flow:

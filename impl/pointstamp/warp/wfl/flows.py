@@ -1,8 +1,10 @@
-"""Flows, as a query builds them. A flow's plan is made from the end, to carry only what is used."""
+"""Flows, as a query builds them. A flow's plan is made from the end, to carry only what is used.
+
+Those of `flatten`, `aggregate` and the joins are beside their operators.
+"""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import Literal
 
 import pyarrow as pa
 
@@ -19,10 +21,9 @@ from pointstamp.warp.wfl.pruning import (
     pruned_fields,
     pruned_formula,
     with_earlier_fields,
-    within,
 )
 from pointstamp.warp.wfl.terms import Record, Variable, VirtualFields
-from pointstamp.warp.wfl.transforms import NO_FIELDS, Filter, Flattener, Mapper
+from pointstamp.warp.wfl.transforms import NO_FIELDS, Filter, Mapper
 
 
 class Flow(ABC):
@@ -62,13 +63,18 @@ class Flow(ABC):
         """Whether it only makes sense inside a `sub_flow`."""
         return any(source.depends_on_outer_row for source in self.sources)
 
+    @property
+    def first_field(self) -> Need:
+        """What is carried when nothing is needed, since most stages cannot do without a column."""
+        return frozenset({(self.row_type.field(0).name,)})
+
     def plan(self) -> stages.Stage:
         return self.stage(EVERYTHING)
 
     def row(self) -> Variable:
         return Variable(self.row_type, self.virtual)
 
-    def _schema_for(self, need: Need) -> pa.Schema:
+    def schema_for(self, need: Need) -> pa.Schema:
         fields = pruned_fields(self.row_type, need)
         return pa.schema(fields) if fields else NO_FIELDS
 
@@ -113,7 +119,7 @@ class Held(Flow):
         return self.virtual_fields or {}
 
     def stage(self, need: Need) -> stages.Stage:
-        fields = pruned_fields(self.row_type, need or _first_field(self))
+        fields = pruned_fields(self.row_type, need or self.first_field)
         columns = [
             pa.chunked_array(
                 [converted(chunk, field.type) for chunk in self.table[field.name].chunks],
@@ -154,7 +160,7 @@ class Filtered(Derived):
 
     def stage(self, need: Need) -> stages.Stage:
         test, uses = pruned_formula(self.test)
-        schema, source = self._schema_for(need), self.source.stage(need | uses)
+        schema, source = self.schema_for(need), self.source.stage(need | uses)
         copies = tuple((name, name) for name in schema.names if name in source.schema.names)
         function = Filter(test, schema)
         return stages.Transform(schema, source, "filter", function, copies, test.is_costly)
@@ -178,29 +184,10 @@ class Mapped(Derived):
 
     def stage(self, need: Need) -> stages.Stage:
         formula, uses = pruned_formula(self.formula, need)
-        schema = self._schema_for(need)
+        schema = self.schema_for(need)
         copies = tuple(formula.copies.items()) if isinstance(formula.body, Record) else ()
         source, function = self.source.stage(uses), Mapper(formula, schema)
         return stages.Transform(schema, source, "map", function, copies, formula.is_costly)
-
-
-@dataclass(frozen=True, eq=False)
-class Flattened(Derived):
-    formula: Formula
-
-    @property
-    def row_type(self) -> pa.StructType:
-        return self.formula.body.type.value_type
-
-    @property
-    def virtual(self) -> VirtualFields:
-        return {}
-
-    def stage(self, need: Need) -> stages.Stage:
-        formula, uses = pruned_formula(self.formula, need or _first_field(self))
-        schema = self._schema_for(need)
-        source, function = self.source.stage(uses), Flattener(formula, schema)
-        return stages.Transform(schema, source, "flatten", function, (), formula.is_costly)
 
 
 @dataclass(frozen=True, eq=False)
@@ -214,7 +201,7 @@ class Keyed(Derived, ABC):
         alike = set(key.copies.values())
         differing = frozenset(path for path in need if not alike.intersection(path[:1]))
         deciding = with_earlier_fields(self.row_type, differing)
-        return self.source.stage(deciding | uses or _first_field(self)), key
+        return self.source.stage(deciding | uses or self.first_field), key
 
 
 @dataclass(frozen=True, eq=False)
@@ -252,95 +239,5 @@ class Limited(Derived):
     def stage(self, need: Need) -> stages.Stage:
         if not self.source.is_ordered:
             need = with_earlier_fields(self.row_type, need)
-        source = self.source.stage(need or _first_field(self))
+        source = self.source.stage(need or self.first_field)
         return stages.Limit(source.schema, source, self.count)
-
-
-@dataclass(frozen=True, eq=False)
-class Grouped(Derived):
-    keys: tuple[str, ...]
-    measures: tuple[stages.Measure, ...]
-    type_: pa.StructType
-
-    @property
-    def row_type(self) -> pa.StructType:
-        return self.type_
-
-    @property
-    def virtual(self) -> VirtualFields:
-        return {}
-
-    @property
-    def is_ordered(self) -> bool:
-        return False
-
-    def stage(self, need: Need) -> stages.Stage:
-        measures = tuple(each for each in self.measures if within(need, each.name))
-        if not measures and not self.keys:
-            measures = self.measures[:1]
-        inputs = [*self.keys, *(each.column for each in measures if each.column is not None)]
-        source = self.source.stage(frozenset((name,) for name in inputs))
-        names = [*self.keys, *(each.name for each in measures)]
-        return stages.Aggregate(
-            pa.schema(map(self.type_.field, names)), source, self.keys, measures
-        )
-
-
-@dataclass(frozen=True, eq=False)
-class Paired(Flow, ABC):
-    left: Flow
-    right: Flow
-
-    @property
-    def sources(self) -> tuple[Flow, ...]:
-        return self.left, self.right
-
-    @property
-    def row_type(self) -> pa.StructType:
-        return pa.struct([("left", self.left.row_type), ("right", self.right.row_type)])
-
-    @property
-    def virtual(self) -> VirtualFields:
-        sides = {"left": self.left.virtual, "right": self.right.virtual}
-        return {f"{side}.{name}": sides[side][name] for side in sides for name in sides[side]}
-
-    def _sides(
-        self, need: Need, left_uses: Need, right_uses: Need
-    ) -> tuple[pa.Schema, stages.Stage, stages.Stage]:
-        left = self.left.stage(within(need, "left") | left_uses or _first_field(self.left))
-        right = self.right.stage(within(need, "right") | right_uses or _first_field(self.right))
-        schema = pa.schema([("left", pa.struct(left.schema)), ("right", pa.struct(right.schema))])
-        return schema, left, right
-
-
-@dataclass(frozen=True, eq=False)
-class Joined(Paired):
-    left_key: Formula
-    right_key: Formula
-    strategy: Literal["hash", "broadcast"]
-
-    @property
-    def is_ordered(self) -> bool:
-        return False
-
-    def stage(self, need: Need) -> stages.Stage:
-        left_key, left_uses = pruned_formula(self.left_key)
-        right_key, right_uses = pruned_formula(self.right_key)
-        sides = self._sides(need, left_uses, right_uses)
-        return stages.Join(*sides, left_key, right_key, self.strategy)
-
-
-@dataclass(frozen=True, eq=False)
-class LookedUp(Paired):
-    lookup: Lookup
-
-    def stage(self, need: Need) -> stages.Stage:
-        lookup, uses = self.lookup.pruned()
-        schema, left, right = self._sides(need, uses, frozenset())
-        assert isinstance(right, stages.Scan)
-        return stages.SubFlow(schema, left, right, lookup)
-
-
-def _first_field(flow: Flow) -> Need:
-    """Most stages cannot do without any column."""
-    return frozenset({(flow.row_type.field(0).name,)})

@@ -1,19 +1,83 @@
 """`join` and `sub_flow`."""
 
-from dataclasses import replace
+from abc import ABC
+from dataclasses import dataclass, replace
 from typing import Literal
 
+import pyarrow as pa
+
 from pointstamp.syntax.source import Span
+from pointstamp.warp import plan as stages
 from pointstamp.warp.wfl import records
 from pointstamp.warp.wfl.coercion import as_type
 from pointstamp.warp.wfl.evaluation import Formula
-from pointstamp.warp.wfl.flows import Filtered, Flow, Held, Joined, LookedUp, Mapped, Stored
-from pointstamp.warp.wfl.indexing import combined
+from pointstamp.warp.wfl.flows import Filtered, Flow, Held, Mapped, Stored
+from pointstamp.warp.wfl.indexing import Lookup, combined
 from pointstamp.warp.wfl.invocation import Invocation
+from pointstamp.warp.wfl.pruning import (
+    Need,
+    pruned_formula,
+    within,
+)
 from pointstamp.warp.wfl.signatures import TEXT
-from pointstamp.warp.wfl.terms import Field, Record, Term, Variable, rewritten
+from pointstamp.warp.wfl.terms import Field, Record, Term, Variable, VirtualFields, rewritten
 from pointstamp.warp.wfl.types import common, describe, is_record
 from pointstamp.warp.wfl.values import CALLABLE, Value, describe_value
+
+
+@dataclass(frozen=True, eq=False)
+class Paired(Flow, ABC):
+    left: Flow
+    right: Flow
+
+    @property
+    def sources(self) -> tuple[Flow, ...]:
+        return self.left, self.right
+
+    @property
+    def row_type(self) -> pa.StructType:
+        return pa.struct([("left", self.left.row_type), ("right", self.right.row_type)])
+
+    @property
+    def virtual(self) -> VirtualFields:
+        sides = {"left": self.left.virtual, "right": self.right.virtual}
+        return {f"{side}.{name}": sides[side][name] for side in sides for name in sides[side]}
+
+    def _sides(
+        self, need: Need, left_uses: Need, right_uses: Need
+    ) -> tuple[pa.Schema, stages.Stage, stages.Stage]:
+        left = self.left.stage(within(need, "left") | left_uses or self.left.first_field)
+        right = self.right.stage(within(need, "right") | right_uses or self.right.first_field)
+        schema = pa.schema([("left", pa.struct(left.schema)), ("right", pa.struct(right.schema))])
+        return schema, left, right
+
+
+@dataclass(frozen=True, eq=False)
+class Joined(Paired):
+    left_key: Formula
+    right_key: Formula
+    strategy: Literal["hash", "broadcast"]
+
+    @property
+    def is_ordered(self) -> bool:
+        return False
+
+    def stage(self, need: Need) -> stages.Stage:
+        left_key, left_uses = pruned_formula(self.left_key)
+        right_key, right_uses = pruned_formula(self.right_key)
+        sides = self._sides(need, left_uses, right_uses)
+        return stages.Join(*sides, left_key, right_key, self.strategy)
+
+
+@dataclass(frozen=True, eq=False)
+class LookedUp(Paired):
+    lookup: Lookup
+
+    def stage(self, need: Need) -> stages.Stage:
+        lookup, uses = self.lookup.pruned()
+        schema, left, right = self._sides(need, uses, frozenset())
+        assert isinstance(right, stages.Scan)
+        return stages.SubFlow(schema, left, right, lookup)
 
 
 def join(call: Invocation) -> Flow:

@@ -1,17 +1,23 @@
 """`aggregate`: a map that makes keys and operands, the grouping, and a map over its results."""
 
 from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
 
 import pyarrow as pa
 
 from pointstamp.syntax.source import Span
+from pointstamp.warp import plan as stages
 from pointstamp.warp.plan import Measure
 from pointstamp.warp.processors.aggregates import AGGREGATES
 from pointstamp.warp.wfl import records
 from pointstamp.warp.wfl.coercion import CONVERSION, as_type
 from pointstamp.warp.wfl.evaluation import Formula
-from pointstamp.warp.wfl.flows import Flow, Grouped, Mapped
+from pointstamp.warp.wfl.flows import Derived, Flow, Mapped
 from pointstamp.warp.wfl.invocation import Invocation
+from pointstamp.warp.wfl.pruning import (
+    Need,
+    within,
+)
 from pointstamp.warp.wfl.terms import (
     Call,
     Constant,
@@ -20,6 +26,7 @@ from pointstamp.warp.wfl.terms import (
     Record,
     Term,
     Variable,
+    VirtualFields,
     rewritten,
 )
 from pointstamp.warp.wfl.types import Opaque, describe, is_list, plain
@@ -27,6 +34,36 @@ from pointstamp.warp.wfl.values import Value
 
 MEASURES = tuple(AGGREGATES)
 _ALSO_OF_LISTS = ("count", "sum", "avg", "min", "max", "stddev", "variance", "median", "any", "all")
+
+
+@dataclass(frozen=True, eq=False)
+class Grouped(Derived):
+    keys: tuple[str, ...]
+    measures: tuple[Measure, ...]
+    type_: pa.StructType
+
+    @property
+    def row_type(self) -> pa.StructType:
+        return self.type_
+
+    @property
+    def virtual(self) -> VirtualFields:
+        return {}
+
+    @property
+    def is_ordered(self) -> bool:
+        return False
+
+    def stage(self, need: Need) -> stages.Stage:
+        measures = tuple(each for each in self.measures if within(need, each.name))
+        if not measures and not self.keys:
+            measures = self.measures[:1]
+        inputs = [*self.keys, *(each.column for each in measures if each.column is not None)]
+        source = self.source.stage(frozenset((name,) for name in inputs))
+        names = [*self.keys, *(each.name for each in measures)]
+        return stages.Aggregate(
+            pa.schema(map(self.type_.field, names)), source, self.keys, measures
+        )
 
 
 def is_measure(name: str, arguments: Sequence[Value]) -> bool:

@@ -7,11 +7,11 @@ from typing import Literal
 import pyarrow as pa
 
 from pointstamp import InputError
+from pointstamp.support.arrays import whole
 from pointstamp.syntax.source import ProgramError, Span, suggestion
 from pointstamp.warp.catalogue import named_path
 from pointstamp.warp.wfl import flattening, joining, measures, records, selection, splitting
 from pointstamp.warp.wfl.calls import applied
-from pointstamp.warp.wfl.columns import whole
 from pointstamp.warp.wfl.evaluation import Formula
 from pointstamp.warp.wfl.flows import Flow, Held, Limited, Mapped, Sorted, Stored, Unique
 from pointstamp.warp.wfl.host import Host

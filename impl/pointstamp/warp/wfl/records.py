@@ -6,10 +6,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from pointstamp.support.arrays import lists_of
 from pointstamp.syntax.source import Span, suggestion
 from pointstamp.warp.wfl.calls import extended, storable
 from pointstamp.warp.wfl.coercion import unified
-from pointstamp.warp.wfl.columns import lists_of
 from pointstamp.warp.wfl.evaluation import folded
 from pointstamp.warp.wfl.terms import Call, Constant, Field, Record, Term
 from pointstamp.warp.wfl.types import Type, describe, extent, is_list, is_record

@@ -12,8 +12,9 @@ from pointstamp.batches import require_columns, table_of
 from pointstamp.errors import JobError
 from pointstamp.eventtime.forms import LOOSE_RANK, POSITION, RANK, visible
 from pointstamp.eventtime.windows.columns.measures import EXTREME, MEASURES, Measure, Parts, Results
-from pointstamp.eventtime.windows.columns.ranges import Integers, Mask, Ranges
-from pointstamp.operators.column_steps import canonical_keys
+from pointstamp.eventtime.windows.columns.ranges import Ranges
+from pointstamp.plain_types import operand
+from pointstamp.support.arrays import Integers, Mask, canonical_keys
 
 Cells: TypeAlias = pa.RecordBatch
 
@@ -47,9 +48,11 @@ class CellLayout:
     def of_rows(self, batch: pa.RecordBatch, **more: Any) -> Cells:
         read = [*self.keys.values(), *(measure.column for measure in self.measures.values())]
         require_columns(visible(batch).schema, read)
-        columns = {name: canonical_keys(_plain(batch, key)) for name, key in self.keys.items()}
+        columns = {
+            name: canonical_keys(operand(batch.column(key))) for name, key in self.keys.items()
+        }
         for prefix, measure in self.measures.items():
-            columns |= _prefixed(prefix, measure.parts(_plain(batch, measure.column)))
+            columns |= _prefixed(prefix, measure.parts(operand(batch.column(measure.column))))
         return pa.record_batch({**columns, ROWS: np.ones(len(batch), np.int64), **more})
 
     def codes(self, cells: Cells) -> Integers:
@@ -145,11 +148,6 @@ def by_place(cells: Cells, codes: Integers, positions: Integers) -> Integers:
     order = pc.sort_indices(table, [(name, "ascending") for name in table.column_names])
     indices: Integers = order.to_numpy().view(np.int64)
     return indices
-
-
-def _plain(batch: pa.RecordBatch, name: str) -> pa.Array:
-    column = batch.column(name)
-    return column.dictionary_decode() if pa.types.is_dictionary(column.type) else column
 
 
 def _codes(column: pa.Array) -> Integers:

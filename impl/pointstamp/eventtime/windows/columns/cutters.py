@@ -25,14 +25,9 @@ from pointstamp.eventtime.windows.columns.cells import (
     where,
     with_column,
 )
-from pointstamp.eventtime.windows.columns.ranges import (
-    Integers,
-    Ranges,
-    changes,
-    counted_out,
-    sorting,
-)
+from pointstamp.eventtime.windows.columns.ranges import Ranges, changes, counted_out, sorting
 from pointstamp.eventtime.windows.shapes import Gap, Grid, Tally
+from pointstamp.support.arrays import Integers
 
 Outcome = tuple[list[Cells], list[Cells]]
 """Cells that are each a whole window, with its ``start`` and ``end``; and the cells to be kept."""

@@ -1,4 +1,7 @@
-"""The aggregates of a window: the parts that a cell has for each, and the result that they give."""
+"""The aggregates of a window: the parts that a cell has for each, and the result that they give.
+
+They are not those of `group_by`: windows overlap and are revised, so even float sums are exact.
+"""
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
@@ -12,8 +15,8 @@ import pyarrow.compute as pc
 
 from pointstamp.errors import JobError
 from pointstamp.eventtime.windows.columns import sums
-from pointstamp.eventtime.windows.columns.ranges import Integers, Mask, Ranges
-from pointstamp.operators.column_steps import canonical_keys
+from pointstamp.eventtime.windows.columns.ranges import Ranges
+from pointstamp.support.arrays import Integers, Mask, canonical_keys, flags
 
 Parts: TypeAlias = dict[str, Any]
 """Columns by name. Those that are added up are NumPy's, and are left out where all are 0."""
@@ -50,7 +53,7 @@ class Measure(ABC):
 
 class Count(Measure):
     def parts(self, values: pa.Array) -> Parts:
-        return _counts(nulls=_mask(values.is_null())) if values.null_count else {}
+        return _counts(nulls=flags(values.is_null())) if values.null_count else {}
 
     def merged(self, parts: Parts, ranges: Ranges) -> Parts:
         return {name: ranges.sums(part) for name, part in parts.items()}
@@ -81,7 +84,7 @@ class Extreme(Measure):
         integers, floats = parts[EXTREME], parts[_FLOAT_EXTREME]
         beats = pc.less if self.function == "min" else pc.greater_equal
         is_better = beats(floats, integers.cast(pa.float64(), safe=False)).fill_null(True)
-        is_float = _mask(pc.and_(is_better, floats.is_valid()))
+        is_float = flags(pc.and_(is_better, floats.is_valid()))
         return [(~is_float, integers), (is_float, floats)]
 
     def _best(self, values: pa.Array, ranges: Ranges) -> pa.Array:
@@ -186,11 +189,6 @@ MEASURES: dict[str, type[Measure]] = {
     "min": Extreme,
     "max": Extreme,
 }
-
-
-def _mask(truths: pa.Array) -> Mask:
-    mask: Mask = truths.to_numpy(zero_copy_only=False)
-    return mask
 
 
 def _is_whole(numbers: Any) -> Mask:

@@ -5,8 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-Integers = NDArray[np.int64]
-Mask = NDArray[np.bool_]
+from pointstamp.support.arrays import Integers, Mask, owners, sort_with_positions, starts
 
 
 class Ranges(NamedTuple):
@@ -64,21 +63,17 @@ def counted_out(counts: Integers) -> tuple[Integers, Integers]:
     >>> [part.tolist() for part in counted_out(np.array([2, 0, 3]))]
     [[0, 0, 2, 2, 2], [0, 1, 0, 1, 2]]
     """
-    rows = np.repeat(np.arange(len(counts)), counts)
-    return rows, np.arange(len(rows)) - (np.cumsum(counts) - counts)[rows]
+    rows = owners(counts)
+    return rows, np.arange(len(rows)) - starts(counts)[rows]
 
 
 def sorting(major: Integers, minor: Integers) -> Integers:
     """The rows in order of `major`, which is not negative, and then of `minor`."""
     least = int(minor.min())
-    row_bits, minor_bits = len(minor).bit_length(), (int(minor.max()) - least).bit_length()
-    if int(major.max()).bit_length() + minor_bits + row_bits > 63:
+    minor_bits = (int(minor.max()) - least).bit_length()
+    width = int(major.max()).bit_length() + minor_bits
+    if width + len(minor).bit_length() > 63:
         return np.lexsort((minor, major))
-    # Sorting plain numbers is several times as fast as sorting rows by them.
     packed = major << minor_bits
     packed += minor - least
-    packed <<= row_bits
-    packed += np.arange(len(minor))
-    packed.sort()
-    packed &= (1 << row_bits) - 1
-    return packed
+    return sort_with_positions(packed, width)[0]

@@ -25,9 +25,10 @@ from pointstamp.eventtime.windows.columns.cells import (
     with_column,
 )
 from pointstamp.eventtime.windows.columns.cutters import Cutter, GridCutter, Outcome, SessionCutter
-from pointstamp.eventtime.windows.columns.ranges import Integers, Mask, Ranges, changes
+from pointstamp.eventtime.windows.columns.ranges import Ranges, changes
 from pointstamp.eventtime.windows.revisions import Publication, Reviser, reviser_for
 from pointstamp.eventtime.windows.shapes import Gap, Grid
+from pointstamp.support.arrays import Integers, Mask
 
 
 class RevisingCutter(Cutter):

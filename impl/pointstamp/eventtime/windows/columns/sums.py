@@ -12,7 +12,8 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from pointstamp.eventtime.windows.columns.ranges import Integers, Ranges
+from pointstamp.eventtime.windows.columns.ranges import Ranges
+from pointstamp.support.arrays import Integers, magnitude
 
 Limbs = dict[int, Integers]
 
@@ -75,7 +76,3 @@ def as_fractions(limbs: Mapping[int, Integers], rows: int) -> tuple[NDArray[Any]
 
 def fits_in_float(values: Integers) -> bool:
     return magnitude(values) <= 1 << _MANTISSA_BITS
-
-
-def magnitude(values: Integers) -> int:
-    return max(int(values.max(initial=0)), -int(values.min(initial=0)))

@@ -57,6 +57,7 @@ class Fetcher:
         self._skip = skip
         self._skip_lost = skip_lost
         self._open: set[int] = set()
+        self._leaders_heard_at = monotonic()
         self._cluster = Cluster(topic)
         self._consumer = self._cluster.client(Consumer, _DEFAULTS, _FIXED)
 
@@ -92,6 +93,7 @@ class Fetcher:
         # The client would go on at the same offsets in a new topic of the same name.
         if fetched or monotonic() - self._looked_at > _LOOK_SECONDS:
             self._look()
+            self._check_leaders()
         events = list(filter(Message.error, fetched))
         messages = [each for each in fetched if not each.error()] if events else fetched
         runs = _runs(messages)
@@ -122,6 +124,12 @@ class Fetcher:
                 start = self.offsets[partition] = self._starts.get(partition, 0)
                 if ends is None or start < ends[partition]:
                     self._assign(partition)
+
+    def _check_leaders(self) -> None:
+        """Any broker can describe a topic, and the client waits for a silent leader for ever."""
+        if self._open and monotonic() - self._leaders_heard_at > _LOOK_SECONDS:
+            self._cluster.offsets("latest", self._open)
+            self._leaders_heard_at = monotonic()
 
     def _assign(self, partition: int) -> None:
         self._open.add(partition)

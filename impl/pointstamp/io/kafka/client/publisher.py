@@ -103,6 +103,7 @@ class Publisher:
     def _begin_session(self) -> None:
         assert self._consumer is not None
         self._cluster.count_partitions(self.topic_id)
+        self._consumer.poll(0)  # Only then does it renew an OAuth token that has run out.
         self._producer = self._new_producer()
         self._producer.init_transactions(self._topic.timeout)
         place = TopicPartition(self._topic.name, 0)
@@ -143,8 +144,16 @@ class Publisher:
                 produce(name, value, key)
             except BufferError:
                 self._flush(producer)
-                produce(name, value, key)
+                self._produce_alone(producer, key, value)
         self._flush(producer)
+
+    def _produce_alone(self, producer: Producer, key: bytes | None, value: bytes | None) -> None:
+        try:
+            producer.produce(self._topic.name, value, key)
+        except BufferError:
+            raise KafkaFailureError(
+                "a message is larger than the client's queue; raise queue.buffering.max.kbytes"
+            ) from None
 
     def _flush(self, producer: Producer) -> None:
         waiting = len(producer)

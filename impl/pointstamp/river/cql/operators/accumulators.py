@@ -1,4 +1,7 @@
-"""Aggregate functions whose values can be taken away again. They are never given a null."""
+"""Aggregate functions whose values can be taken away again. They are never given a null.
+
+They take one value at a time, since a row may change at every instant. The others work on blocks.
+"""
 
 import heapq
 import math
@@ -7,6 +10,7 @@ from dataclasses import dataclass
 from typing import Any, Protocol
 
 from pointstamp.river.cql.periods import add
+from pointstamp.support.exact import rounded
 
 _SCALE = 1074
 """Every finite float is a whole multiple of 2 to the power of minus this."""
@@ -42,7 +46,7 @@ class IntegerSum:
     def result(self) -> float | None:
         if not self.count:
             return None
-        return _rounded(self.total, self.count) if self.is_mean else self.total
+        return rounded(self.total, self.count) if self.is_mean else self.total
 
 
 @dataclass(slots=True)
@@ -78,7 +82,7 @@ class FloatSum:
             return None
         if self.above or self.below:
             return math.inf if self.above else -math.inf
-        return _rounded(self.scaled, (self.count if self.is_mean else 1) << _SCALE)
+        return rounded(self.scaled, (self.count if self.is_mean else 1) << _SCALE)
 
 
 class Least:
@@ -140,10 +144,3 @@ class Distinct:
 
     def result(self) -> Any:
         return self.inner.result()
-
-
-def _rounded(numerator: int, denominator: int) -> float:
-    try:
-        return numerator / denominator + 0.0
-    except OverflowError:
-        return math.inf if numerator > 0 else -math.inf

@@ -12,13 +12,13 @@ import pyarrow as pa
 
 from pointstamp import InputError
 
-USUAL_MISSING = "NA,N/A,n/a,#N/A,NULL,null,None,\\N,-"
+USUAL_MISSING = ("NA", "N/A", "n/a", "#N/A", "NULL", "null", "None", "\\N", "-")
 """What programs and people write for a missing number."""
 
 
-def signs_in(missing: str | None) -> list[str]:
+def signs_in(missing: Iterable[str] | None) -> list[str]:
     """Those of the option `missing`. Empty text is always one."""
-    return ["", *(each.strip() for each in (missing or "").split(","))]
+    return ["", *(missing or ())]
 
 
 @dataclass

@@ -10,7 +10,8 @@ from decimal import Decimal
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pointstamp import File, InputError, plain_numbers, read_batches
+from pointstamp import File, InputError, read_batches
+from pointstamp.support.numbers import plain_numbers
 from pointstamp.warp.fdb.sources.source import USUAL_MISSING, Source, signs_in
 
 _SPACES = " \t\u00a0\u202f\u2009"

@@ -10,10 +10,11 @@ import pyarrow as pa
 import shapely
 
 from pointstamp import InputError
+from pointstamp.support.arrays import lists_of
 from pointstamp.warp.fdb.geometries import from_wkb, mended
 from pointstamp.warp.geo import areas
 from pointstamp.warp.geo.areas import Area, Place
-from pointstamp.warp.wfl.columns import Column, column_of, lists_of
+from pointstamp.warp.wfl.columns import Column, column_of
 from pointstamp.warp.wfl.library.points import PATH, POINT, POINT_TYPE, coordinates, points_at
 from pointstamp.warp.wfl.rowwise import row_by_row
 from pointstamp.warp.wfl.signatures import BYTES, FLOAT, Function, Kind, exactly, fixed, list_of

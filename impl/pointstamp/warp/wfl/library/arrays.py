@@ -1,13 +1,12 @@
-"""Lists. Positions count from 0, and negative ones from the end."""
+"""Lists. Integers count from 0, and negative ones from the end."""
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from pointstamp import InputError
+from pointstamp.support.arrays import Integers, flags, lengths, lists_of, missing, owners, starts
 from pointstamp.warp.processors.ordering import order
-from pointstamp.warp.wfl import columns
-from pointstamp.warp.wfl.columns import Positions, lengths, lists_of, missing, owners, starts
 from pointstamp.warp.wfl.signatures import INTEGER, LIST, Function, fixed, list_of
 from pointstamp.warp.wfl.types import Type
 
@@ -29,15 +28,15 @@ def concatenated(*parts: pa.Array) -> pa.Array:
 
 
 def _any_missing(*arguments: pa.Array) -> pa.Array:
-    return pa.array(np.any([columns.flags(each.is_null()) for each in arguments], axis=0))
+    return pa.array(np.any([flags(each.is_null()) for each in arguments], axis=0))
 
 
-def _integers(values: pa.Array) -> Positions:
+def _integers(values: pa.Array) -> Integers:
     """Far enough from the limits of 64 bits for sums."""
     return np.asarray(np.clip(values.fill_null(0).to_numpy(), -(2**40), 2**40))
 
 
-def _ranks(counts: Positions) -> Positions:
+def _ranks(counts: Integers) -> Integers:
     """For each element, its position in its list."""
     return np.arange(counts.sum()) - np.repeat(starts(counts), counts)
 
@@ -50,7 +49,7 @@ def _element(lists: pa.Array | pa.ListScalar, positions: pa.Array) -> pa.Array:
         first = starts(counts)
     wanted = _integers(positions)
     wanted = np.where(wanted < 0, wanted + counts, wanted)
-    is_absent = (wanted < 0) | (wanted >= counts) | columns.flags(positions.is_null())
+    is_absent = (wanted < 0) | (wanted >= counts) | flags(positions.is_null())
     return elements.take(pa.array(first + wanted, mask=is_absent))
 
 
@@ -62,7 +61,7 @@ def _slice(lists: pa.Array, start: pa.Array, end: pa.Array | None = None) -> pa.
         for each in (_integers(start), _integers(end))
     )
     absent = _any_missing(lists, start, end)
-    taken = np.where(columns.flags(absent), 0, np.maximum(high - low, 0))
+    taken = np.where(flags(absent), 0, np.maximum(high - low, 0))
     positions = np.repeat(starts(counts) + low, taken) + _ranks(taken)
     return lists_of(lists.flatten().take(positions), taken, absent)
 

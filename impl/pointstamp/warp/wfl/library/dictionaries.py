@@ -9,8 +9,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from pointstamp import InputError
+from pointstamp.support.arrays import flags, lengths, lists_of, missing, owners
 from pointstamp.warp.python_values import python_values
-from pointstamp.warp.wfl.columns import converted, flags, lengths, lists_of, missing, owners
+from pointstamp.warp.wfl.columns import converted
 from pointstamp.warp.wfl.library.sets import comparable_type, positions_in
 from pointstamp.warp.wfl.signatures import (
     LIST,

@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from pointstamp import InputError
+from pointstamp.support.arrays import flags, lists_of
 from pointstamp.warp.wfl import columns
 from pointstamp.warp.wfl.library.sets import comparable_type
 from pointstamp.warp.wfl.signatures import LIST, Function, exactly, fixed, list_of, of_family
@@ -29,7 +30,7 @@ class IntervalTree:
             raise InputError("the starts, ends and values of intervals must be equally many")
         self.type = comparable_type(starts.values.type, ends.values.type)
         low, high = (columns.converted(each.values, self.type) for each in (starts, ends))
-        for position in np.flatnonzero(~columns.flags(pc.less_equal(low, high)))[:1]:
+        for position in np.flatnonzero(~flags(pc.less_equal(low, high)))[:1]:
             raise InputError(f"interval {position} lacks an end, or ends before it starts")
         ranked = pc.sort_indices(low)
         self._starts, self._ends = low.take(ranked), high.take(ranked)
@@ -38,7 +39,7 @@ class IntervalTree:
     def overlapping(self, lows: pa.Array, highs: pa.Array | None = None) -> pa.Array:
         rows, leaves, absent = self._search(lows, lows if highs is None else highs)
         counts = np.bincount(rows, minlength=len(lows))
-        return columns.lists_of(self.values.take(leaves), counts, absent)
+        return lists_of(self.values.take(leaves), counts, absent)
 
     def covers(self, points: pa.Array) -> pa.Array:
         starts, ends, wanted = self._numbers(points)
@@ -46,13 +47,13 @@ class IntervalTree:
         begun = np.searchsorted(starts, wanted, side="right")
         found = begun > 0
         found[found] = reach[begun[found] - 1] >= wanted[found]
-        return pa.array(found, mask=columns.flags(points.is_null()))
+        return pa.array(found, mask=flags(points.is_null()))
 
     def _search(self, lows: pa.Array, highs: pa.Array) -> tuple[Any, Any, pa.Array]:
         """Goes down a level at a time, with all pairs of a row and a node that may still meet."""
         absent = pc.or_(lows.is_null(), highs.is_null())
         starts, ends, low, high = self._numbers(lows, highs)
-        rows = np.flatnonzero(~columns.flags(absent) & (low <= high) & (len(starts) > 0))
+        rows = np.flatnonzero(~flags(absent) & (low <= high) & (len(starts) > 0))
         nodes = np.zeros(len(rows), np.int64)
         for height, latest in reversed(list(enumerate(_levels(ends)))):
             exists = nodes < len(latest)

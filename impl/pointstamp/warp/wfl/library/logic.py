@@ -7,8 +7,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from pointstamp.support.arrays import flags
 from pointstamp.syntax.source import Span
-from pointstamp.warp.wfl import columns
 from pointstamp.warp.wfl.calls import applied, extended, storable
 from pointstamp.warp.wfl.coercion import unified
 from pointstamp.warp.wfl.signatures import ANY, BOOLEAN, SINGLE, Function
@@ -43,7 +43,7 @@ def chosen(test: Term, branches: Sequence[Term], span: Span) -> Term:
 def _choose(test: pa.Array, first: pa.Array, second: pa.Array) -> pa.Array:
     if not first.type.num_fields:
         return pc.if_else(test.fill_null(False), first, second)
-    positions = np.arange(len(test)) + len(test) * ~columns.flags(test)
+    positions = np.arange(len(test)) + len(test) * ~flags(test)
     return pa.concat_arrays([first, second]).take(positions)
 
 

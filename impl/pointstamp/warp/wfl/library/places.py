@@ -7,9 +7,9 @@ import numpy as np
 import pyarrow as pa
 
 from pointstamp import InputError
+from pointstamp.support.arrays import whole
 from pointstamp.warp.geo.mercator import Floats, Integers
 from pointstamp.warp.geo.places import NO_PLACE, Places
-from pointstamp.warp.wfl.columns import whole
 from pointstamp.warp.wfl.library.points import POINT, floats, on_places
 from pointstamp.warp.wfl.signatures import FLOAT, TABLE, TEXT, Function, exactly, fixed
 from pointstamp.warp.wfl.types import Opaque

@@ -8,10 +8,10 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from pointstamp.support.arrays import lengths, missing, owners
 from pointstamp.warp.fdb.fields import coordinate_names
 from pointstamp.warp.geo import earth, mercator
 from pointstamp.warp.geo.mercator import Floats
-from pointstamp.warp.wfl.columns import lengths, missing, owners
 from pointstamp.warp.wfl.signatures import FLOAT, TEXT, Function, Kind, fixed, list_of
 from pointstamp.warp.wfl.types import is_record
 

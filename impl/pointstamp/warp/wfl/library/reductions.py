@@ -2,9 +2,9 @@
 
 import pyarrow as pa
 
+from pointstamp.support.arrays import lengths, owners
 from pointstamp.warp.processors.aggregates import AGGREGATES
-from pointstamp.warp.processors.keys import Groups
-from pointstamp.warp.wfl.columns import lengths, owners
+from pointstamp.warp.processors.groups import Groups
 from pointstamp.warp.wfl.signatures import BOOLEAN, LIST, NUMBER, Function, Kind, list_of
 from pointstamp.warp.wfl.types import Type
 

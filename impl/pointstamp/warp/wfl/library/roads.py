@@ -8,12 +8,13 @@ import pyarrow as pa
 import shapely
 
 from pointstamp import InputError
+from pointstamp.support.arrays import flags, lengths, lists_of, missing, starts, whole
 from pointstamp.warp.fdb.geometries import from_wkb
 from pointstamp.warp.geo import routing, snapping
 from pointstamp.warp.geo.earth import check_places
 from pointstamp.warp.geo.mercator import Floats
 from pointstamp.warp.geo.roads import Roads, Spots
-from pointstamp.warp.wfl.columns import converted, flags, lengths, lists_of, missing, starts, whole
+from pointstamp.warp.wfl.columns import converted
 from pointstamp.warp.wfl.library.areas import paths_of
 from pointstamp.warp.wfl.library.points import (
     PATH,

@@ -8,9 +8,9 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from pointstamp import InputError
-from pointstamp.warp.processors.keys import group
+from pointstamp.support.arrays import flags, kept, lengths, owners, starts
+from pointstamp.warp.processors.groups import group
 from pointstamp.warp.wfl import columns
-from pointstamp.warp.wfl.columns import lengths, owners
 from pointstamp.warp.wfl.library.arrays import concatenated, same_type, sorted_lists
 from pointstamp.warp.wfl.signatures import LIST, SINGLE, Function, fixed, list_of
 from pointstamp.warp.wfl.types import Type, common, describe
@@ -47,22 +47,22 @@ def _is_in(values: pa.Array, lists: pa.Array) -> pa.Array:
     found = np.zeros(len(values), np.bool_)
     if not pa.types.is_null(type_):
         sides = (columns.converted(each, type_) for each in (values.take(rows), lists.flatten()))
-        found[rows[columns.flags(pc.equal(*sides))]] = True
-    return pa.array(found, mask=columns.flags(pc.or_(values.is_null(), lists.is_null())))
+        found[rows[flags(pc.equal(*sides))]] = True
+    return pa.array(found, mask=flags(pc.or_(values.is_null(), lists.is_null())))
 
 
 def _numbered(lists: pa.Array) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
     """A number for each element, the same for equal ones of a list; and an element for each."""
     rows = owners(lengths(lists))
     groups = group([pa.array(rows), lists.flatten()], len(rows))
-    return groups.of_row, groups.examples
+    return groups.of_row, groups.examples()
 
 
 def _set(lists: pa.Array) -> pa.Array:
     numbers, examples = _numbered(lists)
     keeps = np.zeros(len(numbers), np.bool_)
     keeps[examples] = True
-    return sorted_lists(columns.kept(lists, keeps & columns.flags(lists.flatten().is_valid())))
+    return sorted_lists(kept(lists, keeps & flags(lists.flatten().is_valid())))
 
 
 def _selected(in_second: bool) -> Callable[[pa.Array, pa.Array], pa.Array]:
@@ -70,10 +70,10 @@ def _selected(in_second: bool) -> Callable[[pa.Array, pa.Array], pa.Array]:
         both = concatenated(first, second)
         counts = lengths(both)
         rows = owners(counts)
-        is_of_second = np.arange(len(rows)) >= (columns.starts(counts) + lengths(first))[rows]
+        is_of_second = np.arange(len(rows)) >= (starts(counts) + lengths(first))[rows]
         numbers, _ = _numbered(both)
         is_shared = np.isin(numbers, numbers[is_of_second])
-        return _set(columns.kept(both, ~is_of_second & (is_shared == in_second)))
+        return _set(kept(both, ~is_of_second & (is_shared == in_second)))
 
     return select
 

@@ -4,11 +4,11 @@ import hashlib
 from collections.abc import Iterable
 from typing import Any
 
-import datasketches
 import pyarrow as pa
 import rbloom
 
 from pointstamp import InputError
+from pointstamp.warp import hyperloglog
 from pointstamp.warp.python_values import python_values
 from pointstamp.warp.wfl.columns import converted
 from pointstamp.warp.wfl.library.sets import comparable_type
@@ -17,7 +17,6 @@ from pointstamp.warp.wfl.signatures import BYTES, FLOAT, SINGLE, Function, exact
 from pointstamp.warp.wfl.types import Opaque, Type
 
 BLOOM_FILTER = Opaque("a Bloom filter")
-_REGISTER_BITS = 12
 
 
 def _spelling(value: Any) -> str:
@@ -28,28 +27,11 @@ def _spelling(value: Any) -> str:
 
 
 def _sketch(values: Iterable[Any]) -> bytes:
-    sketch = datasketches.hll_sketch(_REGISTER_BITS)
-    for spelling in sorted({_spelling(value) for value in values if value is not None}):
-        sketch.update(spelling)
-    return bytes(sketch.serialize_compact())
+    return hyperloglog.sketch(sorted({_spelling(value) for value in values if value is not None}))
 
 
 def _union(sketches: Iterable[bytes | None]) -> bytes:
-    union = datasketches.hll_union(_REGISTER_BITS)
-    for sketch in sorted(filter(None, sketches)):
-        union.update(_opened(sketch))
-    return bytes(union.get_result().serialize_compact())
-
-
-def _opened(sketch: bytes) -> Any:
-    try:
-        return datasketches.hll_sketch.deserialize(sketch)
-    except (ValueError, IndexError, RuntimeError):
-        raise InputError("these bytes are not a HyperLogLog sketch") from None
-
-
-def _estimate(sketch: bytes) -> int:
-    return round(float(_opened(sketch).get_estimate()))
+    return hyperloglog.union(sorted(filter(None, sketches)))
 
 
 def _stable_hash(value: Any) -> int:
@@ -85,7 +67,7 @@ def _membership_type(value: Type, bloom: BloomFilter) -> Type:
 FUNCTIONS = [
     Function("hll", (list_of(SINGLE),), pa.binary(), row_by_row(_sketch, pa.binary())),
     Function("hll_union", (list_of(BYTES),), pa.binary(), row_by_row(_union, pa.binary())),
-    Function("hll_count", (BYTES,), pa.int64(), row_by_row(_estimate, pa.int64())),
+    Function("hll_count", (BYTES,), pa.int64(), row_by_row(hyperloglog.estimate, pa.int64())),
     Function(
         "bloom",
         (fixed(list_of(SINGLE), as_arrow=True), fixed(FLOAT)),

@@ -1,4 +1,4 @@
-"""Text. Positions count characters from 0, and regular expressions are those of RE2."""
+"""Text. Integers count characters from 0, and regular expressions are those of RE2."""
 
 import re
 from collections.abc import Callable
@@ -9,8 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from pointstamp import InputError
+from pointstamp.support.arrays import flags, kept
 from pointstamp.warp.fdb.words import split_words, words_of
-from pointstamp.warp.wfl import columns
 from pointstamp.warp.wfl.rowwise import row_by_row
 from pointstamp.warp.wfl.signatures import INTEGER, SINGLE, TEXT, Function, fixed, list_of
 from pointstamp.warp.wfl.types import Type
@@ -36,7 +36,7 @@ def _split(texts: pa.Array, separator: str | None = None) -> pa.Array:
     if separator is not None:
         return pc.split_pattern(texts, separator)
     pieces = pc.utf8_split_whitespace(texts)
-    return columns.kept(pieces, columns.flags(pc.not_equal(pieces.flatten(), "")))
+    return kept(pieces, flags(pc.not_equal(pieces.flatten(), "")))
 
 
 def _has_words(texts: pa.Array, wanted: str) -> pa.Array:
@@ -44,8 +44,8 @@ def _has_words(texts: pa.Array, wanted: str) -> pa.Array:
     assert rows is not None
     found = np.ones(len(texts), np.bool_)
     for word in set(words_of(wanted)):
-        found &= np.bincount(rows[columns.flags(pc.equal(words, word))], minlength=len(texts)) > 0
-    return pa.array(found, mask=columns.flags(texts.is_null()))
+        found &= np.bincount(rows[flags(pc.equal(words, word))], minlength=len(texts)) > 0
+    return pa.array(found, mask=flags(texts.is_null()))
 
 
 def _extract(texts: pa.Array, pattern: str) -> pa.Array:
