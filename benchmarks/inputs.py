@@ -10,6 +10,7 @@ NODES = 200_000
 EDGES = 1_000_000
 EVENTS = 2_000_000
 KEYS = 10_000
+PINGS = 1_000
 SPAN_MS = 2 * 60 * 60 * 1000
 DISORDER_MS = 5_000
 
@@ -32,7 +33,10 @@ def write_words(path: Path, lines: int) -> None:
 
 def write_edges(path: Path, nodes: int, edges: int) -> None:
     pairs = np.random.default_rng(3).integers(0, nodes, (edges, 2))
-    path.write_text("src,dst\n" + "".join(f"{s},{d}\n" for s, d in pairs.tolist()))
+    with path.open("w") as file:
+        file.write("src,dst\n")
+        for start in range(0, edges, EDGES):
+            file.writelines(f"{s},{d}\n" for s, d in pairs[start : start + EDGES].tolist())
 
 
 def write_events(path: Path, rows: int, spans: int = 1) -> None:
@@ -49,9 +53,10 @@ def write_events(path: Path, rows: int, spans: int = 1) -> None:
 
 
 def write_all(folder: Path, shrink: int) -> None:
-    (folder / "tenfold").mkdir(parents=True)
-    write_words(folder / "words.txt", LINES // shrink)
-    write_words(folder / "tenfold" / "words.txt", 10 * LINES // shrink)
-    write_edges(folder / "edges.csv", NODES // shrink, EDGES // shrink)
-    write_events(folder / "events.csv", EVENTS // shrink)
-    write_events(folder / "tenfold" / "events.csv", EVENTS // shrink, spans=10)
+    """The folder ``tenfold`` within it has the same at ten times the size."""
+    for place, scale in (folder, 1), (folder / "tenfold", 10):
+        place.mkdir(parents=True, exist_ok=True)
+        write_words(place / "words.txt", scale * LINES // shrink)
+        write_edges(place / "edges.csv", scale * NODES // shrink, scale * EDGES // shrink)
+        write_events(place / "events.csv", EVENTS // shrink, spans=scale)
+        (place / "pings.txt").write_text(str(scale * PINGS // shrink))

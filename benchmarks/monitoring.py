@@ -4,7 +4,6 @@ import argparse
 import contextlib
 import io
 import math
-import resource
 import statistics
 import tempfile
 import threading
@@ -13,6 +12,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
+import psutil
 from inputs import write_words
 from rich.console import Console
 from rich.table import Table
@@ -35,8 +35,9 @@ WAYS: dict[str, dict[str, Any]] = {
 
 
 def processor_seconds() -> float:
-    usages = map(resource.getrusage, (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
-    return sum(usage.ru_utime + usage.ru_stime for usage in usages)
+    """Of this process and its children, and of the workers that their nursery has reaped."""
+    times = [each.cpu_times() for each in (psutil.Process(), *psutil.Process().children())]
+    return sum(t.user + t.system + t.children_user + t.children_system for t in times)
 
 
 def poll(monitor_url: str, has_ended: threading.Event) -> None:

@@ -71,8 +71,8 @@ def until_output(job: ps.Job, disturb: Callable[[], object]) -> float:
 
 
 def kill_a_worker() -> None:
-    children = psutil.Process().children()
-    next(each for each in children if "--multiprocessing-fork" in each.cmdline()).kill()
+    children = psutil.Process().children(recursive=True)
+    next(each for each in children if each.name().startswith("ps-worker")).kill()
 
 
 class Keys(ps.Source):

@@ -105,9 +105,9 @@ def _workers_of(job: subprocess.Popen[bytes]) -> set[psutil.Process]:
     if job.poll() is not None:
         raise SystemExit(f"{job.args} has ended")
     workers = set()
-    for child in psutil.Process(job.pid).children():
+    for child in psutil.Process(job.pid).children(recursive=True):
         with suppress(psutil.NoSuchProcess):
-            if "spawn_main" in " ".join(child.cmdline()):
+            if child.name().startswith("ps-worker"):
                 workers.add(child)
     return workers
 

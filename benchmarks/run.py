@@ -1,6 +1,7 @@
 """Run pointstamp beside its peers, compare their results, and print ratios and peak memory."""
 
 import argparse
+import math
 import multiprocessing
 import statistics
 import subprocess
@@ -9,6 +10,7 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
+from cases import GROUPS, GROWTH_TARGETS, MEMORY_TARGETS, SPEED_TARGETS, TOO_SLOW_FOR_TENFOLD
 from checking import PARTS as CHECKER_PARTS
 from inputs import write_all
 from measure import Case, measure
@@ -21,77 +23,6 @@ HERE = Path(__file__).parent
 LONG_SECONDS = 20
 
 Figures = dict[str, Any]
-
-
-def on_two_cores(engine: str, workload: str) -> list[Case]:
-    """A peer is credited with the best of these."""
-    return [Case(engine, workload), Case(engine, workload, 2), Case(engine, workload, 1, 2)]
-
-
-def ours(workload: str, workers: int = 2, folder: str = ".") -> Case:
-    return Case("pointstamp", workload, workers, folder=folder)
-
-
-# The cases of one group must all give the same result.
-GROUPS = {
-    "wordcount": [
-        *(ours(flow, workers) for flow in ("wordcount", "wordcount-rows") for workers in (1, 2)),
-        *on_two_cores("bytewax", "wordcount"),
-        *on_two_cores("bytewax", "wordcount-tuned"),
-        Case("pathway", "wordcount", 2),
-        Case("batch", "wordcount", 2),
-    ],
-    "tenfold": [ours("wordcount", folder="tenfold"), Case("batch", "wordcount", 2, 1, "tenfold")],
-    "window": [
-        *(ours(flow, workers) for flow in ("window", "window-fold") for workers in (1, 2)),
-        *on_two_cores("bytewax", "window"),
-        *on_two_cores("bytewax", "window-tuned"),
-        *on_two_cores("pathway", "window")[1:],
-        Case("pathway", "window-tuned", 2),
-        Case("batch", "window", 2),
-    ],
-    "window-tenfold": [ours("window", folder="tenfold"), Case("batch", "window", 2, 1, "tenfold")],
-    "components": [
-        ours("components", 1),
-        ours("components"),
-        Case("pathway", "components", 2),
-        Case("pathway", "components", 1, 2),
-        Case("batch", "components"),
-    ],
-    "pagerank": [
-        ours("pagerank", 1),
-        ours("pagerank"),
-        *on_two_cores("pathway", "pagerank")[1:],
-        Case("batch", "pagerank"),
-    ],
-    "latency": [ours("latency", 1), ours("latency"), *on_two_cores("pathway", "latency")],
-}
-
-# A label, our case, the cases to beat, and the least speed-up that we aim for.
-SPEED_TARGETS = [
-    ("wordcount / Bytewax tuned", ours("wordcount"), on_two_cores("bytewax", "wordcount-tuned"), 6),
-    ("wordcount / DuckDB", ours("wordcount"), [Case("batch", "wordcount", 2)], 1 / 2),
-    ("wordcount-rows / Bytewax", ours("wordcount-rows"), on_two_cores("bytewax", "wordcount"), 4),
-    ("wordcount-rows, 2 workers / 1", ours("wordcount-rows"), [ours("wordcount-rows", 1)], 1.6),
-    ("window / Bytewax tuned", ours("window"), on_two_cores("bytewax", "window-tuned"), 4),
-    ("window / Pathway", ours("window"), on_two_cores("pathway", "window")[1:], 10),
-    ("window / DuckDB", ours("window"), [Case("batch", "window", 2)], 1 / 2),
-    ("window-fold / Bytewax", ours("window-fold"), on_two_cores("bytewax", "window"), 10),
-    ("components / Pathway", ours("components"), on_two_cores("pathway", "components")[1:], 50),
-    ("components / SciPy", ours("components"), [Case("batch", "components")], 1 / 3),
-    ("pagerank / Pathway", ours("pagerank"), on_two_cores("pathway", "pagerank")[1:], 50),
-    ("pagerank / SciPy", ours("pagerank"), [Case("batch", "pagerank")], 1 / 3),
-    ("latency / Pathway on 2 processes", ours("latency"), [Case("pathway", "latency", 1, 2)], 1),
-    ("latency / Pathway at its best", ours("latency"), on_two_cores("pathway", "latency"), 1),
-]
-MEMORY_TARGETS = [
-    ("wordcount, MB a worker", ours("wordcount"), 300),
-    ("wordcount at ten times the input, MB a worker", ours("wordcount", folder="tenfold"), 300),
-]
-# A label, and two cases. The second's peak memory may be at most so many times the first's.
-GROWTH_TARGETS = [
-    ("window's memory at ten times the input", ours("window"), ours("window", 2, "tenfold"), 1.25),
-]
 
 
 def cost(figures: Figures) -> float:
@@ -113,6 +44,7 @@ def run_group(cases: list[Case], inputs: Path, peers: Path, repeats: int) -> dic
     return {
         case: {
             "ms": statistics.median(map(cost, found)),
+            "process_ms": 1000 * statistics.median(run["process_seconds"] for run in found),
             "peak_mb": max(run["peak_mb"] for run in found),
             "runs": len(found),
             "checksum": found[0]["checksum"],
@@ -121,21 +53,48 @@ def run_group(cases: list[Case], inputs: Path, peers: Path, repeats: int) -> dic
     }
 
 
+def tenfold_cases(results: dict[Case, Figures]) -> list[Case]:
+    """Ours, and each peer's workload in the shape that was its fastest."""
+    chosen: dict[object, Case] = {}
+    for case in sorted(results, key=lambda case: results[case]["ms"]):
+        job = case.engine, case.workload
+        if job not in TOO_SLOW_FOR_TENFOLD:
+            chosen.setdefault(case if case.engine == "pointstamp" else job, case)
+    return [case._replace(folder="tenfold") for case in results if case in chosen.values()]
+
+
 def figures_table(results: dict[Case, Figures]) -> Table:
-    table = Table("engine", "workload", "on", "median ms", "peak MB a process", "runs", "result")
+    table = Table("engine", "workload", "on", "job ms", "process ms", "peak MB", "runs", "result")
     for case, figures in results.items():
         workload = case.workload if case.folder == "." else f"{case.workload}, {case.folder}"
-        numbers = f"{figures['ms']:,.2f}", f"{figures['peak_mb']:.0f}", str(figures["runs"])
-        table.add_row(case.engine, workload, case.shape, *numbers, figures["checksum"])
+        times = f"{figures['ms']:,.2f}", f"{figures['process_ms']:,.0f}"
+        rest = f"{figures['peak_mb']:.0f}", str(figures["runs"]), figures["checksum"]
+        table.add_row(case.engine, workload, case.shape, *times, *rest)
     return table
+
+
+def speed_up(results: dict[Case, Figures], case: Case, rivals: list[Case], measure: str) -> float:
+    """Against the best of the rivals that ran. Not a number if none did."""
+    times = [results[rival][measure] for rival in rivals if rival in results]
+    return min(times) / results[case][measure] if times and case in results else math.nan
 
 
 def targets_table(results: dict[Case, Figures]) -> Table:
     table = Table("speed-up on 2 workers, or memory", "measured", "target", "met")
+    for column in "whole process", "tenfold", "tenfold, whole process":
+        table.add_column(column)
     for label, case, rivals, target in SPEED_TARGETS:
-        if case in results:
-            speed_up = min(results[rival]["ms"] for rival in rivals) / results[case]["ms"]
-            table.add_row(label, f"{speed_up:.2f}x", f">= {target:.2f}x", _met(speed_up >= target))
+        if case not in results:
+            continue
+        larger, *larger_rivals = (each._replace(folder="tenfold") for each in (case, *rivals))
+        ratio = speed_up(results, case, rivals, "ms")
+        others = [
+            speed_up(results, case, rivals, "process_ms"),
+            speed_up(results, larger, larger_rivals, "ms"),
+            speed_up(results, larger, larger_rivals, "process_ms"),
+        ]
+        shown = ["" if math.isnan(other) else f"{other:.2f}x" for other in others]
+        table.add_row(label, f"{ratio:.2f}x", f">= {target:.2f}x", _met(ratio >= target), *shown)
     for label, case, limit in MEMORY_TARGETS:
         if case in results:
             peak = results[case]["peak_mb"]
@@ -168,7 +127,10 @@ def job_tables(chosen: list[str], options: argparse.Namespace) -> list[Table]:
         with multiprocessing.get_context("spawn").Pool(1) as pool:
             pool.apply(write_all, (Path(folder), options.shrink))
         for group in filter(GROUPS.__contains__, chosen):
-            results |= run_group(GROUPS[group], Path(folder), peers, options.repeats)
+            found = run_group(GROUPS[group], Path(folder), peers, options.repeats)
+            results |= found
+            if options.tenfold:
+                results |= run_group(tenfold_cases(found), Path(folder), peers, options.tenfold)
         tables = [figures_table(results), targets_table(results)] if results else []
         if "recovery" in chosen:
             arguments = options.disk.absolute(), peers, options.repeats, options.shrink
@@ -182,13 +144,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", action="append", choices=choices, help="run this group")
     parser.add_argument("--repeats", type=int, default=5)
+    parser.add_argument("--tenfold", type=int, default=3, help="repeats at ten times the size")
     parser.add_argument("--shrink", type=int, default=1, help="divide the inputs' sizes by this")
     parser.add_argument("--peers", type=Path, help="a Python that has peers.txt installed")
     parser.add_argument("--disk", type=Path, default=HERE, help="a folder for checkpoints")
     parser.add_argument("--seed", type=int, default=1, help="for the checker's schedules")
     options = parser.parse_args()
     chosen = options.only or choices
-    console = Console(width=120)
+    console = Console(width=140)
     if any(group in chosen for group in job_groups):
         console.print(*job_tables(chosen, options))
     for part, table_of in CHECKER_PARTS.items():

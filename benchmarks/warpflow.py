@@ -1,9 +1,11 @@
 """WarpFlow on generated observations: the paper's Table 2, and queries beside DuckDB's.
 
 Needs the extra `warp`, and DuckDB. The data set is made once, and kept in the folder.
+To see growth over a factor of ten, run it again with `--rows 5000000`.
 """
 
 import argparse
+import json
 import math
 import os
 import statistics
@@ -13,6 +15,7 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import psutil
@@ -27,10 +30,19 @@ from pointstamp.warp.fdb.writing import write
 INDICES = ["loc=location:lat,lon", "time=range", "hour=tag", "weekday=tag"]
 WORKERS = 2
 SELECTED = 0.001
+FULL_SIZE = 50_000_000
+"""With fewer rows, a fifth of the data is less than idle processes need, so there is no cap."""
 
 _START = FIRST_DAY * 86_400
 _MORNINGS = f"time BETWEEN {_START} AND {_START + 30 * 86_400} AND hour == 8 AND weekday <= 5"
 _VARIATION = ".aggregate({road: road}, {variation: stddev(speed) / avg(speed)})"
+_DUCKDB_PROGRAM = f"""
+import json, sys, duckdb
+peer = duckdb.connect(config={{"threads": {WORKERS}}})
+peer.read_parquet(json.loads(sys.argv[2])).create_view("o")
+for row in peer.sql(sys.argv[1]).fetchall():
+    print(json.dumps(row))
+"""
 
 
 def square(side: float) -> tuple[float, float, float, float]:
@@ -50,7 +62,7 @@ def median_of(repeats: int, run: Callable[[], object]) -> float:
 class MemoryCap(threading.Thread):
     """Ends the benchmark if its processes use more. The kernel's file cache is not counted."""
 
-    def __init__(self, cap: int) -> None:
+    def __init__(self, cap: float) -> None:
         super().__init__(daemon=True)
         self.cap, self.peak, self.lifted = cap, 0, threading.Event()
 
@@ -63,12 +75,12 @@ class MemoryCap(threading.Thread):
                     used += getattr(memory, "pss", memory.rss)
             self.peak = max(self.peak, used)
             if used > self.cap:
-                print(f"{used >> 20} MiB is over the cap of {self.cap >> 20}", file=sys.stderr)
+                print(f"{used >> 20} MiB is over the cap", file=sys.stderr)
                 os._exit(1)
 
 
-def table_2(session: warp.Session, data_bytes: int) -> Table:
-    cap = MemoryCap(data_bytes // 5)
+def table_2(session: warp.Session, most_bytes: float) -> Table:
+    cap = MemoryCap(most_bytes)
     cap.start()
     in_city = f"loc IN rect{square(CITY_SIDE)}"
     several = f'fdb("o").find({in_city} AND {_MORNINGS})'
@@ -93,11 +105,11 @@ def table_2(session: warp.Session, data_bytes: int) -> Table:
             f"{error:.1%}",
         )
     cap.lifted.set()
-    table.caption = f"Peak memory {cap.peak >> 20} MiB, under a cap of {cap.cap >> 20} MiB"
+    table.caption = f"Peak memory {cap.peak >> 20} MiB, under a cap of {most_bytes / 2**20:.0f} MiB"
     return table
 
 
-def beside_duckdb(session: warp.Session, database: Database) -> Table:
+def beside_duckdb(session: warp.Session, database: Database) -> tuple[Table, Table]:
     import duckdb  # Only now, so that it does not count against the cap.
 
     peer = duckdb.connect(config={"threads": WORKERS})
@@ -105,24 +117,27 @@ def beside_duckdb(session: warp.Session, database: Database) -> Table:
     peer.read_parquet([str(each) for each in database.files()]).create_view("o")
     reach = f"greatest(abs(lat - {CITY[0]}), abs(lon - {CITY[1]}))"
     [(half_side,)] = peer.sql(f"select quantile_disc({reach}, {SELECTED}) from o").fetchall()
-    [(until,)] = peer.sql(f"select quantile_disc(time, {SELECTED}) from o").fetchall()
+    shares = [0.5, 0.5 + SELECTED]
+    [((since, until),)] = peer.sql(f"select quantile_disc(time, {shares}) from o").fetchall()
     south, west, north, east = box = square(2 * half_side)
+    in_box = f"lat between {south} and {north} and lon between {west} and {east}"
+    in_span, at_night = f"time BETWEEN {since} AND {until}", "hour == 3 AND weekday == 2"
     cases = {
-        "0.1%, by place": (
-            f".find(loc IN rect{box})",
-            f"where lat between {south} and {north} and lon between {west} and {east}",
-            "road",
-        ),
-        "0.1%, by time": (f".find(time <= {until})", f"where time <= {until}", "road"),
+        "0.1%, by place": (f"loc IN rect{box}", in_box, "road"),
+        "0.1%, by time": (in_span, in_span, "road"),
+        "0.17%, by two tags": (at_night, at_night, "road"),
         "All, by hour": ("", "", "hour"),
         "All, by road": ("", "", "road"),
     }
-    table = Table("Query", "Rows", "Ours ms", "Our scan ms", "DuckDB ms", "x scan", "x DuckDB")
-    for name, (find, where, key) in cases.items():
+    warm = Table("Warm", "Rows", "Ours ms", "Our scan ms", "DuckDB ms", "x scan", "x DuckDB")
+    whole = Table("Whole process", "Ours s", "DuckDB s", "x DuckDB")
+    for name, (our_test, their_test, key) in cases.items():
+        find, where = (f".find({our_test})", f"where {their_test}") if our_test else ("", "")
         ours = f'fdb("o"){find}.aggregate({{key: {key}}}, {{n: count(), mean: avg(speed)}})'
         theirs = f"select {key}, count(*), avg(speed) from o {where} group by all"
-        table.add_row(name, *compare(session, ours, peer, theirs, is_selective=bool(find)))
-    return table
+        warm.add_row(name, *compare(session, ours, peer, theirs, is_selective=bool(find)))
+        whole.add_row(name, *compare_processes(database, ours, theirs))
+    return warm, whole
 
 
 def compare(session: warp.Session, ours: str, peer, theirs: str, is_selective: bool) -> list[str]:
@@ -141,10 +156,23 @@ def compare(session: warp.Session, ours: str, peer, theirs: str, is_selective: b
     return [f"{rows:,}", *times, f"{scanned / indexed:.1f}", f"{of_peer / indexed:.2f}"]
 
 
+def compare_processes(database: Database, ours: str, theirs: str) -> list[str]:
+    """From start to exit, with the files in the kernel's cache. DuckDB is run from Python."""
+    options = ["--db", f"o={database.path}", "--workers", str(WORKERS)]
+    files = json.dumps([str(each) for each in database.files()])
+    commands = [
+        [Path(sys.executable).with_name("pointstamp"), "warp", "query", ours, *options],
+        [sys.executable, "-c", _DUCKDB_PROGRAM, theirs, files],
+    ]
+    run = partial(subprocess.run, stdout=subprocess.DEVNULL, check=True)
+    of_ours, of_peer = (median_of(3, partial(run, command)) for command in commands)
+    return [f"{of_ours:.2f}", f"{of_peer:.2f}", f"{of_peer / of_ours:.2f}"]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--rows", type=int, default=50_000_000)
+    parser.add_argument("--rows", type=int, default=FULL_SIZE, help="how many observations")
     parser.add_argument("--only", choices=["write", "table", "duckdb"])
     options = parser.parse_args()
     folder, console = options.folder / str(options.rows), Console(width=120)
@@ -153,17 +181,20 @@ def main() -> None:
         write(folder, observations(options.rows), INDICES)
         console.print(f"Written in {time.perf_counter() - began:.0f} s")
         return
-    if not folder.exists():  # In a process of its own, which takes its memory with it.
+    if not (folder / "fdb.json").exists():  # In its own process, which takes its memory with it.
         subprocess.run([sys.executable, *sys.argv, "--only", "write"], check=True)
     database = Database.open(folder)
     data_bytes = database.rows * sum(field.type.byte_width for field in database.schema)
-    stored = sum(path.stat().st_size for path in folder.rglob("*"))
-    console.print(f"{data_bytes >> 20:,} MiB of data, {stored >> 20:,} MiB on disk with indices")
+    console.print(f"{data_bytes >> 20:,} MiB of data. On disk:")
+    for name, ending in [("Parquet", "parquet"), ("indices", "index"), ("row copies", "rows")]:
+        stored = sum(path.stat().st_size for path in folder.rglob(f"*.{ending}"))
+        console.print(f"  {stored >> 20:,} MiB of {name}")
+    most_bytes = data_bytes / 5 if database.rows >= FULL_SIZE else math.inf
     with warp.Session({"o": folder}, workers=WORKERS) as session:
         if options.only != "duckdb":
-            console.print(table_2(session, data_bytes))
+            console.print(table_2(session, most_bytes))
         if options.only != "table":
-            console.print(beside_duckdb(session, database))
+            console.print(*beside_duckdb(session, database))
 
 
 if __name__ == "__main__":

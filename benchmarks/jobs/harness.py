@@ -15,7 +15,6 @@ from multiprocessing.connection import wait
 from multiprocessing.synchronize import Barrier
 from pathlib import Path
 
-PINGS = 1_000
 WARM_UP = 100
 PAGERANK_STEPS = 20
 WINDOW_MS = 60_000
@@ -30,6 +29,11 @@ class Context:
     threads: int
     processes: int
     process_id: int
+
+    @property
+    def pings(self) -> int:
+        """How many epochs a closed loop has, with those that warm it up."""
+        return WARM_UP + int((self.inputs / "pings.txt").read_text())
 
     def write(self, lines: Iterable[str]) -> None:
         """Write this process's share of the result, as CSV without a header."""
@@ -53,6 +57,16 @@ def peak_mb(who: int) -> float:
     """The greatest resident size of this process, or of any one of its finished children."""
     unit = 1 if sys.platform == "darwin" else 1024
     return resource.getrusage(who).ru_maxrss * unit / 2**20
+
+
+def peak_mb_of_workers() -> float:
+    """The same for a finished job of ours. Its workers count only once their nursery has ended."""
+    import multiprocess  # The peers do not have it.
+
+    for nursery in multiprocess.active_children():
+        nursery.terminate()
+        nursery.join()
+    return peak_mb(resource.RUSAGE_CHILDREN)
 
 
 def _measure(job: Job, ctx: Context, imported: Barrier) -> None:
@@ -112,7 +126,9 @@ def main(
     with tempfile.TemporaryDirectory() as folder:
         scratch, n, now = Path(folder), args.processes, time.time_ns() // 1_000_000
         contexts = [Context(args.inputs, scratch, now, args.threads, n, i) for i in range(n)]
+        launched = time.monotonic()
         _launch(jobs[args.workload], contexts, environment, args.timeout)
+        process_seconds = time.monotonic() - launched
         finish(scratch)
         timings = [json.loads(p.read_text()) for p in scratch.glob("timing_*")]
         rows = sorted(row for p in scratch.glob("part_*") for row in p.read_text().splitlines())
@@ -123,6 +139,7 @@ def main(
         "processes": n,
         "threads": args.threads,
         "seconds": max(t["end"] for t in timings) - min(t["start"] for t in timings),
+        "process_seconds": process_seconds,
         "peak_mb": round(max(t["peak_mb"] for t in timings)),
         "rows": len(rows),
         "checksum": hashlib.sha256(result.encode()).hexdigest()[:12],

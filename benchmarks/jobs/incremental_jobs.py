@@ -65,7 +65,7 @@ def components(ctx: Context, ranked: bool) -> Figures:
         figures |= one_by_one("root_", edges[at_the_root], -1)
 
     # This bounds the sum from above, since it counts the largest worker for each of them.
-    workers = ctx.threads * harness.peak_mb(resource.RUSAGE_CHILDREN)
+    workers = ctx.threads * harness.peak_mb_of_workers()
     figures["peak_mb"] = harness.peak_mb(resource.RUSAGE_SELF) + workers
     ctx.write(f"{node},{label}" for node, label in _added_up(changes[:comparable]).elements())
     remaining = np.concatenate([np.delete(edges, [*old, *at_the_root], axis=0), strangers])

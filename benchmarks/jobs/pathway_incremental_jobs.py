@@ -21,17 +21,11 @@ NEW_EDGES = [(1_000_000 + i, 7 * i) for i in range(100)]
 class CollectingLoop(ClosedLoop):
     def watch(self, table: pw.Table) -> None:
         self.labels: Counter[tuple[int, int]] = Counter()
+        super().watch(table)
 
-        def on_change(key: pw.Pointer, row: dict[str, Any], time: int, is_addition: bool) -> None:
-            self.labels[row["node"], row["label"]] += 1 if is_addition else -1
-            self._changed = True
-
-        def on_time_end(time: int) -> None:
-            if self._changed:
-                self._changed = False
-                self._complete.set()
-
-        pw.io.subscribe(table, on_change=on_change, on_time_end=on_time_end)
+    def note(self, key: pw.Pointer, row: dict[str, Any], time: int, is_addition: bool) -> None:
+        self.labels[row["node"], row["label"]] += 1 if is_addition else -1
+        self._changed = True
 
 
 def rows(edges: Any) -> Iterator[dict[str, int]]:

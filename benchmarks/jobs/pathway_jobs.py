@@ -161,20 +161,20 @@ class ClosedLoop(pw.io.python.ConnectorSubject):
     def table(self, schema: type[pw.Schema]) -> pw.Table:
         return pw.io.python.read(self, schema=schema, autocommit_duration_ms=None)
 
-    def watch(self, table: pw.Table) -> None:
-        def on_change(key: pw.Pointer, row: dict[str, Any], time: int, is_addition: bool) -> None:
-            self._changed = True
+    def note(self, key: pw.Pointer, row: dict[str, Any], time: int, is_addition: bool) -> None:
+        self._changed = True
 
+    def watch(self, table: pw.Table) -> None:
         def on_time_end(time: int) -> None:
             if self._changed:
                 self._changed = False
                 self._complete.set()
 
-        pw.io.subscribe(table, on_change=on_change, on_time_end=on_time_end)
+        pw.io.subscribe(table, on_change=self.note, on_time_end=on_time_end)
 
 
 def latency(ctx: Context) -> Figures:
-    total = harness.WARM_UP + harness.PINGS
+    total = ctx.pings
     loop = ClosedLoop(lambda: [[{"key": i % 64, "seq": i}] for i in range(total)])
     pings = loop.table(Ping)
     loop.watch(pings.groupby(pings.key).reduce(pings.key, n=pw.reducers.count()))

@@ -1,6 +1,5 @@
-"""Batch tools: DuckDB and SciPy, in one process (-w sets DuckDB's threads)."""
+"""SciPy's graph kernels, in one process."""
 
-import duckdb
 import harness
 import numpy as np
 from harness import Context
@@ -9,28 +8,6 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
 Ints = NDArray[np.int64]
-
-
-def _export(ctx: Context, query: str, source: str) -> None:
-    db = duckdb.connect(config={"threads": ctx.threads, "autoinstall_known_extensions": False})
-    db.execute("set enable_progress_bar = false")
-    result = db.sql(query, params=[str(ctx.inputs / source)])
-    result.write_csv(str(ctx.scratch / "part_0"), header=False)
-
-
-def wordcount(ctx: Context) -> None:
-    query = """select word, count(*) from (
-        select unnest(string_split(line, ' ')) as word
-        from read_csv(?, columns = {line: 'varchar'}, header = false, auto_detect = false)
-    ) group by word"""
-    _export(ctx, query, "words.txt")
-
-
-def window(ctx: Context) -> None:
-    start = f"ts_ms - ts_ms % {harness.WINDOW_MS}"
-    query = f"""select key, start, start + {harness.WINDOW_MS}, count(*), sum(value)
-        from (select key, {start} as start, value from read_csv(?)) group by key, start"""
-    _export(ctx, query, "events.csv")
 
 
 def _edges(ctx: Context) -> Ints:
@@ -70,12 +47,5 @@ def pagerank(ctx: Context) -> None:
     _write_pairs(ctx, nodes, ranks)
 
 
-JOBS: dict[str, harness.Job] = {
-    "wordcount": wordcount,
-    "window": window,
-    "components": components,
-    "pagerank": pagerank,
-}
-
 if __name__ == "__main__":
-    harness.main("batch", JOBS)
+    harness.main("scipy", {"components": components, "pagerank": pagerank})
