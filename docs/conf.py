@@ -1,10 +1,14 @@
 """Sphinx configuration. Build with ``sphinx-build -W docs docs/_build``."""
 
+import gc
 import sys
 from importlib.metadata import version as installed_version
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parent / "_ext"))
+
+# The pages are millions of small objects, which all live to the end.
+gc.set_threshold(200_000)
 
 project = "pointstamp"
 release = version = installed_version("pointstamp")

@@ -1,6 +1,7 @@
 """What the directives that generate content have in common."""
 
 from collections.abc import Iterable, Sequence
+from functools import cache
 from html import escape
 from pathlib import Path
 from types import ModuleType
@@ -12,13 +13,17 @@ from sphinx.util.docutils import SphinxDirective
 Inline = str | nodes.Node
 """A string is plain text, never markup."""
 
+_SOURCES = "folders-depended-on"
+
 
 class GeneratingDirective(SphinxDirective):
     def depends_on(self, *packages: ModuleType) -> None:
         """Build this page again when the source of a package, or of an extension, changes."""
         for folder in [Path(__file__).parent, *(Path(p.__path__[0]) for p in packages)]:
-            for source in folder.rglob("*.py"):
-                self.env.note_dependency(str(source))
+            if str(folder) not in self.env.metadata[self.env.docname].get(_SOURCES, ()):
+                self.note(_SOURCES, str(folder))
+                for source in _sources_in(folder):
+                    self.env.note_dependency(source)
 
     def note(self, key: str, value: str) -> None:
         """Sphinx keeps a page's metadata up to date in incremental and parallel builds."""
@@ -97,6 +102,11 @@ def table(
     head, body = nodes.thead("", row(headings)), nodes.tbody("", *map(row, rows))
     group = nodes.tgroup("", *columns, head, body, cols=len(headings))
     return nodes.table("", group, classes=["colwidths-auto", "generated", *css_class.split()])
+
+
+@cache
+def _sources_in(folder: Path) -> list[str]:
+    return [str(source) for source in folder.rglob("*.py")]
 
 
 def _node(part: Inline) -> nodes.Node:

@@ -1,6 +1,7 @@
 """A lemma or an axiom on a page: its name, its English, its formula and its symbols."""
 
 from collections.abc import Iterable, Sequence
+from functools import cache
 
 from docutils import nodes
 from generated import Inline, box, formula, line, link, listed, span, table
@@ -12,6 +13,9 @@ from pointstamp_checker.typesetting.notation import Shown, fill
 from pointstamp_proofs.kernel import Lemma, Theorem
 from pointstamp_proofs.logic import SYMBOLS, Kind, Symbol, symbols_in, z3_sort
 from pointstamp_spec.language.terms import Sort
+
+_SORTS = {z3_sort(sort).sexpr(): sort for sort in Sort} | {"Int": Sort.NUMBER}
+"""An integer may be a worker, a run or a number."""
 
 
 def label_of(lemma: Lemma) -> str:
@@ -65,10 +69,9 @@ def _symbols(lemmas: Iterable[Lemma]) -> set[Symbol]:
     return now | {symbol for symbol in found if symbol.kind in (Kind.FIXED, Kind.STATE)}
 
 
+@cache
 def _applied(symbol: Symbol) -> str:
-    """An integer may be a worker, a run or a number."""
-    sorts = {str(z3_sort(sort)): sort for sort in Sort} | {"Int": Sort.NUMBER}
-    letters = letters_for(sorts.get(str(sort)) for sort in symbol.domain)
+    letters = letters_for(_SORTS.get(sort.sexpr()) for sort in symbol.domain)
     return fill(symbol.notation, [*map(Shown, letters)], is_claim=False).latex
 
 
