@@ -1,8 +1,4 @@
-"""The FM radio in StreamIt against SciPy, each from one file to another.
-
-SciPy's version decimates with a polyphase filter. It is timed in two forms: with a convolution for
-each band, as the program is written, and with all the bands added into one kernel beforehand.
-"""
+"""The FM radio in StreamIt against SciPy, each from one file to another."""
 
 import argparse
 import statistics
@@ -12,25 +8,17 @@ from collections.abc import Callable
 from functools import partial
 from importlib.resources import files
 from pathlib import Path
-from typing import TypeAlias
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.csv
-import pyarrow.parquet
-from numpy.typing import NDArray
+from jobs.scipy_radio import RATE, radio, read, write
+from measure import JOBS, process_seconds
 from rich.console import Console
 from rich.table import Table
-from scipy import signal
 
 import pointstamp as ps
 from pointstamp import river
 
-Samples: TypeAlias = NDArray[np.float64]
-
 PROGRAM = files("pointstamp.examples") / "fm_radio.str"
-RATE, TAPS, STEP, BANDS = 250_000, 64, 5, 10
-AUDIO_RATE = RATE / STEP
 MOST_RATIO = 3
 
 
@@ -39,35 +27,6 @@ def make_input(path: Path, samples: int) -> None:
     seconds = np.arange(samples) / RATE
     phase = 2 * np.pi * 12_500 * seconds + 5 * np.sin(2 * np.pi * 440 * seconds)
     write(path, np.cos(phase) + np.random.default_rng(0).normal(0, 0.05, samples))
-
-
-def read(path: Path) -> Samples:
-    reader = pyarrow.csv.read_csv if path.suffix == ".csv" else pyarrow.parquet.read_table
-    return reader(path)["value"].to_numpy()
-
-
-def write(path: Path, values: Samples) -> None:
-    writer = pyarrow.csv.write_csv if path.suffix == ".csv" else pyarrow.parquet.write_table
-    writer(pa.table({"value": values}), path)
-
-
-def low_pass(rate: float, cutoff: float) -> Samples:
-    return signal.firwin(TAPS, cutoff, fs=rate, scale=False)
-
-
-def radio(samples: Samples, as_one_kernel: bool) -> Samples:
-    # The zeros make the first whole window one of those that are kept.
-    zeros = -(TAPS - 1) % STEP
-    front = np.concatenate([np.zeros(zeros), low_pass(RATE, 0.4 * AUDIO_RATE)])
-    first, count = (TAPS - 1 + zeros) // STEP, (len(samples) - TAPS) // STEP + 1
-    slow = signal.upfirdn(front, samples, down=STEP)[first : first + count]
-    audio = AUDIO_RATE / (np.pi * 10_000) * np.arctan(slow[:-1] * slow[1:])
-    edges = [low_pass(AUDIO_RATE, cutoff) for cutoff in np.geomspace(55, 1760, BANDS + 1)]
-    gains = 2 - abs(np.arange(BANDS) - (BANDS - 1) / 2) / BANDS
-    kernels = gains[:, None] * np.diff(edges, axis=0)
-    if as_one_kernel:
-        return signal.convolve(audio, kernels.sum(axis=0), "valid")
-    return np.sum([signal.convolve(audio, kernel, "valid") for kernel in kernels], axis=0)
 
 
 def timed(action: Callable[[], object]) -> float:
@@ -84,6 +43,15 @@ def by_streamit(source: Path, target: Path, workers: int) -> float:
     """From the workers being ready, as SciPy is timed after its import."""
     flow = river.load(str(PROGRAM))
     return ps.run(flow, {"input": source}, {"output": target}, workers=workers).seconds
+
+
+def whole_processes(source: Path, target: Path) -> list[float]:
+    """The seconds of SciPy's with one kernel, and of ours on 2 workers."""
+    bindings = f"--input=input={source}", f"--output=output={target}"
+    return [
+        process_seconds(JOBS / "scipy_radio.py", source, target),
+        process_seconds("-m", "pointstamp", "run", "fm-radio", "--workers=2", *bindings),
+    ]
 
 
 def main() -> None:
@@ -104,9 +72,11 @@ def main() -> None:
             "StreamIt, 2 workers": partial(by_streamit, source, target, 2),
         }
         times: dict[str, list[float]] = {name: [] for name in cases}
-        bare = []
+        bare, processes = [], []
         for _ in range(options.repeats):
             bare.append(timed(lambda: radio(samples, as_one_kernel=True)))
+            processes.append(whole_processes(source, target))
+            target.unlink()
             for name, case in cases.items():
                 times[name].append(case())
                 np.testing.assert_allclose(read(target), expected, atol=1e-9, err_msg=name)
@@ -121,6 +91,9 @@ def main() -> None:
         )
         table.add_row(name, f"{seconds:.3f}", f"{seconds / best:.2f}", verdict)
     table.add_row("SciPy, one kernel, without files", f"{statistics.median(bare):.3f}")
+    theirs, ours = map(statistics.median, zip(*processes, strict=True))
+    table.add_row("SciPy, one kernel, whole process", f"{theirs:.3f}")
+    table.add_row("StreamIt, 2 workers, whole process", f"{ours:.3f}", f"{ours / theirs:.2f}")
     Console(width=120).print(table)
 
 

@@ -15,8 +15,12 @@ from run import install_peers
 
 Figures = dict[str, Any]
 
+SCALES = {"tenth": 0.1, ".": 1, "tenfold": 10}
+"""By a case's folder."""
+
 OURS = Case("incremental", "components", 2)
 OURS_TENTH = OURS._replace(folder="tenth")
+OURS_TENFOLD = OURS._replace(folder="tenfold")
 UNRANKED = OURS._replace(workload="components-unranked")
 PATHWAYS = [
     Case("pathway_incremental", "components", 2),
@@ -26,13 +30,14 @@ QUERIES = [Case("incremental", kind, 2) for kind in ("fresh", "stale")]
 PATH = Case("incremental", "path", 2)
 GROUPS = {
     "ours": [OURS, OURS_TENTH],
+    "tenfold": [OURS_TENFOLD],
     "unranked": [UNRANKED],
     "pathway": PATHWAYS[:1],
     "pathway-processes": PATHWAYS[1:],
     "path": [PATH],
     "queries": QUERIES,
 }
-BY_REQUEST = "pathway-processes"
+BY_REQUEST = {"tenfold", "pathway-processes"}
 GAINS = [
     ("an added edge, faster by", "p50_ms", 3),
     ("loading, faster by", "load_s", 5),
@@ -50,7 +55,8 @@ UPDATES = {
 def title_of(case: Case) -> str:
     if case in PATHWAYS:
         return f"Pathway, {case.shape}"
-    return {OURS: "ours", OURS_TENTH: "ours, a tenth", UNRANKED: "ours, unranked"}[case]
+    variants = {OURS_TENTH: "a tenth", OURS_TENFOLD: "tenfold", UNRANKED: "unranked"}
+    return f"ours, {variants[case]}" if case in variants else "ours"
 
 
 def components_table(results: dict[Case, Figures]) -> Table:
@@ -102,10 +108,11 @@ def _latency(figures: Figures, prefix: str) -> str:
     return f"{figures[f'{prefix}p50_ms']:.2f} ({figures[f'{prefix}p99_ms']:.1f})"
 
 
-def write_graphs(folder: Path, shrink: int) -> None:
-    (folder / "tenth").mkdir()
-    write_edges(folder / "edges.csv", NODES // shrink, EDGES // shrink)
-    write_edges(folder / "tenth" / "edges.csv", NODES // shrink // 10, EDGES // shrink // 10)
+def write_graphs(folder: Path, sizes: set[str], shrink: int) -> None:
+    for size in sizes:
+        (folder / size).mkdir(exist_ok=True)
+        nodes, edges = (int(count * SCALES[size]) // shrink for count in (NODES, EDGES))
+        write_edges(folder / size / "edges.csv", nodes, edges)
 
 
 def main() -> None:
@@ -114,14 +121,15 @@ def main() -> None:
     parser.add_argument("--shrink", type=int, default=1, help="divide the graph's size by this")
     parser.add_argument("--peers", type=Path, help="a Python that has Pathway")
     options = parser.parse_args()
-    groups = options.only or [group for group in GROUPS if group != BY_REQUEST]
+    groups = options.only or [group for group in GROUPS if group not in BY_REQUEST]
     cases = [case for group in groups for case in GROUPS[group]]
+    sizes = {case.folder for case in cases}
 
     results: dict[Case, Figures] = {}
     with tempfile.TemporaryDirectory() as folder:
         # In another process, because a child's peak memory starts from its parent's size.
         with multiprocessing.get_context("spawn").Pool(1) as pool:
-            pool.apply(write_graphs, (Path(folder), options.shrink))
+            pool.apply(write_graphs, (Path(folder), sizes, options.shrink))
         for case in cases:
             python = options.peers or install_peers() if case in PATHWAYS else Path(sys.executable)
             results[case] = measure(case, Path(folder), python)
@@ -130,7 +138,7 @@ def main() -> None:
             print(case, results[case], file=sys.stderr)
 
     graphs = {case: figures for case, figures in results.items() if "load_s" in figures}
-    checksums = {case: found["checksum"] for case, found in graphs.items() if case != OURS_TENTH}
+    checksums = {case: found["checksum"] for case, found in graphs.items() if case.folder == "."}
     if len(set(checksums.values())) > 1:
         raise SystemExit(f"the results differ: {checksums}")
     console = Console(width=140)

@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+import time
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -36,6 +37,15 @@ def measure(case: Case, inputs: Path, peers_python: Path) -> dict[str, Any]:
     if finished.returncode:
         raise SystemExit(f"{case} failed:\n{finished.stderr}")
     return json.loads(finished.stdout.splitlines()[-1])
+
+
+def process_seconds(*arguments: str | Path) -> float:
+    """The time of a fresh interpreter with these arguments, from its start to its exit."""
+    began = time.perf_counter()
+    finished = subprocess.run([sys.executable, *arguments], capture_output=True, text=True)
+    if finished.returncode:
+        raise SystemExit(f"{arguments} failed:\n{finished.stderr}")
+    return time.perf_counter() - began
 
 
 def isolated(command: list[str | Path]) -> list[str | Path]:

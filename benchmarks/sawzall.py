@@ -1,22 +1,19 @@
 """The Sawzall web-log analyser on one worker and on two, beside a Python loop that does the same.
 
-The loop is written for speed: it counts each thing once, and derives what it can at the end.
-Sawzall's time is from its workers being ready until the last output is written.
+Sawzall's job is timed from its workers being ready until the last output is written. Each side is
+also timed as a whole process.
 """
 
 import argparse
-import heapq
 import random
-import re
 import statistics
 import tempfile
 import time
-from collections import defaultdict
 from datetime import datetime, timedelta
-from itertools import accumulate
 from pathlib import Path
-from typing import Any
 
+from jobs.web_log_loop import Tables, plain_loop
+from measure import JOBS, process_seconds
 from rich.console import Console
 from rich.table import Table
 
@@ -25,10 +22,7 @@ import pointstamp as ps
 LINES = 1_000_000
 TARGETS = 5_000
 DAYS = 90
-REQUEST = re.compile(r'^(\S+) - - \[([^]]+)\] "(\S+) ([^ "]+)[^"]*" (\d{3}) (\d+|-)$')
 EXACT = ("origins", "statuses", "hits", "traffic", "popular", "sizes", "largest", "malformed")
-
-Tables = dict[str, list[tuple[Any, ...]]]
 
 
 def write_log(path: Path, lines: int) -> None:
@@ -48,60 +42,19 @@ def write_log(path: Path, lines: int) -> None:
             file.write(f"{line[:50] if rng.random() < 0.0005 else line}\n")
 
 
-def plain_loop(path: Path) -> Tables:
-    origins, statuses, hits, traffic, sizes = (defaultdict(int) for _ in range(5))
-    visited, methods, missing, malformed = defaultdict(set), set(), [], []
-    largest = [(-1, "")] * 3
-    search = REQUEST.search
-    with path.open() as file:
-        for line in file:
-            if not (found := search(line)):
-                malformed.append((line.rstrip("\n"),))
-                continue
-            origin, moment, method, target, status, size = found.groups()
-            size = 0 if size == "-" else int(size)
-            origins[origin] += 1
-            statuses[status] += 1
-            hits[target] += 1
-            traffic[moment[:11]] += size
-            sizes[size] += 1
-            visited[origin].add(target)
-            methods.add(method)
-            if size >= largest[0][0]:
-                heapq.heappushpop(largest, (size, target))
-            if status == "404":
-                missing.append(line)
-    popular = heapq.nsmallest(10, hits.items(), key=lambda hit: (-hit[1], hit[0]))
-    return {
-        "origins": list(origins.items()),
-        "statuses": [(int(status), count) for status, count in statuses.items()],
-        "hits": list(hits.items()),
-        "traffic": list(traffic.items()),
-        "popular": [(target, count, 0) for target, count in popular],
-        "visited": [(origin, len(targets)) for origin, targets in visited.items()],
-        "sizes": quartiles(sizes),
-        "largest": [(target, size) for size, target in largest],
-        "methods": [(method, True) for method in methods],
-        "missing": [(line,) for line in random.Random(1).sample(missing, min(5, len(missing)))],
-        "malformed": malformed,
-    }
-
-
-def quartiles(counts: dict[int, int]) -> list[tuple[Any, ...]]:
-    values, total = sorted(counts), sum(counts.values())
-    ranks = list(zip(values, accumulate(counts[value] for value in values), strict=True))
-    return [
-        (next(value for value, rank in ranks if rank >= share * total), share, 0.0)
-        for share in (0.0, 0.25, 0.5, 0.75, 1.0)
-    ]
-
-
 def sawzall_seconds(path: Path, workers: int, expected: Tables) -> float:
     result = ps.run("web-log", {"input": path}, workers=workers)
     for name in EXACT:
         if sorted(result[name].get(0, [])) != sorted(expected[name]):
             raise SystemExit(f"Sawzall and the loop disagree on the table {name}")
     return result.seconds
+
+
+def whole_processes(path: Path, tables: Tables) -> list[float]:
+    """The seconds of the loop's, and of ours on 2 workers."""
+    outputs = [f"--output={name}={path.with_name(name)}.csv" for name in tables]
+    ours = "-m", "pointstamp", "run", "web-log", f"--input=input={path}", "--workers=2", *outputs
+    return [process_seconds(JOBS / "web_log_loop.py", path), process_seconds(*ours)]
 
 
 def main() -> None:
@@ -117,11 +70,18 @@ def main() -> None:
             start = time.perf_counter()
             expected = plain_loop(path)
             seconds = time.perf_counter() - start
-            runs.append([seconds, *(sawzall_seconds(path, each, expected) for each in (1, 2))])
-    loop, one, two = map(statistics.median, zip(*runs, strict=True))
+            ours = [sawzall_seconds(path, workers, expected) for workers in (1, 2)]
+            runs.append([seconds, *ours, *whole_processes(path, expected)])
+    loop, one, two, loop_process, our_process = map(statistics.median, zip(*runs, strict=True))
 
     times = Table(f"{options.lines:,} lines", "median seconds", "lines a second")
-    for label, seconds in ("Python loop", loop), ("1 worker", one), ("2 workers", two):
+    for label, seconds in {
+        "Python loop": loop,
+        "1 worker": one,
+        "2 workers": two,
+        "Python loop, whole process": loop_process,
+        "2 workers, whole process": our_process,
+    }.items():
         times.add_row(label, f"{seconds:.2f}", f"{options.lines / seconds:,.0f}")
     targets = Table("2 workers are faster than", "measured", "target", "met")
     for label, gain, target in ("1 worker", one / two, 1.6), ("the loop", loop / two, 1.0):

@@ -19,7 +19,7 @@ from pointstamp.incremental import Collection
 
 UPDATES = 100
 EDGES_AT_ONCE = 50_000
-NEW_EDGES = [(1_000_000 + i, 7 * i) for i in range(UPDATES)]
+NEW_EDGES = [(100_000_000 + i, 7 * i) for i in range(UPDATES)]
 """As in `pathway_incremental_jobs`."""
 
 Edge = tuple[int, int]

@@ -14,7 +14,7 @@ from harness import Context, Figures
 from pathway_jobs import ClosedLoop, Edge, _labels, _run, environment
 
 EDGES_AT_ONCE = 50_000
-NEW_EDGES = [(1_000_000 + i, 7 * i) for i in range(100)]
+NEW_EDGES = [(100_000_000 + i, 7 * i) for i in range(100)]
 """Each is to a new node, so each epoch has output, by which the loop knows that it is over."""
 
 
