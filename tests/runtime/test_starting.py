@@ -202,3 +202,16 @@ def test_a_program_may_block_signals_and_give_sockets_a_default_timeout(monkeypa
     finally:
         socket.setdefaulttimeout(None)
         signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+
+
+DEAF = """
+import signal, pointstamp as ps
+signal.signal(signal.SIGTERM, signal.SIG_IGN)
+flow = ps.Dataflow()
+flow.input("in").output("out")
+assert ps.run(flow, {"in": [[1]]})["out"] == {0: [1]}
+"""
+
+
+def test_a_program_that_ignores_sigterm_can_exit():
+    subprocess.run([sys.executable, "-c", DEAF], check=True, timeout=60)

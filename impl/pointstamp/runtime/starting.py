@@ -17,6 +17,7 @@ from weakref import WeakSet
 import multiprocess
 from multiprocess import resource_tracker
 from multiprocess.connection import wait
+from multiprocess.util import Finalize
 
 from pointstamp.errors import JobError
 from pointstamp.runtime import nursery
@@ -96,7 +97,10 @@ class _Nursery:
         if cls.current is None:
             ours, theirs = socket.socketpair()
             with theirs:
-                cls.current = cls(ours, _spawn(partial(nursery.serve, theirs)).pid)
+                process = _spawn(partial(nursery.serve, theirs))
+            # At exit, `multiprocess` sends SIGTERM and waits. The nursery may be deaf to that.
+            Finalize(None, process.kill, exitpriority=0)
+            cls.current = cls(ours, process.pid)
         return cls.current
 
     def fork(self, papers: list[int], timeout: float | None) -> "_Forked":
