@@ -246,7 +246,7 @@ class Tally:
                 )
             for name in scenario.plan().inputs:
                 if name not in scenario.inputs:
-                    advice = f"List some epochs: flow.input({name!r}, sample=[[...], [...]])."
+                    advice = "List some epochs where it is declared: sample=[[...], [...]]."
                     if isinstance(scenario.flow, RiverFlow):
                         advice = "Give it a sample in the program."
                     yield (

@@ -203,6 +203,7 @@ def test_a_flow_without_samples_is_inconclusive_with_advice():
     assert not report
     assert (report.verdict, report.schedules) == ("inconclusive", 0)
     assert "sample=" in report.notes[0]
+    assert "flow.input" not in report.notes[0]  # It may have been declared by `flow.events`.
 
 
 def test_a_premise_that_applies_and_is_not_reached_is_inconclusive():

@@ -68,7 +68,9 @@ def test_a_comma_that_comes_too_late_or_is_contradicted_settles_nothing(texts, t
 
 @pytest.mark.parametrize("text", ["1,23,4", "1.2.3", "1 2", "12,5 kg"])
 def test_badly_grouped_digits_are_no_number(text, tmp_path):
-    assert f"holds {text!r}" in refusal(File(column(tmp_path, [text]), decimal=","), {"x": float})
+    message = refusal(File(column(tmp_path, [text]), decimal=","), {"x": float})
+    assert f"holds {text!r}" in message
+    assert "1234.5" not in message  # Such a file could not hold that example either.
 
 
 @pytest.mark.parametrize("store", [saved, zipped])

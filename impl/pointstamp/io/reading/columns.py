@@ -163,7 +163,7 @@ def _described(kind: pa.DataType) -> str:
     if types.is_integer(kind):
         return f"an integer ({kind})"
     if types.is_floating(kind):
-        return "a number like 1234.5"
+        return "a number"
     if types.is_boolean(kind):
         return "true or false"
     if types.is_date(kind):
