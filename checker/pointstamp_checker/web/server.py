@@ -14,6 +14,7 @@ from flask import Flask
 from waitress import create_server, wasyncore
 
 from pointstamp import InputError
+from pointstamp.support.waiting import wait_wakefully
 from pointstamp_checker.web.guard import Guard
 
 MOST_BODY_BYTES = 1 << 20
@@ -75,7 +76,7 @@ class Server:
     def serve(self) -> None:
         """Answer requests until another thread calls `stop`, or Ctrl-C, which is raised."""
         with self:
-            self._has_stopped.wait()
+            wait_wakefully(self._has_stopped.wait)
 
     def stop(self) -> None:
         """Let the requests in hand end, and free the port. Not for a route to call."""

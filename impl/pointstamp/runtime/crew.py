@@ -3,6 +3,7 @@
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from functools import partial
 from time import monotonic
 
 from pointstamp.errors import JobError, PointstampError
@@ -14,6 +15,7 @@ from pointstamp.runtime.link import Link
 from pointstamp.runtime.pulse import Patience
 from pointstamp.runtime.site import Site, Workers
 from pointstamp.runtime.waiting import Waiter
+from pointstamp.support.waiting import wait_wakefully
 from pointstamp.tracing.recorder import TraceRecorder
 
 # How long an aborted job waits for its sinks, one of which may be blocked.
@@ -83,8 +85,12 @@ class Crew(ABC):
         """Wait until the condition holds or the job ends. Raises what the job failed with."""
         if self._in_callback():
             raise JobError("a sink or a subscriber cannot wait for the job that is calling it")
+        wait = partial(self._changed.wait_for, lambda: condition() or self.has_ended or self._error)
         with self._changed:
-            self._changed.wait_for(lambda: condition() or self.has_ended or self._error, timeout)
+            if timeout is None:
+                wait_wakefully(wait)
+            else:
+                wait(timeout)
         if self._error:
             self.abort(self._error)
             raise self._error

@@ -6,15 +6,19 @@ lock, be interrupted.
 
 from collections.abc import Callable
 from concurrent.futures import Future
-from queue import SimpleQueue
+from contextlib import suppress
+from queue import Empty, SimpleQueue
 from typing import Any, TypeVar
 
+from pointstamp.support.waiting import WAKE_SECONDS
+
 Result = TypeVar("Result")
+_Errand = tuple[Callable[[], Any], Future[Any]]
 
 
 class Errands:
     def __init__(self) -> None:
-        self._waiting: SimpleQueue[tuple[Callable[[], Any], Future[Any]] | None] = SimpleQueue()
+        self._waiting: SimpleQueue[_Errand | None] = SimpleQueue()
 
     def call(self, errand: Callable[[], Result]) -> Result:
         """Wait for the thread that is in `run` to do it."""
@@ -24,7 +28,7 @@ class Errands:
 
     def run(self) -> None:
         """Until `stop`, or Ctrl-C."""
-        for errand, outcome in iter(self._waiting.get, None):
+        for errand, outcome in iter(self._next, None):
             try:
                 outcome.set_result(errand())
             except Exception as error:
@@ -32,3 +36,8 @@ class Errands:
 
     def stop(self) -> None:
         self._waiting.put(None)
+
+    def _next(self) -> _Errand | None:
+        while True:
+            with suppress(Empty):
+                return self._waiting.get(timeout=WAKE_SECONDS)
