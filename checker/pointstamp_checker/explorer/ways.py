@@ -14,7 +14,7 @@ from pointstamp_checker.solver.space import ModelFailedError, Position, Space, S
 from pointstamp_checker.solver.unrolling import Actions, Question, UnknownError
 from pointstamp_checker.solver.vocabulary import Vocabulary
 from pointstamp_checker.solver.windows import WINDOW
-from pointstamp_checker.sometimes import Situation, Transition
+from pointstamp_checker.sometimes import Situation
 from pointstamp_model import Model, State
 from pointstamp_spec import recovery
 
@@ -113,9 +113,7 @@ class WayFinder:
         return Search(vocabulary, steps, self._random, to_the_end=to_the_end, aim=aim)
 
     def _is_met(self, stride: Stride) -> bool:
-        before, action, _, after = stride
-        transition = Transition(self._space.model, before.state, action, after.state)
-        return isinstance(action, self._situation.kinds) and self._situation.holds(transition)
+        return self._space.meets(stride, self._situation)
 
 
 def _shortened(search: Search, answer: Actions) -> Actions:

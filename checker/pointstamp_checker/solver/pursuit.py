@@ -25,7 +25,7 @@ from pointstamp_checker.solver.windows import (
     random_window,
     window_at,
 )
-from pointstamp_checker.sometimes import Situation, Transition
+from pointstamp_checker.sometimes import Situation
 from pointstamp_checker.strategies.trial import Trial
 
 LENGTHS = (6, 8, 10, 12)
@@ -164,9 +164,7 @@ class _Pursuer:
             yield random_window(space, length, crashes, random), ()
 
     def _is_met(self, stride: Stride) -> bool:
-        before, action, _, after = stride
-        transition = Transition(self._space.model, before.state, action, after.state)
-        return isinstance(action, self._situation.kinds) and self._situation.holds(transition)
+        return self._space.meets(stride, self._situation)
 
     def _confirm(self, approach: Actions, answer: Actions, bound: str) -> Pursuit:
         """Z3 is not taken at its word: the runtime and the situation's own condition must agree."""

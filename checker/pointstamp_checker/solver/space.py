@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from pointstamp_checker.bench import OutOfTimeError
 from pointstamp_checker.solver.equivalence import CRASH, Equivalence, rank
+from pointstamp_checker.sometimes import Situation, Transition
 from pointstamp_model import Model, State, Step
 from pointstamp_spec.actions import Action, Commit, Crash, Pause
 
@@ -66,6 +67,11 @@ class Space:
         crashes = position.crashes - isinstance(action, Crash)
         checkpoints = max(position.checkpoints - isinstance(action, Commit), 0)
         return Stride(position, action, step, Position(step.state, crashes, checkpoints))
+
+    def meets(self, stride: Stride, situation: Situation) -> bool:
+        before, action, _, after = stride
+        transition = Transition(self.model, before.state, action, after.state)
+        return isinstance(action, situation.kinds) and situation.holds(transition)
 
     def follow(self, position: Position, schedule: Sequence[Action]) -> Iterator[Stride]:
         for action in schedule:
