@@ -1,36 +1,13 @@
 """Ctrl-C ends a wait even if the signal does not wake the main thread."""
 
-import signal
-import threading
 import time
 
-import pytest
 from flask import Flask
 
 import pointstamp as ps
 from pointstamp_checker.explorer.page.errands import Errands
 from pointstamp_checker.web import Server
-
-
-def assert_is_interrupted(serve, stop):
-    has_ended, gave_up = threading.Event(), threading.Event()
-
-    def interrupt_this_thread():
-        time.sleep(0.1)
-        signal.pthread_kill(threading.get_ident(), signal.SIGINT)
-        if not has_ended.wait(20):
-            gave_up.set()
-            stop()
-
-    before = signal.signal(signal.SIGINT, signal.default_int_handler)
-    try:
-        with pytest.raises(KeyboardInterrupt):
-            threading.Thread(target=interrupt_this_thread, daemon=True).start()
-            serve()
-    finally:
-        has_ended.set()
-        signal.signal(signal.SIGINT, before)
-    assert not gave_up.is_set()
+from tests.interrupting import assert_is_interrupted
 
 
 def test_errands():
@@ -48,3 +25,31 @@ def test_an_idle_job():
     flow.input("in").output("out")
     with ps.start(flow) as job:
         assert_is_interrupted(job.wait, job.stop)
+
+
+def test_a_probe_with_a_long_timeout():
+    flow = ps.Dataflow()
+    flow.input("in").output("out")
+    with ps.start(flow) as job:
+        assert not job.probe("out").wait(0, timeout=0.3)
+        assert_is_interrupted(lambda: job.probe("out").wait(0, timeout=100), job.stop)
+
+
+def test_a_sender_that_waits_for_room(tmp_path):
+    released = tmp_path / "released"
+
+    def hold(record):
+        while not released.exists():
+            time.sleep(0.01)
+
+    def flood():
+        while not released.exists():
+            job.input("in").send_batch([bytes(1 << 20)])
+
+    flow = ps.Dataflow()
+    flow.input("in").filter(hold).output("out")
+    with ps.start(flow) as job:
+        try:
+            assert_is_interrupted(flood, released.touch)
+        finally:
+            released.touch()

@@ -87,10 +87,7 @@ class Crew(ABC):
             raise JobError("a sink or a subscriber cannot wait for the job that is calling it")
         wait = partial(self._changed.wait_for, lambda: condition() or self.has_ended or self._error)
         with self._changed:
-            if timeout is None:
-                wait_wakefully(wait)
-            else:
-                wait(timeout)
+            wait_wakefully(wait, timeout)
         if self._error:
             self.abort(self._error)
             raise self._error

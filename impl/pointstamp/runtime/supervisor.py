@@ -13,6 +13,7 @@ from pointstamp.monitoring.sample import Checkpoints
 from pointstamp.runtime.codec import Body, Frame, Header, encode_batch
 from pointstamp.runtime.crew import Crew, JobEndedError
 from pointstamp.runtime.shell import FEED_WINDOW_BYTES, cost_of_feeding, run_worker
+from pointstamp.support.waiting import WAKE_SECONDS
 from pointstamp.tracing.recorder import TraceRecorder
 from pointstamp_spec.program import Feeding
 
@@ -108,7 +109,7 @@ class Supervisor(Crew):
         while self._untaken[worker] > FEED_WINDOW_BYTES:
             if self.is_ending or self._in_callback():
                 return
-            self._changed.wait()
+            self._changed.wait(WAKE_SECONDS)
 
     def _deliver(
         self, name: str, feedings: Mapping[int, Feeding], frames: Mapping[int, Frame]

@@ -2,12 +2,13 @@
 
 import threading
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 from dataclasses import dataclass
 from typing import Any
 
 import pyarrow as pa
 
+from pointstamp.support.waiting import wait_wakefully
 from pointstamp.warp.display.maps import Map, draw
 from pointstamp.warp.display.tables import as_html, as_text
 from pointstamp.warp.processors.statistics import Statistics
@@ -56,6 +57,7 @@ class Query:
 
     def result(self) -> Result:
         """Wait for the end, and return the result or raise the failure."""
+        wait_wakefully(lambda seconds: wait([self._future], seconds).done)
         return self._future.result()
 
     def done(self) -> bool:

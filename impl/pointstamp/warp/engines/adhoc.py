@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing, contextmanager
 
+from pointstamp.support.waiting import WAKE_SECONDS
 from pointstamp.warp.engines.control import Control, QueryCancelledError
 from pointstamp.warp.engines.crew import Crew, CrewLostError
 from pointstamp.warp.processors.phases import Phase
@@ -90,7 +91,7 @@ class AdHoc:
                 control.check()
                 if self._free_places and self._line[0] is control:
                     return
-                self._changed.wait(control.remaining)
+                self._changed.wait(min(control.remaining or WAKE_SECONDS, WAKE_SECONDS))
             raise QueryCancelledError("the session is closed")
         finally:
             self._line.remove(control)

@@ -12,6 +12,7 @@ from importlib.util import find_spec
 from typing import Any
 
 from pointstamp import InputError, JobError
+from pointstamp.support.waiting import wait_wakefully
 from pointstamp.warp.engines.control import Control
 from pointstamp.warp.processors.phases import Phase
 from pointstamp.warp.processors.statistics import Statistics
@@ -102,7 +103,7 @@ class _PipelineRun:
     def wait(self, control: Control) -> Any:
         try:
             with control.interrupted_by(self._is_over.set):
-                self._is_over.wait(control.remaining)
+                wait_wakefully(self._is_over.wait, control.remaining)
             control.check()
         except BaseException:
             with suppress(NotImplementedError):
