@@ -15,7 +15,7 @@ from tests.stored import archives, buckets, fdb, records
 from tests.stored.jobs import JOBS
 from tests.stored.jobs.job import HOLD
 
-RELEASED = ()
+RELEASED = ("0.1.0",)
 """Add a version here when it is released."""
 
 MAKERS = {name: job.interrupt for name, job in JOBS.items()} | {
