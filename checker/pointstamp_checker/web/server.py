@@ -7,7 +7,6 @@ import secrets
 import socket
 import threading
 from contextlib import suppress
-from functools import partial
 from typing import Any, Self
 
 from flask import Flask
@@ -56,6 +55,7 @@ class Server:
             map=self._channels,
             sockets=[listener],
             max_request_body_size=most_body_bytes + 1,  # The least size that it refuses.
+            inbuf_overflow=most_body_bytes + 1,  # It never closes the file of a cut request.
             asyncore_use_poll=True,  # A job with many workers has too many files for `select`.
             ident="pointstamp",
             log_socket_errors=False,
@@ -84,14 +84,13 @@ class Server:
             if self._has_stopped.is_set():
                 return
             self._waitress.task_dispatcher.shutdown(timeout=_STOP_SECONDS)
-            close = partial(wasyncore.close_all, self._channels)
             if self._thread.is_alive():
                 # The sockets belong to that thread, whose loop ends when it has none.
                 with suppress(OSError):  # If it was awake, it may have closed the trigger too.
-                    self._waitress.trigger.pull_trigger(close)
+                    self._waitress.trigger.pull_trigger(self._close)
                 self._thread.join(_STOP_SECONDS)
             else:
-                close()
+                self._close()
             self._has_stopped.set()
 
     def __enter__(self) -> Self:
@@ -100,6 +99,12 @@ class Server:
 
     def __exit__(self, *exception: object) -> None:
         self.stop()
+
+    def _close(self) -> None:
+        # By itself, `close_all` would leave the files of unfinished answers open.
+        for connection in list(self._waitress.active_channels.values()):
+            connection.handle_close()
+        wasyncore.close_all(self._channels)
 
     def _add_token(self, endpoint: str, values: dict[str, Any]) -> None:
         values.setdefault("token", self.token)

@@ -1,4 +1,5 @@
 import errno
+import gc
 import os
 import socket
 import threading
@@ -126,3 +127,30 @@ def test_stopping_ends_the_foreground_and_frees_the_port_though_a_client_stays(c
     assert successor.token != server.token
     assert capfd.readouterr() == ("", "")
     assert not caplog.records
+
+
+@pytest.mark.parametrize("path", ["/large", "/static/large.js"])
+def test_stopping_closes_the_files_of_an_answer_that_is_under_way(path, tmp_path):
+    large = bytes(12 << 20)  # More than the sockets hold, and than Waitress keeps in memory.
+    (tmp_path / "large.js").write_bytes(large)
+    app = application(tmp_path)
+    app.add_url_rule("/large", "large", lambda: large)
+    before = psutil.Process().num_fds()
+    server = Server(app, token=TOKEN)
+    with closing(HTTPConnection("127.0.0.1", server.port)) as connection, server:
+        connection.request("GET", path, headers=BEARER)
+        answer = connection.getresponse()
+        assert answer.read(10) == large[:10]
+    answer.close()
+    gc.collect()  # A file that was left open warns now, which is an error.
+    assert psutil.Process().num_fds() <= before
+
+
+def test_stopping_leaves_no_file_of_a_request_that_is_under_way():
+    before = psutil.Process().num_fds()
+    server = Server(application(), token=TOKEN, most_body_bytes=32 << 20)
+    with closing(HTTPConnection("127.0.0.1", server.port)) as connection, server:
+        headers = BEARER | {"Content-Length": str(32 << 20)}
+        connection.request("POST", "/size", bytes(24 << 20), headers)
+    gc.collect()
+    assert psutil.Process().num_fds() <= before
