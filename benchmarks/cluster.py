@@ -5,6 +5,7 @@ Run ``tox -e cluster`` once, and then, as root and in that environment,
 ``PYTHONPATH=. python benchmarks/cluster.py``.
 """
 
+import argparse
 import statistics
 import time
 from pathlib import Path
@@ -14,13 +15,11 @@ import inputs
 from tests.cluster.jobs import Command
 from tests.cluster.testbed import Testbed
 
-REPEATS = 3
-DEATHS = 3
 DEATH_CASES = {"resuming on the job's other nodes": 3, "resuming on a node that it had not used": 2}
 
 WINDOW = f"window --param=time=ts_ms --param=size=60000 --param=delay={inputs.DISORDER_MS}"
 JOBS = {
-    "wordcount": "wordcount --input=lines=tenfold/words.txt --output=counts=out.csv",
+    "wordcount": "wordcount --input=lines=words.txt --output=counts=out.csv",
     "wordcount-rows": "wordcount-rows --input=lines=words.txt --output=counts=out.csv",
     "components": "components --input=edges=edges.csv --output=labels=out.csv",
     "window": f"{WINDOW} --input=events=events.csv --output=totals=out.csv",
@@ -33,23 +32,33 @@ SITES = {
 }
 
 
-def compare_throughput(testbed: Testbed) -> None:
+def seconds_of(testbed: Testbed, folder: Path, arguments: str) -> tuple[float, float]:
+    """Of the job, and of its whole process."""
+    began = time.monotonic()
+    with Command(testbed, folder, *f"run {arguments} --workers=2 --json".split()) as command:
+        seconds = command.figures()["seconds"], time.monotonic() - began
+    testbed.await_no_job()
+    return seconds
+
+
+def compare_throughput(testbed: Testbed, folder: Path, repeats: int) -> None:
     """The sites take turns, so that a slow minute costs each of them alike."""
-    print(f"{'':16}" + "".join(f"{site:>18}" for site in SITES))
+    print(f"{'':24}" + "".join(f"{site:>18}" for site in SITES))
     for name, job in JOBS.items():
-        seconds: dict[str, list[float]] = {site: [] for site in SITES}
+        runs: dict[str, list[tuple[float, float]]] = {site: [] for site in SITES}
         results = set()
-        for _ in range(REPEATS):
+        for _ in range(repeats):
             for site, flags in SITES.items():
-                arguments = f"run {job} --workers=2 --json {flags}".split()
-                with Command(testbed, testbed.shared, *arguments) as command:
-                    seconds[site].append(command.figures()["seconds"])
-                results.add(frozenset((testbed.shared / "out.csv").read_text().splitlines()))
-                testbed.await_no_job()
+                runs[site].append(seconds_of(testbed, folder, f"{job} {flags}"))
+                with (folder / "out.csv").open() as lines:
+                    results.add(sum(map(hash, lines)))
         assert len(results) == 1, f"the results of {name} differ"
-        local, *others = map(statistics.median, seconds.values())
-        shares = "".join(f"{local / each:>18.0%}" for each in others)
-        print(f"{name:16}{local:>16.2f} s{shares}", flush=True)
+        for index, part in enumerate(["job", "process"]):
+            local, *others = (
+                statistics.median(run[index] for run in each) for each in runs.values()
+            )
+            shares = "".join(f"{local / each:>18.0%}" for each in others)
+            print(f"{f'{name}, {part}':24}{local:>16.2f} s{shares}", flush=True)
 
 
 def seconds_to_resume(testbed: Testbed, folder: Path, workers: int) -> float:
@@ -71,18 +80,31 @@ def seconds_to_resume(testbed: Testbed, folder: Path, workers: int) -> float:
     return seconds
 
 
+def compare_deaths(testbed: Testbed, deaths: int) -> None:
+    for case, workers in DEATH_CASES.items():
+        times = []
+        for death in range(deaths):
+            testbed.mend()
+            folder = testbed.shared / f"death-{workers}-{death}"
+            times.append(seconds_to_resume(testbed, folder, workers))
+        print(f"{case}: {statistics.median(times):.1f} s, at worst {max(times):.1f} s")
+
+
 def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--tenfold", type=int, default=1, help="repeats at ten times the size")
+    parser.add_argument("--deaths", type=int, default=3, help="how many of each kind")
+    options = parser.parse_args()
     with Testbed() as testbed:
         inputs.write_all(testbed.shared, shrink=1)
         testbed.start_ray()
-        compare_throughput(testbed)
-        for case, workers in DEATH_CASES.items():
-            times = []
-            for death in range(DEATHS):
-                testbed.mend()
-                folder = testbed.shared / f"death-{workers}-{death}"
-                times.append(seconds_to_resume(testbed, folder, workers))
-            print(f"{case}: {statistics.median(times):.1f} s, at worst {max(times):.1f} s")
+        compare_throughput(testbed, testbed.shared, options.repeats)
+        if options.tenfold:
+            print("At ten times the size")
+            compare_throughput(testbed, testbed.shared / "tenfold", options.tenfold)
+        if options.deaths:
+            compare_deaths(testbed, options.deaths)
 
 
 if __name__ == "__main__":

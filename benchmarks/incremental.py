@@ -62,6 +62,8 @@ def title_of(case: Case) -> str:
 def components_table(results: dict[Case, Figures]) -> Table:
     table = Table("components", *map(title_of, results))
     table.add_row("load, s", *(f"{figures['load_s']:.2f}" for figures in results.values()))
+    whole = (f"{figures['answered_s']:.2f}" for figures in results.values())
+    table.add_row("from the process's start to the last added edge, s", *whole)
     table.add_row("peak MB", *(f"{figures['total_mb']:,.0f}" for figures in results.values()))
     for prefix, update in UPDATES.items():
         cells = [_latency(figures, prefix) for figures in results.values()]

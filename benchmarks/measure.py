@@ -39,13 +39,23 @@ def measure(case: Case, inputs: Path, peers_python: Path) -> dict[str, Any]:
     return json.loads(finished.stdout.splitlines()[-1])
 
 
-def process_seconds(*arguments: str | Path) -> float:
-    """The time of a fresh interpreter with these arguments, from its start to its exit."""
+class Finished(NamedTuple):
+    output: str
+    seconds: float
+    """From the start of the process to its exit."""
+
+
+def finished_process(*arguments: str | Path) -> Finished:
+    """Runs a fresh interpreter with these arguments."""
     began = time.perf_counter()
     finished = subprocess.run([sys.executable, *arguments], capture_output=True, text=True)
     if finished.returncode:
         raise SystemExit(f"{arguments} failed:\n{finished.stderr}")
-    return time.perf_counter() - began
+    return Finished(finished.stdout, time.perf_counter() - began)
+
+
+def process_seconds(*arguments: str | Path) -> float:
+    return finished_process(*arguments).seconds
 
 
 def isolated(command: list[str | Path]) -> list[str | Path]:

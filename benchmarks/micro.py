@@ -8,6 +8,7 @@ scrambles it, so that about half of them change workers.
 """
 
 import argparse
+import json
 import os
 import shutil
 import socket
@@ -17,11 +18,12 @@ import tempfile
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from time import perf_counter_ns
-from typing import Any
+from time import perf_counter_ns, sleep
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
+from measure import process_seconds
 
 import pointstamp as ps
 
@@ -99,10 +101,21 @@ def our_barrier(rounds: int) -> list[int]:
         return np.load(report).tolist()
 
 
-def our_exchange(rounds: int, records: int) -> tuple[int, int]:
-    marks = ps.run(exchange_flow(rounds, records), {"nothing": []}, workers=WORKERS)["marks"][0]
-    instants, sums = zip(*marks, strict=True)
-    return max(instants) - min(instants), sum(sums)
+class Exchanged(NamedTuple):
+    nanoseconds: int
+    process_nanoseconds: int
+    total: int
+
+
+def our_exchange(rounds: int, records: int) -> Exchanged:
+    with tempfile.TemporaryDirectory() as folder:
+        nothing, marks = Path(folder) / "nothing.csv", Path(folder) / "marks.jsonl"
+        nothing.write_text("n\n")
+        flags = [f"--param=rounds={rounds}", f"--param=records={records}", f"--workers={WORKERS}"]
+        flags += [f"--input=nothing={nothing}", f"--output=marks={marks}"]
+        seconds = process_seconds("-m", "pointstamp", "run", f"{__file__}:exchange_flow", *flags)
+        instants, sums = zip(*map(json.loads, marks.read_text().splitlines()), strict=True)
+    return Exchanged(max(instants) - min(instants), round(1e9 * seconds), sum(sums))
 
 
 def round_trips(rounds: int) -> list[int]:
@@ -133,7 +146,9 @@ def run_peer(*arguments: object) -> list[list[int]]:
     commands = [[program, str(index), addresses, *map(str, arguments)] for index in range(WORKERS)]
     with tempfile.TemporaryFile("w+") as first, tempfile.TemporaryFile("w+") as second:
         files = first, second
-        processes = [subprocess.Popen(c, stdout=f) for c, f in zip(commands, files, strict=True)]
+        processes = [subprocess.Popen(commands[0], stdout=first)]
+        sleep(0.02)  # If the second finds nobody listening, it tries again only after 1 s.
+        processes.append(subprocess.Popen(commands[1], stdout=second))
         if any(statuses := [process.wait() for process in processes]):
             raise SystemExit(f"the timely peer ended with statuses {statuses}")
         for file in files:
@@ -146,9 +161,10 @@ def peer_barrier(rounds: int) -> list[int]:
     return run_peer("barrier", rounds)[0]
 
 
-def peer_exchange(mode: str, rounds: int, records: int) -> tuple[int, int]:
+def peer_exchange(mode: str, rounds: int, records: int) -> Exchanged:
+    began = perf_counter_ns()
     times, sums = zip(*run_peer(mode, rounds, records), strict=True)
-    return max(times), sum(sums)
+    return Exchanged(max(times), perf_counter_ns() - began, sum(sums))
 
 
 def in_turns(cases: dict[str, Callable[[], Any]], repeats: int) -> dict[str, list[Any]]:
@@ -184,15 +200,16 @@ def compare_exchanges(rounds: int, records: int, repeats: int, has_peer: bool) -
     cases = {"pointstamp": our_exchange} | peers
     runs = in_turns({name: partial(case, rounds, records) for name, case in cases.items()}, repeats)
     count = WORKERS * records
-    print(f"{'exchange':<14}{'seconds':>9}{'M records/s':>13}{'our time / its':>16}")
-    medians = {name: statistics.median(time for time, _ in each) for name, each in runs.items()}
+    print(f"{'exchange':<14}{'seconds':>9}{'M records/s':>13}{'our time / its':>16}{'process':>9}")
+    medians = {name: statistics.median(r.nanoseconds for r in each) for name, each in runs.items()}
     ours = medians["pointstamp"]
     for name, results in runs.items():
-        if {total % MODULUS for _, total in results} != {expected_sum(count, rounds)}:
+        if {each.total % MODULUS for each in results} != {expected_sum(count, rounds)}:
             raise SystemExit(f"{name} lost or invented numbers: {results}")
         time = medians[name]
         rate = 1000 * count * rounds / time
-        print(f"{name:<14}{time / 1e9:>9.2f}{rate:>13.1f}{ours / time:>16.2f}")
+        process = statistics.median(each.process_nanoseconds for each in results) / 1e9
+        print(f"{name:<14}{time / 1e9:>9.2f}{rate:>13.1f}{ours / time:>16.2f}{process:>9.2f}")
     if peers:
         print(
             verdict(ours / min(map(medians.get, peers)), MOST_TIMES_SLOWER, "times timely's best")

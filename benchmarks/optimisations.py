@@ -4,7 +4,7 @@ Every form of a program must give the same outputs as the plain one.
 """
 
 import argparse
-import statistics
+import json
 import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -13,14 +13,15 @@ from pathlib import Path
 import numpy as np
 import pyarrow.parquet as pq
 from fm_radio import make_input
+from measure import finished_process
 from rich.console import Console
 from rich.table import Table
 from sawzall import EXACT, write_log
 
-import pointstamp as ps
 from pointstamp.examples.traffic import traffic
 
-CHOICES = ("none", "fusion", "fission", "placement", "all")
+FORMS = ("fusion", "fission", "placement", "all")
+PARTS = ("job", "process")
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,8 @@ class Application:
     example: str
     input: str
     file: str
-    write: Callable[[Path], None]
+    write: Callable[[Path, int], None]
+    size: int
     outputs: tuple[str, ...]
     params: dict[str, str] = field(default_factory=dict)
 
@@ -42,38 +44,44 @@ APPLICATIONS = {
         "linear-road",
         "reports",
         "reports.txt",
-        lambda path: write_reports(path, 90),
+        write_reports,
+        90,
         ("tolls", "alerts", "balances"),
     ),
     "Web log in CQL, 100,000 lines": Application(
         "web-log-cql",
         "logs",
         "short.log",
-        lambda path: write_log(path, 100_000),
+        write_log,
+        100_000,
         ("hits", "hourly"),
     ),
     "FM radio, 5M samples, filters not combined": Application(
         "fm-radio",
         "input",
         "signal.parquet",
-        lambda path: make_input(path, 5_000_000),
+        make_input,
+        5_000_000,
         ("output",),
         {"combine": "false"},
     ),
     "Web log in Sawzall, 500,000 lines": Application(
-        "web-log", "input", "long.log", lambda path: write_log(path, 500_000), EXACT
+        "web-log", "input", "long.log", write_log, 500_000, EXACT
     ),
 }
 
 
-def run(application: Application, folder: Path, optimise: str, workers: int) -> float:
+def run(application: Application, folder: Path, optimise: str) -> tuple[float, float]:
+    """The seconds of the job, and of its whole process."""
     files = {name: folder / f"{name}.{optimise}.parquet" for name in application.outputs}
-    inputs = {application.input: folder / application.file}
     params = application.params | {"optimise": optimise}
-    result = ps.run(application.example, inputs, files, workers=workers, params=params)
+    flags = ["--workers=2", "--json", f"--input={application.input}={folder / application.file}"]
+    flags += [f"--output={name}={file}" for name, file in files.items()]
+    flags += [f"--param={name}={value}" for name, value in params.items()]
+    finished = finished_process("-m", "pointstamp", "run", application.example, *flags)
     for name, file in files.items():
         check_alike(file, folder / f"{name}.none.parquet")
-    return result.seconds
+    return json.loads(finished.output.splitlines()[-1])["seconds"], finished.seconds
 
 
 def check_alike(*files: Path) -> None:
@@ -88,21 +96,25 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--only", choices=[each.example for each in APPLICATIONS.values()])
+    parser.add_argument("--form", action="append", choices=FORMS, help="the default is each")
+    parser.add_argument("--scale", type=int, default=1, help="multiply each input's size by this")
     options = parser.parse_args()
-    table = Table("Application", "Plain", *CHOICES[1:], "all, on 1 worker")
+    forms = options.form or FORMS
+    table = Table("Application", "Time of", "Plain", *forms)
     table.caption = "The plain program's median time, and how many times as fast each form is"
-    cases = [(choice, 2) for choice in CHOICES] + [("all", 1)]
     for title, application in APPLICATIONS.items():
         if options.only not in (None, application.example):
             continue
         with tempfile.TemporaryDirectory() as name:
             folder = Path(name)
-            application.write(folder / application.file)
-            runs = [
-                [run(application, folder, *case) for case in cases] for _ in range(options.repeats)
+            application.write(folder / application.file, options.scale * application.size)
+            turns = [
+                [run(application, folder, form) for form in ("none", *forms)]
+                for _ in range(options.repeats)
             ]
-        plain, *others = map(statistics.median, zip(*runs, strict=True))
-        table.add_row(title, f"{plain:.2f} s", *(f"{plain / each:.2f}x" for each in others))
+        for part, (plain, *others) in zip(PARTS, np.median(turns, axis=0).T, strict=True):
+            gains = (f"{plain / each:.2f}x" for each in others)
+            table.add_row(title, part, f"{plain:.2f} s", *gains)
     Console(width=130).print(table)
 
 

@@ -35,6 +35,11 @@ class Context:
         """How many epochs a closed loop has, with those that warm it up."""
         return WARM_UP + int((self.inputs / "pings.txt").read_text())
 
+    @property
+    def seconds_since_launch(self) -> float:
+        """With the start of this process, and its imports."""
+        return time.time() - self.launched_ms / 1000
+
     def write(self, lines: Iterable[str]) -> None:
         """Write this process's share of the result, as CSV without a header."""
         part = self.scratch / f"part_{self.process_id}"

@@ -44,9 +44,10 @@ def components(ctx: Context) -> Figures:
     _run()
     if not loop.seconds:  # Only the first process drives the loop.
         return {}
+    answered = ctx.seconds_since_launch
     ctx.write(f"{node},{label}" for node, label in loop.labels.elements())
     load, *updates = loop.seconds
-    return {"load_s": load} | harness.percentiles(updates)
+    return {"load_s": load, "answered_s": answered} | harness.percentiles(updates)
 
 
 if __name__ == "__main__":
