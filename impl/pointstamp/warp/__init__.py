@@ -6,9 +6,9 @@ try:
     from pointstamp.warp.engines.control import QueryCancelledError, QueryTimeoutError
     from pointstamp.warp.fdb.ingest import ingest
     from pointstamp.warp.fdb.writing import compact
-    from pointstamp.warp.processors.statistics import Statistics
     from pointstamp.warp.results import Query, Result
     from pointstamp.warp.session import Session
+    from pointstamp.warp.statistics import Statistics
 except ModuleNotFoundError as error:
     raise ModuleNotFoundError(
         f"WarpFlow needs {error.name}, which is in an extra: pip install 'pointstamp[warp]'",

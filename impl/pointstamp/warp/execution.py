@@ -18,7 +18,7 @@ from pointstamp.warp.fdb.writing import write
 from pointstamp.warp.plan import Rows, Stage
 from pointstamp.warp.processors.batches import conformed
 from pointstamp.warp.processors.planner import phases_of
-from pointstamp.warp.processors.statistics import Statistics
+from pointstamp.warp.statistics import Statistics
 
 
 class WriteWithheldError(Exception):

@@ -21,9 +21,9 @@ from pointstamp.warp.fdb.database import Database
 from pointstamp.warp.plan import Stage
 from pointstamp.warp.processors.phases import Phase
 from pointstamp.warp.processors.planner import phases_of
-from pointstamp.warp.processors.statistics import Statistics
 from pointstamp.warp.processors.steps import Task
 from pointstamp.warp.python_values import python_rows
+from pointstamp.warp.statistics import Statistics
 from pointstamp.warp.wfl.interpreter import Interpreter
 
 Record = tuple[int, int, bytes]

@@ -11,8 +11,8 @@ import pyarrow as pa
 from pointstamp.support.waiting import wait_wakefully
 from pointstamp.warp.display.maps import Map, draw
 from pointstamp.warp.display.tables import as_html, as_text
-from pointstamp.warp.processors.statistics import Statistics
 from pointstamp.warp.python_values import python_rows
+from pointstamp.warp.statistics import Statistics
 
 
 @dataclass(frozen=True, eq=False, repr=False)

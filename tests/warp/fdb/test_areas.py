@@ -6,8 +6,9 @@ import shapely
 from pyproj import Geod
 
 from pointstamp import InputError
+from pointstamp.warp import Statistics
 from pointstamp.warp.fdb.conditions import Meets
-from pointstamp.warp.fdb.database import Database, Statistics
+from pointstamp.warp.fdb.database import Database
 from pointstamp.warp.fdb.writing import write
 from pointstamp.warp.geo.areas import rect, strip
 from tests.warp.fdb.reading import ids_of

@@ -10,9 +10,11 @@ import pyarrow.parquet as pq
 import pytest
 
 from pointstamp import InputError
+from pointstamp.warp import Statistics
 from pointstamp.warp.fdb import spool, writing
 from pointstamp.warp.fdb.conditions import AllOf, Between, HasWords, Meets, OneOf
-from pointstamp.warp.fdb.database import Database, Statistics
+from pointstamp.warp.fdb.database import Database
+from pointstamp.warp.fdb.fetching import Fetcher
 from pointstamp.warp.fdb.writing import write
 from pointstamp.warp.geo.areas import rect
 from tests.warp.fdb.reading import by_id, ids_of, rows_of
@@ -32,7 +34,19 @@ def points(tmp_path_factory):
     return Database.open(folder)
 
 
-def test_a_small_area_touches_few_shards_and_row_groups(points):
+@pytest.fixture
+def fetched_columns(monkeypatch):
+    columns, fetch = set(), Fetcher.fetch
+
+    def noting(self, segment, part, rows, wanted, statistics):
+        columns.update(map(".".join, wanted))
+        return fetch(self, segment, part, rows, wanted, statistics)
+
+    monkeypatch.setattr(Fetcher, "fetch", noting)
+    return columns
+
+
+def test_a_small_area_touches_few_shards_and_row_groups(points, fetched_columns):
     statistics = Statistics()
     found = rows_of(
         points, Meets("loc", rect(0.5, 0.5, 0.53, 0.53)), ONLY_ID, statistics=statistics
@@ -40,13 +54,12 @@ def test_a_small_area_touches_few_shards_and_row_groups(points):
     assert found
     assert statistics.shards < len(points.shards()) / 2
     assert statistics.rows_read < ROWS / 10
-    assert statistics.columns == {"id", "lat", "lon"}
+    assert fetched_columns == {"id", "lat", "lon"}
 
 
-def test_a_column_that_an_index_answers_for_is_not_read(points):
-    statistics = Statistics()
-    assert len(rows_of(points, OneOf("hour", (8,)), ONLY_ID, statistics=statistics)) == ROWS / 100
-    assert statistics.columns == {"id"}
+def test_a_column_that_an_index_answers_for_is_not_read(points, fetched_columns):
+    assert len(rows_of(points, OneOf("hour", (8,)), ONLY_ID)) == ROWS / 100
+    assert fetched_columns == {"id"}
 
 
 def test_counting_by_indices_reads_no_column(points):

@@ -4,8 +4,9 @@ import pyarrow as pa
 import pytest
 
 from pointstamp import InputError
+from pointstamp.warp import Statistics
 from pointstamp.warp.fdb.conditions import AllOf, Between, HasWords, Meets, OneOf
-from pointstamp.warp.fdb.database import Database, Statistics
+from pointstamp.warp.fdb.database import Database
 from pointstamp.warp.fdb.writing import write
 from pointstamp.warp.geo.areas import rect
 from tests.warp.fdb.reading import by_id, ids_of

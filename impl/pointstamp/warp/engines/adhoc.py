@@ -9,7 +9,7 @@ from pointstamp.support.waiting import WAKE_SECONDS
 from pointstamp.warp.engines.control import Control, QueryCancelledError
 from pointstamp.warp.engines.crew import Crew, CrewLostError
 from pointstamp.warp.processors.phases import Phase
-from pointstamp.warp.processors.statistics import Statistics
+from pointstamp.warp.statistics import Statistics
 
 
 class AdHoc:

@@ -15,7 +15,7 @@ from pointstamp import InputError, JobError
 from pointstamp.support.waiting import wait_wakefully
 from pointstamp.warp.engines.control import Control
 from pointstamp.warp.processors.phases import Phase
-from pointstamp.warp.processors.statistics import Statistics
+from pointstamp.warp.statistics import Statistics
 
 
 @dataclass(frozen=True)

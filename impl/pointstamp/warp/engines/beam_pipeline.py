@@ -20,8 +20,8 @@ from pointstamp import InputError
 from pointstamp.warp.engines.shipping import ship
 from pointstamp.warp.processors.phases import Phase
 from pointstamp.warp.processors.routes import CLIENT, EVERYONE, Parcel, To
-from pointstamp.warp.processors.statistics import Statistics
 from pointstamp.warp.processors.steps import Task
+from pointstamp.warp.statistics import Statistics
 
 _NAMESPACE = "pointstamp.warp"
 _SKIPPED = "pointstamp.skipped"

@@ -10,7 +10,7 @@ from pointstamp.warp.engines.server import Begin, Forget, GoOn, Order, Report, S
 from pointstamp.warp.engines.shipping import ship
 from pointstamp.warp.processors.phases import Phase
 from pointstamp.warp.processors.routes import MIXER
-from pointstamp.warp.processors.statistics import Statistics
+from pointstamp.warp.statistics import Statistics
 
 
 class CrewLostError(ps.JobError):

@@ -10,8 +10,8 @@ from pointstamp.warp.plan import Stage
 from pointstamp.warp.processors.batches import Batches, conformed
 from pointstamp.warp.processors.planner import phases_of
 from pointstamp.warp.processors.routes import CLIENT
-from pointstamp.warp.processors.statistics import Statistics
 from pointstamp.warp.processors.steps import Task
+from pointstamp.warp.statistics import Statistics
 
 
 def run(plan: Stage, use_indices: bool = True) -> pa.Table:

@@ -18,8 +18,8 @@ from pointstamp.warp.engines.inbox import Inbox
 from pointstamp.warp.engines.shipping import reportable
 from pointstamp.warp.processors.phases import Phase
 from pointstamp.warp.processors.routes import CLIENT, EVERYONE, MIXER, Parcel
-from pointstamp.warp.processors.statistics import Statistics
 from pointstamp.warp.processors.steps import Task
+from pointstamp.warp.statistics import Statistics
 
 _TURN_BYTES = 8 << 20
 _REPORTS, _EXCHANGE, _BROADCAST = range(3)

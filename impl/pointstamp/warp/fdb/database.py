@@ -14,11 +14,11 @@ from pointstamp import InputError
 from pointstamp.warp.fdb import manifest, scanning, sharding
 from pointstamp.warp.fdb.conditions import Condition
 from pointstamp.warp.fdb.declarations import Index
-from pointstamp.warp.fdb.fetching import Statistics
 from pointstamp.warp.fdb.manifest import Manifest
 from pointstamp.warp.fdb.reading import Reader
+from pointstamp.warp.statistics import Statistics
 
-__all__ = ["Database", "Shard", "Statistics"]
+__all__ = ["Database", "Shard"]
 
 _PARTS_TO_COMPLETE_FROM = 16
 

@@ -1,7 +1,6 @@
 """Fetching some rows of a part: by decoding their row groups, or singly from the row copy."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import TypeAlias
@@ -13,6 +12,7 @@ from pointstamp.warp.fdb.columns import Rows, Steps, batch_of, leaves
 from pointstamp.warp.fdb.manifest import Manifest, Segment, data_name, row_copy_name
 from pointstamp.warp.fdb.row_copy import RowCopy
 from pointstamp.warp.fdb.stored_files import DataFile, by_footer
+from pointstamp.warp.statistics import Statistics
 
 Wanted: TypeAlias = Mapping[Steps, bool]
 """The columns to read, and whether each may keep its dictionary encoding."""
@@ -21,21 +21,6 @@ _ROWS_PER_BATCH = 131_072
 _NARROW_COLUMNS = 4
 _SPARSE_SHARE = 1 / 4
 """Rows that are less than this of their row groups are taken from the row copy."""
-
-
-@dataclass
-class Statistics:
-    """What was read."""
-
-    shards: int = 0
-    row_groups: int = 0
-    """Those of the Parquet files that were decoded."""
-    rows_read: int = 0
-    """Those of the row groups, and those taken from row copies."""
-    rows_found: int = 0
-    bytes_read: int = 0
-    """Once decoded."""
-    columns: set[str] = field(default_factory=set)
 
 
 class Fetcher:
@@ -51,7 +36,6 @@ class Fetcher:
         count, size = segment.parts[part].rows, segment.row_group_rows
         if not wanted:
             return _without_columns(count if rows is None else len(rows))
-        statistics.columns.update(map(".".join, wanted))
         expected = segment.parts[part].row_copy
         if expected and rows is not None and _are_sparse(rows, count, size):
             file = f"{self._folder}/{segment.name}/{row_copy_name(part)}"

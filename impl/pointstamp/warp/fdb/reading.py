@@ -11,11 +11,12 @@ from pyroaring import BitMap
 from pointstamp.warp.fdb import scanning
 from pointstamp.warp.fdb.columns import batch_of, by_dotted_name, leaves, no_such_field, reshaped
 from pointstamp.warp.fdb.conditions import Condition
-from pointstamp.warp.fdb.fetching import Fetcher, Statistics, Wanted
+from pointstamp.warp.fdb.fetching import Fetcher, Wanted
 from pointstamp.warp.fdb.fields import Fields
 from pointstamp.warp.fdb.lookup import Lookup
 from pointstamp.warp.fdb.manifest import Manifest, Segment, extents_name, index_name
 from pointstamp.warp.fdb.stored_index import StoredIndex
+from pointstamp.warp.statistics import Statistics
 
 
 class Reader:
@@ -70,7 +71,6 @@ class Reader:
             if found:
                 arrays = [reshaped(batch.column(each.name), each.type) for each in schema]
                 result = batch_of(arrays, schema, found)
-                statistics.rows_found += found
                 yield result if result.num_rows == found else result.filter(pa.array(mask))
 
     def _index_number(self, name: str, kinds: Sequence[str]) -> int | None:

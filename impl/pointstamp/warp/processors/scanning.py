@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from pointstamp.warp.fdb.database import Shard
-from pointstamp.warp.fdb.database import Statistics as Reading
 from pointstamp.warp.plan import Scan
 from pointstamp.warp.processors.batches import Batches
 from pointstamp.warp.processors.steps import Task
@@ -54,11 +53,4 @@ def _shards(scan: Scan, use_indices: bool) -> list[Shard]:
 
 
 def _rows(scan: Scan, shard: Shard, use_indices: bool, task: Task) -> Batches:
-    reading = Reading()
-    try:
-        yield from scan.database.read(shard, scan.condition, scan.schema, use_indices, reading)
-    finally:  # A limit abandons a read half way.
-        task.statistics.shards += reading.shards
-        task.statistics.row_groups += reading.row_groups
-        task.statistics.rows_read += reading.rows_read
-        task.statistics.bytes_read += reading.bytes_read
+    return scan.database.read(shard, scan.condition, scan.schema, use_indices, task.statistics)

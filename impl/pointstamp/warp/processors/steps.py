@@ -13,7 +13,7 @@ from pointstamp.warp.plan import Formula, Transform
 from pointstamp.warp.processors.batches import Batches, folded
 from pointstamp.warp.processors.groups import group
 from pointstamp.warp.processors.ordering import contenders, order
-from pointstamp.warp.processors.statistics import Statistics
+from pointstamp.warp.statistics import Statistics
 
 KEY = "\0key"
 """The column that holds a key while rows travel. It is the last, and no field has its name."""
