@@ -4,7 +4,6 @@ The seed fixes the sequence of their runs, and the budget says where it is cut. 
 small budget also brings forward the runs without which the check would be inconclusive.
 """
 
-import gc
 import math
 import os
 import secrets
@@ -15,6 +14,7 @@ from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
+from pointstamp.support.garbage import seldom_collecting
 from pointstamp_checker.bench import Bench, Conditions, OutOfTimeError
 from pointstamp_checker.choosers import flush_late, no_preference
 from pointstamp_checker.counterexample import Counterexample
@@ -40,7 +40,6 @@ DEFAULT_SECONDS = 25.0
 DEFAULT_SECONDS_TO_EXHAUST = 60.0
 DEFAULT_SCHEDULES_PER_FLOW = 200
 DEFAULT_STATES_PER_FLOW = 10_000
-_OBJECTS_PER_COLLECTION = 50_000
 _OPENING_TURNS = 200
 _TURNS_BEFORE_AUDITS = 60
 _OPENING_SHARE_OF_THE_TIME = 0.15
@@ -74,8 +73,7 @@ def prepared(options: Options) -> Iterator[Conditions]:
     with ExitStack() as stack:
         stack.enter_context(planted(options.mutant))
         # Runs make little garbage, and to look for it as often as usual takes a sixth of the time.
-        stack.callback(gc.set_threshold, *gc.get_threshold())
-        gc.set_threshold(_OBJECTS_PER_COLLECTION)
+        stack.enter_context(seldom_collecting())
         stack.enter_context(redirect_stdout(stack.enter_context(Path(os.devnull).open("w"))))
         if options.processes:
             pool = stack.enter_context(ProcessPool(options.mutant))

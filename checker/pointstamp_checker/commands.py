@@ -17,6 +17,7 @@ from rich.console import Console
 from pointstamp import InputError
 from pointstamp.cli.options import param_option
 from pointstamp.runtime.cluster import check_worker_count
+from pointstamp.support.garbage import seldom_collecting
 from pointstamp.support.wording import counted
 from pointstamp_checker import junit, replaying, suite
 from pointstamp_checker.alone.accounts import Accounts
@@ -138,7 +139,8 @@ def check(flows: tuple[str, ...], junit_file: Path | None, as_json: bool, **othe
         junit.refuse_to_replace_another_file(junit_file)
         junit.write_error(junit_file, subject, "The check did not finish.")
     try:
-        report = _check(flows, **others)
+        with seldom_collecting():
+            report = _check(flows, **others)
     except InputError as error:
         if junit_file:
             junit.write_error(junit_file, subject, str(error))

@@ -19,6 +19,7 @@ from pointstamp.errors import JobError, PointstampError, Terminated
 from pointstamp.runtime.birth import fill_standard_descriptors
 from pointstamp.runtime.launch import terminating
 from pointstamp.runtime.starting import fork_nursery
+from pointstamp.support.garbage import seldom_collecting
 
 FAILED, BAD_INPUT = 1, 2
 _IMPORTED_WHEN_NEEDED = ("explain", "warp")
@@ -39,7 +40,8 @@ class _Commands(click.Group):
             module = importlib.import_module(f"pointstamp.cli.{cmd_name}")
             return cast(click.Command, getattr(module, cmd_name))
         for entry in entry_points(group="pointstamp.commands", name=cmd_name):
-            command: click.Command = entry.load()
+            with seldom_collecting():
+                command: click.Command = entry.load()
             return command
         return None
 
