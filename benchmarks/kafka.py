@@ -7,9 +7,10 @@ Run ``tox -e kafka`` once, and then, in that environment,
 import argparse
 import json
 import statistics
+from functools import partial
 
 from jobs.kafka_loop import PARTITIONS, event
-from measure import JOBS, finished_process
+from measure import JOBS, finished_process, in_turns
 
 from tests.kafka.broker import Broker, Topic
 
@@ -27,13 +28,13 @@ def seconds(direction: str, topic: Topic, messages: int, workers: int | None) ->
 
 
 def compare(direction: str, full: Topic, messages: int, repeats: int) -> None:
-    runs: dict[str, list[list[float]]] = {engine: [] for engine in ENGINES}
-    for _ in range(repeats):
-        for engine, workers in ENGINES.items():
-            topic = full if direction == "in" else full.broker.topic(PARTITIONS)
-            runs[engine].append(seconds(direction, topic, messages, workers))
+    def run(workers: int | None) -> list[float]:
+        topic = full if direction == "in" else full.broker.topic(PARTITIONS)
+        return seconds(direction, topic, messages, workers)
+
+    runs = in_turns({engine: partial(run, workers) for engine, workers in ENGINES.items()}, repeats)
     for index, part in enumerate(["job", "process"]):
-        medians = [statistics.median(run[index] for run in each) for each in runs.values()]
+        medians = [statistics.median(times[index] for times in each) for each in runs.values()]
         peer, *rates = (messages / each for each in medians)
         cells = "".join(f"{f'{each:,.0f} ({each / peer:.2f})':>20}" for each in rates)
         print(f"{f'{direction}, {part}':<14}{peer:>20,.0f}{cells}", flush=True)

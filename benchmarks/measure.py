@@ -4,6 +4,7 @@ import json
 import subprocess
 import sys
 import time
+from collections.abc import Callable, Mapping
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -56,6 +57,12 @@ def finished_process(*arguments: str | Path) -> Finished:
 
 def process_seconds(*arguments: str | Path) -> float:
     return finished_process(*arguments).seconds
+
+
+def in_turns(cases: Mapping[str, Callable[[], Any]], repeats: int) -> dict[str, list[Any]]:
+    """The cases take turns, so that a slow minute costs each of them alike."""
+    turns = [{name: case() for name, case in cases.items()} for _ in range(repeats)]
+    return {name: [turn[name] for turn in turns] for name in cases}
 
 
 def isolated(command: list[str | Path]) -> list[str | Path]:

@@ -15,15 +15,14 @@ import socket
 import statistics
 import subprocess
 import tempfile
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from time import perf_counter_ns, sleep
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
-from measure import process_seconds
+from measure import in_turns, process_seconds
 
 import pointstamp as ps
 
@@ -33,6 +32,8 @@ ROWS_PER_BATCH = 131_072
 # A linear congruential step. Merely to add 1 would make a pattern of the workers' turns.
 MULTIPLIER, MODULUS = 6_364_136_223_846_793_005, 2**64
 PEER_BUFFERS = {"timely": "exchange", "timely, large": "exchange-large"}
+HEAD_START_SECONDS = 0.1
+"""If timely's second process finds nobody listening, it tries again only after 1 s."""
 
 MOST_ROUND_TRIPS = 8
 MOST_TIMES_SLOWER = 2
@@ -147,7 +148,7 @@ def run_peer(*arguments: object) -> list[list[int]]:
     with tempfile.TemporaryFile("w+") as first, tempfile.TemporaryFile("w+") as second:
         files = first, second
         processes = [subprocess.Popen(commands[0], stdout=first)]
-        sleep(0.02)  # If the second finds nobody listening, it tries again only after 1 s.
+        sleep(HEAD_START_SECONDS)
         processes.append(subprocess.Popen(commands[1], stdout=second))
         if any(statuses := [process.wait() for process in processes]):
             raise SystemExit(f"the timely peer ended with statuses {statuses}")
@@ -162,14 +163,9 @@ def peer_barrier(rounds: int) -> list[int]:
 
 
 def peer_exchange(mode: str, rounds: int, records: int) -> Exchanged:
-    began = perf_counter_ns()
+    began = perf_counter_ns() + round(1e9 * HEAD_START_SECONDS)
     times, sums = zip(*run_peer(mode, rounds, records), strict=True)
     return Exchanged(max(times), perf_counter_ns() - began, sum(sums))
-
-
-def in_turns(cases: dict[str, Callable[[], Any]], repeats: int) -> dict[str, list[Any]]:
-    turns = [{name: case() for name, case in cases.items()} for _ in range(repeats)]
-    return {name: [turn[name] for turn in turns] for name in cases}
 
 
 def expected_sum(count: int, rounds: int) -> int:

@@ -100,7 +100,7 @@ def main() -> None:
     parser.add_argument("--scale", type=int, default=1, help="multiply each input's size by this")
     options = parser.parse_args()
     forms = options.form or FORMS
-    table = Table("Application", "Time of", "Plain", *forms)
+    table = Table(f"Application, at {options.scale}x this size", "Time of", "Plain", *forms)
     table.caption = "The plain program's median time, and how many times as fast each form is"
     for title, application in APPLICATIONS.items():
         if options.only not in (None, application.example):

@@ -35,10 +35,9 @@ class Context:
         """How many epochs a closed loop has, with those that warm it up."""
         return WARM_UP + int((self.inputs / "pings.txt").read_text())
 
-    @property
-    def seconds_since_launch(self) -> float:
-        """With the start of this process, and its imports."""
-        return time.time() - self.launched_ms / 1000
+    def seconds_until(self, instant: float) -> float:
+        """From just before the job's processes were started, until this `time.time()`."""
+        return instant - self.launched_ms / 1000
 
     def write(self, lines: Iterable[str]) -> None:
         """Write this process's share of the result, as CSV without a header."""

@@ -58,7 +58,7 @@ def components(ctx: Context, ranked: bool) -> Figures:
         starts = range(0, len(edges), EDGES_AT_ONCE)
         pieces = (_changes(edges[first : first + EDGES_AT_ONCE], +1) for first in starts)
         figures = {"load_s": seconds_for(pieces, [])} | one_by_one("", NEW_EDGES, +1)
-        figures["answered_s"] = ctx.seconds_since_launch
+        figures["answered_s"] = ctx.seconds_until(time.time())
         comparable = len(changes)
         figures |= one_by_one("leaf_", NEW_EDGES, -1)
         figures |= one_by_one("inner_", strangers, +1)

@@ -30,9 +30,9 @@ def read(broker: str, topic: str, messages: int) -> float:
 
 
 def write(broker: str, topic: str, messages: int) -> float:
-    began = perf_counter()
     producer = Producer({"bootstrap.servers": broker, **_QUIET, "transactional.id": topic})
     producer.init_transactions()
+    began = perf_counter()  # Our sink, too, connects before its job is timed.
     for start in range(0, messages, _PER_TRANSACTION):
         producer.begin_transaction()
         for number in range(start, min(start + _PER_TRANSACTION, messages)):

@@ -44,7 +44,7 @@ def components(ctx: Context) -> Figures:
     _run()
     if not loop.seconds:  # Only the first process drives the loop.
         return {}
-    answered = ctx.seconds_since_launch
+    answered = ctx.seconds_until(loop.ended)
     ctx.write(f"{node},{label}" for node, label in loop.labels.elements())
     load, *updates = loop.seconds
     return {"load_s": load, "answered_s": answered} | harness.percentiles(updates)

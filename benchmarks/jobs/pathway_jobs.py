@@ -143,6 +143,7 @@ class ClosedLoop(pw.io.python.ConnectorSubject):
         self._changed = False
         self._complete = threading.Event()
         self.seconds: list[float] = []
+        self.ended = 0.0
 
     @property
     def _deletions_enabled(self) -> bool:
@@ -157,6 +158,7 @@ class ClosedLoop(pw.io.python.ConnectorSubject):
             self.commit()
             self._complete.wait()
             self.seconds.append(time.perf_counter() - start)
+        self.ended = time.time()
 
     def table(self, schema: type[pw.Schema]) -> pw.Table:
         return pw.io.python.read(self, schema=schema, autocommit_duration_ms=None)
