@@ -18,8 +18,6 @@ from pointstamp.warp.fdb.manifest import Manifest
 from pointstamp.warp.fdb.reading import Reader
 from pointstamp.warp.statistics import Statistics
 
-__all__ = ["Database", "Shard"]
-
 _PARTS_TO_COMPLETE_FROM = 16
 
 
