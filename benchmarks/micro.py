@@ -17,7 +17,7 @@ import subprocess
 import tempfile
 from functools import partial
 from pathlib import Path
-from time import perf_counter_ns, sleep
+from time import perf_counter_ns
 from typing import NamedTuple
 
 import numpy as np
@@ -32,9 +32,6 @@ ROWS_PER_BATCH = 131_072
 # A linear congruential step. Merely to add 1 would make a pattern of the workers' turns.
 MULTIPLIER, MODULUS = 6_364_136_223_846_793_005, 2**64
 PEER_BUFFERS = {"timely": "exchange", "timely, large": "exchange-large"}
-HEAD_START_SECONDS = 0.1
-"""If timely's second process finds nobody listening, it tries again only after 1 s."""
-
 MOST_ROUND_TRIPS = 8
 MOST_TIMES_SLOWER = 2
 
@@ -147,9 +144,7 @@ def run_peer(*arguments: object) -> list[list[int]]:
     commands = [[program, str(index), addresses, *map(str, arguments)] for index in range(WORKERS)]
     with tempfile.TemporaryFile("w+") as first, tempfile.TemporaryFile("w+") as second:
         files = first, second
-        processes = [subprocess.Popen(commands[0], stdout=first)]
-        sleep(HEAD_START_SECONDS)
-        processes.append(subprocess.Popen(commands[1], stdout=second))
+        processes = [subprocess.Popen(c, stdout=f) for c, f in zip(commands, files, strict=True)]
         if any(statuses := [process.wait() for process in processes]):
             raise SystemExit(f"the timely peer ended with statuses {statuses}")
         for file in files:
@@ -163,7 +158,7 @@ def peer_barrier(rounds: int) -> list[int]:
 
 
 def peer_exchange(mode: str, rounds: int, records: int) -> Exchanged:
-    began = perf_counter_ns() + round(1e9 * HEAD_START_SECONDS)
+    began = perf_counter_ns()
     times, sums = zip(*run_peer(mode, rounds, records), strict=True)
     return Exchanged(max(times), perf_counter_ns() - began, sum(sums))
 
