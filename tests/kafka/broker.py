@@ -51,6 +51,10 @@ transaction.state.log.num.partitions=1
 transaction.state.log.replication.factor=1
 transaction.state.log.min.isr=1
 log.cleaner.enable=false
+# Some tests date their messages years back, and by default those would soon be deleted.
+log.retention.ms=-1
+log.initial.task.delay.ms=0
+log.retention.check.interval.ms=500
 log.index.size.max.bytes=65536
 broker.heartbeat.interval.ms=200
 broker.session.timeout.ms=600000

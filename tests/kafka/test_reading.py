@@ -164,6 +164,16 @@ def test_a_message_too_large_for_the_client_is_an_error_and_not_a_stall(broker):
         records_of(topic, f"format=text&{small}")
 
 
+def test_messages_with_old_timestamps_expire_only_where_a_test_asks_for_that(broker):
+    lasting, expiring = broker.topic(), broker.topic(config={"retention.ms": "60000"})
+    lasting.put([1], timestamp=5)
+    # Twice, so that one whole round of the broker's retention has seen the other topic.
+    for _ in range(2):
+        expiring.put([2], timestamp=5)
+        until(lambda: not expiring.values())
+    assert read(lasting) == [1]
+
+
 def test_offsets_lost_to_retention_stop_the_job_until_it_is_told_to_go_on(broker):
     topic = broker.topic()
     topic.in_transaction([0]).commit_transaction()
