@@ -1,7 +1,9 @@
 import os
 import socket
+import tracemalloc
 
 import pyarrow as pa
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -57,3 +59,24 @@ def test_large_arrow_batches_cross_by_shared_memory():
         sender.read()
     sender.close()
     receiver.close()
+
+
+@pytest.mark.parametrize("size", [1000, 100_000])
+def test_a_long_backlog_is_not_copied_as_it_drains_and_grows(size):
+    sender, receiver = map(Link, socket.socketpair())
+    body, longest = bytes(size), 0
+    tracemalloc.start()
+    try:
+        for _ in range(40):
+            for _ in range(1_000_000 // size):
+                sender.queue(("data",), body)
+            longest = max(longest, sender.backlog)
+            sender.write()
+            receiver.read()
+        _, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+        sender.close()
+        receiver.close()
+    assert longest > 10_000_000
+    assert peak < 1.4 * longest

@@ -44,10 +44,8 @@ class TcpLink(Link):
     def queue(self, header: Header, body: Body = b"") -> None:
         pickled = pickle.dumps(header, pickle.HIGHEST_PROTOCOL)
         check_frame_size(len(pickled) + len(body))
-        self._unwritten += prefix_of(self._frames_sent, pickled, body) + pickled
-        self._unwritten += body
+        self._keep(prefix_of(self._frames_sent, pickled, body) + pickled, body)
         self._frames_sent += 1
-        self.backlog = len(self._unwritten)
 
     def read(self) -> list[Frame]:
         """A large frame is read for as long as it keeps coming, and not a piece in each turn."""

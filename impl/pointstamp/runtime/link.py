@@ -3,6 +3,7 @@
 import pickle
 import select
 import struct
+from collections import deque
 from typing import Protocol
 
 from pointstamp.runtime.codec import Body, Frame, Header
@@ -15,6 +16,7 @@ _RELEASE = "release"
 
 _SHARED_FROM_BYTES = 32 << 10
 _READ_BYTES = 256 << 10
+_PIECE_BYTES = 256 << 10
 
 
 class Connection(Protocol):
@@ -43,7 +45,8 @@ class Link:
         """The machines at the other end and at this one."""
         self._socket = connection
         self._rings = rings
-        self._unwritten = bytearray()
+        self._unwritten: deque[bytearray] = deque()
+        """In pieces, since a bytearray that has lost its front is copied whole when it grows."""
         self._unparsed = bytearray()
         self._scratch = memoryview(bytearray(_READ_BYTES))
 
@@ -63,23 +66,27 @@ class Link:
         position = None
         if self._rings and len(body) >= _SHARED_FROM_BYTES:
             position = self._rings.put(body)
-        unwritten = self._unwritten
         if position is None:
-            unwritten += _PREFIX.pack(len(pickled), len(body), _ON_SOCKET) + pickled
-            unwritten += body
+            self._keep(_PREFIX.pack(len(pickled), len(body), _ON_SOCKET) + pickled, body)
         else:
-            unwritten += _PREFIX.pack(len(pickled), len(body), position) + pickled
-        self.backlog = len(unwritten)
+            self._keep(_PREFIX.pack(len(pickled), len(body), position) + pickled, b"")
 
     def write(self) -> None:
         """Write as much of the backlog as the socket will take."""
+        pieces = self._unwritten
         try:
-            del self._unwritten[: self._socket.send(self._unwritten)]
+            while pieces:
+                sent = self._socket.send(pieces[0])
+                self.backlog -= sent
+                if sent < len(pieces[0]):
+                    del pieces[0][:sent]
+                    return
+                pieces.popleft()
         except BlockingIOError:
-            pass
+            return
         except OSError:
-            self._unwritten.clear()  # The other end has gone, which `read` will report.
-        self.backlog = len(self._unwritten)
+            pieces.clear()  # The other end has gone, which `read` will report.
+        self.backlog = 0
 
     def flush(self) -> None:
         """Wait until the whole backlog is written, or the other end has gone."""
@@ -118,6 +125,14 @@ class Link:
         self._socket.close()
         if self._rings:
             self._rings.close()
+
+    def _keep(self, head: bytes, body: Body) -> None:
+        pieces = self._unwritten
+        if not pieces or len(pieces[-1]) >= _PIECE_BYTES:
+            pieces.append(bytearray())
+        pieces[-1] += head
+        pieces[-1] += body
+        self.backlog += len(head) + len(body)
 
     def _note_end(self) -> None:
         self.is_closed = True
