@@ -12,7 +12,14 @@ from datetime import UTC, datetime
 from ipaddress import ip_address
 from pathlib import Path
 
-from confluent_kafka import Consumer, KafkaError, KafkaException, Producer, TopicPartition
+from confluent_kafka import (
+    OFFSET_BEGINNING,
+    Consumer,
+    KafkaError,
+    KafkaException,
+    Producer,
+    TopicPartition,
+)
 from confluent_kafka.admin import (
     AdminClient,
     AlterConfigOpType,
@@ -244,7 +251,8 @@ class Topic:
         }
         consumer = Consumer(self.broker.settings(settings))
         unfinished, found = set(range(self.partitions)), []
-        consumer.assign([TopicPartition(self.name, partition, 0) for partition in unfinished])
+        # Not from offset 0: once that is deleted, the client would skip to the end and see nothing.
+        consumer.assign([TopicPartition(self.name, part, OFFSET_BEGINNING) for part in unfinished])
         try:
             while unfinished:
                 message = consumer.poll(PATIENCE)

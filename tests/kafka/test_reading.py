@@ -164,6 +164,13 @@ def test_a_message_too_large_for_the_client_is_an_error_and_not_a_stall(broker):
         records_of(topic, f"format=text&{small}")
 
 
+def test_the_plain_consumer_sees_what_retention_has_left(broker):
+    topic = broker.topic()
+    topic.put([1, 2, 3])
+    topic.drop_before(1)
+    assert topic.numbers() == [2, 3]
+
+
 def test_messages_with_old_timestamps_expire_only_where_a_test_asks_for_that(broker):
     lasting, expiring = broker.topic(), broker.topic(config={"retention.ms": "60000"})
     lasting.put([1], timestamp=5)
