@@ -1,6 +1,9 @@
-"""A Ctrl-C whose signal does not wake the main thread."""
+"""Ctrl-C at awkward moments: when its signal does not wake the main thread, and at every point."""
 
+import gc
+import itertools
 import signal
+import sys
 import threading
 import time
 
@@ -26,3 +29,38 @@ def assert_is_interrupted(serve, stop):
         has_ended.set()
         signal.signal(signal.SIGINT, before)
     assert not gave_up.is_set()
+
+
+def interrupt_at_each_point(action):
+    """Runs `action` once for each point at which a signal's handler could raise, and raises there.
+
+    Those are the start of a Python function, and the return of a C one. Yields after each run.
+    """
+    for point in itertools.count():
+        points_passed = itertools.count()
+
+        def interrupt(frame, event, argument, point=point, points_passed=points_passed):
+            if event in ("call", "c_return") and next(points_passed) == point:
+                raise KeyboardInterrupt
+
+        gc.disable()  # An exception in a finaliser would only be printed.
+        try:
+            sys.setprofile(interrupt)
+            action()
+            sys.setprofile(None)
+        except KeyboardInterrupt:
+            pass
+        else:
+            assert next(points_passed) <= point, f"the interrupt at point {point} was lost"
+            return
+        finally:
+            sys.setprofile(None)
+            gc.enable()
+        yield
+
+
+def ends_in_another_thread(action):
+    thread = threading.Thread(target=action, daemon=True)
+    thread.start()
+    thread.join(20)
+    return not thread.is_alive()

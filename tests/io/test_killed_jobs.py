@@ -122,5 +122,5 @@ def test_a_followed_file_is_read_once_through_a_failure_a_kill_and_a_rotation(tm
     with running(*arguments, *DEAD_LETTERS) as job:
         wait_for(job, tmp_path / "copy.csv", 2497)
         job.terminate()
-        assert job.wait(60) == 143
+        assert job.wait(60) == 143, job.stderr.read()
     check(tmp_path, 2500, "a")

@@ -1,13 +1,21 @@
-"""Ctrl-C ends a wait even if the signal does not wake the main thread."""
+"""Ctrl-C ends a wait even if the signal does not wake the main thread, and leaves no lock amiss."""
 
+import signal
+import threading
 import time
 
+import pytest
 from flask import Flask
 
 import pointstamp as ps
+from pointstamp.support.waiting import SignalSafeCondition, SignalSafeEvent
 from pointstamp_checker.explorer.page.errands import Errands
 from pointstamp_checker.web import Server
-from tests.interrupting import assert_is_interrupted
+from tests.interrupting import (
+    assert_is_interrupted,
+    ends_in_another_thread,
+    interrupt_at_each_point,
+)
 
 
 def test_errands():
@@ -53,3 +61,49 @@ def test_a_sender_that_waits_for_room(tmp_path):
             assert_is_interrupted(flood, released.touch)
         finally:
             released.touch()
+
+
+def test_a_job_goes_on_wherever_a_wait_for_it_is_interrupted():
+    flow = ps.Dataflow()
+    flow.input("in").output("out")
+    job = ps.start(flow)
+    probe, epochs = job.probe("out"), 0
+    for _ in interrupt_at_each_point(lambda: probe.wait(1_000_000, timeout=0.01)):
+        assert ends_in_another_thread(lambda: job.input("in").send_epoch(["record"]))
+        assert probe.wait(epochs, timeout=20)
+        epochs += 1
+    assert epochs > 10
+    assert job.close()["out"] == {epoch: ["record"] for epoch in range(epochs)}
+
+
+def test_an_event_stays_usable_wherever_a_wait_for_it_is_interrupted():
+    event = SignalSafeEvent()
+    for _ in interrupt_at_each_point(lambda: event.wait(0.01)):
+        assert ends_in_another_thread(lambda: event.wait(0))
+    assert not event.wait(0)
+    assert ends_in_another_thread(event.set)
+    assert event.wait()
+
+
+def test_a_waiter_that_is_interrupted_as_it_wakes_leaves_the_lock_with_its_holder():
+    changed, order = SignalSafeCondition(), []
+
+    def notify_and_interrupt():
+        with changed:
+            changed.notify_all()
+            time.sleep(0.1)
+            signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+            time.sleep(0.1)
+            order.append("the holder is done")
+
+    holder = threading.Thread(target=notify_and_interrupt)
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with pytest.raises(KeyboardInterrupt), changed:
+            holder.start()
+            changed.wait_for(lambda: False, 20)
+        order.append("the waiter is done")
+    finally:
+        holder.join()
+        signal.signal(signal.SIGINT, before)
+    assert order == ["the holder is done", "the waiter is done"]

@@ -13,7 +13,7 @@ from flask import Flask
 from waitress import create_server, wasyncore
 
 from pointstamp import InputError
-from pointstamp.support.waiting import wait_wakefully
+from pointstamp.support.waiting import SignalSafeEvent
 from pointstamp_checker.web.guard import Guard
 
 MOST_BODY_BYTES = 1 << 20
@@ -62,7 +62,7 @@ class Server:
         )
         self._thread = threading.Thread(target=self._waitress.run, name="web", daemon=True)
         self._stopping = threading.Lock()
-        self._has_stopped = threading.Event()
+        self._has_stopped = SignalSafeEvent()
 
     @property
     def url(self) -> str:
@@ -76,7 +76,7 @@ class Server:
     def serve(self) -> None:
         """Answer requests until another thread calls `stop`, or Ctrl-C, which is raised."""
         with self:
-            wait_wakefully(self._has_stopped.wait)
+            self._has_stopped.wait()
 
     def stop(self) -> None:
         """Let the requests in hand end, and free the port. Not for a route to call."""

@@ -3,7 +3,6 @@
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from functools import partial
 from time import monotonic
 
 from pointstamp.errors import JobError, PointstampError
@@ -15,7 +14,7 @@ from pointstamp.runtime.link import Link
 from pointstamp.runtime.pulse import Patience
 from pointstamp.runtime.site import Site, Workers
 from pointstamp.runtime.waiting import Waiter
-from pointstamp.support.waiting import wait_wakefully
+from pointstamp.support.waiting import SignalSafeCondition
 from pointstamp.tracing.recorder import TraceRecorder
 
 # How long an aborted job waits for its sinks, one of which may be blocked.
@@ -41,7 +40,7 @@ class Crew(ABC):
         self._started_at = 0.0
         self._ended_at: float | None = None
         # Guards the links, and is notified of whatever a caller may be waiting for.
-        self._changed = threading.Condition(threading.Lock())
+        self._changed = SignalSafeCondition()
         self._thread = threading.Thread(target=self._supervise, name="pointstamp", daemon=True)
         self._cluster: Workers | None = None
         self._links: list[Link] = []
@@ -85,9 +84,8 @@ class Crew(ABC):
         """Wait until the condition holds or the job ends. Raises what the job failed with."""
         if self._in_callback():
             raise JobError("a sink or a subscriber cannot wait for the job that is calling it")
-        wait = partial(self._changed.wait_for, lambda: condition() or self.has_ended or self._error)
         with self._changed:
-            wait_wakefully(wait, timeout)
+            self._changed.wait_for(lambda: condition() or self.has_ended or self._error, timeout)
         if self._error:
             self.abort(self._error)
             raise self._error

@@ -2,13 +2,13 @@
 
 import threading
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future, wait
+from concurrent.futures import Future
 from dataclasses import dataclass
 from typing import Any
 
 import pyarrow as pa
 
-from pointstamp.support.waiting import wait_wakefully
+from pointstamp.support.waiting import SignalSafeEvent
 from pointstamp.warp.display.maps import Map, draw
 from pointstamp.warp.display.tables import as_html, as_text
 from pointstamp.warp.python_values import python_rows
@@ -52,17 +52,18 @@ class Query:
 
     def __init__(self, run: Callable[[], Result], cancel: Callable[[], None]) -> None:
         self._future: Future[Result] = Future()
+        self._is_over = SignalSafeEvent()
         self._cancel = cancel
         threading.Thread(target=self._run, args=[run], name="warp-query", daemon=True).start()
 
     def result(self) -> Result:
         """Wait for the end, and return the result or raise the failure."""
-        wait_wakefully(lambda seconds: wait([self._future], seconds).done)
+        self._is_over.wait()
         return self._future.result()
 
     def done(self) -> bool:
         """Whether it has ended, in any way."""
-        return self._future.done()
+        return self._is_over.is_set()
 
     def cancel(self) -> None:
         """Unless it has ended, end it now. `result` then raises `QueryCancelledError`."""
@@ -73,3 +74,4 @@ class Query:
             self._future.set_result(run())
         except BaseException as error:
             self._future.set_exception(error)
+        self._is_over.set()

@@ -1,11 +1,10 @@
 """The interactive engine: each query has a crew to itself, and waits in line if none is free."""
 
-import threading
 from collections import deque
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing, contextmanager
 
-from pointstamp.support.waiting import WAKE_SECONDS
+from pointstamp.support.waiting import WAKE_SECONDS, SignalSafeCondition
 from pointstamp.warp.engines.control import Control, QueryCancelledError
 from pointstamp.warp.engines.crew import Crew, CrewLostError
 from pointstamp.warp.processors.phases import Phase
@@ -21,7 +20,7 @@ class AdHoc:
         self._crews: set[Crew] = set()
         self._idle: list[Crew] = []
         self._line: deque[Control] = deque()
-        self._changed = threading.Condition()
+        self._changed = SignalSafeCondition()
         self._is_closed = False
 
     def run(

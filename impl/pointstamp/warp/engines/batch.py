@@ -12,7 +12,7 @@ from importlib.util import find_spec
 from typing import Any
 
 from pointstamp import InputError, JobError
-from pointstamp.support.waiting import wait_wakefully
+from pointstamp.support.waiting import SignalSafeEvent
 from pointstamp.warp.engines.control import Control
 from pointstamp.warp.processors.phases import Phase
 from pointstamp.warp.statistics import Statistics
@@ -97,13 +97,13 @@ class _PipelineRun:
     def __init__(self, pipeline: Any) -> None:
         self._result: Any = None
         self._error: BaseException | None = None
-        self._is_over = threading.Event()
+        self._is_over = SignalSafeEvent()
         threading.Thread(target=self._run, args=[pipeline], name="beam", daemon=True).start()
 
     def wait(self, control: Control) -> Any:
         try:
             with control.interrupted_by(self._is_over.set):
-                wait_wakefully(self._is_over.wait, control.remaining)
+                self._is_over.wait(control.remaining)
             control.check()
         except BaseException:
             with suppress(NotImplementedError):
