@@ -34,29 +34,37 @@ def assert_is_interrupted(serve, stop):
 def interrupt_at_each_point(action):
     """Runs `action` once for each point at which a signal's handler could raise, and raises there.
 
-    Those are the start of a Python function, and the return of a C one. Yields after each run.
+    Those are the start of a Python function, and the return of a C one. Yields each interrupt,
+    which keeps its frames alive as a caller's `except` would.
     """
     for point in itertools.count():
-        points_passed = itertools.count()
-
-        def interrupt(frame, event, argument, point=point, points_passed=points_passed):
-            if event in ("call", "c_return") and next(points_passed) == point:
-                raise KeyboardInterrupt
-
-        gc.disable()  # An exception in a finaliser would only be printed.
-        try:
-            sys.setprofile(interrupt)
-            action()
-            sys.setprofile(None)
-        except KeyboardInterrupt:
-            pass
-        else:
-            assert next(points_passed) <= point, f"the interrupt at point {point} was lost"
+        # A run that is held up may skip its wait, and so have fewer points.
+        tries = (_interrupt_at(point, action) for _ in range(3))
+        interrupt = next(filter(None, tries), None)
+        if interrupt is None:
             return
-        finally:
-            sys.setprofile(None)
-            gc.enable()
-        yield
+        yield interrupt
+
+
+def _interrupt_at(point, action):
+    points_passed = itertools.count()
+
+    def interrupt(frame, event, argument):
+        if event in ("call", "c_return") and next(points_passed) == point:
+            raise KeyboardInterrupt
+
+    gc.disable()  # An exception in a finaliser would only be printed.
+    try:
+        sys.setprofile(interrupt)
+        action()
+        sys.setprofile(None)
+    except KeyboardInterrupt as error:
+        return error
+    finally:
+        sys.setprofile(None)
+        gc.enable()
+    assert next(points_passed) <= point, f"the interrupt at point {point} was lost"
+    return None
 
 
 def ends_in_another_thread(action):

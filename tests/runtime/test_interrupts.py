@@ -8,6 +8,7 @@ import pytest
 from flask import Flask
 
 import pointstamp as ps
+from pointstamp.runtime.launch import terminating
 from pointstamp.support.waiting import SignalSafeCondition, SignalSafeEvent
 from pointstamp_checker.explorer.page.errands import Errands
 from pointstamp_checker.web import Server
@@ -107,3 +108,27 @@ def test_a_waiter_that_is_interrupted_as_it_wakes_leaves_the_lock_with_its_holde
         holder.join()
         signal.signal(signal.SIGINT, before)
     assert order == ["the holder is done", "the waiter is done"]
+
+
+def test_an_interrupt_stays_one_wherever_it_meets_a_wait_of_the_standard_library():
+    def wait():
+        with terminating():
+            threading.Event().wait(0.001)
+
+    before, points = signal.signal(signal.SIGTERM, signal.SIG_DFL), 0
+    try:
+        for _ in interrupt_at_each_point(wait):
+            signal.signal(signal.SIGTERM, signal.SIG_DFL)
+            points += 1
+    finally:
+        signal.signal(signal.SIGTERM, before)
+    assert points > 10
+
+
+def test_an_injector_goes_on_wherever_its_wait_for_room_is_interrupted(tmp_path):
+    injector, sent = ps.Injector(f"stream://{tmp_path}/s?name=p"), 0
+    for _ in interrupt_at_each_point(injector._publisher.wait_for_room):
+        assert ends_in_another_thread(lambda: injector.send("record"))
+        sent += 1
+    injector.close()
+    assert injector.records == sent > 10

@@ -15,6 +15,7 @@ from pointstamp.monitoring.sampler import Sampler
 from pointstamp.monitoring.stalls import StallLog
 from pointstamp.monitoring.waits import find_waits
 from pointstamp.runtime.supervisor import Supervisor
+from pointstamp.support.waiting import SignalSafeEvent
 from pointstamp_spec.plan import Plan
 
 _LIVE_SECONDS = 0.25
@@ -46,7 +47,7 @@ class Monitor:
         """The latest. It is replaced, and never changed, so any thread may read it."""
         self._options = options
         self._stalls = StallLog(plan, options.stall_after)
-        self._has_ended = threading.Event()
+        self._has_ended = SignalSafeEvent()
         self._thread: threading.Thread | None = None
         self._display = None if options.port is None else _serve(self, options.port)
         self.url = self._display.url if self._display else None

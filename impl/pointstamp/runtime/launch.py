@@ -150,6 +150,11 @@ def terminating() -> Iterator[None]:
     signal.signal(signal.SIGTERM, terminate)
     try:
         yield
+    except RuntimeError as error:
+        # An interrupt can upset the lock of a wait that is not ours, as in `Thread.start`.
+        if isinstance(error.__context__, Terminated | KeyboardInterrupt):
+            raise error.__context__ from None
+        raise
     finally:
         signal.signal(signal.SIGTERM, signal.SIG_DFL)
 

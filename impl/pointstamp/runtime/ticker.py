@@ -6,6 +6,7 @@ from contextlib import contextmanager, suppress
 from time import monotonic
 
 from pointstamp.errors import PointstampError
+from pointstamp.support.waiting import SignalSafeEvent
 
 TICK_SECONDS = 0.05
 
@@ -30,7 +31,7 @@ class Ticker(threading.Thread):
         self._at_work = 0
         """A subscriber may use a handle before the call that led to it has returned."""
         self._waiting_since = monotonic()
-        self._finished = threading.Event()
+        self._finished = SignalSafeEvent()
 
     @contextmanager
     def working(self) -> Iterator[None]:

@@ -15,6 +15,7 @@ from pointstamp.streams.sender import Outstanding, Sender
 from pointstamp.streams.sockets import Connection
 from pointstamp.streams.spool import SpoolWriter
 from pointstamp.streams.urls import Producing
+from pointstamp.support.waiting import SignalSafeCondition
 
 _LOGGER = logging.getLogger("pointstamp")
 
@@ -37,7 +38,7 @@ class Publisher:
         self._peer = peer
         self._on_error = on_error
         self._most_bytes = options.backlog * (1 << 20)
-        self._changed = threading.Condition()
+        self._changed = SignalSafeCondition()
         self._error: PointstampError | None = None
         self._is_closed = False
         self._connections: dict[Connection, Hello | None] = {}
@@ -74,7 +75,7 @@ class Publisher:
 
     def produce(self, parcels: Sequence[Parcel]) -> None:
         """Weak productions are sent now."""
-        with self._working():
+        with self._changed, self._working():
             for parcel in parcels:
                 self._sender.produce(parcel)
             self._send()
@@ -85,13 +86,13 @@ class Publisher:
 
     def seal(self, last: int) -> None:
         """A checkpoint has committed the productions up to this id."""
-        with self._working():
+        with self._changed, self._working():
             self._sender.seal(last)
             self._send()
 
     def commit(self, parcel: Parcel) -> None:
         """Produce, with the spool in place of a checkpoint."""
-        with self._working():
+        with self._changed, self._working():
             self._sender.produce(parcel)
             self._spool.append(self._sender.held)
             self._peer.check_fence(self._run)
@@ -101,12 +102,12 @@ class Publisher:
 
     def flush(self) -> None:
         """Make all that could be sent safe."""
-        with self._working():
+        with self._changed, self._working():
             self._release()
             self._spool_stragglers()
 
     def wait_for_room(self, gives_up: Callable[[], bool] = lambda: False) -> None:
-        with self._working():
+        with self._changed, self._working():
             if self._sender.has_stragglers(monotonic()):
                 self.flush()
             warn_at: float | None = monotonic() + _WARN_AFTER_SECONDS
@@ -123,7 +124,7 @@ class Publisher:
         if self._is_closed:
             return
         try:
-            with self._working():
+            with self._changed, self._working():
                 self._is_closed = True
                 self.flush()
                 if self._sender.safe == self._sender.last:
@@ -140,16 +141,18 @@ class Publisher:
 
     @contextmanager
     def _working(self) -> Iterator[None]:
-        """After a failure it is not known what the spool holds, so nothing more is done."""
-        with self._changed:
-            if self._error:
-                raise self._error
-            try:
-                with reported(self._peer.stream.path, JobError):
-                    yield
-            except PointstampError as error:
-                self._error = error
-                raise
+        """After a failure it is not known what the spool holds, so nothing more is done.
+
+        The caller takes the lock: Ctrl-C could leave this generator suspended with it.
+        """
+        if self._error:
+            raise self._error
+        try:
+            with reported(self._peer.stream.path, JobError):
+                yield
+        except PointstampError as error:
+            self._error = error
+            raise
 
     def _leave(self, has_ended: bool) -> None:
         sender = self._sender
@@ -194,7 +197,7 @@ class Publisher:
         try:
             while not self._is_closed:
                 ready = self._wait(tick_at - monotonic())
-                with self._working():
+                with self._changed, self._working():
                     self._accept(ready)
                     self._hear(ready)
                     if monotonic() >= tick_at and not self._is_closed:

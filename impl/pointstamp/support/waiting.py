@@ -24,7 +24,7 @@ class SignalSafeCondition(RLock):  # type: ignore[misc]
         self._waiters.notify_all()
 
     def wait(self, timeout: float | None = None) -> None:
-        """However this ends, the caller holds the lock again."""
+        """The caller holds the lock exactly once. However this ends, it does so again."""
         try:
             self._waiters.wait(timeout)
         except BaseException:
