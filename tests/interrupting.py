@@ -34,8 +34,10 @@ def assert_is_interrupted(serve, stop):
 def interrupt_at_each_point(action):
     """Runs `action` once for each point at which a signal's handler could raise, and raises there.
 
-    Those are the start of a Python function, and the return of a C one. Yields each interrupt,
-    which keeps its frames alive as a caller's `except` would.
+    Those are the start of a Python function, and the return of a C one. A C `__enter__` is left
+    out: only Python 3.14 raises there, and no `with` block can guard against it.
+
+    Yields each interrupt, which keeps its frames alive as a caller's `except` would.
     """
     for point in itertools.count():
         # A run that is held up may skip its wait, and so have fewer points.
@@ -50,7 +52,8 @@ def _interrupt_at(point, action):
     points_passed = itertools.count()
 
     def interrupt(frame, event, argument):
-        if event in ("call", "c_return") and next(points_passed) == point:
+        is_point = event == "call" or (event == "c_return" and argument.__name__ != "__enter__")
+        if is_point and next(points_passed) == point:
             raise KeyboardInterrupt
 
     gc.disable()  # An exception in a finaliser would only be printed.

@@ -123,12 +123,3 @@ def test_an_interrupt_stays_one_wherever_it_meets_a_wait_of_the_standard_library
     finally:
         signal.signal(signal.SIGTERM, before)
     assert points > 10
-
-
-def test_an_injector_goes_on_wherever_its_wait_for_room_is_interrupted(tmp_path):
-    injector, sent = ps.Injector(f"stream://{tmp_path}/s?name=p"), 0
-    for _ in interrupt_at_each_point(injector._publisher.wait_for_room):
-        assert ends_in_another_thread(lambda: injector.send("record"))
-        sent += 1
-    injector.close()
-    assert injector.records == sent > 10

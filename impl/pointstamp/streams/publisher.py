@@ -41,6 +41,8 @@ class Publisher:
         self._changed = SignalSafeCondition()
         self._error: PointstampError | None = None
         self._is_closed = False
+        self._is_committing = False
+        """It stays true if Ctrl-C breaks a commit, which the next commit or flush then finishes."""
         self._connections: dict[Connection, Hello | None] = {}
         with reported(peer.stream.path):
             claim = peer.claim("running")
@@ -93,16 +95,15 @@ class Publisher:
     def commit(self, parcel: Parcel) -> None:
         """Produce, with the spool in place of a checkpoint."""
         with self._changed, self._working():
+            self._is_committing = True
             self._sender.produce(parcel)
-            self._spool.append(self._sender.held)
-            self._peer.check_fence(self._run)
-            self._sender.seal(self._sender.last)
-            self._send()
-            self._sender.note_spooled(self._sender.last)
+            self._finish_commit()
 
     def flush(self) -> None:
         """Make all that could be sent safe."""
         with self._changed, self._working():
+            if self._is_committing:
+                self._finish_commit()
             self._release()
             self._spool_stragglers()
 
@@ -173,6 +174,14 @@ class Publisher:
         return f"it waits for consumer {slowest!r} to catch up, or to be removed"
 
     # Keeping and forgetting
+
+    def _finish_commit(self) -> None:
+        self._spool.append(self._sender.held)
+        self._peer.check_fence(self._run)
+        self._sender.seal(self._sender.last)
+        self._send()
+        self._sender.note_spooled(self._sender.last)
+        self._is_committing = False
 
     def _release(self) -> None:
         receipts = self._peer.stream.receipts()

@@ -67,11 +67,12 @@ class Sender:
     # Producing
 
     def produce(self, parcel: Parcel) -> None:
-        self._issued += 1
-        self.total += parcel.records
-        self.held.append(Production(self._issued, self.last, self.total, parcel))
-        self.last = self._issued
+        production = Production(self._issued + 1, self.last, self.total + parcel.records, parcel)
         self._held_bytes += len(parcel.body)
+        # Ctrl-C can raise after any call, so none comes between these changes.
+        self._issued = self.last = production.id
+        self.total = production.total
+        self.held.append(production)
 
     def outstanding(self) -> Outstanding:
         return Outstanding(self.last, self.total, tuple(self.held))
