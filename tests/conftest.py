@@ -25,7 +25,7 @@ def pytest_runtest_call():
     try:
         return (yield)
     except Exception as error:
-        if sys.version_info >= (3, 15) and "needs datasketches" in str(error):
+        if sys.version_info >= (3, 14) and "needs datasketches" in str(error):
             pytest.skip("needs datasketches")
         raise
 

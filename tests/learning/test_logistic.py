@@ -29,7 +29,9 @@ def fit(rows, workers=2, seed=0, **options):
 
 
 def by_sklearn(points, labels, l2=1.0):
-    model = LogisticRegression(C=1 / l2, solver="newton-cholesky", tol=1e-13).fit(points, labels)
+    # Weighting the rows scales the penalty, whose own argument differs between versions.
+    model = LogisticRegression(solver="newton-cholesky", tol=1e-13)
+    model.fit(points, labels, sample_weight=np.full(len(labels), 1 / l2))
     return {"(intercept)": model.intercept_[0]} | {f"x{i}": w for i, w in enumerate(model.coef_[0])}
 
 

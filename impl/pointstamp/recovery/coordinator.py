@@ -3,7 +3,6 @@
 import secrets
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
-from itertools import count
 from typing import Any
 
 from pointstamp.errors import CheckpointError, JobError
@@ -51,7 +50,7 @@ class Coordinator:
         self.workers = workers
         self.contexts = contexts
         self._unopened = dict(contexts)
-        self._labels = count()
+        self._labels_given = 0
 
     # Recovering
 
@@ -172,7 +171,8 @@ class Coordinator:
         return {name: outbox.part for name, outbox in self.outboxes.items()}
 
     def _save(self, frames: list[Frame]) -> str:
-        label = f"supervisor{next(self._labels)}"
+        label = f"supervisor{self._labels_given}"
+        self._labels_given += 1
         name = object_name(self.manifest.job, self.manifest.run, self.manifest.serial + 1, label)
         self.vault.keep(name, pack(frames))
         return name
