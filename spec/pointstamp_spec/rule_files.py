@@ -3,10 +3,11 @@
 import os
 import sys
 import traceback
-import types
 from collections.abc import Iterator, Mapping
 from contextlib import redirect_stdout
 from difflib import get_close_matches
+from importlib.machinery import ModuleSpec, SourceFileLoader
+from importlib.util import module_from_spec
 from pathlib import Path
 from typing import Any
 
@@ -68,7 +69,9 @@ def _run(path: Path) -> dict[str, Any]:
     folder = str(path.resolve().parent)
     if folder not in sys.path and path not in BUNDLED_RULES.values():
         sys.path.append(folder)
-    module = sys.modules[_MODULE] = types.ModuleType(_MODULE)
+    # A traceback through a module that has no loader makes Python 3.15 warn.
+    loader = SourceFileLoader(_MODULE, str(path))
+    module = sys.modules[_MODULE] = module_from_spec(ModuleSpec(_MODULE, loader))
     module.__file__ = str(path)
     try:
         with redirect_stdout(sys.stderr):
