@@ -1,13 +1,14 @@
-"""Wherever Ctrl-C breaks an injector's call, going on from `records` gives each record once."""
+"""After Ctrl-C has broken an injector's call, going on from `records` gives each record once."""
 
 import gc
-import time
+import threading
 
 import pytest
 
 import pointstamp as ps
+from pointstamp.io.disk import LocalDisk
 from tests.interrupting import ends_in_another_thread, interrupt_at_each_point
-from tests.streams.helpers import Consumer, peers
+from tests.streams.helpers import Consumer, peers, until
 
 # Python itself leaves a file to the collector if the interrupt comes between `open` and `with`.
 pytestmark = pytest.mark.filterwarnings("ignore::ResourceWarning")
@@ -20,13 +21,35 @@ def collect_open_files():
     gc.collect()
 
 
+@pytest.fixture
+def interrupting(monkeypatch):
+    """Calls an action, and breaks it at its first write to disk, or its first sync."""
+
+    def call(action, operation):
+        original = getattr(LocalDisk, operation)
+
+        def interrupt(*arguments):
+            if threading.current_thread() is threading.main_thread():
+                raise KeyboardInterrupt
+            original(*arguments)
+
+        with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+            patch.setattr(LocalDisk, operation, interrupt)
+            action()
+
+    # Or the injector's own thread might spool the records first.
+    monkeypatch.setattr("pointstamp.streams.sender.STRAGGLER_SECONDS", 1_000)
+    return call
+
+
 def send_the_next(injector):
     injector.send(injector.records)
 
 
 def assert_holds_each_once(stream, count):
     with Consumer(stream, "reader") as consumer:
-        assert consumer.take(count) == list(range(count))
+        until(lambda: consumer.poll().ended)
+        assert consumer.records == list(range(count))
 
 
 @either_kind
@@ -84,12 +107,49 @@ def test_a_send_and_then_the_end(tmp_path, productions):
 
 
 def test_a_wait_for_room(tmp_path):
-    def wait_briefly():
-        deadline = time.monotonic() + 0.01
-        injector._publisher.wait_for_room(gives_up=lambda: time.monotonic() > deadline)
+    def wait_once():
+        answers = iter([False, True])
+        injector._publisher.wait_for_room(gives_up=lambda: next(answers))
 
     with ps.Injector(f"stream://{tmp_path}?name=p&backlog=0.001") as injector:
         injector.send(bytes(2_000))
         assert injector._publisher._is_full()
-        for _ in interrupt_at_each_point(wait_briefly):
+        points = 0
+        for _ in interrupt_at_each_point(wait_once):
             assert ends_in_another_thread(injector.flush)
+            points += 1
+    assert points > 10
+
+
+def test_a_short_record_is_not_written_over_a_long_one(tmp_path, interrupting):
+    url = f"stream://{tmp_path}?name=p&productions=weak"
+    with ps.Injector(url) as injector, Consumer(tmp_path, "reader") as consumer:
+        injector.send("first")
+        injector.flush()
+        injector.send("long" * 1_000)
+        interrupting(injector.flush, "sync")
+        consumer.take(2)
+        applied = consumer.commit()
+        until(lambda: consumer.poll() and injector._publisher.safe == injector._publisher.last)
+        injector.send("short")
+    with Consumer(tmp_path, "reader", applied) as consumer:
+        assert consumer.take(1) == ["short"]
+
+
+@pytest.mark.parametrize("operation", ["write", "sync"])
+def test_a_strong_send_arrives_without_another_call(tmp_path, interrupting, operation):
+    with ps.Injector(f"stream://{tmp_path}?name=p") as injector:
+        injector.send(0)
+        interrupting(lambda: injector.send(1), operation)
+        assert injector.records == 2
+        with Consumer(tmp_path, "reader") as consumer:
+            assert consumer.take(2) == [0, 1]
+
+
+@pytest.mark.parametrize("operation", ["write", "sync"])
+def test_a_close_can_be_called_again(tmp_path, interrupting, operation):
+    injector = ps.Injector(f"stream://{tmp_path}?name=p&productions=weak")
+    injector.send_batch([0, 1])
+    interrupting(injector.close, operation)
+    injector.close()
+    assert_holds_each_once(tmp_path, 2)

@@ -3,11 +3,12 @@
 import datetime
 import operator
 from collections.abc import Iterable
+from contextlib import suppress
 from types import TracebackType
 from typing import Any, Self
 
 from pointstamp.dataflow.blueprint import as_batch
-from pointstamp.errors import InputError, JobError
+from pointstamp.errors import InputError, JobError, PointstampError
 from pointstamp.io.marks import Timestamp
 from pointstamp.streams.folder import StreamFolder
 from pointstamp.streams.messages import Parcel
@@ -70,6 +71,10 @@ class Injector:
 
     def close(self, *, end: bool = True) -> None:
         """Flush and leave. Unless it is the `end`, consumers' watermarks wait for its return."""
+        if not self._is_closed:
+            # While still open, so that Ctrl-C here loses nothing. `close` raises a failure again.
+            with suppress(PointstampError):
+                self._publisher.flush()
         self._is_closed = True
         self._publisher.close(end)
 

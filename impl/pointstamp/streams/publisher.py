@@ -42,7 +42,7 @@ class Publisher:
         self._error: PointstampError | None = None
         self._is_closed = False
         self._is_committing = False
-        """It stays true if Ctrl-C breaks a commit, which the next commit or flush then finishes."""
+        """It stays true if Ctrl-C breaks a commit, which the next tick or call then finishes."""
         self._connections: dict[Connection, Hello | None] = {}
         with reported(peer.stream.path):
             claim = peer.claim("running")
@@ -224,6 +224,8 @@ class Publisher:
         return {descriptor for descriptor, _ in poller.poll(max(0, seconds) * 1000)}
 
     def _tick(self, is_thorough: bool) -> None:
+        if self._is_committing:
+            self._finish_commit()
         sender = self._sender
         if is_thorough or min(sender.heard.values(), default=0) > sender.gone:
             self._release()

@@ -144,7 +144,9 @@ class SpoolWriter(Spool):
     def _write(self, segment: Segment | None, frames: list[bytes]) -> None:
         if segment is None or not frames:
             return
-        path, offset = self.folder / segment.name, self._sizes.get(segment, 0)
+        # If Ctrl-C breaks this, the segment's end is not known, and other frames must not go there.
+        self._open = None
+        path, offset = self.folder / segment.name, self._sizes.setdefault(segment, 0)
         self.disk.write(path, offset, frames)
         self.disk.sync(path)
         if not offset:
