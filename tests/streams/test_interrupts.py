@@ -7,6 +7,9 @@ import pytest
 
 import pointstamp as ps
 from pointstamp.io.disk import LocalDisk
+from pointstamp.streams.messages import Production
+from pointstamp.streams.parcels import parcel_of
+from pointstamp.streams.spool import Spool, SpoolWriter
 from tests.interrupting import ends_in_another_thread, interrupt_at_each_point
 from tests.streams.helpers import Consumer, peers, until
 
@@ -30,6 +33,7 @@ def interrupting(monkeypatch):
 
         def interrupt(*arguments):
             if threading.current_thread() is threading.main_thread():
+                patch.undo()
                 raise KeyboardInterrupt
             original(*arguments)
 
@@ -142,6 +146,7 @@ def test_a_strong_send_arrives_without_another_call(tmp_path, interrupting, oper
         injector.send(0)
         interrupting(lambda: injector.send(1), operation)
         assert injector.records == 2
+        until(lambda: injector._publisher.safe == injector._publisher.last)
         with Consumer(tmp_path, "reader") as consumer:
             assert consumer.take(2) == [0, 1]
 
@@ -153,3 +158,51 @@ def test_a_close_can_be_called_again(tmp_path, interrupting, operation):
     interrupting(injector.close, operation)
     injector.close()
     assert_holds_each_once(tmp_path, 2)
+
+
+def test_the_end_of_a_with_block_still_flushes_and_leaves(tmp_path, interrupting):
+    url = f"stream://{tmp_path}?name=p&productions=weak"
+    injector = ps.Injector(url)
+    injector.send_batch([0, 1])
+    interrupting(lambda: injector.__exit__(None, None, None), "write")
+    with pytest.raises(ps.InputError, match="is closed"):
+        injector.send(2)
+    with ps.Injector(url) as injector:
+        assert injector.records == 2
+    assert_holds_each_once(tmp_path, 2)
+
+
+@pytest.mark.parametrize("acknowledged", [1, 2, 4])
+def test_an_append_that_fills_a_segment(tmp_path, monkeypatch, acknowledged):
+    """Productions 2 to 4 are being spooled. What is acknowledged meanwhile is not offered again."""
+    monkeypatch.setattr("pointstamp.streams.spool.SEGMENT_BYTES", 2_000)
+    sizes = {1: 1_500, 2: 600, 3: 1, 4: 100, 5: 1, 6: 1, 7: 1}
+    productions = [
+        Production(number, number - 1, number, parcel_of([b"x" * size]))
+        for number, size in sizes.items()
+    ]
+
+    def begin(number):
+        folder = tmp_path / str(number)
+        folder.mkdir()
+        spool = SpoolWriter(folder, 1)
+        spool.append(productions[:1])
+        return spool
+
+    def append():
+        spool.append(productions[1:4])
+
+    def unread():
+        return [each for each in Spool(spool.folder) if each.id > acknowledged]
+
+    spool = begin(0)
+    for point, _ in enumerate(interrupt_at_each_point(append), 1):
+        spool.append(productions[acknowledged:5])
+        spool.append(productions[5:6])
+        assert unread() == productions[acknowledged:6]
+        spool.collect(acknowledged)
+        spool.append(productions[6:])
+        assert unread() == productions[acknowledged:]
+        assert SpoolWriter(spool.folder, 2).recover().last == 7
+        spool = begin(point)
+    assert point > 50

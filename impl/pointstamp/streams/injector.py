@@ -87,7 +87,10 @@ class Injector:
         error: BaseException | None,
         traceback: TracebackType | None,
     ) -> None:
-        self.close(end=error is None)
+        try:
+            self.close(end=error is None)
+        finally:
+            self.close(end=False)  # In case Ctrl-C broke the first, which nobody would call again.
 
     def _produce(self, parcel: Parcel) -> None:
         self._check_open()

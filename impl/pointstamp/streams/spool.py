@@ -30,6 +30,13 @@ class Segment(NamedTuple):
         return f"segment-{self.run:08d}-{self.previous:020d}"
 
 
+class _Write(NamedTuple):
+    segment: Segment
+    offset: int
+    frames: list[bytes]
+    last: int
+
+
 class Spool:
     """For reading and collecting, by any process."""
 
@@ -100,6 +107,8 @@ class SpoolWriter(Spool):
         self._sizes = {each: self.size(each) for each in self.segments() if each.run < run}
         self._last = 0
         self._open: Segment | None = None
+        self._unfinished: _Write | None = None
+        """If Ctrl-C breaks a write, the very same one is made again before anything else."""
 
     @property
     def total_size(self) -> int:
@@ -117,21 +126,23 @@ class SpoolWriter(Spool):
         return None
 
     def append(self, productions: Sequence[Production]) -> None:
-        """They are durable when this returns."""
+        """They are durable when this returns. Those that a broken call wrote are passed over."""
+        self._finish_write()
         frames: list[bytes] = []
-        size, segment = 0, self._open
-        for production in productions:
+        size, segment, last = 0, self._open, self._last
+        for production in [each for each in productions if each.id > self._last]:
             is_full = segment is None or self._sizes.get(segment, 0) + size >= SEGMENT_BYTES
-            if is_full or production.previous != self._last:
-                self._write(segment, frames)
+            if is_full or production.previous != last:
+                self._write(segment, frames, last)
                 segment, frames, size = Segment(self._run, production.previous), [], 0
             frames.append(wire.encode(production))
             size += len(frames[-1])
-            self._last = production.id
-        self._write(segment, frames)
+            last = production.id
+        self._write(segment, frames, last)
 
     def collect(self, gone: int, keeps_end: bool = True) -> None:
         """The end of the spool tells a later run how far this one had got."""
+        self._finish_write()
         segments = list(self._sizes)
         is_over = gone > self._last or (gone == self._last and not keeps_end)
         garbage = segments if is_over else segments[: _passed(segments, gone)]
@@ -141,17 +152,22 @@ class SpoolWriter(Spool):
         if is_over:
             self._open = None
 
-    def _write(self, segment: Segment | None, frames: list[bytes]) -> None:
-        if segment is None or not frames:
+    def _write(self, segment: Segment | None, frames: list[bytes], last: int) -> None:
+        if segment is not None and frames:
+            self._unfinished = _Write(segment, self._sizes.get(segment, 0), frames, last)
+            self._finish_write()
+
+    def _finish_write(self) -> None:
+        if self._unfinished is None:
             return
-        # If Ctrl-C breaks this, the segment's end is not known, and other frames must not go there.
-        self._open = None
-        path, offset = self.folder / segment.name, self._sizes.setdefault(segment, 0)
+        segment, offset, frames, last = self._unfinished
+        path = self.folder / segment.name
         self.disk.write(path, offset, frames)
         self.disk.sync(path)
         if not offset:
             self.disk.sync(self.folder)
-        self._open, self._sizes[segment] = segment, offset + sum(map(len, frames))
+        self._sizes[segment] = offset + sum(map(len, frames))
+        self._open, self._last, self._unfinished = segment, last, None
 
 
 def _passed(segments: Sequence[Segment], last: int) -> int:
