@@ -252,3 +252,16 @@ def test_a_job_that_commits_in_the_middle_of_a_lot_is_given_that_lot_again(strea
         batches = [item for item in items if not isinstance(item, ps.Bookmark)]
         assert batches == [[1], ps.Advance(), [2], ps.Advance()]
     assert all(isinstance(item, ps.Bookmark) for item in items_from(rest[-1].value))
+
+
+def test_a_send_of_an_injector_that_was_taken_over_does_not_arrive(tmp_path):
+    url = f"stream://{tmp_path}?name=p"
+    older = ps.Injector(url)
+    older.send(0)
+    with ps.Injector(url) as newer:
+        with pytest.raises(ps.JobError, match="taken over"), older:
+            older.send("refused")
+        newer.send(newer.records)
+    with Consumer(tmp_path, "reader") as consumer:
+        until(lambda: consumer.poll().ended)
+        assert consumer.records == [0, 1]

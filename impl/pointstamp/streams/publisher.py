@@ -176,6 +176,8 @@ class Publisher:
     # Keeping and forgetting
 
     def _finish_commit(self) -> None:
+        # A newer run has counted the spool, and will send again whatever is added to it now.
+        self._peer.check_fence(self._run)
         self._spool.append(self._sender.held)
         self._peer.check_fence(self._run)
         self._sender.seal(self._sender.last)

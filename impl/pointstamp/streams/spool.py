@@ -126,7 +126,7 @@ class SpoolWriter(Spool):
         return None
 
     def append(self, productions: Sequence[Production]) -> None:
-        """They are durable when this returns. Those that a broken call wrote are passed over."""
+        """They are durable when this returns. Those that it has had before are passed over."""
         self._finish_write()
         frames: list[bytes] = []
         size, segment, last = 0, self._open, self._last
