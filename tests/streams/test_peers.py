@@ -259,8 +259,10 @@ def test_a_send_of_an_injector_that_was_taken_over_does_not_arrive(tmp_path):
     older = ps.Injector(url)
     older.send(0)
     with ps.Injector(url) as newer:
-        with pytest.raises(ps.JobError, match="taken over"), older:
+        with pytest.raises(ps.JobError, match="taken over"):
             older.send("refused")
+        with pytest.raises(ps.JobError, match="taken over"):
+            older.close()
         newer.send(newer.records)
     with Consumer(tmp_path, "reader") as consumer:
         until(lambda: consumer.poll().ended)
