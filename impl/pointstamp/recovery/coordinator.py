@@ -46,6 +46,8 @@ class Coordinator:
         self.written: set[int] = set()
         """The workers whose snapshots for it are in the store."""
         self.owes_output = False
+        self.is_in_doubt = False
+        """Whether a claim or a commit has failed, so that the store may be ahead of `manifest`."""
         self.plan = plan
         self.workers = workers
         self.contexts = contexts
@@ -57,7 +59,9 @@ class Coordinator:
     def recover(self, settings: dict[str, Any], admit: Callable[[Manifest], None]) -> list[Frame]:
         """Begin a run. Returns the frames that were given to `commit`, and to `amend` since."""
         self.snapshots, self.written = {}, set()
+        self.is_in_doubt = True
         self.manifest = self.ledger.claim(Manifest(secrets.token_hex(8), settings), admit)
+        self.is_in_doubt = False
         self._settings = settings
         if not self.manifest.has_begun:
             self.manifest = replace(self.manifest, settings=settings)
@@ -90,7 +94,7 @@ class Coordinator:
         if new := [box for name, box in self.outboxes.items() if name not in self.manifest.outputs]:
             for outbox in new:
                 outbox.prepare(0, False, self.vault, self._save)
-            self.amend(list(map(_transaction, new)))
+            self.amend(list(map(_transaction, new)), self._output_parts())
         return counts
 
     # Taking a checkpoint
@@ -142,14 +146,14 @@ class Coordinator:
         self.owes_output = False
         self.ledger.collect()
         if any(self.manifest.outputs[name] != box.part for name, box in self.outboxes.items()):
-            self.amend([])
+            self.amend([], self._output_parts())
 
-    def amend(self, frames: list[Frame]) -> None:
+    def amend(self, frames: list[Frame], outputs: dict[str, OutputPart] | None = None) -> None:
         """Commit the last checkpoint again, with more frames. No worker has to pause for that."""
         manifest = replace(
             self.manifest,
             supervisor=self.manifest.supervisor + ([self._save(frames)] if frames else []),
-            outputs=self.manifest.outputs | self._output_parts(),
+            outputs=self.manifest.outputs | (outputs or {}),
         )
         self._commit(manifest)
 
@@ -164,8 +168,9 @@ class Coordinator:
     def _commit(self, manifest: Manifest, collects: bool = True) -> None:
         carried = self.vault.carried(manifest.objects, (manifest.run, manifest.serial))
         manifest = replace(manifest, carried=carried)
+        self.is_in_doubt = True
         self.ledger.commit(manifest, collects)
-        self.manifest = manifest
+        self.manifest, self.is_in_doubt = manifest, False
 
     def _output_parts(self) -> dict[str, OutputPart]:
         return {name: outbox.part for name, outbox in self.outboxes.items()}

@@ -2,11 +2,15 @@
 
 import math
 from collections.abc import Mapping
+from contextlib import suppress
 from time import monotonic
 from typing import Any
 
+from pointstamp.errors import PointstampError
 from pointstamp.io.marks import count_records
+from pointstamp.io.patience import impatiently
 from pointstamp.recovery.coordinator import Coordinator
+from pointstamp.recovery.frames import Frame as StoredFrame
 from pointstamp.recovery.sources import SourceKeeper
 from pointstamp.runtime.codec import Frame
 from pointstamp.runtime.supervisor import Briefing, JobEndedError, Supervisor
@@ -31,6 +35,8 @@ class LoggingSupervisor(Supervisor):
         self._records_safe = 0
         """Those of `records_in` that no restart will read again."""
         self._logs_at = 0.0
+        self._unlogged: list[StoredFrame] = []
+        """News that has been taken from the logs, until a commit has it."""
 
     @property
     def job(self) -> str:
@@ -85,9 +91,23 @@ class LoggingSupervisor(Supervisor):
             self._logs_at = monotonic() + _LOG_EVERY_SECONDS
         return self._logs_at - monotonic()
 
+    def _take_news(self) -> None:
+        for log in self.keeper.volatile:
+            if log.has_news:
+                self._unlogged += log.news()
+
     def _log_news(self) -> None:
         with self._changed:
-            frames = [frame for log in self.keeper.volatile if log.has_news for frame in log.news()]
-        if frames:
-            self._coordinator.amend(frames)
+            self._take_news()
+        if self._unlogged:
+            self._coordinator.amend(self._unlogged)
+            self._unlogged = []
             self.keeper.note_commit()
+
+    def _fail_and_log(self, error: Exception) -> None:
+        """Take no more input, and keep what was taken, unless the store is what has failed."""
+        self.end(error)
+        if not self._coordinator.is_in_doubt:
+            # The first error is the one to report.
+            with suppress(PointstampError), impatiently():
+                self._log_news()

@@ -195,6 +195,14 @@ class RecoveringSupervisor(LoggingSupervisor):
     # Checkpoints
 
     def _run(self) -> None:
+        try:
+            self._serve_to_the_end()
+        except Exception as error:
+            self._fail_and_log(error)
+            raise
+        self._log_news()
+
+    def _serve_to_the_end(self) -> None:
         while not self._must_end and not (self._loss and self._is_stopping):
             if self._loss:
                 self._count_loss(self._loss)
@@ -205,7 +213,6 @@ class RecoveringSupervisor(LoggingSupervisor):
                 self._commit()
                 if self._is_last or self._coordinator.manifest.is_finished:
                     break
-        self._log_news()
 
     def _ask_if_due(self) -> float:
         """Returns how long it may be until this has to be called again."""
@@ -232,6 +239,7 @@ class RecoveringSupervisor(LoggingSupervisor):
         coordinator, workers = self._coordinator, range(self._workers)
         snapshots = [coordinator.snapshots[worker] for worker in workers]
         with self._changed:
+            self._take_news()  # In case a sink fails before the commit.
             frames = self.keeper.frames(snapshots, [self._readers[worker] for worker in workers])
             places = self.keeper.places(snapshots)
             fed = sum(saved.records(name) for saved in snapshots for name in self.keeper.positions)
@@ -239,6 +247,7 @@ class RecoveringSupervisor(LoggingSupervisor):
             self._fed_by_readers = fed
         evidence = self.keeper.evidence(places, coordinator.manifest.inputs)
         coordinator.commit(frames, evidence, time.time())
+        self._unlogged = []
         self._notes.note_commit()
         if self._trace:
             self._trace.log("commit")

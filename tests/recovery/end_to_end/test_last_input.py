@@ -1,0 +1,108 @@
+"""However a job fails, the input that it has accepted is logged before it ends."""
+
+from pathlib import Path
+
+import pytest
+
+import pointstamp as ps
+from pointstamp.recovery.store import FolderStore
+from pointstamp.runtime import logging_supervisor
+from tests.recovery.end_to_end import flows
+from tests.recovery.end_to_end.helpers import lines_of, release, start
+from tests.recovery.processes import newest, until
+
+
+@pytest.fixture(autouse=True)
+def no_timely_logging(monkeypatch):
+    """So that every failure comes between two turns of the log."""
+    monkeypatch.setattr(logging_supervisor, "_LOG_EVERY_SECONDS", 600)
+
+
+def fail_at_the_second_word(job, failure):
+    with pytest.raises(ps.JobError, match=failure):
+        for epoch, word in enumerate(["first", "second"]):
+            job.input("in").send_epoch([word])
+            job.probe("out").wait(epoch)
+    until(lambda: job._supervisor.has_ended)
+
+
+@pytest.mark.parametrize(
+    ("harm", "failure"), [(flows.die, "got no further"), (lambda: 1 / 0, "ZeroDivisionError")]
+)
+def test_a_worker_fails(harm, failure):
+    def step(word):
+        if word == "second" and Path(flows.BRAKE).exists():
+            harm()
+        return word
+
+    flow = flows.copying(step)
+    fail_at_the_second_word(start(flow, {}, {"out": "out.txt"}, max_restarts=0), failure)
+    release()
+    start(flow, {}, {"out": "out.txt"}).close()
+    assert lines_of("out.txt") == ["first", "second"]
+
+
+class Failing(ps.TransactionalSink):
+    """Fails in one of its methods, once it has the second word, and a third has been sent."""
+
+    def __init__(self, method=None):
+        self.method = method
+        self.words = []
+        self.job = None
+
+    def write(self, epoch, records):
+        self.words += records
+        self.fail_in("write")
+
+    def prepare(self, is_last):
+        self.fail_in("prepare")
+
+    def commit(self, transaction):
+        self.fail_in("commit")
+
+    def fail_in(self, method):
+        if method == self.method and "second" in self.words:
+            self.job.input("in").send_epoch(["third"])
+            raise RuntimeError("out of order")
+
+
+@pytest.mark.parametrize("method", ["write", "prepare", "commit"])
+def test_a_sink_fails_between_two_sound_ones(method):
+    flow = ps.Dataflow()
+    words = flow.input("in")
+    for name in "before", "out", "then":
+        words.output(name)
+    files = {"before": "before.txt", "then": "then.txt"}
+
+    sink = Failing(method)
+    sink.job = start(flow, {}, files | {"out": sink})
+    fail_at_the_second_word(sink.job, "out of order")
+    assert newest().outputs["before"].frontier == newest().outputs["then"].frontier
+    start(flow, {}, files | {"out": Failing()}).close()
+    assert lines_of("before.txt") == lines_of("then.txt") == ["first", "second", "third"]
+
+
+def test_a_checkpoint_is_not_undone_when_its_garbage_cannot_be_deleted(monkeypatch):
+    flow = flows.copying(str)
+    job = start(flow, {}, {"out": "out.txt"})
+    job.input("in").send_epoch(["first"])
+    job.probe("out").wait(0)
+    delete = FolderStore.delete
+
+    def delete_and_fail(store, name):
+        delete(store, name)
+        if "supervisor" in name:
+            monkeypatch.setattr(FolderStore, "delete", delete)
+            job.input("in").send_epoch(["third"])
+            raise ps.JobError("out of order")
+
+    monkeypatch.setattr(FolderStore, "delete", delete_and_fail)
+    job.input("in").send_epoch(["second"])
+    until(lambda: job._supervisor.has_ended)
+    with pytest.raises(ps.JobError, match="out of order"):
+        job.wait()
+
+    with start(flow, {}, {"out": "out.txt"}) as resumed:
+        for word in ["first", "second", "third"][resumed.input("in").records :]:
+            resumed.input("in").send_epoch([word])
+    assert lines_of("out.txt") == ["first", "second", "third"]
