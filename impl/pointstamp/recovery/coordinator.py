@@ -46,22 +46,24 @@ class Coordinator:
         self.written: set[int] = set()
         """The workers whose snapshots for it are in the store."""
         self.owes_output = False
-        self.is_in_doubt = False
-        """Whether a claim or a commit has failed, so that the store may be ahead of `manifest`."""
         self.plan = plan
         self.workers = workers
         self.contexts = contexts
         self._unopened = dict(contexts)
         self._labels_given = 0
+        self._is_committing = False
+
+    @property
+    def is_in_doubt(self) -> bool:
+        """Whether a claim or a commit broke off, so that the store may be ahead of `manifest`."""
+        return self._is_committing or self.ledger.run != self.manifest.run
 
     # Recovering
 
     def recover(self, settings: dict[str, Any], admit: Callable[[Manifest], None]) -> list[Frame]:
         """Begin a run. Returns the frames that were given to `commit`, and to `amend` since."""
         self.snapshots, self.written = {}, set()
-        self.is_in_doubt = True
         self.manifest = self.ledger.claim(Manifest(secrets.token_hex(8), settings), admit)
-        self.is_in_doubt = False
         self._settings = settings
         if not self.manifest.has_begun:
             self.manifest = replace(self.manifest, settings=settings)
@@ -168,9 +170,9 @@ class Coordinator:
     def _commit(self, manifest: Manifest, collects: bool = True) -> None:
         carried = self.vault.carried(manifest.objects, (manifest.run, manifest.serial))
         manifest = replace(manifest, carried=carried)
-        self.is_in_doubt = True
+        self._is_committing = True
         self.ledger.commit(manifest, collects)
-        self.manifest, self.is_in_doubt = manifest, False
+        self.manifest, self._is_committing = manifest, False
 
     def _output_parts(self) -> dict[str, OutputPart]:
         return {name: outbox.part for name, outbox in self.outboxes.items()}

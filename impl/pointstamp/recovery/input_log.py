@@ -84,6 +84,7 @@ class InputLog:
 
     def news(self) -> list[Frame]:
         """The frames that add to those that were last taken."""
+        position = pickling.dumps(tuple(self.position))  # If this fails, nothing has been taken.
         unsaved, self._unsaved, self.has_news = self._unsaved, [], False
         self.taken_at = self.position
         frames: list[Frame] = [
@@ -91,7 +92,7 @@ class InputLog:
             for worker, entry in unsaved
         ]
         state = self.epoch, self.is_closed, self.records, self.records_in_epoch, self.marks
-        return [*frames, (("sent", self.name, *state), pickling.dumps(tuple(self.position)))]
+        return [*frames, (("sent", self.name, *state), position)]
 
     def load(self, frames: Sequence[tuple[Sequence[Any], Bytes]]) -> None:
         batches = []

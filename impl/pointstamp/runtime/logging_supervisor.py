@@ -104,7 +104,7 @@ class LoggingSupervisor(Supervisor):
             self._unlogged = []
             self.keeper.note_commit()
 
-    def _fail_and_log(self, error: Exception) -> None:
+    def _fail_and_log(self, error: BaseException) -> None:
         """Take no more input, and keep what was taken, unless the store is what has failed."""
         self.end(error)
         if not self._coordinator.is_in_doubt:

@@ -197,7 +197,7 @@ class RecoveringSupervisor(LoggingSupervisor):
     def _run(self) -> None:
         try:
             self._serve_to_the_end()
-        except Exception as error:
+        except BaseException as error:
             self._fail_and_log(error)
             raise
         self._log_news()

@@ -152,7 +152,7 @@ class Supervisor(Crew):
             self.end()
         except BaseException as error:
             self.end(error)
-        # Sinks go first, so that one which must clean up is not kept waiting.
+        # Sinks go before the workers, so that one which must clean up is not kept waiting.
         self._end_outputs()
         self._ended_at = monotonic()
         self._disconnect(patience=0 if self._unfinished else 0.5)

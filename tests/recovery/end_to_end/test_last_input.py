@@ -1,12 +1,15 @@
 """However a job fails, the input that it has accepted is logged before it ends."""
 
+import math
+import threading
 from pathlib import Path
 
 import pytest
 
 import pointstamp as ps
+from pointstamp.recovery.input_log import InputLog
 from pointstamp.recovery.store import FolderStore
-from pointstamp.runtime import logging_supervisor
+from pointstamp.runtime.logging_supervisor import LoggingSupervisor
 from tests.recovery.end_to_end import flows
 from tests.recovery.end_to_end.helpers import lines_of, release, start
 from tests.recovery.processes import newest, until
@@ -15,11 +18,11 @@ from tests.recovery.processes import newest, until
 @pytest.fixture(autouse=True)
 def no_timely_logging(monkeypatch):
     """So that every failure comes between two turns of the log."""
-    monkeypatch.setattr(logging_supervisor, "_LOG_EVERY_SECONDS", 600)
+    monkeypatch.setattr(LoggingSupervisor, "_log_if_due", lambda self: math.inf)
 
 
-def fail_at_the_second_word(job, failure):
-    with pytest.raises(ps.JobError, match=failure):
+def fail_at_the_second_word(job, failure, kind=ps.JobError):
+    with pytest.raises(kind, match=failure):
         for epoch, word in enumerate(["first", "second"]):
             job.input("in").send_epoch([word])
             job.probe("out").wait(epoch)
@@ -42,11 +45,32 @@ def test_a_worker_fails(harm, failure):
     assert lines_of("out.txt") == ["first", "second"]
 
 
+def test_a_restart_is_refused():
+    def step(word):
+        if word == "second" and Path(flows.BRAKE).exists():
+            Path("other.txt").write_text("changed\n")
+            flows.die()
+        return word
+
+    flow = flows.copying(step)
+    flow.input("other").output("copy")
+    files = {"other": "other.txt"}, {"out": "out.txt", "copy": "copy.txt"}
+    Path("other.txt").write_text("as it was\n")
+    job = start(flow, *files)
+    job.probe("copy").wait(0)
+    fail_at_the_second_word(job, "Put it back", ps.CheckpointError)
+    Path("other.txt").write_text("as it was\n")
+    release()
+    start(flow, *files).close()
+    assert lines_of("out.txt") == ["first", "second"]
+
+
 class Failing(ps.TransactionalSink):
     """Fails in one of its methods, once it has the second word, and a third has been sent."""
 
-    def __init__(self, method=None):
+    def __init__(self, method=None, kind=None):
         self.method = method
+        self.kind = kind
         self.words = []
         self.job = None
 
@@ -63,21 +87,25 @@ class Failing(ps.TransactionalSink):
     def fail_in(self, method):
         if method == self.method and "second" in self.words:
             self.job.input("in").send_epoch(["third"])
-            raise RuntimeError("out of order")
+            raise self.kind("out of order")
 
 
+@pytest.mark.parametrize("kind", [ps.JobError, SystemExit])
 @pytest.mark.parametrize("method", ["write", "prepare", "commit"])
-def test_a_sink_fails_between_two_sound_ones(method):
+def test_a_sink_fails_between_two_sound_ones(method, kind):
     flow = ps.Dataflow()
     words = flow.input("in")
     for name in "before", "out", "then":
         words.output(name)
     files = {"before": "before.txt", "then": "then.txt"}
 
-    sink = Failing(method)
+    sink = Failing(method, kind)
     sink.job = start(flow, {}, files | {"out": sink})
-    fail_at_the_second_word(sink.job, "out of order")
-    assert newest().outputs["before"].frontier == newest().outputs["then"].frontier
+    fail_at_the_second_word(sink.job, "out of order", kind)
+    # What was prepared for the failed checkpoint is no part of the one that stands.
+    manifest = newest()
+    cut = sorted(epoch for ((epoch, _),) in manifest.frontiers.values())
+    assert sorted(part.frontier for part in manifest.outputs.values()) == cut
     start(flow, {}, files | {"out": Failing()}).close()
     assert lines_of("before.txt") == lines_of("then.txt") == ["first", "second", "third"]
 
@@ -106,3 +134,14 @@ def test_a_checkpoint_is_not_undone_when_its_garbage_cannot_be_deleted(monkeypat
         for word in ["first", "second", "third"][resumed.input("in").records :]:
             resumed.input("in").send_epoch([word])
     assert lines_of("out.txt") == ["first", "second", "third"]
+
+
+def test_a_bookmark_that_cannot_be_pickled_leaves_no_gap_in_the_log():
+    log = InputLog("in", workers=1)
+    log.append(0, 1, b"first")
+    log.note_bookmark(threading.Lock(), 0)
+    with pytest.raises(TypeError, match="pickle"):
+        log.news()
+    log.append(0, 1, b"second")
+    log.note_bookmark("sound", 0)
+    assert [body for label, body in log.news() if label[0] == "batch"] == [b"first", b"second"]
