@@ -3,7 +3,17 @@
 from collections import deque
 from typing import Any
 
+from pointstamp.errors import JobError
 from pointstamp.io.source import Position
+from pointstamp.recovery import pickling
+
+
+def check_storable(bookmark: Any) -> None:
+    """One that was noted and could not be stored would keep the input around it out of the log."""
+    try:
+        pickling.dumps(bookmark)
+    except Exception as error:
+        raise JobError(f"its bookmark cannot be pickled: {error}") from None
 
 
 class Bookmarks:

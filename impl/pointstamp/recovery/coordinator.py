@@ -55,8 +55,9 @@ class Coordinator:
 
     @property
     def is_in_doubt(self) -> bool:
-        """Whether a claim or a commit broke off, so that the store may be ahead of `manifest`."""
-        return self._is_committing or self.ledger.run != self.manifest.run
+        """Whether the store may be ahead of `manifest`, by another run or by a step that broke."""
+        ledger = self.ledger
+        return ledger.is_fenced or self._is_committing or ledger.run != self.manifest.run
 
     # Recovering
 

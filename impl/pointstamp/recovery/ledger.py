@@ -29,6 +29,8 @@ class Ledger:
     def __init__(self, store: Store) -> None:
         self.store = store
         self.run = 0
+        self.is_fenced = False
+        """Whether it has seen that a newer run has taken over."""
         self._number = 0
         self._uncollected: Manifest | None = None
 
@@ -36,17 +38,20 @@ class Ledger:
         """Begin a run from the newest manifest, or else from `fresh`.
 
         `admit` may refuse a manifest. It is first asked before the claim, so that a mistaken
-        command does not fence off a healthy job.
+        command does not fence off a healthy job. It is asked again only of another manifest, since
+        a restart that is refused after its claim cannot log its last input.
         """
-        if newest := newest_manifest(self.store):
-            admit(newest[1])
+        _, admitted = newest_manifest(self.store) or (0, None)
+        if admitted:
+            admit(admitted)
         self._uncollected = None
         self._claim_run()
         while True:
             number, manifest = newest_manifest(self.store) or (0, fresh)
             if manifest.run > self.run:
                 raise self._fenced()
-            admit(manifest)
+            if manifest != admitted:
+                admit(manifest)
             copy = replace(manifest, run=self.run, serial=0)
             if self._put(number + 1, copy):
                 return copy
@@ -126,6 +131,7 @@ class Ledger:
         return False
 
     def _fenced(self) -> FencedError:
+        self.is_fenced = True
         return FencedError(f"a newer run has taken over the checkpoints in {self.store.location}")
 
 

@@ -26,6 +26,7 @@ from pointstamp.io.marks import (
     are_marks,
 )
 from pointstamp.io.reading.bad_rows import are_dead_letters
+from pointstamp.recovery.bookmarks import check_storable
 from pointstamp.runtime.inputs import InputHandle, NoteBookmark
 from pointstamp.runtime.ticker import TICK_SECONDS, Ticker
 from pointstamp_spec.vertex import Batch
@@ -112,6 +113,8 @@ class Injector:
 
     def bookmark(self, value: Any, epoch: int) -> None:
         if not self.to_skip:
+            if self._note_bookmark:
+                check_storable(value)
             self.place = replace(self.place, bookmark=value, epoch=epoch, taken=0)
             self._keep_numbering()
             self._note(self.handle.epoch)

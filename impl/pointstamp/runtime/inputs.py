@@ -8,6 +8,7 @@ from pointstamp.dataflow.blueprint import InputDeclaration, as_batch
 from pointstamp.errors import CheckpointError, InputError, failure
 from pointstamp.io.marks import Mark
 from pointstamp.io.source import Advance, Bookmark, Position, Source, SourceContext
+from pointstamp.recovery.bookmarks import check_storable
 from pointstamp.recovery.input_log import InputLog
 from pointstamp_spec.program import Feeding
 from pointstamp_spec.vertex import Batch
@@ -161,6 +162,7 @@ def drain(
         for item in source.read(replace(context, bookmark=start.bookmark)):
             if isinstance(item, Bookmark):
                 if note_bookmark and not skipped:
+                    check_storable(item.value)
                     note_bookmark(handle.records, item.value, epoch)
             elif isinstance(item, Advance):
                 earlier, epoch = epoch, epoch + 1 if item.epoch is None else item.epoch

@@ -53,6 +53,16 @@ class LoggingSupervisor(Supervisor):
             self._changed.notify_all()
             self._wake()
 
+    def feed(self, name: str, feedings: dict[int, Feeding]) -> None:
+        try:
+            super().feed(name, feedings)
+        except BaseException as error:
+            # A program that hears of the failure may resume at once, and fence off the last log.
+            is_program = name not in self.keeper.sources and not self._in_callback()
+            if error is self._error and is_program:
+                self.abort(error)
+            raise
+
     def note_bookmark(self, name: str, records: int, bookmark: Any, epoch: int) -> None:
         with self._changed:
             self._wake_to_log(name)

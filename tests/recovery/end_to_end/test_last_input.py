@@ -7,8 +7,12 @@ from pathlib import Path
 import pytest
 
 import pointstamp as ps
+from pointstamp.recovery import names
 from pointstamp.recovery.input_log import InputLog
+from pointstamp.recovery.ledger import Ledger
 from pointstamp.recovery.store import FolderStore
+from pointstamp.runtime import crew
+from pointstamp.runtime.crew import Crew
 from pointstamp.runtime.logging_supervisor import LoggingSupervisor
 from tests.recovery.end_to_end import flows
 from tests.recovery.end_to_end.helpers import lines_of, release, start
@@ -134,6 +138,112 @@ def test_a_checkpoint_is_not_undone_when_its_garbage_cannot_be_deleted(monkeypat
         for word in ["first", "second", "third"][resumed.input("in").records :]:
             resumed.input("in").send_epoch([word])
     assert lines_of("out.txt") == ["first", "second", "third"]
+
+
+@pytest.mark.parametrize("tell", [lambda job: job.input("in").send("late"), ps.Job.close])
+def test_a_program_hears_of_the_failure_only_once_the_log_is_written(monkeypatch, tell):
+    log_news, has_logged = LoggingSupervisor._log_news, threading.Event()
+
+    def log_when_awaited(supervisor):
+        is_awaited.wait(60)
+        log_news(supervisor)
+        has_logged.set()
+
+    def note_and_abort(supervisor, error):
+        is_awaited.set()
+        abort(supervisor, error)
+
+    abort, is_awaited = Crew.abort, threading.Event()
+    monkeypatch.setattr(LoggingSupervisor, "_log_news", log_when_awaited)
+    monkeypatch.setattr(Crew, "abort", note_and_abort)
+    monkeypatch.setattr(crew, "_ABORT_SECONDS", 60)
+    job = start(flows.copying(lambda word: 1 / 0), {}, {"out": "out.txt"})
+    job.input("in").send_epoch(["first"])
+    until(lambda: job._supervisor.has_failed)
+    try:
+        with pytest.raises(ps.JobError, match="ZeroDivisionError"):
+            tell(job)
+        assert has_logged.is_set()
+    finally:
+        is_awaited.set()
+
+
+def test_an_input_changes_just_as_a_restart_is_claimed(monkeypatch):
+    def step(word):
+        if word == "second" and Path(flows.BRAKE).exists():
+            flows.die()
+        return word
+
+    def claim_and_change(ledger):
+        claim(ledger)
+        Path("other.txt").write_text("changed\n")
+
+    flow = flows.copying(step)
+    flow.input("other").output("copy")
+    files = {"other": "other.txt"}, {"out": "out.txt", "copy": "copy.txt"}
+    Path("other.txt").write_text("as it was\n")
+    job = start(flow, *files)
+    job.probe("copy").wait(0)
+    claim = Ledger._claim_run
+    monkeypatch.setattr(Ledger, "_claim_run", claim_and_change)
+    fail_at_the_second_word(job, "other", ps.PointstampError)
+    monkeypatch.setattr(Ledger, "_claim_run", claim)
+    Path("other.txt").write_text("as it was\n")
+    release()
+    start(flow, *files).close()
+    assert lines_of("out.txt") == ["first", "second"]
+
+
+def test_a_job_that_finds_itself_fenced_writes_nothing(monkeypatch):
+    def be_overtaken_and_claim(ledger):
+        ledger.store.put_if_absent(names.claim_name(ledger.run + 1), [])
+        monkeypatch.setattr(FolderStore, "put_if_absent", note_and_put)
+        claim(ledger)
+
+    def note_and_put(store, name, parts):
+        written.append(name)
+        return put(store, name, parts)
+
+    claim, put, written = Ledger._claim_run, FolderStore.put_if_absent, []
+    job = start(flows.copying(lambda word: flows.die()), {}, {"out": "out.txt"})
+    monkeypatch.setattr(Ledger, "_claim_run", be_overtaken_and_claim)
+    job.input("in").send_epoch(["first"])
+    until(lambda: job._supervisor.has_ended)
+    with pytest.raises(ps.JobError, match="newer run"):
+        job.wait()
+    assert written == [names.claim_name(2)]
+
+
+class Locked(ps.Source):
+    """Yields a record, and then a bookmark that cannot be pickled. Resumed, it has no more."""
+
+    replayable = False
+
+    def __init__(self, may_begin=None):
+        self.may_begin = may_begin
+
+    def read(self, context):
+        if self.may_begin:
+            self.may_begin.wait(60)
+            yield [7]
+            yield ps.Bookmark(threading.Lock())
+
+
+@pytest.mark.parametrize("has_event_time", [False, True])
+def test_a_bookmark_that_cannot_be_pickled_is_named_and_loses_nothing(has_event_time):
+    flow = flows.copying(str)
+    other = flow.events("other", time=int) if has_event_time else flow.input("other")
+    other.map(str).output("copy")
+    outputs = {"out": "out.txt", "copy": "copy.txt"}
+    may_begin = threading.Event()
+    job = start(flow, {"other": Locked(may_begin)}, outputs)
+    job.input("in").send("first")
+    may_begin.set()
+    until(lambda: job._supervisor.has_ended)
+    with pytest.raises(ps.JobError, match="input 'other': its bookmark cannot be pickled"):
+        job.wait()
+    start(flow, {"other": Locked()}, outputs).close()
+    assert (lines_of("out.txt"), lines_of("copy.txt")) == (["first"], ["7"])
 
 
 def test_a_bookmark_that_cannot_be_pickled_leaves_no_gap_in_the_log():
