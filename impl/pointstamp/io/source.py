@@ -27,7 +27,10 @@ class Bookmark:
     """Yielded by a source, between batches, to say how it could go on from here after a crash."""
 
     value: Any
-    """Anything picklable. A resumed reader finds it in ``context.bookmark``."""
+    """Anything picklable. A resumed reader finds it in ``context.bookmark``.
+
+    If the source is not replayable, each is pickled as it is yielded, so keep it small.
+    """
 
 
 Item: TypeAlias = Batch | Advance | Bookmark | Mark

@@ -9,11 +9,19 @@ from pointstamp.recovery import pickling
 
 
 def check_storable(bookmark: Any) -> None:
-    """One that was noted and could not be stored would keep the input around it out of the log."""
+    """For a source that cannot be read again, whose records a bad one would keep out of the log."""
+    _pickled(bookmark, "its bookmark")
+
+
+def pickled_position(name: str, position: Position) -> bytes:
+    return _pickled(tuple(position), f"the bookmark of input {name!r}")
+
+
+def _pickled(value: Any, what: str) -> bytes:
     try:
-        pickling.dumps(bookmark)
+        return pickling.dumps(value)
     except Exception as error:
-        raise JobError(f"its bookmark cannot be pickled: {error}") from None
+        raise JobError(f"{what} cannot be pickled: {error}") from None
 
 
 class Bookmarks:

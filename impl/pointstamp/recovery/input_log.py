@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from pointstamp.io.disk import Bytes
 from pointstamp.io.source import Position
 from pointstamp.recovery import pickling
-from pointstamp.recovery.bookmarks import Bookmarks
+from pointstamp.recovery.bookmarks import Bookmarks, pickled_position
 from pointstamp.recovery.frames import Frame
 from pointstamp.runtime.codec import Body, decode_batch, encode_batch
 
@@ -84,7 +84,7 @@ class InputLog:
 
     def news(self) -> list[Frame]:
         """The frames that add to those that were last taken."""
-        position = pickling.dumps(tuple(self.position))  # If this fails, nothing has been taken.
+        position = pickled_position(self.name, self.position)  # If it fails, nothing is taken.
         unsaved, self._unsaved, self.has_news = self._unsaved, [], False
         self.taken_at = self.position
         frames: list[Frame] = [

@@ -113,7 +113,7 @@ class Injector:
 
     def bookmark(self, value: Any, epoch: int) -> None:
         if not self.to_skip:
-            if self._note_bookmark:
+            if self._note_bookmark and not self._replays:
                 check_storable(value)
             self.place = replace(self.place, bookmark=value, epoch=epoch, taken=0)
             self._keep_numbering()

@@ -162,7 +162,8 @@ def drain(
         for item in source.read(replace(context, bookmark=start.bookmark)):
             if isinstance(item, Bookmark):
                 if note_bookmark and not skipped:
-                    check_storable(item.value)
+                    if not source.replayable:
+                        check_storable(item.value)
                     note_bookmark(handle.records, item.value, epoch)
             elif isinstance(item, Advance):
                 earlier, epoch = epoch, epoch + 1 if item.epoch is None else item.epoch

@@ -5,8 +5,7 @@ from time import monotonic
 
 from pointstamp.io.source import Position
 from pointstamp.monitoring.reports import Report
-from pointstamp.recovery import pickling
-from pointstamp.recovery.bookmarks import Bookmarks
+from pointstamp.recovery.bookmarks import Bookmarks, pickled_position
 from pointstamp.recovery.core import RecoverableCore
 from pointstamp.recovery.journal import LogLimits
 from pointstamp.recovery.manifest import Manifest
@@ -108,7 +107,7 @@ class RecoveringShell(Shell):
             self._saver.write(effect)
         elif isinstance(effect, Saved):
             positions = {
-                name: pickling.dumps(tuple(bookmarks.position(effect.fed[name])))
+                name: pickled_position(name, bookmarks.position(effect.fed[name]))
                 for name, bookmarks in self._bookmarks.items()
             }
             self._supervisor.send(("saved", effect, positions))

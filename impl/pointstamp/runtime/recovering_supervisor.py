@@ -200,7 +200,8 @@ class RecoveringSupervisor(LoggingSupervisor):
         except BaseException as error:
             self._fail_and_log(error)
             raise
-        self._log_news()
+        if not self._coordinator.is_in_doubt:
+            self._log_news()
 
     def _serve_to_the_end(self) -> None:
         while not self._must_end and not (self._loss and self._is_stopping):

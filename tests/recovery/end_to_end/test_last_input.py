@@ -214,6 +214,26 @@ def test_a_job_that_finds_itself_fenced_writes_nothing(monkeypatch):
     assert written == [names.claim_name(2)]
 
 
+def test_nor_does_one_that_finds_it_out_when_a_source_fails(monkeypatch):
+    def note_and_put(store, name, parts):
+        written.append(name)
+        return put(store, name, parts)
+
+    put, written, may_begin = FolderStore.put_if_absent, [], threading.Event()
+    monkeypatch.setattr(LoggingSupervisor, "_log_if_due", lambda supervisor: 1)
+    flow = flows.copying(str)
+    flow.input("other").output("copy")
+    outputs = {"out": "out.txt", "copy": "copy.txt"}
+    job = start(flow, {"other": Locked(may_begin)}, outputs, checkpoint_every=math.inf)
+    job._supervisor._coordinator.ledger.store.put_if_absent(names.claim_name(2), [])
+    monkeypatch.setattr(FolderStore, "put_if_absent", note_and_put)
+    may_begin.set()
+    until(lambda: job._supervisor.has_ended)
+    with pytest.raises(ps.JobError, match="newer run"):
+        job.wait()
+    assert written == []
+
+
 class Locked(ps.Source):
     """Yields a record, and then a bookmark that cannot be pickled. Resumed, it has no more."""
 
@@ -246,11 +266,48 @@ def test_a_bookmark_that_cannot_be_pickled_is_named_and_loses_nothing(has_event_
     assert (lines_of("out.txt"), lines_of("copy.txt")) == (["first"], ["7"])
 
 
+class Marking(ps.Source):
+    """Yields the same bookmark after each record."""
+
+    replayable = True
+
+    def __init__(self, make_bookmark, parallel=False):
+        self.make_bookmark, self.parallel = make_bookmark, parallel
+
+    def read(self, context):
+        for number in range(500):
+            yield [number]
+            yield ps.Bookmark(self.make_bookmark())
+
+
+class Counted:
+    picklings = 0
+
+    def __reduce__(self):
+        Counted.picklings += 1
+        return Counted, ()
+
+
+@pytest.mark.parametrize("has_event_time", [False, True])
+def test_a_replayable_source_pays_only_for_the_bookmarks_that_are_saved(has_event_time):
+    flow = ps.Dataflow()
+    (flow.events("in", time=int) if has_event_time else flow.input("in")).map(str).output("out")
+    Counted.picklings = 0
+    start(flow, {"in": Marking(Counted)}, {"out": "out.txt"}, checkpoint_every=math.inf).wait()
+    assert 0 < Counted.picklings < 50
+
+
+@pytest.mark.parametrize("parallel", [False, True])
+def test_its_bookmark_that_cannot_be_pickled_is_named_too(parallel):
+    with pytest.raises(ps.JobError, match="bookmark of input 'in' cannot be pickled"):
+        start(flows.copying(str), {"in": Marking(threading.Lock, parallel)}, {}).wait()
+
+
 def test_a_bookmark_that_cannot_be_pickled_leaves_no_gap_in_the_log():
     log = InputLog("in", workers=1)
     log.append(0, 1, b"first")
     log.note_bookmark(threading.Lock(), 0)
-    with pytest.raises(TypeError, match="pickle"):
+    with pytest.raises(ps.JobError, match="bookmark of input 'in' cannot be pickled"):
         log.news()
     log.append(0, 1, b"second")
     log.note_bookmark("sound", 0)
