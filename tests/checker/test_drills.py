@@ -1,4 +1,5 @@
 import json
+import re
 from itertools import islice
 from pathlib import Path
 from random import Random
@@ -6,8 +7,9 @@ from random import Random
 import pytest
 
 import pointstamp as ps
+from pointstamp.recovery import balancing, vetting
 from pointstamp_checker import check
-from pointstamp_checker.bench import Conditions
+from pointstamp_checker.bench import Bench, Conditions
 from pointstamp_checker.choosers import no_preference
 from pointstamp_checker.drills import DRILLS
 from pointstamp_checker.schedule import Setting
@@ -61,8 +63,9 @@ def test_without_crashes_no_drill_takes_a_checkpoint():
     bench = warmed(flows.least, flows.EVERYTHING)
     assert drilling.streams([bench], False, seed=0) == []
     of_streams = {"stream", "weak-stream", "lenient-stream"}
-    taken = drills_of(drilling.streams([bench], True, 0))
-    assert taken == {"frontiers", "nodes", "reports", "scheduling", "guards", *of_streams}
+    of_loads = {"plans", "rebalancing"}
+    of_workers = {"frontiers", "nodes", "reports", "scheduling", "guards"}
+    assert drills_of(drilling.streams([bench], True, 0)) == of_workers | of_loads | of_streams
 
 
 def test_a_flow_whose_output_depends_on_its_workers_is_not_rescaled():
@@ -76,6 +79,27 @@ def test_state_that_cannot_move_is_refused_and_loses_nothing():
     assert [trial.run.breach for trial in trials] == [None] * 60
     told = [str(step) for trial in trials for step in trial.run.steps]
     assert any("operator 'MinPerEpoch' cannot move" in line for line in told)
+
+
+@pytest.mark.parametrize(
+    ("drill", "module", "name", "wrong", "complaint"),
+    [
+        ("plans", balancing, "_LEAST_PIECE", 0.5, "A (plan|hot key)"),
+        ("plans", balancing, "_RANGES_PER_WORKER", 6, "cold ranges"),
+        ("rebalancing", balancing, "_WINDOW_RECORDS", 200, "A move"),
+        ("rebalancing", balancing, "_LEAST_GAIN", 0.5, "not proposed"),
+        ("rebalancing", balancing, "_REST_PER_PAUSE", 10, "too soon"),
+        ("vetted-life", vetting, "_LOOKS", 1, "refusal"),
+        ("vetted-life", vetting, "_vet_attributes", lambda *_: None, "after it had fenced"),
+    ],
+)
+def test_a_drill_sees_a_planted_fault(monkeypatch, drill, module, name, wrong, complaint):
+    [builds] = [builds for each, builds, _ in drilling.BUNDLED if each == drill]
+    benches = [Bench(drilling.scenario_of(build, 2), WITH_CRASHES) for build in builds]
+    monkeypatch.setattr(module, name, wrong)
+    trials = islice(drilling.trials(drill, benches, Random(0)), 60)
+    breach = next(trial.run.breach for trial in trials if trial.run.breach)
+    assert re.search(complaint, breach.explanation)
 
 
 def test_a_vertex_that_fails_after_a_rescale_is_found_and_replayed(cli):

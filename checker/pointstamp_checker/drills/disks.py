@@ -24,11 +24,14 @@ class Access:
     @contextmanager
     def suspended(self, after: int, meanwhile: Callable[[], None]) -> Iterator[None]:
         """Within this, the process stands still after so many operations, if it gets that far."""
-        self._countdown, self._meanwhile = after, meanwhile
+        self.stand_still(after, meanwhile)
         try:
             yield
         finally:
             self._countdown = -1
+
+    def stand_still(self, after: int, meanwhile: Callable[[], None]) -> None:
+        self._countdown, self._meanwhile = after, meanwhile
 
     def __getattr__(self, operation: str) -> Any:
         self._countdown -= 1

@@ -96,6 +96,8 @@ class Accounts:
         require_equal(found, expected, "listing")
         size = len(objects), sum(map(len, objects))
         require_equal((listing.objects, listing.bytes), size, "listed size")
+        sizes = {name: job.access.store.size(name) for name in [*filed, "absent"]}
+        require_equal(sizes, {name: len(stored.get(name, b"")) for name in sizes}, "stored sizes")
         require_equal(f"manifest-{listing.number:08d}" in stored, True, "listed number")
         require_equal(listing.inputs, self._epochs, "listed epochs of the inputs")
         require_equal(listing.operators, sorted(self._holders), "listed operators")

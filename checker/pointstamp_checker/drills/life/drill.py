@@ -133,7 +133,7 @@ class LifeDrill(World):
             job.adopt(cores)
         self.require_equal(self.job.coordinator.key_map, key_map, "key map")
 
-    def _judge_refusal(self, error: CheckpointError, *causes: str) -> None:
+    def _judge_refusal(self, error: PointstampError, *causes: str) -> None:
         self.tell(f"that is refused: {error}")
         self.require(not self.must_move, "immovable", "Its state is all keyed, and must move.")
         self.require_named(error, *causes)

@@ -13,8 +13,7 @@ from pointstamp.dataflow.blueprint import InputDeclaration
 from pointstamp.io.sink import Sink, SinkContext
 from pointstamp.io.source import Position, SourceContext
 from pointstamp.key_map import KeyMap
-from pointstamp.recovery import pickling
-from pointstamp.recovery.bookmarks import Bookmarks
+from pointstamp.recovery.bookmarks import Bookmarks, pickled_position
 from pointstamp.recovery.coordinator import AnyOutbox, Coordinator
 from pointstamp.recovery.core import RecoverableCore
 from pointstamp.recovery.journal import LogLimits
@@ -24,6 +23,7 @@ from pointstamp.recovery.outbox import Outbox, PromptOutbox
 from pointstamp.recovery.resuming import recover
 from pointstamp.recovery.scheduler import CheckpointingScheduler
 from pointstamp.recovery.sources import SourceKeeper
+from pointstamp.recovery.vetting import vet
 from pointstamp.runtime.codec import decode_batch, encode_batch
 from pointstamp.runtime.inputs import InputHandle, drain
 from pointstamp.worker.effects import Complete, Effect, Emit, Saved, Write
@@ -73,6 +73,9 @@ class Job:
         self._unsent: dict[str, deque[Callable[[], None]]] = {}
         """For each logged input, what its thread has yet to do."""
         self._has_run = False
+
+    def vet(self) -> None:
+        vet(self.coordinator, self.keeper, self._check_fit)
 
     def begin_run(self) -> None:
         coordinator, command = self.coordinator, self.command
@@ -147,9 +150,12 @@ class Job:
         if frames := [f for log in self.keeper.volatile if log.has_news for f in log.news()]:
             self.coordinator.amend(frames)
 
-    def _admit(self, manifest: Manifest) -> None:
+    def _check_fit(self, manifest: Manifest) -> None:
         command = self.command
         check_fit(manifest, self._settings, command.plan, command.options.drop_unmatched_state)
+
+    def _admit(self, manifest: Manifest) -> None:
+        self._check_fit(manifest)
         self.keeper.verify(manifest)
 
     def _restored(self, worker: int, manifest: Manifest) -> RecoverableCore:
@@ -170,7 +176,7 @@ class Job:
             self.coordinator.vault.keep(*effect)
         elif isinstance(effect, Saved):
             self._positions[worker] = {
-                name: pickling.dumps(tuple(bookmarks.position(effect.fed[name])))
+                name: pickled_position(name, bookmarks.position(effect.fed[name]))
                 for name, bookmarks in self._bookmarks[worker].items()
             }
             self.coordinator.hear_snapshot(effect)

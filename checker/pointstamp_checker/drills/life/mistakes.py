@@ -2,6 +2,7 @@
 
 import copy
 import math
+from collections.abc import Callable
 from dataclasses import replace
 from random import Random
 from typing import Any
@@ -9,7 +10,7 @@ from typing import Any
 from pointstamp.errors import CheckpointError, InputError
 from pointstamp.io.source import Source
 from pointstamp.recovery.options import recovery_options
-from pointstamp_checker.drills.life.job import Command
+from pointstamp_checker.drills.life.job import Command, Job
 from pointstamp_checker.drills.life.sources import Script
 from pointstamp_checker.drills.life.world import World
 
@@ -32,10 +33,24 @@ def make_some(drill: World, random: Random) -> None:
 
 
 def _harmless(drill: World, command: Command, *causes: object) -> None:
+    _refused_untouched(drill, lambda: drill.new_job(command).begin_run(), *causes)
+
+
+def _refused_untouched(drill: World, attempt: Callable[[], None], *causes: object) -> None:
     before = drill.files()
     with drill.refused(InputError, *causes):
-        drill.new_job(command).begin_run()
+        attempt()
     drill.require(drill.files() == before, "harm", "A refused command disturbed the running job.")
+
+
+def _refused_by_vetting(drill: World, job: Job, *causes: object) -> None:
+    """Unvetted, it is refused too, but only once it has taken over. So the job starts again."""
+    command = drill.job.command
+    if drill.job.coordinator.manifest.workers:
+        _refused_untouched(drill, job.vet, *causes)
+    with drill.refused(CheckpointError, *causes):
+        job.begin_run()
+    drill.start_process(command)
 
 
 def _other_setting(drill: World, command: Command, random: Random) -> None:
@@ -89,14 +104,10 @@ def _bad_option(drill: World, command: Command, random: Random) -> None:
 
 
 def _other_sinks(drill: World, command: Command, random: Random) -> None:
-    """This is found only once the command has taken over, so the job must be started again."""
     if drill.sink_kind == "transactional":
         drill.tell("a command sends the outputs to another kind of sink")
-        with drill.refused(
-            CheckpointError, repr(next(iter(command.plan.outputs))), "somewhere else"
-        ):
-            drill.new_job(command, "plain").begin_run()
-        drill.start_process(command)
+        first = next(iter(command.plan.outputs))
+        _refused_by_vetting(drill, drill.new_job(command, "plain"), repr(first), "somewhere else")
 
 
 def _unfit_source(drill: World, command: Command, random: Random) -> None:
@@ -108,9 +119,8 @@ def _unfit_source(drill: World, command: Command, random: Random) -> None:
         drill.tell(f"the source of {name!r} cannot move to other workers")
         saved = len(drill.job.coordinator.manifest.workers)
         vars(source)["resume"] = Source.resume.__get__(source)
-        with drill.refused(CheckpointError, repr(name), "resume()", f"--workers {saved}"):
-            drill.new_job(replace(other, workers=saved + 1)).begin_run()
-        drill.start_process(command)
+        job = drill.new_job(replace(other, workers=saved + 1))
+        _refused_by_vetting(drill, job, repr(name), "resume()", f"--workers {saved}")
     elif has_checkpoint and random.random() < 0.6:
         drill.tell(f"what input {name!r} has read is changed")
         source.has_changed = True

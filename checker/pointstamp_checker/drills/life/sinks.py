@@ -4,11 +4,13 @@ from collections import defaultdict
 from collections.abc import Hashable
 from typing import Any
 
+from pointstamp.errors import InputError
 from pointstamp.io.sink import Sink, SinkContext, TransactionalSink
 from pointstamp.runtime.outputs import Collector
 from pointstamp_checker.snapshots import records_of
 
 SINK_KINDS = ("transactional", "plain", "subscriber")
+REFUSAL = "this output is not as it was left"
 
 Call = tuple[int, tuple[Hashable, ...] | None]
 """An epoch and some of its records, or with None its end."""
@@ -23,6 +25,10 @@ class Destination:
         self.is_whole = False
         self.context: SinkContext | None = None
         """What the last sink was opened with."""
+        self.vetted: SinkContext | None = None
+        """What the last sink was vetted with, if it was."""
+        self.refusals: float = 0
+        """How many more times a sink refuses when it is vetted."""
         self.ending: str | None = None
 
     def records(self) -> dict[int, list[Hashable]]:
@@ -45,6 +51,12 @@ class _Plain(Sink):
     def __init__(self, destination: Destination) -> None:
         self._destination = destination
         self._calls = destination.calls
+
+    def _vet(self, context: SinkContext) -> None:
+        self._destination.vetted = context
+        if self._destination.refusals:
+            self._destination.refusals -= 1
+            raise InputError(REFUSAL)
 
     def open(self, context: SinkContext) -> None:
         self._destination.context, self._destination.ending = context, None

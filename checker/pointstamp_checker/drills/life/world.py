@@ -75,18 +75,24 @@ class World(Drill, ABC):
             expected = None if stage.order_dependent else self._expected.get(name)
             self.promises.setdefault(name, Promise(name, expected))
             destination = self._destinations.setdefault(name, Destination())
+            destination.vetted = None
             sinks[name] = destination.sink(sink_kind or self.sink_kind)
             # These jobs' manifests carry their small objects.
             sinks[name]._is_urgent = command.workers % 2 == 1
         return Job(command, sinks, Access(self._disk))
 
-    def start_process(self, command: Command, is_racing: bool = False) -> None:
+    def start_process(
+        self, command: Command, is_racing: bool = False, is_vetted: bool = True
+    ) -> None:
         mode = command.options.checkpoint_mode
         self.tell(f"a process starts, on {command.workers} workers and in {mode} mode")
         earlier = self._process[0].coordinator.manifest.job if self._process else None
         self._allow_repeats()
         job = self.new_job(command)
         accounts = Accounts(job, self)
+        if is_vetted:
+            job.vet()
+        vetted = {name: self._destinations[name].vetted for name in job.outboxes}
         job.begin_run()
         self._process = job, accounts
         accounts.places = {name: Place.of(log) for name, log in job.keeper.logs.items()}
@@ -101,6 +107,9 @@ class World(Drill, ABC):
             is_exact = self.sink_kind == "transactional" and not command.options.at_least_once
             found = context.output, context.job, bool(context.exactly_once)
             self.require_equal(found, (name, identity, is_exact), "context of a sink")
+            self.require_equal(
+                vetted[name] or context, context, "context in which a sink is vetted"
+            )
         self._check()
 
     # Work and checkpoints
