@@ -8,10 +8,12 @@ import pytest
 
 import pointstamp as ps
 from pointstamp.recovery import balancing, vetting
+from pointstamp.recovery.ledger import newest_manifest
 from pointstamp_checker import check
 from pointstamp_checker.bench import Bench, Conditions
 from pointstamp_checker.choosers import no_preference
 from pointstamp_checker.drills import DRILLS
+from pointstamp_checker.drills.life import vetted
 from pointstamp_checker.schedule import Setting
 from pointstamp_checker.strategies import crashing, drilling
 from tests.checker import flows
@@ -81,6 +83,18 @@ def test_state_that_cannot_move_is_refused_and_loses_nothing():
     assert any("operator 'MinPerEpoch' cannot move" in line for line in told)
 
 
+def vet_with_one_retry(coordinator, keeper, admit):
+    def look():
+        if newest := newest_manifest(coordinator.ledger.store):
+            admit(newest[1])
+            vetting._vet(coordinator, keeper, newest[1])
+
+    try:
+        look()
+    except ps.InputError:
+        look()
+
+
 @pytest.mark.parametrize(
     ("drill", "module", "name", "wrong", "complaint"),
     [
@@ -90,6 +104,7 @@ def test_state_that_cannot_move_is_refused_and_loses_nothing():
         ("rebalancing", balancing, "_LEAST_GAIN", 0.5, "not proposed"),
         ("rebalancing", balancing, "_REST_PER_PAUSE", 10, "too soon"),
         ("vetted-life", vetting, "_LOOKS", 1, "refusal"),
+        ("vetted-life", vetted, "vet", vet_with_one_retry, "is missing"),
         ("vetted-life", vetting, "_vet_attributes", lambda *_: None, "after it had fenced"),
     ],
 )

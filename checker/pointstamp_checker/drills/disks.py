@@ -24,14 +24,11 @@ class Access:
     @contextmanager
     def suspended(self, after: int, meanwhile: Callable[[], None]) -> Iterator[None]:
         """Within this, the process stands still after so many operations, if it gets that far."""
-        self.stand_still(after, meanwhile)
+        self._countdown, self._meanwhile = after, meanwhile
         try:
             yield
         finally:
             self._countdown = -1
-
-    def stand_still(self, after: int, meanwhile: Callable[[], None]) -> None:
-        self._countdown, self._meanwhile = after, meanwhile
 
     def __getattr__(self, operation: str) -> Any:
         self._countdown -= 1

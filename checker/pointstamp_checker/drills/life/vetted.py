@@ -6,7 +6,9 @@ from random import Random
 from typing import ClassVar
 
 from pointstamp.errors import CheckpointError, InputError
+from pointstamp.recovery.manifest import Manifest
 from pointstamp.recovery.rescaling import IN_ATTRIBUTES
+from pointstamp.recovery.vetting import vet
 from pointstamp_checker.drills.life.drill import LifeDrill
 from pointstamp_checker.drills.life.job import Command
 from pointstamp_checker.drills.life.sinks import REFUSAL
@@ -22,19 +24,25 @@ class VettedLifeDrill(LifeDrill):
     def look_on(self, random: Random) -> None:
         """The live job commits meanwhile, and so deletes what the command was about to read."""
         newcomer = self.new_job(self.job.command)
-        commits = random.randint(1, 3)
 
-        def meanwhile() -> None:
-            nonlocal commits
+        def overtake() -> None:
             self._work(self.job, random)
             self._commit(self.job, random, is_last=False)
             self._publish()
-            if commits := commits - 1:
-                newcomer.access.stand_still(random.randrange(_OPERATIONS), meanwhile)
 
         self.tell("a rightful command looks the checkpoint over, while the job goes on")
-        with newcomer.access.suspended(random.randrange(_OPERATIONS), meanwhile):
-            newcomer.vet()
+        if random.random() < 0.5:
+            with newcomer.access.suspended(random.randrange(_OPERATIONS), overtake):
+                newcomer.vet()
+            return
+        overtakings = [overtake] * random.randint(1, 3)
+
+        def admit(manifest: Manifest) -> None:
+            """Comes between the reading of a manifest and that of its objects."""
+            if overtakings:
+                overtakings.pop()()
+
+        vet(newcomer.coordinator, newcomer.keeper, admit)
 
     def try_workers(self, random: Random) -> None:
         """A look refuses only what a restore would, and all that it can see of attributes."""
@@ -49,9 +57,11 @@ class VettedLifeDrill(LifeDrill):
             late = error
             self.start_process(replace(command, workers=len(saved)))
         self.tell(f"the look says {early}, and the restore says {late}")
+        causes = f"from {len(saved)} to {other.workers} workers", f"--workers {len(saved)}"
+        for refusal in filter(None, [early, late]):
+            self._judge_refusal(refusal, *causes)
         if early:
             self.require(late, "false alarm", "A command that would have worked was refused.")
-            self._judge_refusal(early, f"from {len(saved)} to {other.workers} workers")
             self.require_named(early, IN_ATTRIBUTES)
         elif late and not any(part.log for part in saved):
             is_hidden = IN_ATTRIBUTES not in str(late)
